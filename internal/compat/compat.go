@@ -1,0 +1,80 @@
+// Package compat is the one table of differences between the behaviour profiles.
+// Code asks for a switch by name and never compares versions.
+package compat
+
+import "fmt"
+
+// Profile is a set of behaviour switches. The zero value of every switch is the current behaviour.
+type Profile struct {
+	Name string
+	// Version is what ansible_version reports when no ansible-core is installed.
+	Version string
+
+	// Templating.
+
+	// TextResults renders a template to text and reads lists, dicts and booleans back from it.
+	TextResults bool
+	// TruthyConditions accepts a condition of any type.
+	TruthyConditions bool
+	// BracesInConditions renders a condition as a template before evaluating it.
+	BracesInConditions bool
+	// TestsAsFilters accepts `result|succeeded`, with a warning.
+	TestsAsFilters bool
+
+	// Playbooks.
+
+	// RemovedKeywords accepts `include:`, `sudo:` and their kin, with a warning.
+	RemovedKeywords bool
+	// RemovedOptions accepts `sha256sum` and `warn`, with a warning.
+	RemovedOptions bool
+	// SetFactBooleans makes set_fact store "yes", "no", "true" and "false" as booleans.
+	SetFactBooleans bool
+
+	// Output.
+
+	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
+	PlainErrors bool
+}
+
+// Current follows ansible-core 2.20.
+func Current() *Profile {
+	return &Profile{Name: "current", Version: "2.20.3"}
+}
+
+// Classic follows ansible-core 2.17 and 2.18, and accepts what earlier releases had.
+func Classic() *Profile {
+	return &Profile{
+		Name:    "classic",
+		Version: "2.18.6",
+
+		TextResults:        true,
+		TruthyConditions:   true,
+		BracesInConditions: true,
+		TestsAsFilters:     true,
+
+		RemovedKeywords: true,
+		RemovedOptions:  true,
+		SetFactBooleans: true,
+
+		PlainErrors: true,
+	}
+}
+
+// Named returns the profile that --compat names.
+func Named(name string) (*Profile, error) {
+	switch name {
+	case "current":
+		return Current(), nil
+	case "classic":
+		return Classic(), nil
+	}
+	return nil, fmt.Errorf("unknown profile %q: choose current or classic", name)
+}
+
+// ForCore returns the profile that an ansible-core release belongs to.
+func ForCore(major, minor int) *Profile {
+	if major == 2 && minor < 19 {
+		return Classic()
+	}
+	return Current()
+}

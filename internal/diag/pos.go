@@ -1,0 +1,94 @@
+// Package diag describes problems in users' files: where they are, why, and what to do next.
+package diag
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Source is a file as it was read.
+type Source struct {
+	Path string
+	Text string
+	// Secret is set for decrypted vault files, whose lines are never quoted or stored.
+	Secret bool
+}
+
+// Pos is a place in a Source. Lines and columns count from 1; the zero Pos is nowhere.
+type Pos struct {
+	Src       *Source
+	Line, Col int32
+}
+
+// IsValid reports whether the position names a file.
+func (p Pos) IsValid() bool { return p.Src != nil }
+
+// Path returns the file's path, or "" for the zero Pos.
+func (p Pos) Path() string {
+	if p.Src == nil {
+		return ""
+	}
+	return p.Src.Path
+}
+
+// Or returns p, or fallback when p is nowhere.
+func (p Pos) Or(fallback Pos) Pos {
+	if p.IsValid() {
+		return p
+	}
+	return fallback
+}
+
+// FileLine returns "path:line".
+func (p Pos) FileLine() string {
+	if p.Line == 0 {
+		return p.Path()
+	}
+	return fmt.Sprintf("%s:%d", p.Path(), p.Line)
+}
+
+// String returns "path:line:column", leaving out what is not known.
+func (p Pos) String() string {
+	if p.Line == 0 || p.Col == 0 {
+		return p.FileLine()
+	}
+	return fmt.Sprintf("%s:%d", p.FileLine(), p.Col)
+}
+
+const (
+	excerptLines = 3
+	excerptWidth = 160
+)
+
+// Excerpt quotes the source up to the position, with a caret under the column.
+func (p Pos) Excerpt() string {
+	if p.Src == nil || p.Src.Secret || p.Line == 0 {
+		return ""
+	}
+	var out strings.Builder
+	width := len(fmt.Sprint(p.Line))
+	// A long line is shown from a little before the column.
+	skip := max(0, int(p.Col)-excerptWidth*3/4)
+	number := int32(0)
+	for line := range strings.Lines(p.Src.Text) {
+		if number++; number > p.Line {
+			break
+		}
+		if number > p.Line-excerptLines {
+			fmt.Fprintf(&out, "%*d %s\n", width, number, window(line, skip))
+		}
+	}
+	if p.Col > 0 && out.Len() > 0 {
+		fmt.Fprintf(&out, "%*s^ column %d\n", width+int(p.Col)-skip, "", p.Col)
+	}
+	return out.String()
+}
+
+func window(line string, skip int) string {
+	runes := []rune(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", " "))
+	runes = runes[min(skip, len(runes)):]
+	if len(runes) > excerptWidth {
+		return string(runes[:excerptWidth]) + "..."
+	}
+	return string(runes)
+}

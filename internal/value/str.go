@@ -1,0 +1,94 @@
+package value
+
+import "muster/internal/diag"
+
+// Marks say what is known about where a string came from.
+type Marks uint8
+
+const (
+	// Trusted text was written by the user, and is the only text that is ever evaluated as a template.
+	Trusted Marks = 1 << iota
+	// Unsafe text came from a host, from a lookup or from `!unsafe`.
+	Unsafe
+	// Secret text came from a vault or a password.
+	Secret
+	// Platform text describes a host's CPU or operating system.
+	Platform
+	// Identity text is a host's name or address.
+	Identity
+
+	// Spreading marks pass from what an expression reads to what it makes.
+	Spreading = Unsafe | Secret | Platform | Identity
+)
+
+// Has reports whether any of the given marks is set.
+func (m Marks) Has(marks Marks) bool { return m&marks != 0 }
+
+// Str is a string with its origin. S may hold any bytes. Compare S, never the whole struct.
+type Str struct {
+	S     string
+	pos   *diag.Pos
+	Marks Marks
+}
+
+// String returns s as data, which is never evaluated.
+func String(s string) Str { return Str{S: s} }
+
+// Written returns text that the user wrote at pos, which may be a template.
+func Written(s string, pos diag.Pos) Str { return Str{S: s, pos: &pos, Marks: Trusted} }
+
+func (Str) TypeName() string { return "str" }
+
+// Pos returns where the string was written.
+func (s Str) Pos() diag.Pos {
+	if s.pos == nil {
+		return diag.Pos{}
+	}
+	return *s.pos
+}
+
+// Marked adds marks. Unsafe takes Trusted away.
+func (s Str) Marked(marks Marks) Str {
+	if s.Marks |= marks; s.Marks.Has(Unsafe) {
+		s.Marks &^= Trusted
+	}
+	return s
+}
+
+// Part returns text cut from s, with the same origin and marks.
+func (s Str) Part(text string) Str {
+	s.S = text
+	return s
+}
+
+// AsString returns the text of a Str.
+func AsString(v Value) (string, bool) {
+	s, ok := v.(Str)
+	return s.S, ok
+}
+
+// Mark returns a copy of v with marks added to every string in it, keys aside.
+func Mark(v Value, marks Marks) Value {
+	return MapStrings(v, func(s Str) Str { return s.Marked(marks) })
+}
+
+// MapStrings returns a copy of v with change applied to every string in it, keys aside.
+func MapStrings(v Value, change func(Str) Str) Value {
+	switch v := v.(type) {
+	case Str:
+		return change(v)
+	case *List:
+		out := &List{items: make([]Value, v.Len()), Pos: v.Pos, Tuple: v.Tuple}
+		for i, item := range v.Items() {
+			out.items[i] = MapStrings(item, change)
+		}
+		return out
+	case *Dict:
+		out := v.Copy()
+		for i := range out.entries {
+			out.entries[i].value = MapStrings(out.entries[i].value, change)
+		}
+		return out
+	}
+	return v
+}
