@@ -1,0 +1,135 @@
+package event
+
+import (
+	"sync"
+	"time"
+
+	"muster/internal/diag"
+	"muster/internal/value"
+)
+
+// Bus redacts events and passes them to its sinks. It may be used from any goroutine.
+type Bus struct {
+	mu       sync.Mutex
+	sinks    []Sink
+	redactor redactor
+	warned   map[warningKey]bool
+	held     map[hostTask][]Output
+}
+
+type warningKey struct {
+	msg, path string
+	line      int32
+}
+
+type hostTask struct {
+	task int
+	host string
+}
+
+// NewBus returns a bus that feeds the sinks in the order given.
+func NewBus(sinks ...Sink) *Bus {
+	return &Bus{sinks: sinks, warned: map[warningKey]bool{}, held: map[hostTask][]Output{}}
+}
+
+// Attach adds a sink, which receives the events emitted from now on.
+func (b *Bus) Attach(sink Sink) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sinks = append(b.sinks, sink)
+}
+
+// AddSecret masks text in every later event.
+func (b *Bus) AddSecret(text string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.redactor.add(text)
+}
+
+// AddSecrets masks every string of v in every later event; v is typically the content of a vault file.
+func (b *Bus) AddSecrets(v value.Value) {
+	value.MapStrings(v, func(s value.Str) value.Str {
+		b.AddSecret(s.S)
+		return s
+	})
+}
+
+// Warn emits a warning. It is a diag.Warner.
+func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
+
+// Emit returns once every sink has taken the event.
+func (b *Bus) Emit(e Event) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := e.(type) {
+	case Warning:
+		key := warningKey{e.Msg, e.Pos.Path(), e.Pos.Line}
+		if b.warned[key] {
+			return
+		}
+		b.warned[key] = true
+	case Output:
+		b.stream(e)
+		return
+	case Result:
+		b.release(e)
+	case ItemResult:
+		b.release(e.Result)
+	case Retry:
+		b.release(e.Result)
+	}
+	b.send(b.redactor.event(e))
+}
+
+// Flush makes sinks that buffer write what they hold. Call it before prompting.
+func (b *Bus) Flush() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, sink := range b.sinks {
+		if buffered, ok := sink.(interface{ Flush() }); ok {
+			buffered.Flush()
+		}
+	}
+}
+
+func (b *Bus) send(e Event) {
+	now := time.Now()
+	for _, sink := range b.sinks {
+		sink.Handle(now, e)
+	}
+}
+
+// stream passes output on, holding back an ending that the next piece could complete into a secret.
+func (b *Bus) stream(out Output) {
+	if out.Task.NoLog {
+		return
+	}
+	key := hostTask{out.Task.ID, out.Host}
+	var others []Output
+	for _, held := range b.held[key] {
+		if held.Stream == out.Stream {
+			out.Data = held.Data + out.Data
+		} else {
+			others = append(others, held)
+		}
+	}
+	safe, rest := out, out
+	cut := b.redactor.secrets.safePrefix(out.Data)
+	safe.Data, rest.Data = out.Data[:cut], out.Data[cut:]
+	if rest.Data != "" {
+		others = append(others, rest)
+	}
+	b.held[key] = others
+	if safe.Data != "" {
+		b.send(b.redactor.event(safe))
+	}
+}
+
+// release sends what stream held back for a command that has now ended.
+func (b *Bus) release(r Result) {
+	key := hostTask{r.Task.ID, r.Host}
+	for _, held := range b.held[key] {
+		b.send(b.redactor.event(held))
+	}
+	delete(b.held, key)
+}
