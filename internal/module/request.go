@@ -13,6 +13,8 @@ import (
 type Request struct {
 	// Module is the full name, such as ansible.builtin.file.
 	Module string
+	// CalledAs is the name that messages give the module, when the task wrote another.
+	CalledAs string
 	// Args are finished values.
 	Args *value.Dict
 	// Env holds the task's `environment` as NAME=value, added to the agent's own.

@@ -1,0 +1,29 @@
+// Package builtin lists the native modules.
+package builtin
+
+import (
+	"sync"
+
+	"muster/internal/module"
+	"muster/internal/module/system"
+)
+
+// Table maps full names to modules. The caller must not change it.
+func Table() map[string]*module.Module { return table() }
+
+var table = sync.OnceValue(func() map[string]*module.Module {
+	byName := map[string]*module.Module{}
+	for _, m := range modules() {
+		byName[m.Name] = m
+	}
+	return byName
+})
+
+func modules() []*module.Module {
+	return []*module.Module{
+		// Commands, accounts, packages, services and facts.
+		system.Ping(),
+
+		// Files and the network.
+	}
+}
