@@ -1,0 +1,62 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"muster/internal/diag"
+	"muster/internal/value"
+)
+
+// unsupported is a setting of Ansible's that would change a run's result, unless it has its usual value.
+type unsupported struct{ key, env, usual string }
+
+func unsupportedSettings() []unsupported {
+	return []unsupported{
+		{"defaults.allow_unsafe_lookups", "", "false"},
+		{"defaults.error_on_undefined_vars", "ANSIBLE_ERROR_ON_UNDEFINED_VARS", "true"},
+		{"defaults.allow_embedded_templates", "ANSIBLE_ALLOW_EMBEDDED_TEMPLATES", "true"},
+		{"defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", "false"},
+		{"defaults.keep_remote_files", "ANSIBLE_KEEP_REMOTE_FILES", "false"},
+		{"defaults.null_representation", "ANSIBLE_NULL_REPRESENTATION", ""},
+		{"defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top"},
+		{"defaults.run_vars_plugins", "ANSIBLE_RUN_VARS_PLUGINS", "demand"},
+		{"defaults.plugin_filters_cfg", "", ""},
+		{"defaults.python_module_rlimit_nofile", "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE", "0"},
+		{"jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS", ""},
+		{"connection.ssh_agent", "ANSIBLE_SSH_AGENT", "none"},
+		{"", "ANSIBLE_PRIVATE_KEY", ""},
+		{"ssh_connection.pkcs11_provider", "ANSIBLE_PKCS11_PROVIDER", ""},
+		{"sudo_become_plugin.user", "ANSIBLE_SUDO_USER", "root"},
+		{"sudo_become_plugin.executable", "ANSIBLE_SUDO_EXE", "sudo"},
+		{"sudo_become_plugin.flags", "ANSIBLE_SUDO_FLAGS", "-H -S -n"},
+		{"sudo_become_plugin.chdir", "ANSIBLE_SUDO_CHDIR", ""},
+		{"su_become_plugin.user", "ANSIBLE_SU_USER", "root"},
+		{"su_become_plugin.executable", "ANSIBLE_SU_EXE", "su"},
+		{"su_become_plugin.flags", "ANSIBLE_SU_FLAGS", ""},
+	}
+}
+
+func (l loader) warnUnsupported(c *Config) {
+	for _, s := range unsupportedSettings() {
+		given, set := l.chosen(c, []string{s.env}, []string{s.key})
+		if truth, isBool := value.ParseBool(value.String(given.text)); isBool && (s.usual == "true" || s.usual == "false") {
+			given.text = strings.ToLower(value.Repr(value.Bool(truth)))
+		}
+		if set && given.text != s.usual {
+			l.warn.Warnf(given.pos, "muster does not support the setting %s, and runs as if it were not set.", given.label)
+		}
+	}
+	if c.ini["muster"] == nil {
+		return
+	}
+	var known []string
+	for s := range c.settings() {
+		known = append(known, s.keys...)
+	}
+	for key, entry := range c.ini {
+		if strings.HasPrefix(key, "muster.") && !slices.Contains(known, key) {
+			l.warn.Report(diag.Warning{Pos: entry.pos, Msg: "There is no setting " + key + ".", Help: diag.DidYouMean(key, known)})
+		}
+	}
+}
