@@ -12,11 +12,15 @@ const (
 	Unsafe
 	// Secret text came from a vault or a password.
 	Secret
-	// Platform text describes a host's CPU or operating system.
-	Platform
+	// CPU text describes a host's architecture.
+	CPU
+	// OS text describes a host's operating system.
+	OS
 	// Identity text is a host's name or address.
 	Identity
 
+	// Platform is either kind of platform fact.
+	Platform = CPU | OS
 	// Spreading marks pass from what an expression reads to what it makes.
 	Spreading = Unsafe | Secret | Platform | Identity
 )
