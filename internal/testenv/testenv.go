@@ -1,0 +1,131 @@
+// Package testenv gives tests what they need from the machine: programs, the built binary, Ansible and SSH hosts.
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Need skips the test unless ok. When CI is set it fails instead, so that no test is lost unnoticed.
+func Need(t testing.TB, ok bool, reason string) {
+	t.Helper()
+	if ok {
+		return
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatal("CI may not skip a test: " + reason)
+	}
+	t.Skip(reason)
+}
+
+// NeedRoot skips the test unless it runs as root.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	Need(t, os.Geteuid() == 0, "needs root")
+}
+
+// NeedProgram returns the path of a program, or skips the test.
+func NeedProgram(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	Need(t, err == nil, "needs the program "+name)
+	return path
+}
+
+// Root returns the project's top folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	return must(t, root)
+}
+
+// Muster returns the path of bin/muster, freshly built.
+func Muster(t testing.TB) string {
+	t.Helper()
+	binary := must(t, build)
+	// Looking at the file makes `go test` drop cached results when it changes.
+	if _, err := os.Stat(binary); err != nil {
+		t.Fatal(err)
+	}
+	return binary
+}
+
+// Ansible returns the bin folder of the reference for the current profile.
+func Ansible(t testing.TB) string {
+	t.Helper()
+	return reference(t, "reference")
+}
+
+// ClassicAnsible returns the bin folder of the reference for the classic profile.
+func ClassicAnsible(t testing.TB) string {
+	t.Helper()
+	return reference(t, "reference-classic")
+}
+
+func reference(t testing.TB, name string) string {
+	t.Helper()
+	bin := filepath.Join(must(t, labDir), name, "bin")
+	needLabFile(t, filepath.Join(bin, "ansible-playbook"))
+	return bin
+}
+
+func needLabFile(t testing.TB, path string) {
+	t.Helper()
+	_, err := os.Stat(path)
+	Need(t, err == nil, "needs `test/lab/lab setup`")
+}
+
+var root = sync.OnceValues(func() (string, error) {
+	goMod, err := output(exec.Command("go", "env", "GOMOD"))
+	return filepath.Dir(goMod), err
+})
+
+var labDir = sync.OnceValues(func() (string, error) {
+	top, err := root()
+	if err != nil {
+		return "", err
+	}
+	return output(exec.Command(filepath.Join(top, labScript), "path", "dir"))
+})
+
+var build = sync.OnceValues(func() (string, error) {
+	top, err := root()
+	if err != nil {
+		return "", err
+	}
+	// Test packages run side by side, and share one binary.
+	lock, err := os.Open(filepath.Join(top, "Makefile"))
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	_, err = output(exec.Command("make", "-C", top, "build"))
+	return filepath.Join(top, "bin", "muster"), err
+})
+
+func must(t testing.TB, get func() (string, error)) string {
+	t.Helper()
+	text, err := get()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, out, &stderr)
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
