@@ -1,0 +1,137 @@
+package content
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// PythonVariable names the Python whose ansible-core muster uses.
+const PythonVariable = "MUSTER_ANSIBLE_PYTHON"
+
+// landmark is the command that gives an installation away. Unlike ansible-playbook, it is never a link to muster.
+const landmark = "ansible-config"
+
+// Core is an installed ansible-core.
+type Core struct {
+	Version      string
+	Major, Minor int
+	// Python is the interpreter that imports it.
+	Python string
+	// Dir is the folder of the `ansible` package.
+	Dir string
+	// SitePath lists the folders that Python imports from; each may hold collections.
+	SitePath []string
+}
+
+// DetectCore finds the installed ansible-core, or returns nil. The usual layouts are recognised from their files;
+// any other installation is asked once, and its answer kept under cacheDir.
+func DetectCore(getenv func(string) string, cacheDir string) (*Core, error) {
+	if named := getenv(PythonVariable); named != "" {
+		python := lookPath(named, getenv)
+		if python == "" {
+			return nil, fmt.Errorf("%s names %s, which is not a program", PythonVariable, named)
+		}
+		if core := coreIn(python, sitePath(python, getenv)); core != nil {
+			return core, nil
+		}
+		core, err := askOnce(python, cacheDir, askPython)
+		if err != nil {
+			return nil, fmt.Errorf("%s names %s, which cannot import ansible-core: %w", PythonVariable, named, err)
+		}
+		return core, nil
+	}
+	command := lookPath(landmark, getenv)
+	if command == "" {
+		return nil, nil
+	}
+	if python := interpreterOf(command, getenv); python != "" {
+		if core := coreIn(python, sitePath(python, getenv)); core != nil {
+			return core, nil
+		}
+	}
+	// A broken installation must not stop a run that does not need it.
+	core, _ := askOnce(command, cacheDir, askCommand)
+	return core, nil
+}
+
+// coreIn returns the first ansible-core in the given import folders.
+func coreIn(python string, sitePath []string) *Core {
+	for _, site := range sitePath {
+		core := &Core{Python: python, Dir: filepath.Join(site, "ansible"), SitePath: sitePath}
+		release, err := os.ReadFile(filepath.Join(core.Dir, "release.py"))
+		if err != nil {
+			continue
+		}
+		_, rest, _ := strings.Cut(string(release), "\n__version__ = ")
+		line, _, _ := strings.Cut(rest, "\n")
+		core.Version = strings.Trim(line, "'\" \r")
+		if _, err := fmt.Sscanf(core.Version, "%d.%d", &core.Major, &core.Minor); err == nil {
+			return core
+		}
+	}
+	return nil
+}
+
+// sitePath predicts the existing folders on a Python's import path, in order.
+func sitePath(python string, getenv func(string) string) []string {
+	prefix := filepath.Dir(filepath.Dir(python))
+	resolved, _ := filepath.EvalSymlinks(python)
+	version := filepath.Base(resolved)
+	if !strings.HasPrefix(version, "python3.") {
+		version = "python3.*"
+	}
+	patterns := filepath.SplitList(getenv("PYTHONPATH"))
+	if !exists(filepath.Join(prefix, "pyvenv.cfg")) {
+		prefix = filepath.Dir(filepath.Dir(resolved))
+		patterns = append(patterns, filepath.Join(getenv("HOME"), ".local/lib", version, "site-packages"))
+	}
+	for _, lib := range []string{"local/lib", "lib64", "lib"} {
+		patterns = append(patterns, filepath.Join(prefix, lib, version, "*-packages"))
+	}
+	patterns = append(patterns, filepath.Join(prefix, "lib/python3/dist-packages"))
+	var dirs []string
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern)
+		for _, match := range matches {
+			dirs = append(dirs, absolute(match))
+		}
+	}
+	return dirs
+}
+
+// interpreterOf returns the Python that a script's first line names, or "".
+func interpreterOf(script string, getenv func(string) string) string {
+	file, err := os.Open(script)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(io.LimitReader(file, 1024)).ReadString('\n')
+	rest, isScript := strings.CutPrefix(line, "#!")
+	words := strings.Fields(rest)
+	if len(words) > 1 && filepath.Base(words[0]) == "env" {
+		words = words[1:]
+	}
+	if !isScript || len(words) == 0 || !strings.HasPrefix(filepath.Base(words[0]), "python") {
+		return ""
+	}
+	return lookPath(words[0], getenv)
+}
+
+func lookPath(name string, getenv func(string) string) string {
+	dirs := filepath.SplitList(getenv("PATH"))
+	if strings.Contains(name, "/") {
+		dirs = []string{""}
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return absolute(path)
+		}
+	}
+	return ""
+}
