@@ -99,6 +99,11 @@ func (f *Finder) quiet() *Finder {
 // Core returns the installed ansible-core, or nil.
 func (f *Finder) Core() *Core { return f.core }
 
+// IsCorePath reports whether a file belongs to the installed ansible-core.
+func (f *Finder) IsCorePath(path string) bool {
+	return f.core != nil && strings.HasPrefix(path, f.core.Dir+"/")
+}
+
 // AddPlaybookDir adds the plugin folders and the `collections` folder beside a playbook.
 func (f *Finder) AddPlaybookDir(dir string) {
 	f.add(&f.playbookDirs, dir)
