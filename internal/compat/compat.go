@@ -34,6 +34,8 @@ type Profile struct {
 
 	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
 	PlainErrors bool
+	// OlderConsole wraps warnings, and shows the loops of debug and no_log tasks as releases before 2.19 did.
+	OlderConsole bool
 }
 
 // Current follows ansible-core 2.20.
@@ -56,7 +58,8 @@ func Classic() *Profile {
 		RemovedOptions:  true,
 		SetFactBooleans: true,
 
-		PlainErrors: true,
+		PlainErrors:  true,
+		OlderConsole: true,
 	}
 }
 

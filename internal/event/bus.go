@@ -63,18 +63,17 @@ func (b *Bus) Emit(e Event) {
 	defer b.mu.Unlock()
 	switch e := e.(type) {
 	case Warning:
-		key := warningKey{e.Msg, e.Pos.Path(), e.Pos.Line}
-		if b.warned[key] {
-			return
-		}
-		b.warned[key] = true
+		b.warn(e.Warning)
+		return
 	case Output:
 		b.stream(e)
 		return
 	case Result:
 		b.release(e)
+		b.moduleWarnings(e.Data)
 	case ItemResult:
 		b.release(e.Result)
+		b.moduleWarnings(e.Data)
 	case Retry:
 		b.release(e.Result)
 	}
@@ -96,6 +95,27 @@ func (b *Bus) send(e Event) {
 	now := time.Now()
 	for _, sink := range b.sinks {
 		sink.Handle(now, e)
+	}
+}
+
+func (b *Bus) warn(w diag.Warning) {
+	key := warningKey{w.Msg, w.Pos.Path(), w.Pos.Line}
+	if !b.warned[key] {
+		b.warned[key] = true
+		b.send(b.redactor.event(Warning{w}))
+	}
+}
+
+// moduleWarnings emits the warnings and deprecations that a result carries.
+func (b *Bus) moduleWarnings(data *value.Dict) {
+	for _, key := range [...]string{"warnings", "deprecations"} {
+		for _, item := range data.List(key).Items() {
+			w := diag.Warning{Msg: value.Text(item), Deprecated: key == "deprecations"}
+			if details, ok := item.(*value.Dict); ok && details.Has("msg") {
+				w.Msg = details.Text("msg")
+			}
+			b.warn(w)
+		}
 	}
 }
 

@@ -32,7 +32,9 @@ type Task struct {
 	// Name is rendered, and has the role prefix.
 	Name string
 	// Action is the module's name as the task wrote it.
-	Action  string
+	Action string
+	// Args are the arguments as written, for display_args_to_stdout.
+	Args    *value.Dict
 	Role    string
 	Pos     diag.Pos
 	Tags    []string

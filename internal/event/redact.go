@@ -68,7 +68,7 @@ func (r *redactor) event(e Event) Event {
 		}
 		return SourceRead{r.pos(diag.Pos{Src: e.Source}).Src}
 	case Facts:
-		return Facts{e.Host, r.dict(WithoutEnvironment(e.Facts))}
+		return Facts{e.Host, r.dict(withoutEnvironment(e.Facts))}
 	case ArtifactUsed:
 		e.Reference = mask(withoutPassword(e.Reference))
 		return e
@@ -106,6 +106,7 @@ func (r *redactor) task(task *Task) *Task {
 	if r.tasks[task] == nil {
 		masked := *task
 		masked.Name, masked.Pos, masked.Play = r.secrets.mask(task.Name), r.pos(task.Pos), r.play(task.Play)
+		masked.Args = r.dict(task.Args)
 		r.tasks[task] = &masked
 	}
 	return r.tasks[task]
@@ -223,8 +224,25 @@ func (r *redactor) entries(d *value.Dict) (value.Value, bool) {
 	return out, true
 }
 
-// WithoutEnvironment returns facts without the host's environment, where tokens tend to be.
-func WithoutEnvironment(facts *value.Dict) *value.Dict {
+// Storable returns a result's data as a file may keep it: without the environment among its facts.
+func Storable(data *value.Dict) *value.Dict {
+	if facts := data.Dict("ansible_facts"); withoutEnvironment(facts) != facts {
+		data = data.Copy().Set("ansible_facts", withoutEnvironment(facts))
+	}
+	if items := data.List("results"); items.Len() > 0 {
+		kept := slices.Clone(items.Items())
+		for i, item := range kept {
+			if result, ok := item.(*value.Dict); ok {
+				kept[i] = Storable(result)
+			}
+		}
+		data = data.Copy().Set("results", value.NewList(kept...))
+	}
+	return data
+}
+
+// withoutEnvironment returns facts without the host's environment, where tokens tend to be.
+func withoutEnvironment(facts *value.Dict) *value.Dict {
 	for _, key := range []string{"env", "ansible_env"} {
 		if facts.Has(key) {
 			facts = facts.Copy()

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"bufio"
+	"time"
+
+	"muster/internal/event"
+)
+
+// Console is the sink that people read.
+type Console struct {
+	screen
+	layout    layout
+	streams   map[streamKey]string
+	transfers transfers
+	timings   timings
+	errors    map[string]bool
+	// explained is set once the user has been told how to silence deprecations.
+	explained bool
+}
+
+// layout is the part of a Console that depends on its Style.
+type layout interface {
+	handle(e event.Event)
+	// introduce names the task that the next line belongs to, unless that is already clear.
+	introduce(task *event.Task)
+	// progress returns what a terminal shows below the output.
+	progress() []string
+}
+
+// NewConsole returns a console. It has written everything once it has handled RunEnded, or after Flush.
+func NewConsole(options Options) *Console {
+	c := &Console{streams: map[streamKey]string{}, errors: map[string]bool{}}
+	c.Options, c.out = options, bufio.NewWriterSize(options.Stdout, 32<<10)
+	switch options.Style {
+	case Minimal, Oneline:
+		c.layout = adhoc{c}
+	case Compact:
+		c.layout = newCompact(c)
+	case JSON:
+		c.out = bufio.NewWriter(options.Stderr)
+		c.Terminal = 0
+	default:
+		c.layout = &full{Console: c}
+	}
+	return c
+}
+
+// Handle shows an event.
+func (c *Console) Handle(at time.Time, e event.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Slowest {
+		c.timings.handle(e)
+	}
+	if c.layout != nil {
+		c.live(at, e)
+		c.layout.handle(e)
+	}
+	switch e := e.(type) {
+	case event.Warning:
+		c.warning(e.Warning)
+	case event.Error:
+		c.fatal(e.Err)
+	case event.Result:
+		c.writeTree(e)
+	case event.RunEnded:
+		c.timings.print(&c.screen)
+		c.erase()
+		c.flush()
+		return
+	}
+	c.flushSoon(c.refresh)
+}
+
+// live shows what every style has between its own lines.
+func (c *Console) live(at time.Time, e event.Event) {
+	switch e := e.(type) {
+	case event.Message:
+		c.message(e)
+	case event.Output:
+		c.stream(e)
+	case event.Transfer:
+		c.transfers.update(&c.screen, at, e)
+	case event.Result:
+		c.endStreams(e)
+	case event.ItemResult:
+		c.endStreams(e.Result)
+	case event.Retry:
+		c.endStreams(e.Result)
+	}
+}
+
+func (c *Console) message(m event.Message) {
+	switch {
+	case m.Verbosity == 0:
+		c.line(plain, m.Text)
+	case m.Verbosity <= c.Verbosity:
+		c.line(toneVerbose, m.Text)
+	}
+}
+
+func (c *Console) refresh() {
+	if c.Terminal > 0 {
+		c.draw(append(c.transfers.bars(), c.layout.progress()...))
+	}
+	c.flush()
+}
+
+// Flush writes all output and takes the progress lines away, so that a prompt can follow.
+func (c *Console) Flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	c.flush()
+}
