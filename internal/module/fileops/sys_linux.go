@@ -1,0 +1,57 @@
+package fileops
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Umask returns the process's umask. It is read from /proc, since the system call that tells it also sets it.
+var Umask = sync.OnceValue(func() uint32 {
+	status, _ := os.ReadFile("/proc/self/status")
+	_, line, _ := strings.Cut(string(status), "Umask:\t")
+	line, _, _ = strings.Cut(line, "\n")
+	if mask, err := strconv.ParseUint(line, 8, 32); err == nil {
+		return uint32(mask)
+	}
+	return swapUmask()
+})
+
+// InodeFlags returns the letters and the generation number that lsattr prints.
+// The generation is empty where the file system has none.
+func InodeFlags(path string) (letters, generation string) {
+	// Opening a device can have effects, and lsattr refuses those too.
+	if info, err := Lstat(path); err != nil || !info.IsRegular() && !info.IsDir() {
+		return "", ""
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", ""
+	}
+	defer unix.Close(fd)
+	flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS)
+	if err != nil {
+		return "", ""
+	}
+	// FS_IOC_GETVERSION has the same encoding, in the group 'v'.
+	const getVersion = unix.FS_IOC_GETFLAGS&^0xff00 | 'v'<<8
+	if number, err := unix.IoctlGetUint32(fd, getVersion); err == nil {
+		generation = strconv.FormatUint(uint64(number), 10)
+	}
+	return flagLetters(flags), generation
+}
+
+func flagLetters(flags uint32) string {
+	const letters = "suSDiadAcEjItTeCxFNPVm" // in lsattr's order
+	bits := [len(letters)]int{0, 1, 3, 16, 4, 5, 6, 7, 2, 11, 14, 12, 15, 17, 19, 23, 25, 30, 28, 29, 20, 10}
+	var set []byte
+	for i, bit := range bits {
+		if flags&(1<<bit) != 0 {
+			set = append(set, letters[i])
+		}
+	}
+	return string(set)
+}
