@@ -15,6 +15,9 @@ type Module struct {
 	args        reflect.Type
 	plan        func(context.Context, *Host, reflect.Value) (Plan, error)
 	noCheckMode bool
+
+	raw     func(context.Context, *Host, *Request) (*value.Dict, error)
+	release func()
 }
 
 // Define makes a module from its planning function. A is a struct of arguments, as Bind describes.

@@ -38,6 +38,9 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 			err = Failf("%s stopped on a bug in muster: %v", m.Name, cause).Set("exception", debug.Stack())
 		}
 	}()
+	if m.raw != nil {
+		return m.raw(ctx, h, h.req)
+	}
 	name := cmp.Or(h.req.CalledAs, m.Name)
 	args := reflect.New(m.args).Elem()
 	if err := h.bind(name, args); err != nil {

@@ -4,6 +4,7 @@ package builtin
 import (
 	"sync"
 
+	"muster/internal/forkserver"
 	"muster/internal/module"
 	"muster/internal/module/system"
 )
@@ -21,6 +22,9 @@ var table = sync.OnceValue(func() map[string]*module.Module {
 
 func modules() []*module.Module {
 	return []*module.Module{
+		// Everything that has no native version.
+		forkserver.Module(),
+
 		// Commands, accounts, packages, services and facts.
 		system.Ping(),
 

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs Ansible's Python modules, each in a fork of a process that has module_utils loaded."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import runpy
+import site
+import sys
+import time
+from typing import Any
+
+from .zygote import Job, Zygote
+
+LOADER = "ansible.module_utils._internal._ansiballz._loader"
+
+
+class Server:
+    """Every payload is a complete tree; the loaded `ansible` packages are pointed at one tree at a time."""
+
+    def __init__(self) -> None:
+        self._tree = ""
+        self._seen: set[str] = set()
+        self._packages: list[tuple[Any, str]] = []
+
+    def prepare(self, header: dict[str, Any]) -> Job:
+        tree = header["tree"]
+        if tree != self._tree:
+            self._enter(tree)
+        if tree not in self._seen:
+            self._seen.add(tree)
+            self._preload(header["preload"])
+        return lambda: _run(tree, header["name"], header["profile"])
+
+    def _enter(self, tree: str) -> None:
+        sys.path[:] = [tree, *(path for path in sys.path if path != self._tree)]
+        self._tree = tree
+        for package, folder in self._packages:
+            package.__path__ = [os.path.join(tree, folder)]
+
+    def _preload(self, names: list[str]) -> None:
+        for name in names:
+            try:
+                importlib.import_module(name)
+            except BaseException:
+                continue  # the module meets the same failure, and reports it
+        sys.stdout.flush()
+        self._packages = [
+            (module, name.replace(".", "/"))
+            for name, module in list(sys.modules.items())
+            if name.partition(".")[0] == "ansible" and vars(module).get("__path__")
+        ]
+
+
+def _run(tree: str, name: str, profile: str) -> None:
+    with open(0, "rb", closefd=False) as stdin:
+        setting = json.loads(stdin.readline())
+        params = stdin.read()
+    _settle(setting["env"], setting["dir"])
+    if profile:
+        loader = importlib.import_module(LOADER)
+        loader.run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={})
+        return
+    vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = params
+    # respawn_module reads these two globals.
+    runpy.run_module(name, {"_module_fqn": name, "_modlib_path": tree}, "__main__", alter_sys=True)
+    print('{"msg": "New-style module did not handle its own exit", "failed": true}')
+    sys.exit(1)
+
+
+def _settle(env: list[str], folder: str) -> None:
+    for entry in env:
+        name, _, text = entry.partition("=")
+        os.environ[name] = text
+    if "tempfile" in sys.modules:
+        vars(sys.modules["tempfile"])["tempdir"] = None
+    if env:
+        time.tzset()
+    if folder:
+        os.chdir(folder)
+
+
+def main() -> None:
+    del sys.argv[1:]
+    # What was imported, or found missing, stays true only until one of these changes.
+    watched = [*sys.path, *site.getsitepackages(), site.getusersitepackages(), sys.executable]
+    watched += ["/etc/ld.so.cache", "/etc/localtime"]
+    Zygote(Server().prepare).serve(watched)
