@@ -73,6 +73,11 @@ func (m *Match) Group(number int) (string, bool) {
 	return m.in.text[m.in.offset(m.spans[number].start):m.in.offset(m.spans[number].end)], true
 }
 
+// Span returns the byte offsets of a group that took part in the match.
+func (m *Match) Span(number int) (start, end int) {
+	return m.in.offset(m.spans[number].start), m.in.offset(m.spans[number].end)
+}
+
 // Named returns a group by name, and whether it took part in the match.
 func (m *Match) Named(name string) (string, bool) { return m.Group(m.re.GroupIndex(name)) }
 

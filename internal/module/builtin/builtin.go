@@ -6,6 +6,8 @@ import (
 
 	"muster/internal/forkserver"
 	"muster/internal/module"
+	"muster/internal/module/edit"
+	"muster/internal/module/files"
 	"muster/internal/module/system"
 )
 
@@ -29,5 +31,7 @@ func modules() []*module.Module {
 		system.Ping(),
 
 		// Files and the network.
+		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(),
+		edit.Lineinfile(), edit.Blockinfile(), edit.Replace(),
 	}
 }

@@ -1,6 +1,7 @@
 package fileops
 
 import (
+	"bytes"
 	"context"
 	"crypto/md5"
 	"crypto/sha1"
@@ -8,6 +9,7 @@ import (
 	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"io"
 	"os"
@@ -83,4 +85,26 @@ func (c cancellable) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return c.r.Read(p)
+}
+
+// Holds reports whether the file at path has exactly this content. One that cannot be read has not.
+func Holds(path string, content io.Reader) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	buffer := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
+	ours, theirs := buffer[:bufferSize/2], buffer[bufferSize/2:]
+	for {
+		n, err := io.ReadFull(file, ours)
+		m, _ := io.ReadFull(content, theirs)
+		if !bytes.Equal(ours[:n], theirs[:m]) {
+			return false
+		}
+		if err != nil {
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		}
+	}
 }

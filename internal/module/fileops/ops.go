@@ -82,12 +82,17 @@ func (o *Ops) TempDir() string {
 	return "/tmp"
 }
 
+// Undescribed wraps the Data of a result that is not to gain the details of the file it names.
+type Undescribed struct{ Data any }
+
 // describe completes a module's result, or its error, and returns the error.
 func (o *Ops) describe(ctx context.Context, result *module.Result, err error) error {
 	if failure, ok := errors.AsType[*module.Failure](err); ok {
 		failure.With(o.pathInfo(ctx, module.FailedResult(err)))
 	} else if failed, ok := errors.AsType[*fs.PathError](err); ok && err.Error() == failed.Error() {
 		return errors.New(OSError(err))
+	} else if plain, ok := result.Data.(Undescribed); ok {
+		result.Data = plain.Data
 	} else if data, ok := value.From(result.Data).(*value.Dict); ok && err == nil {
 		result.Data = data.Update(o.pathInfo(ctx, data))
 	}

@@ -45,7 +45,7 @@ type Written struct {
 // attributes. Those that w does not set stay as they were. On any failure the old file is untouched.
 func (o *Ops) Replace(ctx context.Context, w Write) (Written, error) {
 	staged, err := o.Stage(ctx, Dir(w.Path), w.Path, w.Content)
-	if refused := errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS); refused && o.unsafeWrites(w.Attrs) {
+	if refused := errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS); refused && o.UnsafeWrites(w.Attrs) {
 		staged, err = o.Stage(ctx, o.TempDir(), w.Path, w.Content)
 	} else if refused {
 		err = fmt.Errorf("The destination directory %s is not writable by the current user: %s",
@@ -154,7 +154,7 @@ func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 	if err == nil {
 		return nil
 	}
-	if !o.unsafeWrites(w.Attrs) {
+	if !o.UnsafeWrites(w.Attrs) {
 		return fmt.Errorf("Unable to replace %s, failed final rename: %s", value.Repr(value.String(w.Path)), OSError(err))
 	}
 	// A file that is mounted into a container can only be written in place.
@@ -177,7 +177,8 @@ func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 	return os.Remove(staged)
 }
 
-func (o *Ops) unsafeWrites(a Attrs) bool {
+// UnsafeWrites reports whether a file may be written in place when it cannot be replaced.
+func (o *Ops) UnsafeWrites(a Attrs) bool {
 	fromEnvironment, _ := value.ParseBool(value.String(o.Getenv("ANSIBLE_UNSAFE_WRITES")))
 	return a.UnsafeWrites || fromEnvironment
 }
