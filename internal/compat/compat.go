@@ -30,6 +30,15 @@ type Profile struct {
 	// SetFactBooleans makes set_fact store "yes", "no", "true" and "false" as booleans.
 	SetFactBooleans bool
 
+	// Data files and inventories.
+
+	// UnsafeIsText keeps `!unsafe 1` a string.
+	UnsafeIsText bool
+	// SkipsINIFiles leaves out the *.ini files of an inventory directory.
+	SkipsINIFiles bool
+	// PlainInventoryListing leaves `_meta.profile` out of `inventory --list`, and tags only the strings marked unsafe.
+	PlainInventoryListing bool
+
 	// Output.
 
 	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
