@@ -67,6 +67,10 @@ func Classic() *Profile {
 		RemovedOptions:  true,
 		SetFactBooleans: true,
 
+		UnsafeIsText:          true,
+		SkipsINIFiles:         true,
+		PlainInventoryListing: true,
+
 		PlainErrors:  true,
 		OlderConsole: true,
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"muster/internal/compat"
 	"muster/internal/diag"
 	"muster/internal/value"
 	"muster/internal/vault"
@@ -20,9 +21,9 @@ type Loader struct {
 	Warn    diag.Warner
 	// OnRead hears each source when it is read from disk.
 	OnRead func(*diag.Source)
-	// DuplicateKeys and UnsafeIsText are those of yaml.Options.
+	// DuplicateKeys and Profile are those of yaml.Options.
 	DuplicateKeys string
-	UnsafeIsText  bool
+	Profile       compat.Profile
 	// Extensions replaces .yml, .yaml and .json as the endings of variable files.
 	Extensions []string
 
@@ -107,7 +108,7 @@ func (l *Loader) Load(path string) (value.Value, error) {
 
 // Parse loads text that the user wrote as Load does a file.
 func (l *Loader) Parse(src *diag.Source) (value.Value, error) {
-	return yaml.Load(src, yaml.Options{Trusted: true, Warn: l.Warn, DuplicateKeys: l.DuplicateKeys, UnsafeIsText: l.UnsafeIsText})
+	return yaml.Load(src, yaml.Options{Trusted: true, Warn: l.Warn, DuplicateKeys: l.DuplicateKeys, Profile: l.Profile})
 }
 
 // LoadVars is Load for a file that must hold a mapping, or nothing.

@@ -113,10 +113,14 @@ func (p *parser) store(dict *value.Dict, key, v value.Value, pos diag.Pos) error
 	if dict.SetKey(key, v).Len() > size || p.DuplicateKeys == "ignore" {
 		return nil
 	}
-	if p.DuplicateKeys == "error" {
-		return syntaxError(pos, "Found duplicate mapping key %s.", value.Repr(key))
+	problem := "Found duplicate mapping key " + value.Repr(key) + "."
+	if p.Profile.PlainErrors {
+		problem = "While constructing a mapping, found a duplicate dict key (" + value.Text(key) + ")."
 	}
-	p.Warn.Report(diag.Warning{Pos: pos, Msg: "Found duplicate mapping key " + value.Repr(key) + ".", Help: "Using last defined value only."})
+	if p.DuplicateKeys == "error" {
+		return syntaxError(pos, "%s", problem)
+	}
+	p.Warn.Report(diag.Warning{Pos: pos, Msg: problem, Help: "Using last defined value only."})
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (p *parser) scalar(t token, tagName string, pos diag.Pos) (value.Value, err
 	switch {
 	case tagName == "!vault" || tagName == "!vault-encrypted":
 		return value.Vaulted{Ciphertext: text, Pos: pos}, nil
-	case tagName == "" && t.kind == plainScalar || tagName == "!" || tagName == "!unsafe" && !p.UnsafeIsText:
+	case tagName == "" && t.kind == plainScalar || tagName == "!" || tagName == "!unsafe" && !p.Profile.UnsafeIsText:
 		v, err := resolve(text)
 		if err != nil {
 			return nil, syntaxError(pos, "%w", err).WithHelp("Put it in quotes to keep it as text.")

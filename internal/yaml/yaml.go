@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"muster/internal/compat"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -23,8 +24,8 @@ type Options struct {
 	Trusted bool
 	// YAMLOnly skips the attempt to read the text as JSON, in which 1e3 is a number.
 	YAMLOnly bool
-	// UnsafeIsText keeps `!unsafe 1` a string, as Ansible did before 2.19.
-	UnsafeIsText bool
+	// Profile is the current one when left out.
+	Profile compat.Profile
 	// DuplicateKeys is "warn" (or ""), "error" or "ignore".
 	DuplicateKeys string
 	Warn          diag.Warner
