@@ -59,6 +59,14 @@ type Plan struct {
 	Diff func() []Diff
 	// Apply makes the change and may correct the prediction. It is nil when there is nothing to do.
 	Apply func(context.Context, *Result) error
+
+	rehearses bool
+}
+
+// Steps is the plan of a module that cannot predict its outcome, because what it finds depends on what it has
+// already done. Unlike any other Apply, run is called in check mode too, and must then change nothing.
+func Steps(data any, run func(context.Context, *Result) error) Plan {
+	return Plan{Result: Result{Data: data}, Apply: run, rehearses: true}
 }
 
 // Result is a module's outcome.

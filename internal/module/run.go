@@ -68,7 +68,7 @@ func (h *Host) carryOut(ctx context.Context, plan Plan) (*value.Dict, error) {
 	if h.Diff && plan.Diff != nil {
 		diffs = plan.Diff()
 	}
-	if plan.Apply != nil && !h.Check {
+	if plan.Apply != nil && (!h.Check || plan.rehearses) {
 		if err := plan.Apply(ctx, &plan.Result); errors.Is(err, ErrUsePython) {
 			// Something may have changed already, so the Python module must not run.
 			return nil, errors.New(err.Error())

@@ -6,8 +6,13 @@ import (
 
 	"muster/internal/forkserver"
 	"muster/internal/module"
+	"muster/internal/module/accounts"
+	"muster/internal/module/apt"
+	"muster/internal/module/command"
 	"muster/internal/module/edit"
+	"muster/internal/module/facts"
 	"muster/internal/module/files"
+	"muster/internal/module/services"
 	"muster/internal/module/system"
 )
 
@@ -29,6 +34,17 @@ func modules() []*module.Module {
 
 		// Commands, accounts, packages, services and facts.
 		system.Ping(),
+		command.Command(),
+		facts.Setup(),
+		accounts.User(),
+		accounts.Group(),
+		accounts.Getent(),
+		apt.Apt(),
+		apt.PackageFacts(),
+		services.Service(),
+		services.Systemd(),
+		services.SystemdService(),
+		services.ServiceFacts(),
 
 		// Files and the network.
 		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(),
