@@ -21,7 +21,8 @@ func isInclude(task *event.Task) bool {
 	return isAction(task, "include_tasks", "include_role", "include")
 }
 
-func gathersFacts(r event.Result) bool {
+// GathersFacts reports whether a result is the facts of a host.
+func GathersFacts(r event.Result) bool {
 	return r.Status == event.OK && isAction(r.Task, "setup", "gather_facts")
 }
 

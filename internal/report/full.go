@@ -192,7 +192,7 @@ func (f *full) skipped(r event.Result, item string) {
 
 // details returns the result's data when the task or the verbosity asks for it.
 func (f *full) details(r event.Result) string {
-	if !r.ShowData && f.Verbosity == 0 || gathersFacts(r) {
+	if !r.ShowData && f.Verbosity == 0 || GathersFacts(r) {
 		return ""
 	}
 	return " => " + f.dump(r)

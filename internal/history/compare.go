@@ -1,0 +1,177 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/report"
+)
+
+// Comparison says how one run differs from another.
+type Comparison struct {
+	A         Run          `json:"a"`
+	B         Run          `json:"b"`
+	Tasks     []Difference `json:"tasks"`
+	Hosts     []Difference `json:"hosts"`
+	Sources   []Difference `json:"sources"`
+	Artifacts []Difference `json:"artifacts"`
+}
+
+// Difference is one thing that was "added", "removed" or "changed" from run A to run B.
+type Difference struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	A    string `json:"a"`
+	B    string `json:"b"`
+	// Hosts are those in both runs where a task ended differently.
+	Hosts []Difference `json:"hosts,omitempty"`
+	// Diff shows how a source changed.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Same reports whether nothing differs.
+func (c Comparison) Same() bool {
+	return len(c.Tasks)+len(c.Hosts)+len(c.Sources)+len(c.Artifacts) == 0
+}
+
+// Compare compares the runs with the given names.
+func (s *Store) Compare(nameA, nameB string) (Comparison, error) {
+	a, err := s.Whole(nameA)
+	if err != nil {
+		return Comparison{}, err
+	}
+	b, err := s.Whole(nameB)
+	if err != nil {
+		return Comparison{}, err
+	}
+	c := Comparison{A: a.Run, B: b.Run, Hosts: differences(hostStates(a), hostStates(b))}
+	c.Artifacts = differences(artifactStates(a), artifactStates(b))
+	if c.Tasks, err = s.compareTasks(a, b); err != nil {
+		return c, err
+	}
+	c.Sources, err = s.compareSources(a, b)
+	return c, err
+}
+
+// differences compares two sets of named states, and returns what differs by name.
+func differences(a, b map[string]string) []Difference {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	found := []Difference{}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		before, inA := a[name]
+		after, inB := b[name]
+		if d := (Difference{Name: name, Kind: kindOf(inA, inB), A: before, B: after}); inA != inB || before != after {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func kindOf(inA, inB bool) string {
+	switch {
+	case !inA:
+		return "added"
+	case !inB:
+		return "removed"
+	}
+	return "changed"
+}
+
+func hostStates(w Whole) map[string]string {
+	states := map[string]string{}
+	for _, host := range w.Hosts {
+		states[host.Name] = host.Outcomes.String()
+	}
+	return states
+}
+
+func artifactStates(w Whole) map[string]string {
+	states := map[string]string{}
+	for _, artifact := range w.Artifacts {
+		name := artifact.Reference
+		if artifact.Platform != "" {
+			name += " (" + artifact.Platform + ")"
+		}
+		states[name] = strings.TrimSpace(states[name] + " " + artifact.Digest)
+	}
+	return states
+}
+
+// compareSources matches files by their path from each run's folder, since a CI job has a new folder every time.
+func (s *Store) compareSources(a, b Whole) ([]Difference, error) {
+	var digests, paths [2]map[string]string
+	for i, w := range []Whole{a, b} {
+		digests[i], paths[i] = map[string]string{}, map[string]string{}
+		for _, file := range w.Files {
+			digests[i][w.Run.Relative(file.Path)], paths[i][w.Run.Relative(file.Path)] = file.Digest, file.Path
+		}
+	}
+	found := differences(digests[0], digests[1])
+	for i, d := range found {
+		if d.A == "" || d.B == "" {
+			continue
+		}
+		before, errA := s.Source(a.Run.ID, paths[0][d.Name])
+		after, errB := s.Source(b.Run.ID, paths[1][d.Name])
+		if err := errors.Join(errA, errB); err != nil {
+			return nil, err
+		}
+		found[i].Diff = report.Unified(report.Side{Name: fmt.Sprintf("run %d: %s", a.Run.ID, d.Name), Text: before},
+			report.Side{Name: fmt.Sprintf("run %d: %s", b.Run.ID, d.Name), Text: after}, report.DiffContext)
+	}
+	return found, nil
+}
+
+// taskNames names each task by its play and its own name, numbering those that repeat.
+func taskNames(tasks []Task) (names []string, byName map[string]Task) {
+	byName = map[string]Task{}
+	seen := map[string]int{}
+	for _, task := range tasks {
+		name := task.PlayName + " / " + task.Name
+		if seen[name]++; seen[name] > 1 {
+			name += fmt.Sprintf(" (%d)", seen[name])
+		}
+		names, byName[name] = append(names, name), task
+	}
+	return names, byName
+}
+
+func (s *Store) compareTasks(a, b Whole) ([]Difference, error) {
+	namesA, tasksA := taskNames(a.Tasks)
+	namesB, tasksB := taskNames(b.Tasks)
+	removed := slices.DeleteFunc(namesA, func(name string) bool { return tasksB[name].ID != 0 })
+	found := []Difference{}
+	for _, name := range append(namesB, removed...) {
+		before, inA := tasksA[name]
+		after, inB := tasksB[name]
+		d := Difference{Name: name, Kind: kindOf(inA, inB), A: before.Outcomes.String(), B: after.Outcomes.String()}
+		if inA && inB {
+			statusesA, errA := s.statuses(a.Run.ID, before.ID)
+			statusesB, errB := s.statuses(b.Run.ID, after.ID)
+			if err := cmp.Or(errA, errB); err != nil {
+				return nil, err
+			}
+			d.Hosts = slices.DeleteFunc(differences(statusesA, statusesB), func(d Difference) bool { return d.Kind != "changed" })
+		}
+		if inA != inB || d.A != d.B || len(d.Hosts) > 0 {
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+// statuses returns how a task ended on each host.
+func (s *Store) statuses(run int64, task int) (map[string]string, error) {
+	pairs, err := list(s, func(p *[2]string) []any { return []any{&p[0], &p[1]} },
+		"SELECT name, status FROM results r CROSS JOIN hosts h ON h.run = r.run AND h.id = host WHERE r.run = ? AND task = ?", run, task)
+	statuses := make(map[string]string, len(pairs))
+	for _, pair := range pairs {
+		statuses[pair[0]] = pair[1]
+	}
+	return statuses, err
+}

@@ -1,0 +1,131 @@
+package history
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Page is a window on a list. A zero Limit means all of it.
+type Page struct{ Offset, Limit int }
+
+func (p Page) sql() string {
+	if p.Limit <= 0 {
+		return ""
+	}
+	return fmt.Sprintf(" LIMIT %d OFFSET %d", p.Limit, p.Offset)
+}
+
+// conditions builds a WHERE clause whose values are all bound.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+func (c *conditions) add(wanted bool, term string, args ...any) {
+	if wanted {
+		c.terms, c.args = append(c.terms, term), append(c.args, args...)
+	}
+}
+
+func (c *conditions) sql() string { return " WHERE " + strings.Join(append(c.terms, "1"), " AND ") }
+
+// RunFilter selects runs. Empty fields match all.
+type RunFilter struct {
+	// Search holds words, each of which must occur in the name, command, labels, user or controller, or be a host's name.
+	Search                        string
+	Status, Label, Host, Playbook string
+	Since                         time.Time
+	Page
+}
+
+const selectRuns = `SELECT id, status, name, playbook, command, directory, controller, user, version, ansible_version, compat,
+	check_mode, exit_code, started, ended - started, labels, totals, outcomes FROM runs`
+
+// Runs lists runs, the newest first.
+func (s *Store) Runs(f RunFilter) ([]Run, error) {
+	const hasHost = "id IN (SELECT run FROM hosts WHERE name = ?)"
+	var where conditions
+	where.add(f.Status != "", "status = ?", f.Status)
+	where.add(f.Label != "", "EXISTS (SELECT 1 FROM json_each(labels) WHERE value = ?)", f.Label)
+	where.add(f.Host != "", hasHost, f.Host)
+	where.add(f.Playbook != "", "instr(playbook, ?)", f.Playbook)
+	where.add(!f.Since.IsZero(), "started >= ?", f.Since.UnixMicro())
+	const mostWords = 20
+	words := strings.Fields(f.Search)
+	for _, word := range words[:min(len(words), mostWords)] {
+		where.add(true, "(instr(lower(concat_ws(' ', name, playbook, command, labels, user, controller)), lower(?)) OR "+hasHost+")", word, word)
+	}
+	return s.runs(where.sql()+" ORDER BY id DESC"+f.sql(), where.args...)
+}
+
+func (s *Store) runs(clauses string, args ...any) ([]Run, error) {
+	if err := s.settle(); err != nil {
+		return nil, err
+	}
+	runs, err := list(s, func(r *Run) []any {
+		return []any{&r.ID, &r.Status, &r.Name, &r.Playbook, &r.Command, &r.Directory, &r.Controller, &r.User, &r.Version,
+			&r.AnsibleVersion, &r.Compat, &r.Check, &r.ExitCode, &r.Started, &r.Duration,
+			asJSON{&r.Labels}, asJSON{&r.Totals}, asJSON{&r.Outcomes}}
+	}, selectRuns+clauses, args...)
+	for i, run := range runs {
+		if run.Status == Running {
+			runs[i].Duration = Duration(time.Since(run.Started.Time).Seconds())
+		}
+	}
+	return runs, err
+}
+
+// Run finds a run by its number, or by `last`, `last~1` and so on.
+func (s *Store) Run(name string) (Run, error) {
+	clauses, number := " WHERE id = ?", name
+	if back, relative := strings.CutPrefix(name, "last~"); relative || name == "last" {
+		clauses, number = " ORDER BY id DESC LIMIT 1 OFFSET ?", strings.Replace(back, "last", "0", 1)
+	}
+	n, err := strconv.ParseUint(number, 10, 63)
+	if err != nil {
+		return Run{}, fmt.Errorf("run %q is %w: name a run by its number, or as last, last~1 and so on", name, ErrNotFound)
+	}
+	runs, err := s.runs(clauses, int64(n))
+	return first(runs, err, "run "+name)
+}
+
+// Attachments are the parts of a run that are short enough to be read whole.
+type Attachments struct {
+	Plays     []Play     `json:"plays"`
+	Files     []File     `json:"files"`
+	Artifacts []Artifact `json:"artifacts"`
+	Records   []Record   `json:"records"`
+	Problems  []Problem  `json:"problems"`
+}
+
+// Attachments reads a run's plays, files, artifacts, records and problems.
+func (s *Store) Attachments(run int64) (a Attachments, err error) {
+	if a.Plays, err = list(s, func(p *Play) []any { return []any{&p.ID, &p.Name, &p.Pattern, &p.Strategy, &p.Started} },
+		"SELECT id, name, pattern, strategy, started FROM plays WHERE run = ? ORDER BY id", run); err != nil {
+		return a, err
+	}
+	if a.Files, err = list(s, func(f *File) []any { return []any{&f.Path, &f.Digest} },
+		"SELECT path, digest FROM files WHERE run = ? ORDER BY path", run); err != nil {
+		return a, err
+	}
+	if a.Artifacts, err = list(s, func(a *Artifact) []any { return []any{&a.Reference, &a.Platform, &a.Digest, &a.Size, asJSON{&a.Hosts}} },
+		"SELECT reference, platform, digest, size, hosts FROM artifacts WHERE run = ? ORDER BY 1, 2", run); err != nil {
+		return a, err
+	}
+	if a.Records, err = list(s, func(r *Record) []any { return []any{&r.Key, &r.Type, asJSON{&r.Value}} },
+		"SELECT key, type, value FROM records WHERE run = ? ORDER BY key", run); err != nil {
+		return a, err
+	}
+	a.Problems, err = list(s, func(p *Problem) []any { return []any{&p.Level, &p.Text} },
+		"SELECT level, text FROM problems WHERE run = ? ORDER BY id", run)
+	return a, err
+}
+
+// Source returns a file as the run read it.
+func (s *Store) Source(run int64, path string) (string, error) {
+	texts, err := list(s, func(text *string) []any { return []any{text} },
+		"SELECT text FROM files JOIN texts USING (digest) WHERE run = ? AND path = ?", run, path)
+	return first(texts, err, "the text of "+strconv.Quote(path))
+}

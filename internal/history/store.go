@@ -1,0 +1,180 @@
+// Package history keeps every run in an SQLite database, and answers questions about past runs.
+package history
+
+import (
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+//go:embed schema_1.sql
+var schema1 string
+
+// migrations lists the steps from an empty database; the schema's version is the number of steps taken.
+func migrations() []string { return []string{schema1} }
+
+// applicationID marks a database as muster's.
+const applicationID = 0x6d757374
+
+// ErrNotFound says that the history has no such run, result, host or file.
+var ErrNotFound = errors.New("not in the history")
+
+// Store is an open history. It may be used from any goroutine, and by many processes.
+type Store struct {
+	db   *sql.DB
+	path string
+}
+
+// Open opens the history in dir, creating it if there is none.
+func Open(dir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dir, "history.db"))
+	if err == nil {
+		err = createPrivate(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the history: %w", err)
+	}
+	address := url.URL{Scheme: "file", Path: path,
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)"}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: db, path: path}
+	if err := s.migrate(); err != nil {
+		return nil, errors.Join(s.explain(err), db.Close())
+	}
+	return s, nil
+}
+
+// createPrivate makes the file, since SQLite would let others read it. An existing one is not opened:
+// closing any descriptor of a file drops the locks that this process holds on it.
+func createPrivate(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// Close releases the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) migrate() error {
+	steps := migrations()
+	if version, err := s.version(); err != nil || version == len(steps) {
+		return err
+	}
+	// SQLite does not wait for its turn to change the journal mode, so first runs take turns here.
+	dir, err := os.Open(filepath.Dir(s.path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	version, err := s.version()
+	if err != nil {
+		return err
+	}
+	if _, err := s.db.Exec("PRAGMA journal_mode = wal"); err != nil {
+		return err
+	}
+	return s.transact(func(tx *sql.Tx) error {
+		for _, step := range steps[version:] {
+			if _, err := tx.Exec(step); err != nil {
+				return err
+			}
+		}
+		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(steps)))
+		return err
+	})
+}
+
+func (s *Store) version() (int, error) {
+	var application, version, tables int
+	err := s.db.QueryRow("SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version").
+		Scan(&application, &version, &tables)
+	switch {
+	case err != nil:
+		return 0, err
+	case application != applicationID && (tables > 0 || version != 0), version < 0:
+		return 0, errors.New("it is another program's database; move it away, or set history_dir")
+	case version > len(migrations()):
+		return 0, fmt.Errorf("a newer muster wrote it (schema %d); upgrade, or set history_dir", version)
+	}
+	return version, nil
+}
+
+func (s *Store) transact(work func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		_ = tx.Rollback()
+		return err
+	}
+	return tx.Commit()
+}
+
+// explain names the database in an error, and says what to do about damage.
+func (s *Store) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		if code := failure.Code() & 0xff; code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
+			return fmt.Errorf("the history %s is damaged (%w) and was left as it is; move it away to start a new one", s.path, err)
+		}
+	}
+	return fmt.Errorf("cannot use the history %s: %w", s.path, err)
+}
+
+// list runs a query, and scans each row into the fields that columns returns for a new item.
+func list[T any](s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := s.db.Query(query, args...)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer rows.Close()
+	items := []T{}
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(columns(&item)...); err != nil {
+			return nil, s.explain(err)
+		}
+		items = append(items, item)
+	}
+	return items, s.explain(rows.Err())
+}
+
+// first returns the only item of a list, or says that what was asked for is missing.
+func first[T any](items []T, err error, what string) (T, error) {
+	var none T
+	if err != nil {
+		return none, err
+	}
+	if len(items) == 0 {
+		return none, fmt.Errorf("%s is %w", what, ErrNotFound)
+	}
+	return items[0], nil
+}
