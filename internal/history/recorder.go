@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -62,6 +63,11 @@ func (r *Recorder) open() (err error) {
 		return err
 	}
 	return r.store.Delete(expired)
+}
+
+// ID waits for the run to get its number. It returns zero if the history cannot be written.
+func (r *Recorder) ID(ctx context.Context) int64 {
+	return r.Inspect(ctx, func() int64 { return r.writer.run.ID })
 }
 
 // Close writes what is left. An error means that the run is missing from the history, or incomplete there.
