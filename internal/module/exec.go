@@ -38,6 +38,8 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout and Stderr, when set, get a copy of the output as it comes.
 	Stdout, Stderr io.Writer
+	// StreamOnly leaves the output out of the Outcome, so that its size costs no memory.
+	StreamOnly bool
 }
 
 // Outcome is how a command ended. RC is minus the signal's number when a signal ended it.
@@ -126,7 +128,7 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 		return Outcome{}, err
 	}
 	var readers sync.WaitGroup
-	captures := [2]capture{{live: c.Stdout}, {live: c.Stderr}}
+	captures := [2]capture{{live: c.Stdout, discard: c.StreamOnly}, {live: c.Stderr, discard: c.StreamOnly}}
 	for i := range captures {
 		if err := captures[i].open(); err != nil {
 			return Outcome{}, err
@@ -196,6 +198,7 @@ func exitCode(state *os.ProcessState) int {
 type capture struct {
 	reader, writer *os.File
 	live           io.Writer
+	discard        bool
 	text           strings.Builder
 	ended          atomic.Bool
 }
@@ -218,7 +221,9 @@ func (c *capture) drain() {
 			c.commandEnded()
 		}
 		n, err := c.reader.Read(chunk)
-		c.text.Write(chunk[:n])
+		if !c.discard {
+			c.text.Write(chunk[:n])
+		}
 		if c.live != nil && n > 0 {
 			// The copy is a courtesy: the command goes on when its watcher has gone.
 			_, _ = c.live.Write(chunk[:n])

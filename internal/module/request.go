@@ -34,6 +34,8 @@ type Request struct {
 
 	// Async, when set, starts the module as a detached job and returns the job's ID.
 	Async *Async
+	// Planned, when set, is called once the module can no longer decline. It does not travel.
+	Planned func()
 }
 
 // Input is content that a module may read. Small content travels with the request, and the rest

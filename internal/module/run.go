@@ -53,6 +53,9 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	if err != nil {
 		return nil, err
 	}
+	if h.req.Planned != nil {
+		h.req.Planned()
+	}
 	return h.carryOut(ctx, plan)
 }
 

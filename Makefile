@@ -1,0 +1,46 @@
+# The Linux CPUs that bin/muster carries an agent for. Others: arm ppc64le s390x riscv64 386.
+AGENTS ?= amd64 arm64
+# Extra flags for `go test`, such as -race.
+TEST_FLAGS ?=
+# What `make bench` times; see test/lab/bench.
+HOSTS ?= 10
+WORKLOAD ?= test/lab/workloads/converge/site.yml
+ENGINES ?= floor ansible bin/muster
+
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
+PYTHON_SOURCES = $(shell find internal -name '*.py' -not -path '*/testdata/*')
+
+.PHONY: build agents test test-integration lint bench vulncheck clean $(AGENT_BINARIES)
+
+build: agents
+	$(BUILD) -tags agents -o bin/muster ./cmd/muster
+
+agents: $(AGENT_BINARIES)
+	GOOS= GOARCH= go run ./internal/remote/agents/pack internal/remote/agents/packed $^
+
+# Without the commit in it, an agent keeps its hash, and its place in the hosts' caches, until its code changes.
+$(AGENT_BINARIES): bin/agents/linux-%:
+	GOOS=linux GOARCH=$* $(BUILD) -buildvcs=false -o $@ ./cmd/muster-agent
+
+test:
+	go test $(TEST_FLAGS) ./...
+
+# Needs root and `test/lab/lab setup`. Runs the packages that have integration tests.
+test-integration:
+	go test -tags integration -timeout 15m $(TEST_FLAGS) \
+		$$(grep -rl --include='*_test.go' '^//go:build integration' . | sed 's|/[^/]*$$||' | sort -u)
+
+lint:
+	golangci-lint run --allow-serial-runners
+	ruff check .
+	$(if $(PYTHON_SOURCES),mypy $(PYTHON_SOURCES))
+
+bench: build
+	test/lab/bench $(HOSTS) $(WORKLOAD) $(ENGINES)
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
+
+clean:
+	rm -rf bin dist internal/remote/agents/packed

@@ -1,0 +1,10 @@
+// Command muster-agent is what muster installs and runs on hosts.
+package main
+
+import (
+	"os"
+
+	"muster/internal/agent"
+)
+
+func main() { os.Exit(agent.Main(os.Args)) }

@@ -1,0 +1,131 @@
+// Package agent is what runs on a host: it serves module calls from a pipe, and leaves when the pipe closes.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"muster/internal/agent/launch"
+	"muster/internal/module"
+	"muster/internal/module/builtin"
+	"muster/internal/value"
+	"muster/internal/wire"
+)
+
+// Options describe an agent's own binary, which its children and its background jobs run.
+type Options struct {
+	// Path is a file that acts as the agent when it is given launch.Flag.
+	Path string
+	// Agents is installed for users who cannot read Path.
+	Agents launch.Agents
+	// Mode is how it is installed for them: launch.Cached or launch.Transient.
+	Mode string
+	// Dir is the working folder of requests that name none.
+	Dir string
+}
+
+type agent struct {
+	Options
+	server  *wire.Server
+	session sessionFiles
+
+	mu       sync.Mutex
+	children map[wire.Route]*child
+	tempDirs map[string]bool
+}
+
+// Serve answers calls until r ends. It then stops what is running and removes what it made.
+func Serve(r io.Reader, w io.Writer, options Options) error {
+	a := &agent{Options: options, children: map[wire.Route]*child{}, tempDirs: map[string]bool{}}
+	a.server = wire.NewServer(w, a)
+	defer a.cleanUp()
+	return a.server.Serve(r)
+}
+
+func (a *agent) cleanUp() {
+	a.mu.Lock()
+	children, tempDirs := a.children, a.tempDirs
+	a.children, a.tempDirs = map[wire.Route]*child{}, map[string]bool{}
+	a.mu.Unlock()
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	for _, c := range children {
+		stopping.Go(c.stop)
+	}
+	closeModules()
+	for dir := range tempDirs {
+		os.RemoveAll(dir)
+	}
+}
+
+func closeModules() {
+	for _, m := range builtin.Table() {
+		m.Close()
+	}
+}
+
+// Outdated implements wire.Handler.
+func (a *agent) Outdated() bool { return a.session.changed() }
+
+// Handle implements wire.Handler.
+func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Response {
+	if req.Dir == "" {
+		req.Dir = a.Dir
+	}
+	if service := a.service(req.Module); service != nil {
+		result, err := service(ctx, req)
+		if err != nil {
+			return failure(err)
+		}
+		return &module.Response{Result: result}
+	}
+	if req.Async != nil {
+		return a.startJob(ctx, req)
+	}
+	return runModule(ctx, req)
+}
+
+// The names of the agent's own services, which no module can have.
+const (
+	serviceBecome     = "agent:become"
+	serviceDismiss    = "agent:dismiss"
+	serviceExec       = "agent:exec"
+	serviceTempDir    = "agent:tempdir"
+	serviceRemoveTemp = "agent:remove-tempdir"
+)
+
+func (a *agent) service(name string) func(context.Context, *module.Request) (*value.Dict, error) {
+	switch name {
+	case serviceBecome:
+		return a.become
+	case serviceDismiss:
+		return a.dismiss
+	case serviceExec:
+		return execute
+	case serviceTempDir:
+		return a.makeTempDir
+	case serviceRemoveTemp:
+		return a.removeTempDir
+	}
+	return nil
+}
+
+func runModule(ctx context.Context, req *module.Request) *module.Response {
+	m := builtin.Table()[req.Module]
+	if m == nil {
+		return failure(fmt.Errorf("the agent has no module %s", req.Module))
+	}
+	return module.Run(ctx, m, req)
+}
+
+func failure(err error) *module.Response { return &module.Response{Result: module.FailedResult(err)} }
+
+// Int reads a number of a service's arguments or result. Anything else is 0.
+func Int(dict *value.Dict, name string) int64 {
+	v, _ := dict.Get(name)
+	n, _ := v.(value.Int)
+	return int64(n)
+}

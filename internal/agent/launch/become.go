@@ -1,0 +1,196 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+
+	"muster/internal/shellwords"
+)
+
+// Become says how to turn into another user. The zero value stays the login user.
+type Become struct {
+	// Method is sudo, su or doas.
+	Method string `key:"method"`
+	User   string `key:"user"`
+	// Exe and Flags are shell words. Empty means the method's default.
+	Exe   string `key:"exe"`
+	Flags string `key:"flags"`
+	// Dir is where the method's program starts; empty means anywhere.
+	Dir      string `key:"dir"`
+	Password string `key:"password"`
+	// Shell runs the command as the other user.
+	Shell string `key:"shell"`
+	// Timeout bounds the wait for the prompt and for the outcome.
+	Timeout time.Duration `key:"timeout"`
+}
+
+// ToRoot reports whether the other user is the superuser.
+func (b Become) ToRoot() bool { return b.User == "root" || b.User == "" }
+
+// BecomeError says that the other user could not be reached. The command did not run.
+type BecomeError struct {
+	Msg           string
+	needsTerminal bool
+}
+
+func (e *BecomeError) Error() string { return e.Msg }
+
+// Start runs script as the other user. run makes a command that gives a shell command line to the login user.
+// The command has passed authentication when Start returns.
+func (b Become) Start(ctx context.Context, run func(line string) *exec.Cmd, script string) (*Process, error) {
+	return b.start(ctx, run, script, nil)
+}
+
+// StartHere is Start on this machine, where a method that demands a terminal can be given one.
+func (b Become) StartHere(ctx context.Context, script string) (*Process, error) {
+	run := func(line string) *exec.Cmd {
+		cmd := exec.Command(b.Shell, "-c", line)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd
+	}
+	if b.Method != "doas" || b.Password == "" {
+		p, err := b.start(ctx, run, script, nil)
+		if refusal, ok := errors.AsType[*BecomeError](err); !ok || !refusal.needsTerminal {
+			return p, err
+		}
+	}
+	terminal, device, err := pty.Open()
+	if err != nil {
+		return nil, fmt.Errorf("%s needs a terminal: %w", b.Method, err)
+	}
+	defer device.Close()
+	// The terminal serves only to authenticate: data stays on the pipes.
+	return b.start(ctx, func(line string) *exec.Cmd {
+		cmd := run(line)
+		cmd.ExtraFiles = []*os.File{device}
+		cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = true, 3
+		return cmd
+	}, script, terminal)
+}
+
+func (b Become) start(ctx context.Context, run func(string) *exec.Cmd, script string, terminal *os.File) (*Process, error) {
+	token := strings.ToLower(rand.Text())
+	marker, prompt := "BECOME-SUCCESS-"+token, "[sudo via ansible, key="+token+"] password:"
+	line, err := b.commandLine("echo "+marker+" ; "+script, prompt)
+	var p *Process
+	if err == nil {
+		p, err = start(run(line), &dialog{password: b.Password, isPrompt: b.promptTest(prompt)})
+	}
+	if err != nil {
+		closeAll(terminal)
+		return nil, err
+	}
+	if p.terminal = terminal; terminal != nil {
+		go p.talk.listen(terminal, terminal)
+	}
+	// A refusal may quote the command, where more follows the marker.
+	for rest := ";"; rest != "" && err == nil; {
+		rest, err = p.await(ctx, marker, b.Timeout)
+	}
+	prompts := p.talk.endPrompts()
+	if err == nil {
+		return p, nil
+	}
+	if errors.Is(err, ErrTimeout) || ctx.Err() != nil || prompts > 0 {
+		p.Kill()
+	}
+	p.Stop()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return nil, b.explain(err, prompts, p)
+}
+
+// commandLine keeps the shape that Ansible's commands have, which sudoers rules may depend on.
+func (b Become) commandLine(script, prompt string) (string, error) {
+	flags, err := shellwords.Split(b.Flags)
+	if err != nil {
+		return "", fmt.Errorf("become_flags: %w", err)
+	}
+	command := []string{b.Shell, "-c", script}
+	var user []string
+	if b.User != "" {
+		user = []string{"-u", b.User}
+	}
+	var words []string
+	switch b.Method {
+	case "sudo":
+		words = slices.Concat(b.sudoFlags(flags), []string{"-p", prompt}, user, command)
+	case "su":
+		words = append(flags, cmp.Or(b.User, "root"), "-c", "exec "+shellwords.Join(command))
+	default:
+		if b.Password == "" && !slices.Contains(flags, "-n") {
+			flags = append(flags, "-n")
+		}
+		words = slices.Concat(flags, user, command)
+	}
+	// become_exe is left to the shell, as it may hold assignments or several words.
+	line := cmp.Or(b.Exe, "exec "+b.Method) + " " + shellwords.Join(words)
+	if b.Dir != "" {
+		line = "cd " + shellwords.Quote(b.Dir) + " && " + line
+	}
+	return line, nil
+}
+
+// sudoFlags drops -n when there is a password to be asked for.
+func (b Become) sudoFlags(flags []string) []string {
+	if len(flags) == 0 {
+		flags = []string{"-H", "-S", "-n"}
+	}
+	if b.Password == "" {
+		return flags
+	}
+	var kept []string
+	for _, flag := range flags {
+		if flag == "-n" || flag == "--non-interactive" {
+			continue
+		}
+		if strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") {
+			flag = strings.Replace(flag, "n", "", 1)
+		}
+		kept = append(kept, flag)
+	}
+	return kept
+}
+
+// promptTest knows sudo's prompt, which we choose. The others' are in the host's language: an unfinished
+// line that ends in a colon, unless it is the start of one of the program's own complaints.
+func (b Become) promptTest(prompt string) func(string) bool {
+	return func(line string) bool {
+		line = strings.TrimSpace(line)
+		if b.Method == "sudo" && !strings.Contains(line, prompt) || strings.HasPrefix(line, b.Method+":") {
+			return false
+		}
+		return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
+	}
+}
+
+func (b Become) explain(cause error, prompts int, p *Process) error {
+	said := p.Said()
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
+	}
+	failure := &BecomeError{needsTerminal: prompts == 0 && says("tty", "terminal")}
+	switch {
+	case b.Password == "" && (prompts > 0 || says("password is required", "Authorization required", "Authentication required", "authentication is required")):
+		failure.Msg = "Missing " + b.Method + " password"
+	case prompts > 1 || prompts == 1 && says("Sorry, try again", "Authentication fail", "incorrect password"):
+		failure.Msg = "Incorrect " + b.Method + " password"
+	case errors.Is(cause, ErrTimeout):
+		failure.Msg = fmt.Sprintf("Timeout (%.0fs) waiting for privilege escalation prompt: %s", b.Timeout.Seconds(), said)
+	default:
+		failure.Msg = fmt.Sprintf("%s could not become %s (exit status %d): %s", b.Method, cmp.Or(b.User, "root"), p.Stop(), said)
+	}
+	return failure
+}

@@ -1,0 +1,110 @@
+// Package agents holds the agent binaries that a muster binary can install.
+//
+// `make build` packs them into packed/ and builds with the tag `agents`. Any other build has only itself to offer.
+package agents
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"muster/internal/agent/launch"
+	"muster/internal/platform"
+)
+
+// Packed is a set of gzip files named OS-ARCH.gz, each with its binary's SHA-256 as its comment.
+type Packed struct {
+	load func() (*index, error)
+}
+
+type index struct {
+	build  string
+	images map[platform.Platform]launch.Image
+}
+
+// New returns the agents of this build. self is the path of the running binary.
+func New(self string) launch.Agents {
+	if files := embedded(); files != nil {
+		return &Packed{load: sync.OnceValues(func() (*index, error) { return readIndex(files) })}
+	}
+	return launch.OpenFile(self, "")
+}
+
+// Build implements launch.Agents.
+func (p *Packed) Build() (string, error) {
+	index, err := p.load()
+	if err != nil {
+		return "", err
+	}
+	return index.build, nil
+}
+
+// For implements launch.Agents.
+func (p *Packed) For(wanted platform.Platform) (launch.Image, error) {
+	index, err := p.load()
+	if err != nil {
+		return launch.Image{}, err
+	}
+	image, ok := index.images[wanted]
+	if !ok {
+		return launch.Image{}, launch.NoImageError(wanted)
+	}
+	return image, nil
+}
+
+// readIndex reads only each file's header and trailer.
+func readIndex(files fs.FS) (*index, error) {
+	names, err := fs.Glob(files, "packed/*.gz")
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	images := map[platform.Platform]launch.Image{}
+	for _, name := range names {
+		image, digest, err := readImage(files, name)
+		if err != nil {
+			return nil, fmt.Errorf("the embedded agent %s: %w", name, err)
+		}
+		hash.Write([]byte(digest))
+		system, arch, _ := strings.Cut(strings.TrimSuffix(path.Base(name), ".gz"), "-")
+		images[platform.Platform{OS: system, Arch: arch}] = image
+	}
+	return &index{build: launch.BuildName(hash.Sum(nil)), images: images}, nil
+}
+
+func readImage(files fs.FS, name string) (launch.Image, string, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return launch.Image{}, "", err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return launch.Image{}, "", err
+	}
+	var trailer [8]byte
+	if _, err := file.(io.ReaderAt).ReadAt(trailer[:], info.Size()-int64(len(trailer))); err != nil {
+		return launch.Image{}, "", err
+	}
+	content, err := gzip.NewReader(file)
+	if err != nil {
+		return launch.Image{}, "", err
+	}
+	size := int64(binary.LittleEndian.Uint32(trailer[4:]))
+	unpack := sync.OnceValues(func() ([]byte, error) {
+		data := make([]byte, size)
+		_, err := io.ReadFull(content, data)
+		return data, err
+	})
+	open := func() (io.Reader, error) {
+		data, err := unpack()
+		return bytes.NewReader(data), err
+	}
+	return launch.Image{Size: size, Sum: binary.LittleEndian.Uint32(trailer[:]), Open: open}, content.Comment, nil
+}

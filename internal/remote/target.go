@@ -1,0 +1,200 @@
+// Package remote gives the engine its hosts: it resolves connection settings, keeps one connection for each,
+// and runs modules and commands there as the login user or as another.
+package remote
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/user"
+	"strings"
+	"time"
+
+	"muster/internal/agent/launch"
+	"muster/internal/config"
+	"muster/internal/shellwords"
+	"muster/internal/transport"
+	"muster/internal/value"
+)
+
+// Become says how to turn into another user. The zero value stays the login user.
+type Become = launch.Become
+
+// Target is where a task runs, and as whom. It is comparable, and holds passwords.
+type Target struct {
+	transport.Settings
+	Become Become
+}
+
+// LocalTarget is the controller itself, as the user who runs muster.
+func LocalTarget() Target {
+	return Target{Settings: transport.Settings{Connection: transport.Local, Shell: "/bin/sh"}}
+}
+
+// IsLocal reports whether the target is the controller.
+func (t Target) IsLocal() bool { return t.Connection == transport.Local }
+
+// Becomes reports whether the target is a user other than the one who logs in.
+func (t Target) Becomes() bool { return t.Become.Method != "" }
+
+// Keywords are a task's keywords laid over the command line. "" and 0 are unset.
+// Become is final but for variables: Defaults.Become is not consulted.
+type Keywords struct {
+	Connection, RemoteUser                           string
+	BecomeUser, BecomeMethod, BecomeFlags, BecomeExe string
+	Port                                             int
+	Become                                           bool
+}
+
+// Defaults are the settings, changed by the command line and the password prompts.
+type Defaults struct {
+	config.Connections
+	// Password is the connection's.
+	Password string
+}
+
+// Resolve lays a host's ansible_* variables over the keywords, and those over the defaults.
+// get returns a finished variable of the host called name.
+func Resolve(name string, get func(variable string) (value.Value, bool, error), k Keywords, d *Defaults) (Target, error) {
+	r := resolver{variables: variables{get: get}, keywords: k, defaults: d}
+	target := Target{Settings: r.settings(name)}
+	if r.flag(k.Become, "ansible_become") {
+		target.Become = r.become(target.Settings)
+	}
+	if r.err != nil {
+		return Target{}, r.err
+	}
+	return target, nil
+}
+
+// CheckConnection returns why muster cannot use a connection plugin, or nil.
+func CheckConnection(name string) error {
+	_, err := transport.Kind(name)
+	return err
+}
+
+// CheckBecomeMethod returns why muster cannot use a become plugin, or nil.
+func CheckBecomeMethod(name string) error {
+	_, err := becomeMethod(name)
+	return err
+}
+
+func becomeMethod(name string) (string, error) {
+	switch short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy."); short {
+	case "sudo", "su", "doas":
+		return short, nil
+	case "community.general.doas":
+		return "doas", nil
+	}
+	return "", fmt.Errorf("the become method '%s' is not supported: muster has sudo, su and doas", name)
+}
+
+type resolver struct {
+	variables
+	keywords Keywords
+	defaults *Defaults
+}
+
+func (r *resolver) settings(name string) transport.Settings {
+	d := r.defaults
+	kind, err := transport.Kind(r.text(cmp.Or(r.keywords.Connection, d.Transport, transport.SSH), "ansible_connection"))
+	r.check(err)
+	if shell := r.text("", "ansible_shell_type"); shell == "powershell" || shell == "cmd" {
+		r.check(fmt.Errorf("the shell type '%s' is not supported: muster does not manage Windows hosts", shell))
+	}
+	s := transport.Settings{Connection: kind, Shell: r.text(cmp.Or(d.Executable, "/bin/sh"), "ansible_shell_executable")}
+	if kind == transport.Local {
+		return s
+	}
+	s.Host = r.text(name, "ansible_host")
+	s.User = r.text(cmp.Or(r.keywords.RemoteUser, d.RemoteUser), "ansible_user")
+	switch kind {
+	case transport.SSH:
+		r.ssh(&s)
+	case transport.Chroot:
+		s.User, s.Program = "", r.text(kind, "ansible_chroot_exe")
+	default:
+		r.container(&s)
+	}
+	return s
+}
+
+func (r *resolver) ssh(s *transport.Settings) {
+	d := r.defaults
+	s.Host = r.text(s.Host, "ansible_ssh_host")
+	s.User = r.text(s.User, "ansible_ssh_user")
+	s.Port = r.number(cmp.Or(r.keywords.Port, d.RemotePort), "ansible_port", "ansible_ssh_port")
+	s.Program = r.text(cmp.Or(d.SSHExecutable, "ssh"), "ansible_ssh_executable")
+	s.SSHArgs = r.text(d.SSHArgs, "ansible_ssh_args")
+	s.CommonArgs = r.text(d.SSHCommonArgs, "ansible_ssh_common_args")
+	s.ExtraArgs = r.text(d.SSHExtraArgs, "ansible_ssh_extra_args")
+	s.PrivateKeyFile = r.text(d.PrivateKeyFile, "ansible_private_key_file", "ansible_ssh_private_key_file")
+	s.PKCS11 = r.text("", "ansible_ssh_pkcs11_provider")
+	s.Password = r.text(d.Password, "ansible_password", "ansible_ssh_pass", "ansible_ssh_password")
+	if s.Password != "" {
+		s.PasswordPrompt = r.text("", "ansible_sshpass_prompt")
+	}
+	s.SkipHostKeyCheck = !r.flag(d.HostKeyChecking, "ansible_host_key_checking", "ansible_ssh_host_key_checking")
+	s.Timeout = time.Duration(r.number(d.Timeout, "ansible_timeout", "ansible_ssh_timeout")) * time.Second
+	s.Retries = r.number(d.SSHRetries, "ansible_ssh_retries")
+	if r.text("", "ansible_private_key", "ansible_ssh_private_key") != "" {
+		r.check(errors.New("a key in ansible_private_key is not supported: use ansible_private_key_file or an ssh-agent"))
+	}
+}
+
+func (r *resolver) container(s *transport.Settings) {
+	prefix := "ansible_" + s.Connection + "_"
+	s.Host = r.text(s.Host, prefix+"host")
+	s.User = r.text(s.User, prefix+"user")
+	s.Program = r.text(s.Connection, prefix+"executable")
+	s.ExtraArgs = r.text("", prefix+"extra_args")
+	var options []string
+	if environment, ok := r.find(prefix + "extra_env").(*value.Dict); ok {
+		for name, v := range environment.Fields() {
+			options = append(options, "--env", name+"="+value.Text(v))
+		}
+	}
+	if dir := r.text("", prefix+"working_dir", prefix+"working_directory"); dir != "" && s.Connection == transport.Buildah {
+		options = append(options, "--workingdir", dir)
+	} else if dir != "" {
+		options = append(options, "--workdir", dir)
+	}
+	if s.Connection == transport.Docker && r.flag(false, prefix+"privileged") {
+		options = append(options, "--privileged")
+	}
+	s.ExecArgs = shellwords.Join(options)
+}
+
+// become returns the zero value when the login user is the wanted one already.
+func (r *resolver) become(s transport.Settings) Become {
+	k, d := r.keywords, r.defaults
+	method, err := becomeMethod(r.text(cmp.Or(k.BecomeMethod, d.BecomeMethod, "sudo"), "ansible_become_method"))
+	r.check(err)
+	prefix := "ansible_" + method + "_"
+	b := Become{
+		Method:   method,
+		User:     r.text(cmp.Or(k.BecomeUser, d.BecomeUser, "root"), "ansible_become_user", prefix+"user"),
+		Exe:      r.text(cmp.Or(k.BecomeExe, d.BecomeExe), "ansible_become_exe", prefix+"exe"),
+		Flags:    r.text(cmp.Or(k.BecomeFlags, d.BecomeFlags), "ansible_become_flags", prefix+"flags"),
+		Password: r.text(d.BecomePassword, "ansible_become_password", "ansible_become_pass", prefix+"pass"),
+		Shell:    s.Shell,
+		Timeout:  cmp.Or(s.Timeout, time.Duration(cmp.Or(d.Timeout, 10))*time.Second) + 2*time.Second,
+	}
+	if method == "sudo" {
+		b.Dir = r.text("", "ansible_sudo_chdir")
+	}
+	if b.User == loginUser(s) && !d.BecomeAllowSameUser {
+		return Become{}
+	}
+	return b
+}
+
+func loginUser(s transport.Settings) string {
+	if s.Connection != transport.Local && s.Connection != transport.Chroot {
+		return s.User
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+package transport
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// The environment of ssh tells muster, run as SSH_ASKPASS, what to answer and to which question.
+const (
+	askpassAnswer = "MUSTER_ASKPASS_ANSWER"
+	askpassPrompt = "MUSTER_ASKPASS_PROMPT"
+)
+
+// ssh orders the options as Ansible does, since the first value of each wins. Our own defaults come last.
+func (l *commandLine) ssh(s Settings, newLogin bool) {
+	// One connection lasts for the run, so no master need be left behind.
+	l.add(s.Program, "-o", "ControlMaster=no")
+	if newLogin {
+		l.add("-o", "ControlPath=none")
+	}
+	l.addIf(s.PKCS11, "-o", "PKCS11Provider="+s.PKCS11, "-o", "PreferredAuthentications=publickey")
+	l.split("ssh_args", s.SSHArgs)
+	if s.SkipHostKeyCheck {
+		l.add("-o", "StrictHostKeyChecking=no")
+	}
+	if s.Port != 0 {
+		l.add("-o", fmt.Sprint("Port=", s.Port))
+	}
+	l.addIf(s.PrivateKeyFile, "-o", `IdentityFile="`+s.PrivateKeyFile+`"`)
+	if s.Password == "" {
+		l.add("-o", "KbdInteractiveAuthentication=no", "-o", "PasswordAuthentication=no",
+			"-o", "PreferredAuthentications=gssapi-with-mic,gssapi-keyex,hostbased,publickey")
+	}
+	l.addIf(s.User, "-l", s.User)
+	l.add("-o", fmt.Sprintf("ConnectTimeout=%.0f", s.Timeout.Seconds()))
+	l.split("ssh_common_args", s.CommonArgs)
+	l.split("ssh_extra_args", s.ExtraArgs)
+	l.add("-o", "NumberOfPasswordPrompts=1", "-o", "ServerAliveInterval=15", "-o", "ServerAliveCountMax=4", "-T", s.Host)
+}
+
+func askpassEnvironment(s Settings) []string {
+	prompt := "assword"
+	if s.PKCS11 != "" {
+		prompt = "Enter PIN for "
+	}
+	// Should the path be unknown, ssh reports that it could not ask.
+	self, _ := os.Executable()
+	return append(os.Environ(), "SSH_ASKPASS="+self, "SSH_ASKPASS_REQUIRE=force",
+		// OpenSSH before 8.4 asks a program only when there is a display.
+		"DISPLAY="+cmp.Or(os.Getenv("DISPLAY"), "-"),
+		askpassAnswer+"="+s.Password, askpassPrompt+"="+cmp.Or(s.PasswordPrompt, prompt))
+}
+
+// AskpassInvoked reports whether ssh has started this process to ask it a question.
+func AskpassInvoked(args []string) bool { return len(args) == 2 && os.Getenv(askpassPrompt) != "" }
+
+// Askpass answers the password prompt, and returns the exit status. It declines every other question,
+// so an unknown host key is never accepted.
+func Askpass(args []string) int {
+	question := args[1]
+	if !strings.Contains(question, os.Getenv(askpassPrompt)) || strings.Contains(question, "(yes/no") {
+		return 1
+	}
+	fmt.Println(os.Getenv(askpassAnswer))
+	return 0
+}
+
+// TurnedAway reports whether ssh's error says that a server dropped the connection before the login,
+// as sshd does when more than MaxStartups are pending.
+func TurnedAway(said string) bool {
+	return strings.Contains(said, "_exchange_identification") && !strings.Contains(said, "open failed") && !Denied(said)
+}
+
+// Denied reports whether ssh's error is one that trying again would not mend, and might lock an account.
+func Denied(said string) bool {
+	return strings.Contains(said, "Permission denied") || strings.Contains(said, "Host key verification failed")
+}
+
+// Jumps reports whether the settings are seen to go through a bastion.
+func (s Settings) Jumps() bool {
+	args := strings.ToLower(" " + s.SSHArgs + " " + s.CommonArgs + " " + s.ExtraArgs)
+	return strings.Contains(args, "proxyjump") || strings.Contains(args, "proxycommand") || strings.Contains(args, " -j")
+}

@@ -1,0 +1,179 @@
+// Package wire carries module calls between the controller and its agents over one pair of pipes.
+//
+// The controller's end is a Client and an agent's is a Server. Both come from the same build, so the format
+// needs no negotiation. A Client trusts nothing that it reads.
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// MaxMessage is the size limit of a batch of requests, and of one response.
+	MaxMessage = 256 << 20
+
+	headerSize = 1 + 4 + 4 + 4 // kind, route, ID, payload length
+	chunkSize  = 128 << 10
+	// smallFrame is the size up to which a frame is cheaper to copy than to pool or to write alone.
+	smallFrame = 8 << 10
+	// holdLimit is how long a frame may wait to share a write with the next.
+	holdLimit = 2 * time.Millisecond
+)
+
+// ErrProtocol matches every error that malformed traffic causes.
+var ErrProtocol = errors.New("the agent protocol was violated")
+
+func violation(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrProtocol, fmt.Sprintf(format, args...))
+}
+
+type kind byte
+
+const (
+	kindCall   kind = iota + 1 // a batch of requests
+	kindCancel                 // stop a call
+	kindReply                  // the answer to the next request of a call
+	kindPull                   // an agent opens a stream to read an input
+	kindPush                   // an agent opens a stream to write an output
+	kindData                   // a chunk of a stream
+	kindEnd                    // the writer has finished, with an error's text if it failed
+	kindCredit                 // the reader has room for more chunks
+	kindStop                   // the reader wants no more
+	kindGone                   // the agent at a route has exited
+)
+
+// Route names an agent on a connection. Login relays frames for the others, which are its children.
+type Route uint32
+
+// Login is the agent at the other end of the pipes.
+const Login Route = 0
+
+// address names a call or a stream.
+type address struct {
+	route Route
+	id    uint32
+}
+
+// frame is a header followed by a payload.
+type frame []byte
+
+func newFrame(k kind, at address, payload string) frame {
+	f := make(frame, headerSize, headerSize+len(payload))
+	return append(f, payload...).seal(k, at)
+}
+
+// seal fills in the header.
+func (f frame) seal(k kind, at address) frame {
+	f[0] = byte(k)
+	binary.BigEndian.PutUint32(f[1:], uint32(at.route))
+	binary.BigEndian.PutUint32(f[5:], at.id)
+	binary.BigEndian.PutUint32(f[9:], uint32(len(f)-headerSize))
+	return f
+}
+
+func (f frame) kind() kind      { return kind(f[0]) }
+func (f frame) payload() []byte { return f[headerSize:] }
+
+func (f frame) address() address {
+	return address{Route(binary.BigEndian.Uint32(f[1:])), binary.BigEndian.Uint32(f[5:])}
+}
+
+func (f frame) rerouted(route Route) frame { return f.seal(f.kind(), address{route, f.address().id}) }
+
+type chunk [headerSize + chunkSize]byte
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+// release lets the frame's memory be used again.
+func (f frame) release() {
+	if cap(f) == len(chunk{}) {
+		chunks.Put((*chunk)(f[:cap(f)]))
+	}
+}
+
+func readFrame(r *bufio.Reader) (frame, error) {
+	header, err := r.Peek(headerSize)
+	if err != nil {
+		return nil, err
+	}
+	k, size := kind(header[0]), binary.BigEndian.Uint32(header[9:])
+	if k < kindCall || k > kindGone {
+		return nil, violation("a frame begins with %q", header)
+	}
+	if size > MaxMessage || size > chunkSize && k != kindCall && k != kindReply {
+		return nil, violation("a frame of %d bytes", size)
+	}
+	var f frame
+	switch total := headerSize + int(size); {
+	case size > chunkSize:
+		// Memory is taken as the bytes arrive, not on the header's word.
+		var grown bytes.Buffer
+		_, err := io.CopyN(&grown, r, int64(total))
+		return grown.Bytes(), err
+	case size > smallFrame && k == kindData:
+		f = chunks.Get().(*chunk)[:total]
+	default:
+		f = make(frame, total)
+	}
+	_, err = io.ReadFull(r, f)
+	return f, err
+}
+
+// frameWriter writes whole frames, in order, from any goroutine.
+type frameWriter struct {
+	mu    sync.Mutex
+	w     io.Writer
+	held  []byte
+	timer *time.Timer
+}
+
+func (w *frameWriter) send(f frame) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.held) > 0 {
+		w.timer.Stop()
+		if len(f) <= smallFrame {
+			w.held, f = append(w.held, f...), nil
+		}
+		_, err := w.w.Write(w.held)
+		if w.held = w.held[:0]; err != nil {
+			return err
+		}
+	}
+	if len(f) == 0 {
+		return nil
+	}
+	_, err := w.w.Write(f)
+	return err
+}
+
+// post is send for callers with no use for the error: the reading side notices a broken pipe.
+func (w *frameWriter) post(f frame) { _ = w.send(f) }
+
+// postSoon is post for a frame that another is expected to follow. Each write costs an SSH packet
+// and wakes several processes.
+func (w *frameWriter) postSoon(f frame) {
+	if !w.hold(f) {
+		w.post(f)
+	}
+}
+
+func (w *frameWriter) hold(f frame) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.held)+len(f) > 4*smallFrame {
+		return false
+	}
+	if len(w.held) == 0 {
+		w.timer = time.AfterFunc(holdLimit, func() { w.post(nil) })
+	}
+	w.held = append(w.held, f...)
+	return true
+}

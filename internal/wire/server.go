@@ -1,0 +1,202 @@
+package wire
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"muster/internal/module"
+)
+
+// maxRunning bounds the calls that one agent works on at a time, since each may hold a thread and a process.
+const maxRunning = 512
+
+// Handler does what requests ask for. It is called concurrently.
+type Handler interface {
+	Handle(context.Context, *module.Request) *module.Response
+	// Outdated is asked before each call to a child agent. True sends the call back untouched, with ErrOutdated.
+	Outdated() bool
+}
+
+// Server is an agent's end of the connection.
+type Server struct {
+	link
+	handler    Handler
+	lastStream atomic.Uint32
+	running    chan struct{}
+	// idle hands a call to a goroutine whose stack has already grown.
+	idle    chan func()
+	workers sync.WaitGroup
+
+	mu       sync.Mutex
+	cancels  map[address]context.CancelFunc
+	children map[Route]io.Writer
+}
+
+// NewServer returns a server that answers on w.
+func NewServer(w io.Writer, handler Handler) *Server {
+	s := &Server{
+		handler:  handler,
+		running:  make(chan struct{}, maxRunning),
+		idle:     make(chan func()),
+		cancels:  map[address]context.CancelFunc{},
+		children: map[Route]io.Writer{},
+	}
+	s.w = w
+	return s
+}
+
+// Serve answers calls until r ends, then cancels those in progress and gives them a moment to stop.
+func (s *Server) Serve(r io.Reader) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer s.awaitWorkers()
+	defer cancel()
+	frames := bufio.NewReaderSize(r, smallFrame)
+	for {
+		f, err := readFrame(frames)
+		if err == nil {
+			err = s.dispatch(ctx, f)
+		}
+		if errors.Is(err, ErrProtocol) {
+			return err
+		} else if err != nil {
+			return nil
+		}
+	}
+}
+
+func (s *Server) awaitWorkers() {
+	close(s.idle)
+	stopped := make(chan struct{})
+	go func() {
+		s.workers.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(cancelLimit):
+	}
+}
+
+func (s *Server) dispatch(ctx context.Context, f frame) error {
+	switch at := f.address(); {
+	case at.route != Login:
+		s.forward(f)
+	case f.kind() == kindCall:
+		return s.begin(ctx, f)
+	case f.kind() == kindCancel:
+		s.cancel(at)
+	default:
+		return s.deliver(f)
+	}
+	return nil
+}
+
+func (s *Server) cancel(at address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cancel := s.cancels[at]; cancel != nil {
+		delete(s.cancels, at)
+		cancel()
+	}
+}
+
+func (s *Server) begin(ctx context.Context, f frame) error {
+	requests, replaceable, err := decodeCall(f)
+	if err != nil {
+		return err
+	}
+	at := f.address()
+	ctx, cancel := context.WithCancel(ctx)
+	s.mu.Lock()
+	s.cancels[at] = cancel
+	s.mu.Unlock()
+	s.start(func() {
+		defer s.cancel(at)
+		if replaceable && s.handler.Outdated() {
+			s.post(encodeReply(at, reply{last: true}))
+		} else {
+			s.answer(ctx, at, requests)
+		}
+	})
+	return nil
+}
+
+func (s *Server) start(work func()) {
+	select {
+	case s.idle <- work:
+	default:
+		s.workers.Go(func() {
+			work()
+			for work := range s.idle {
+				work()
+			}
+		})
+	}
+}
+
+func (s *Server) answer(ctx context.Context, at address, requests []*module.Request) {
+	s.running <- struct{}{}
+	defer func() { <-s.running }()
+	for i, req := range requests {
+		response := s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
+		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil {
+			s.post(encodeReply(at, reply{response: response, last: true}))
+			return
+		}
+		s.postSoon(encodeReply(at, reply{response: response}))
+	}
+}
+
+func (s *Server) handle(ctx context.Context, purpose streamPurpose, req *module.Request) *module.Response {
+	if err := ctx.Err(); err != nil {
+		return &module.Response{Result: module.FailedResult(err)}
+	}
+	if len(req.Inputs)+len(req.Outputs) == 0 {
+		return s.handler.Handle(ctx, req)
+	}
+	streams := &requestStreams{server: s, purpose: purpose}
+	streams.attach(ctx, req)
+	defer streams.close()
+	return s.handler.Handle(ctx, req)
+}
+
+// Relay passes the frames of a route to and from a child agent. The channel is closed when r has ended.
+func (s *Server) Relay(route Route, r io.Reader, w io.Writer) <-chan struct{} {
+	s.mu.Lock()
+	s.children[route] = w
+	s.mu.Unlock()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		frames := bufio.NewReaderSize(r, 4*smallFrame)
+		for f, err := readFrame(frames); err == nil; f, err = readFrame(frames) {
+			if frames.Buffered() > 0 {
+				s.postSoon(f.rerouted(route))
+			} else {
+				s.post(f.rerouted(route))
+			}
+			f.release()
+		}
+		s.mu.Lock()
+		delete(s.children, route)
+		s.mu.Unlock()
+		s.post(newFrame(kindGone, address{route: route}, ""))
+	}()
+	return ended
+}
+
+// forward drops what it cannot deliver: Relay has told the controller, or is about to.
+func (s *Server) forward(f frame) {
+	s.mu.Lock()
+	child := s.children[f.address().route]
+	s.mu.Unlock()
+	if child != nil {
+		_, _ = child.Write(f.rerouted(Login))
+	}
+	f.release()
+}
