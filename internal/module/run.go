@@ -39,6 +39,7 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 		}
 	}()
 	if m.raw != nil {
+		h.planned()
 		return m.raw(ctx, h, h.req)
 	}
 	name := cmp.Or(h.req.CalledAs, m.Name)
@@ -53,10 +54,14 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	if err != nil {
 		return nil, err
 	}
+	h.planned()
+	return h.carryOut(ctx, plan)
+}
+
+func (h *Host) planned() {
 	if h.req.Planned != nil {
 		h.req.Planned()
 	}
-	return h.carryOut(ctx, plan)
 }
 
 func (h *Host) bind(name string, args reflect.Value) error {

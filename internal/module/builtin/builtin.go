@@ -8,6 +8,7 @@ import (
 	"muster/internal/module"
 	"muster/internal/module/accounts"
 	"muster/internal/module/apt"
+	"muster/internal/module/async"
 	"muster/internal/module/command"
 	"muster/internal/module/edit"
 	"muster/internal/module/facts"
@@ -31,6 +32,9 @@ func modules() []*module.Module {
 	return []*module.Module{
 		// Everything that has no native version.
 		forkserver.Module(),
+
+		// Background jobs.
+		async.Status(),
 
 		// Commands, accounts, packages, services and facts.
 		system.Ping(),
