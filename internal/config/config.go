@@ -152,6 +152,7 @@ type Vaults struct {
 	VaultEncryptSalt     string   `ini:"vault_encrypt_salt"`
 	VaultIDMatch         bool     `ini:"vault_id_match" name:"DEFAULT_VAULT_ID_MATCH"`
 	AskVaultPass         bool     `ini:"ask_vault_pass" name:"DEFAULT_ASK_VAULT_PASS"`
+	Pager                string   `ini:"pager" env:"ANSIBLE_PAGER,PAGER" default:"less"`
 	Editor               string   `ini:"editor" env:"ANSIBLE_EDITOR,EDITOR" default:"vi"`
 }
 

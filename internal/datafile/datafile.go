@@ -21,6 +21,8 @@ type Loader struct {
 	Warn    diag.Warner
 	// OnRead hears each source when it is read from disk.
 	OnRead func(*diag.Source)
+	// OnSecret hears the data of each encrypted file, so that it can be masked.
+	OnSecret func(value.Value)
 	// DuplicateKeys and Profile are those of yaml.Options.
 	DuplicateKeys string
 	Profile       compat.Profile
@@ -53,7 +55,11 @@ func (l *Loader) file(path string) (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.Parse(src)
+		v, err := l.Parse(src)
+		if err == nil && src.Secret && l.OnSecret != nil {
+			l.OnSecret(v)
+		}
+		return v, err
 	})
 	if l.files == nil {
 		l.files = map[string]*file{}

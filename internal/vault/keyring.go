@@ -50,6 +50,19 @@ func (k *Keyring) Decrypt(data []byte) ([]byte, error) {
 
 // Open is Decrypt that also returns the password that fitted, under the label in the header.
 func (k *Keyring) Open(data []byte) ([]byte, Secret, error) {
+	plaintext, secret, err := k.open(data)
+	if err != nil {
+		err = &DecryptError{err}
+	}
+	return plaintext, secret, err
+}
+
+// DecryptError is any failure to decrypt.
+type DecryptError struct{ error }
+
+func (e *DecryptError) Unwrap() error { return e.error }
+
+func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 	e, err := parseEnvelope(data)
 	if err != nil {
 		return nil, Secret{}, err

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"muster/internal/compat"
+	"muster/internal/config"
+	"muster/internal/event"
+	"muster/internal/report"
+)
+
+// display is the bus's place for the console, which is replaced as settings and flags become known.
+type display struct{ console *report.Console }
+
+func (d *display) Handle(at time.Time, e event.Event) { d.console.Handle(at, e) }
+func (d *display) Flush()                             { d.console.Flush() }
+
+// setConsole must be called before other goroutines emit events.
+func (a *app) setConsole(options report.Options) {
+	if a.display.console != nil {
+		a.bus.Flush()
+	}
+	a.display.console = report.NewConsole(options)
+}
+
+// showProblems sets a console that leaves standard output to the command. Both arguments are nil at first.
+func (a *app) showProblems(cfg *config.Config, profile *compat.Profile) {
+	a.setConsole(report.Options{
+		Stdout: a.stdout, Stderr: a.stderr, Style: report.JSON,
+		Profile:          cmp.Or(profile, compat.Current()),
+		HideDeprecations: cfg != nil && !cfg.DeprecationWarnings,
+	})
+}
+
+// print writes a command's own output, after the warnings so far.
+func (a *app) print(text string) error {
+	a.bus.Flush()
+	_, err := io.WriteString(a.stdout, text)
+	return err
+}
+
+// note tells the user something on standard error.
+func (a *app) note(text string) {
+	a.bus.Flush()
+	_, _ = io.WriteString(a.stderr, report.Inert(text)+"\n") // there is nowhere left to report a failure
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

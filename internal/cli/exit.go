@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/diag"
+	"muster/internal/event"
+	"muster/internal/vault"
+)
+
+// Ansible's exit codes, other than those that tell how hosts fared.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitUnparsable  = 4
+	exitBadOptions  = 5
+	exitInterrupted = 99
+)
+
+// exitError chooses the exit code. With no err, nothing is printed.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.err) }
+func (e *exitError) Unwrap() error { return e.err }
+
+func usageError(command *cobra.Command, err error) error {
+	return &exitError{exitUsage, &diag.Error{Err: err, Help: fmt.Sprintf("See '%s --help'.", command.CommandPath())}}
+}
+
+// optionsError is for options that are well formed, but cannot be acted on.
+func optionsError(format string, args ...any) error {
+	return &exitError{exitBadOptions, fmt.Errorf(format, args...)}
+}
+
+// loadError is for a user's file that did not load. One that is absent or locked is not counted as unparsable.
+func loadError(err error) error {
+	if _, locked := errors.AsType[*vault.DecryptError](err); err == nil || locked || errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return &exitError{exitUnparsable, err}
+}
+
+// exit shows how a command ended, and returns the exit code.
+func (a *app) exit(ctx context.Context, err error) int {
+	if err == nil {
+		return 0
+	}
+	exit, chosen := errors.AsType[*exitError](err)
+	switch {
+	case chosen && exit.err == nil:
+		return exit.code
+	case ctx.Err() != nil:
+		exit = &exitError{exitInterrupted, errors.New("User interrupted execution")}
+	case !chosen:
+		exit = &exitError{exitFailure, err}
+	}
+	a.bus.Emit(event.Error{Err: exit.err})
+	return exit.code
+}

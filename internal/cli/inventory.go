@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/inventory"
+	"muster/internal/inventory/listing"
+	"muster/internal/report"
+)
+
+type inventoryFlags struct {
+	workspaceFlags
+	list, graph, yaml, toml, vars, export bool
+	host, output, playbookDir             string
+}
+
+func (a *app) inventoryCommand() *cobra.Command {
+	var f inventoryFlags
+	command := &cobra.Command{
+		Use:     "inventory {--list | --host HOST | --graph [GROUP]}",
+		Short:   "Show hosts, groups and their variables",
+		Example: "  muster inventory -i hosts.ini --graph\n  muster inventory -i production --host web1 --yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.showInventory(command.Context(), &f, cmp.Or(strings.Join(args, ""), inventory.All))
+		},
+	}
+	f.register(command)
+	flags := command.Flags()
+	flags.BoolVar(&f.list, "list", false, "show everything, as an inventory script would")
+	flags.StringVar(&f.host, "host", "", "show the variables of one `host`")
+	flags.BoolVar(&f.graph, "graph", false, "draw the groups below GROUP, or all of them")
+	flags.BoolVarP(&f.yaml, "yaml", "y", false, "write YAML instead of JSON")
+	flags.BoolVar(&f.toml, "toml", false, "write TOML instead of JSON")
+	flags.BoolVar(&f.vars, "vars", false, "add variables to --graph")
+	flags.BoolVar(&f.export, "export", false, "keep group variables with their groups")
+	flags.StringVar(&f.output, "output", "", "write to this `file`")
+	flags.StringVar(&f.playbookDir, "playbook-dir", "", "`folder` that stands in for a playbook's, with its group_vars and host_vars")
+	return command
+}
+
+func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string) error {
+	switch {
+	case !f.list && !f.graph && f.host == "":
+		return optionsError("No action selected, at least one of --host, --graph or --list needs to be specified.")
+	case f.list && f.graph || f.host != "" && (f.list || f.graph):
+		return optionsError("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
+	}
+	w, err := a.newWorkspace(&f.workspaceFlags)
+	if err != nil {
+		return err
+	}
+	if err := w.load(ctx, f.playbookDir); err != nil {
+		return err
+	}
+	text, err := w.describeInventory(f, group)
+	if err != nil {
+		return err
+	}
+	if f.output == "" {
+		return a.print(report.Inert(text))
+	}
+	if err := os.WriteFile(f.output, []byte(text), 0o666); err != nil {
+		return fmt.Errorf("Unable to write to destination file: %w", err)
+	}
+	return nil
+}
+
+func (w *workspace) describeInventory(f *inventoryFlags, groupName string) (text string, err error) {
+	lister := listing.Lister{
+		Inventory: w.inventory, Profile: w.profile, ExtraVars: w.extraVars, Decrypt: w.keyring.DecryptValue,
+		PlaybookDir: w.playbookDir, Export: f.export || w.config.InventoryExport,
+	}
+	if lister.Export && f.playbookDir == "" && w.config.PlaybookDir == "" {
+		lister.PlaybookDir = ""
+	}
+	if f.yaml {
+		lister.Format = listing.YAML
+	} else if f.toml {
+		lister.Format = listing.TOML
+	}
+	switch group := w.inventory.Group(groupName); {
+	case f.list:
+		return lister.List()
+	case f.graph && group == nil:
+		return "", optionsError("Pattern must be valid group name when using --graph")
+	case f.graph:
+		return lister.Graph(group, f.vars)
+	}
+	hosts, err := w.inventory.Match([]string{f.host})
+	if err != nil {
+		return "", err
+	}
+	if len(hosts) != 1 {
+		return "", optionsError("You must pass a single valid host to --host parameter")
+	}
+	return lister.Host(hosts[0])
+}

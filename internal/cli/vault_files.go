@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"muster/internal/config"
+)
+
+// access says who may read a file that the vault commands write.
+type access bool
+
+const (
+	private  access = false
+	asBefore access = true
+)
+
+// convert writes no file until all have been converted, so that a wrong password leaves no mixture behind.
+func (v *vaultRun) convert(ctx context.Context, paths []string, change func([]byte) ([]byte, error), readers access) error {
+	if v.output != "" && len(paths) > 1 {
+		return optionsError("At most one input file may be used with the --output option")
+	}
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	results := make([][]byte, len(paths))
+	for i, path := range paths {
+		data, err := v.read(ctx, path)
+		if err != nil {
+			return err
+		}
+		if results[i], err = change(data); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	for i, path := range paths {
+		if err := v.write(cmp.Or(config.ExpandPath(v.output), path), results[i], readers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *vaultRun) read(ctx context.Context, path string) ([]byte, error) {
+	if path != "-" {
+		return os.ReadFile(path)
+	}
+	if isTerminal(v.stdin) {
+		v.note("Reading from standard input; end it with Ctrl-D.")
+	}
+	text, err := v.readStdin(ctx)
+	return []byte(text), err
+}
+
+func (v *vaultRun) write(path string, data []byte, readers access) error {
+	if path == "-" {
+		return v.print(string(data))
+	}
+	if v.verbosity > 0 {
+		v.note("Writing " + path)
+	}
+	if err := replaceFile(path, data, readers); err != nil {
+		return fmt.Errorf("%s is not writable: %w", path, err)
+	}
+	return nil
+}
+
+// replaceFile swaps the file at the end of any links for a complete new one.
+func replaceFile(path string, data []byte, readers access) error {
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0) // a pipe or a device
+	}
+	if err == nil {
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".muster-vault-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if old != nil && readers == asBefore {
+		owner := old.Sys().(*syscall.Stat_t)
+		// Only root may give a file away; for anyone else it becomes their own, as with any editor.
+		_ = file.Chown(int(owner.Uid), int(owner.Gid))
+		err = errors.Join(err, file.Chmod(old.Mode()))
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
