@@ -156,7 +156,8 @@ func (r *reader) read(source string, inside []os.FileInfo) (err error) {
 	}
 	problem := diag.Warning{Msg: "Unable to parse " + source + " as an inventory source"}
 	if statErr != nil {
-		problem.Help = "There is no such file. A list of hosts needs a comma, as in -i web1,"
+		problem.Msg += "."
+		problem.Help = "There is no such file; a list of hosts needs a comma, as in `-i web1,`."
 	}
 	if r.Config.AnyUnparsedIsFailed {
 		return diag.Errorf(diag.Pos{}, "Completely failed to parse inventory source %s", source).WithHelp("%s", problem.Help)
