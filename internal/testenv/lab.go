@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"muster/internal/shellwords"
 )
 
 const labScript = "test/lab/lab"
@@ -43,6 +45,11 @@ func (f *Fleet) Command(program string, args ...string) *exec.Cmd {
 func (f *Fleet) Sh(t testing.TB, host, script string) string {
 	t.Helper()
 	return f.lab(t, "sh", host, "sh", "-ec", script)
+}
+
+// ShLine returns the start of a shell command that runs the words after it on a host, as `env` would.
+func (f *Fleet) ShLine(host string) string {
+	return "LAB_NAME=" + f.name + " " + shellwords.Join([]string{f.script, "sh", host})
 }
 
 // Vars returns the variables with which the test's own process can connect to a host.

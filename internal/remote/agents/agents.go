@@ -32,9 +32,14 @@ type index struct {
 // New returns the agents of this build. self is the path of the running binary.
 func New(self string) launch.Agents {
 	if files := embedded(); files != nil {
-		return &Packed{load: sync.OnceValues(func() (*index, error) { return readIndex(files) })}
+		return FromFiles(files)
 	}
 	return launch.OpenFile(self, "")
+}
+
+// FromFiles returns the agents in the folder packed/ of files.
+func FromFiles(files fs.FS) *Packed {
+	return &Packed{load: sync.OnceValues(func() (*index, error) { return readIndex(files) })}
 }
 
 // Build implements launch.Agents.
