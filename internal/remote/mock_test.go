@@ -236,7 +236,7 @@ func TestAsync(t *testing.T) {
 
 func TestPasswordOnTerminal(t *testing.T) {
 	doas := script(t, `printf 'doas (me@here) password: ' >/dev/tty; read -r answer </dev/tty
-		[ "$answer" = 'open sesame' ] || { echo 'doas: Authentication failed' >&2; exit 1; }; shift 2; exec "$@"`)
+		[ "$answer" = 'open sesame' ] || { echo 'doas: Authentication failed' >&2; exit 1; }; exec "$@"`)
 	become := vars{
 		"ansible_connection": "local", "ansible_become": "yes", "ansible_become_method": "doas", "ansible_become_exe": doas,
 		"ansible_become_user": "", "ansible_doas_pass": "open sesame",

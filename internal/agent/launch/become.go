@@ -165,14 +165,15 @@ func (b Become) sudoFlags(flags []string) []string {
 }
 
 // promptTest knows sudo's prompt, which we choose. The others' are in the host's language: an unfinished
-// line that ends in a colon, unless it is the start of one of the program's own complaints.
+// line that ends in its only colon, unless that follows a program's name, as at the start of a complaint.
 func (b Become) promptTest(prompt string) func(string) bool {
 	return func(line string) bool {
-		line = strings.TrimSpace(line)
-		if b.Method == "sudo" && !strings.Contains(line, prompt) || strings.HasPrefix(line, b.Method+":") {
-			return false
+		text, ok := strings.CutSuffix(strings.TrimSpace(strings.ReplaceAll(line, "：", ":")), ":")
+		if b.Method == "sudo" {
+			// sudo-rs puts words of its own around the prompt.
+			return ok && strings.Contains(line, prompt)
 		}
-		return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
+		return ok && !strings.ContainsAny(text, ":/") && text != b.Method && !strings.HasSuffix(text, "sh")
 	}
 }
 
