@@ -83,6 +83,11 @@ func (c *Console) indentFor(r event.Result) int {
 }
 
 func (c *Console) format(data *value.Dict, indent int) string {
+	if c.YAMLResults {
+		if text, err := yamlResult(data, indent, c.Pretty == nil || *c.Pretty); err == nil {
+			return text
+		}
+	}
 	return encode(data, value.JSONOptions{Indent: indent, SortKeys: true})
 }
 

@@ -34,6 +34,8 @@ type Options struct {
 	ExplicitStart, ExplicitEnd bool
 	// Style is the preferred quoting of scalars: 0, or one of the characters ' " | and >.
 	Style byte
+	// LiteralLines prefers | for text of several lines.
+	LiteralLines bool
 	// ASCII escapes every other character.
 	ASCII bool
 	// LineBreak replaces "\n".

@@ -75,7 +75,7 @@ func (e *emitter) mustEscape(r rune) bool {
 // style returns the preferred style, or else the nearest one that can hold the text at p.
 func (e *emitter) style(s scalar, p place) byte {
 	style, text := e.Style, s.text
-	if s.vaulted {
+	if s.vaulted || e.LiteralLines && strings.ContainsFunc(text, isBreak) {
 		style = '|'
 	}
 	spaceThenBreak, breakThenSpace, previous := false, false, rune(0)
