@@ -59,7 +59,7 @@ func TestRealHost(t *testing.T) {
 		}
 		equal(t, "the cache", fleet.Sh(t, "h1", "stat -c '%U %a' /dev/shm/muster-*/ /dev/shm/muster-*/agent-*; ls /tmp/"), "deploy 700\ndeploy 700")
 
-		fleet.Sh(t, "h1", "rm -r /dev/shm/muster-*; mount -o remount,size=1m /dev/shm")
+		fleet.Sh(t, "h1", "mount -t tmpfs -o size=1m tmpfs /dev/shm")
 		session := open(t, labPool(t), h1, asRoot)
 		_, err := session.Call(t.Context(), request("ping", nil))
 		failsWith(t, err, "No space left on device")
@@ -116,8 +116,8 @@ func testSessionChanges(t *testing.T, pool *remote.Pool, host vars) {
 	equal(t, "the agent is kept", sh(t, root, "echo $PPID"), agent)
 	sh(t, root, "usermod -aG staff root")
 	equal(t, "groups", sh(t, root, "id -Gn"), "root staff")
-	sh(t, root, "echo ADDED=yes >>/etc/environment")
-	equal(t, "environment", sh(t, root, "echo $ADDED"), "yes")
+	sh(t, root, "echo root soft nofile 999 >/etc/security/limits.d/test.conf")
+	equal(t, "limits", sh(t, root, "ulimit -n"), "999")
 	ping(t, carol)
 	sh(t, root, "userdel carol")
 }
