@@ -46,6 +46,9 @@ func (h *Host) Hide(secret string) {
 	}
 }
 
+// Params returns a copy of the arguments with their defaults, for a module that echoes them in its result.
+func (h *Host) Params() *value.Dict { return h.params.Copy() }
+
 // HasInput reports whether the controller sent the named content.
 func (h *Host) HasInput(name string) bool {
 	_, ok := h.req.Inputs[name]

@@ -104,6 +104,9 @@ func (re *Regexp) String() string { return re.pattern }
 // NumGroups returns the number of capturing groups.
 func (re *Regexp) NumGroups() int { return len(re.names) - 1 }
 
+// GroupName returns the name of a group, or "".
+func (re *Regexp) GroupName(number int) string { return re.names[number] }
+
 // GroupIndex returns the number of a named group, or -1.
 func (re *Regexp) GroupIndex(name string) int { return groupIndex(re.names, name) }
 

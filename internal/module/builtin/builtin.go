@@ -8,11 +8,13 @@ import (
 	"muster/internal/module"
 	"muster/internal/module/accounts"
 	"muster/internal/module/apt"
+	"muster/internal/module/archive"
 	"muster/internal/module/async"
 	"muster/internal/module/command"
 	"muster/internal/module/edit"
 	"muster/internal/module/facts"
 	"muster/internal/module/files"
+	"muster/internal/module/network"
 	"muster/internal/module/services"
 	"muster/internal/module/system"
 )
@@ -51,7 +53,8 @@ func modules() []*module.Module {
 		services.ServiceFacts(),
 
 		// Files and the network.
-		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(),
-		edit.Lineinfile(), edit.Blockinfile(), edit.Replace(),
+		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(), files.Assemble(),
+		edit.Lineinfile(), edit.Blockinfile(), edit.Replace(), edit.INIFile(), edit.AuthorizedKey(), edit.KnownHosts(),
+		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(),
 	}
 }

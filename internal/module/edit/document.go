@@ -8,12 +8,39 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/module"
 	"muster/internal/module/fileops"
 	"muster/internal/pyregex"
 	"muster/internal/value"
 )
+
+// editing makes calls take turns. When many hosts delegate an edit of one file to one machine, they arrive
+// at once, and each would otherwise write over the lines of the others.
+var editing sync.Mutex
+
+// define holds the turn from reading the file to having written it.
+func define[A any](name string, plan func(context.Context, *fileops.Ops, A) (module.Plan, error)) *module.Module {
+	return fileops.Define(name, func(ctx context.Context, o *fileops.Ops, args A) (planned module.Plan, err error) {
+		editing.Lock()
+		applying := false
+		defer func() {
+			if !applying {
+				editing.Unlock()
+			}
+		}()
+		planned, err = plan(ctx, o, args)
+		if apply := planned.Apply; err == nil && apply != nil && !o.Check {
+			applying = true
+			planned.Apply = func(ctx context.Context, result *module.Result) error {
+				defer editing.Unlock()
+				return apply(ctx, result)
+			}
+		}
+		return planned, err
+	})
+}
 
 // target holds the options that lineinfile, blockinfile and replace share.
 type target struct {

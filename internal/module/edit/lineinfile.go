@@ -37,7 +37,7 @@ type lineResult struct {
 }
 
 // Lineinfile is ansible.builtin.lineinfile.
-func Lineinfile() *module.Module { return fileops.Define("ansible.builtin.lineinfile", planLine) }
+func Lineinfile() *module.Module { return define("ansible.builtin.lineinfile", planLine) }
 
 func planLine(ctx context.Context, o *fileops.Ops, a lineArgs) (module.Plan, error) {
 	d, err := a.read(o)

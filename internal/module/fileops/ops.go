@@ -3,6 +3,7 @@ package fileops
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -80,6 +81,26 @@ func (o *Ops) TempDir() string {
 		}
 	}
 	return "/tmp"
+}
+
+// ScratchDir returns a folder for large temporary files. /tmp is often in memory, so /var/tmp comes first.
+func (o *Ops) ScratchDir() string {
+	for _, dir := range []string{o.Getenv("TMPDIR"), "/var/tmp", "/tmp", o.ExpandUser("~")} {
+		if dir != "" && Writable(dir) {
+			return dir
+		}
+	}
+	return o.TempDir()
+}
+
+// ReadInput returns all of some content from the controller.
+func (o *Ops) ReadInput(ctx context.Context, name string) ([]byte, error) {
+	input, err := o.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	return io.ReadAll(input)
 }
 
 // Undescribed wraps the Data of a result that is not to gain the details of the file it names.

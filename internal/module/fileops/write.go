@@ -10,12 +10,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
-	"muster/internal/module"
-	"muster/internal/shellwords"
 	"muster/internal/value"
 )
 
@@ -91,6 +88,16 @@ func (o *Ops) Stage(ctx context.Context, dir, name string, content io.Reader) (s
 	return staged, nil
 }
 
+// StageInput saves content from the controller in a private temporary file, which the caller removes.
+func (o *Ops) StageInput(ctx context.Context, name string) (string, error) {
+	input, err := o.Open(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer input.Close()
+	return o.Stage(ctx, o.ScratchDir(), "", input)
+}
+
 func fill(ctx context.Context, file *os.File, content io.Reader) error {
 	_, err := Copy(ctx, file, content)
 	if closeErr := file.Close(); err == nil {
@@ -125,6 +132,20 @@ func (o *Ops) Install(ctx context.Context, staged string, w Write) (written Writ
 	flagged, err := o.setFlags(ctx, w.Path, w.Attrs.Flags, w.Delta)
 	written.AttrsChanged = written.AttrsChanged || flagged
 	return written, err
+}
+
+// Move is Install for a file staged anywhere. The caller removes it afterwards, in case it had to be copied.
+func (o *Ops) Move(ctx context.Context, staged string, w Write) (Written, error) {
+	if filepath.Dir(staged) == filepath.Dir(w.Path) {
+		return o.Install(ctx, staged, w)
+	}
+	content, err := os.Open(staged)
+	if err != nil {
+		return Written{}, err
+	}
+	defer content.Close()
+	w.Content = content
+	return o.Replace(ctx, w)
 }
 
 // inherit gives the staged file the attributes of the one it replaces, or those of a new file.
@@ -181,77 +202,4 @@ func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 func (o *Ops) UnsafeWrites(a Attrs) bool {
 	fromEnvironment, _ := value.ParseBool(value.String(o.Getenv("ANSIBLE_UNSAFE_WRITES")))
 	return a.UnsafeWrites || fromEnvironment
-}
-
-// Backup copies a file to a name with a number and the time, as Ansible does, and returns that name.
-func (o *Ops) Backup(ctx context.Context, path string) (string, error) {
-	name, err := o.backup(ctx, path)
-	if err != nil {
-		return "", fmt.Errorf("Could not make backup of %s: %s", value.Repr(value.String(path)), OSError(err))
-	}
-	return name, nil
-}
-
-func (o *Ops) backup(ctx context.Context, path string) (string, error) {
-	original, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer original.Close()
-	info, err := Stat(path)
-	if err != nil {
-		return "", err
-	}
-	staged, err := o.Stage(ctx, Dir(path), path, original)
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(staged)
-	if err := errors.Join(copyMetadata(Followed(path), &info, staged), CopyTimes(path, staged)); err != nil {
-		return "", err
-	}
-	// One process serves many tasks, so its number and the second may have been used already.
-	stamp := time.Now().Format("2006-01-02@15:04:05")
-	for number := os.Getpid(); ; number++ {
-		if name := fmt.Sprintf("%s.%d.%s~", path, number, stamp); StateOf(name) == Absent {
-			return name, os.Rename(staged, name)
-		}
-	}
-}
-
-// Validator returns a Write.Check that runs a `validate` option, or nil when there is none.
-// refuse words the failure, which differs between modules.
-func (o *Ops) Validator(command string, refuse func(module.Outcome) error) func(context.Context, string) error {
-	if command == "" {
-		return nil
-	}
-	return func(ctx context.Context, staged string) error {
-		out, err := o.Validate(ctx, command, staged)
-		if err == nil && out.RC != 0 {
-			return refuse(out)
-		}
-		return err
-	}
-}
-
-// Validate runs a `validate` option on a file.
-func (o *Ops) Validate(ctx context.Context, command, path string) (module.Outcome, error) {
-	if !strings.Contains(command, "%s") {
-		return module.Outcome{}, fmt.Errorf("validate must contain %%s: %s", command)
-	}
-	argv, err := shellwords.Split(command)
-	if err != nil {
-		return module.Outcome{}, fmt.Errorf("validate: %w", err)
-	}
-	// The path goes in after the split, so that a space in it stays in its word.
-	fill := strings.NewReplacer("%%", "%", "%s", o.Abs(path))
-	for i, word := range argv {
-		argv[i] = fill.Replace(o.Expand(word))
-	}
-	return o.Exec(ctx, argv...)
-}
-
-// Invalid is how the modules that edit a file report that `validate` refused it.
-func Invalid(out module.Outcome) error {
-	return fmt.Errorf("failed to validate: rc:%d error:%s", out.RC, out.Stderr)
 }

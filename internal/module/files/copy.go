@@ -52,7 +52,7 @@ func planCopy(ctx context.Context, o *fileops.Ops, a copyArgs) (module.Plan, err
 	if !o.HasInput(CopyManifest) {
 		return c.planLocal(ctx)
 	}
-	data, err := readInput(ctx, o, CopyManifest)
+	data, err := o.ReadInput(ctx, CopyManifest)
 	if err != nil {
 		return module.Plan{}, err
 	}

@@ -58,7 +58,7 @@ func encode(ctx context.Context, path string) (string, error) {
 // stream sends the file unless the controller has it, and returns its checksum.
 func stream(ctx context.Context, o *fileops.Ops, path string) (string, error) {
 	if o.HasInput(FetchKnown) {
-		known, err := readInput(ctx, o, FetchKnown)
+		known, err := o.ReadInput(ctx, FetchKnown)
 		if err != nil {
 			return "", err
 		}
@@ -69,15 +69,6 @@ func stream(ctx context.Context, o *fileops.Ops, path string) (string, error) {
 	sum := fileops.NewHash("sha1")
 	err := fileops.ReadInto(ctx, io.MultiWriter(sum, o.Output(FetchOutput)), path)
 	return fileops.Hex(sum), err
-}
-
-func readInput(ctx context.Context, o *fileops.Ops, name string) ([]byte, error) {
-	input, err := o.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer input.Close()
-	return io.ReadAll(input)
 }
 
 func slurpFailure(o *fileops.Ops, source string, err error) error {
