@@ -19,6 +19,8 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.inventoryCommand(),
 		a.vaultCommand(),
+		a.runsCommand(),
+		a.serveCommand(),
 		a.versionCommand(),
 	}
 }
@@ -40,7 +42,9 @@ func linkedCommand(program string) (command string, linked bool) {
 
 // app is one invocation.
 type app struct {
-	program        string
+	program string
+	// args is the whole command line.
+	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	bus            *event.Bus
@@ -56,7 +60,7 @@ func Main(args []string) int {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{program: args[0], stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{program: args[0], args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	a.bus = event.NewBus(&a.display)
 	a.showProblems(nil, nil)
 	defer a.bus.Flush()

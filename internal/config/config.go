@@ -158,24 +158,27 @@ type Vaults struct {
 
 // Display says what a run prints.
 type Display struct {
-	Verbosity             int      `ini:"verbosity" name:"DEFAULT_VERBOSITY"`
-	StdoutCallback        string   `ini:"stdout_callback" name:"DEFAULT_STDOUT_CALLBACK" default:"default"`
-	CallbacksEnabled      []string `ini:"callback_whitelist,callbacks_enabled" env:"ANSIBLE_CALLBACK_WHITELIST,ANSIBLE_CALLBACKS_ENABLED" name:"CALLBACKS_ENABLED"`
-	LoadCallbackPlugins   bool     `ini:"bin_ansible_callbacks" env:"ANSIBLE_LOAD_CALLBACK_PLUGINS" name:"DEFAULT_LOAD_CALLBACK_PLUGINS"`
-	ResultFormat          string   `ini:"callback_result_format" default:"json" oneof:"json,yaml"`
-	DisplaySkippedHosts   bool     `ini:"display_skipped_hosts" default:"true"`
-	DisplayOKHosts        bool     `ini:"display_ok_hosts" default:"true"`
-	DisplayFailedStderr   bool     `ini:"display_failed_stderr"`
-	DisplayArgsToStdout   bool     `ini:"display_args_to_stdout"`
-	ShowCustomStats       bool     `ini:"show_custom_stats"`
-	ShowPerHostStart      bool     `ini:"show_per_host_start"`
-	ShowTaskPathOnFailure bool     `ini:"show_task_path_on_failure"`
-	CheckModeMarkers      bool     `ini:"check_mode_markers"`
-	DeprecationWarnings   bool     `ini:"deprecation_warnings" default:"true"`
-	DiffAlways            bool     `ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" name:"DIFF_ALWAYS"`
-	DiffContext           int      `ini:"diff.context" env:"ANSIBLE_DIFF_CONTEXT" name:"DIFF_CONTEXT" default:"3"`
-	MaxDiffSize           int      `ini:"max_diff_size" name:"MAX_FILE_SIZE_FOR_DIFF" default:"104448"`
-	LogPath               string   `ini:"log_path" name:"DEFAULT_LOG_PATH" path:"one"`
+	Verbosity           int      `ini:"verbosity" name:"DEFAULT_VERBOSITY"`
+	StdoutCallback      string   `ini:"stdout_callback" name:"DEFAULT_STDOUT_CALLBACK" default:"default"`
+	CallbacksEnabled    []string `ini:"callback_whitelist,callbacks_enabled" env:"ANSIBLE_CALLBACK_WHITELIST,ANSIBLE_CALLBACKS_ENABLED" name:"CALLBACKS_ENABLED"`
+	LoadCallbackPlugins bool     `ini:"bin_ansible_callbacks" env:"ANSIBLE_LOAD_CALLBACK_PLUGINS" name:"DEFAULT_LOAD_CALLBACK_PLUGINS"`
+	ResultFormat        string   `ini:"callback_result_format" default:"json" oneof:"json,yaml"`
+	ResultIndentation   int      `ini:"callback_result_indentation" default:"4"`
+	// FormatPretty is a boolean, or "" to leave it to the format and the verbosity.
+	FormatPretty          string `ini:"callback_format_pretty"`
+	DisplaySkippedHosts   bool   `ini:"display_skipped_hosts" default:"true"`
+	DisplayOKHosts        bool   `ini:"display_ok_hosts" default:"true"`
+	DisplayFailedStderr   bool   `ini:"display_failed_stderr"`
+	DisplayArgsToStdout   bool   `ini:"display_args_to_stdout"`
+	ShowCustomStats       bool   `ini:"show_custom_stats"`
+	ShowPerHostStart      bool   `ini:"show_per_host_start"`
+	ShowTaskPathOnFailure bool   `ini:"show_task_path_on_failure"`
+	CheckModeMarkers      bool   `ini:"check_mode_markers"`
+	DeprecationWarnings   bool   `ini:"deprecation_warnings" default:"true"`
+	DiffAlways            bool   `ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" name:"DIFF_ALWAYS"`
+	DiffContext           int    `ini:"diff.context" env:"ANSIBLE_DIFF_CONTEXT" name:"DIFF_CONTEXT" default:"3"`
+	MaxDiffSize           int    `ini:"max_diff_size" name:"MAX_FILE_SIZE_FOR_DIFF" default:"104448"`
+	LogPath               string `ini:"log_path" name:"DEFAULT_LOG_PATH" path:"one"`
 
 	ForceColor       bool   `ini:"force_color" name:"ANSIBLE_FORCE_COLOR"`
 	NoColor          bool   `ini:"nocolor" env:"ANSIBLE_NOCOLOR,NO_COLOR" name:"ANSIBLE_NOCOLOR"`
@@ -202,4 +205,14 @@ type Muster struct {
 	Modules string `ini:"muster.modules" default:"auto" oneof:"auto,native,python"`
 	// AnsibleVersion replaces what the variable ansible_version reports.
 	AnsibleVersion string `ini:"muster.ansible_version"`
+
+	Output  string `ini:"muster.output" default:"default" oneof:"default,compact,json"`
+	History bool   `ini:"muster.history" default:"true"`
+	// HistoryDir is "" for the state folder.
+	HistoryDir string `ini:"muster.history_dir" path:"one"`
+	// The limits of the history; zero lifts one.
+	HistoryRuns int    `ini:"muster.history_runs" default:"1000"`
+	HistoryDays int    `ini:"muster.history_days" default:"90"`
+	HistoryMB   int    `ini:"muster.history_mb" default:"1000"`
+	ARAServer   string `ini:"muster.ara_server"`
 }

@@ -2,6 +2,8 @@ package history
 
 import (
 	"database/sql"
+	"fmt"
+	"slices"
 	"time"
 )
 
@@ -39,6 +41,24 @@ func (s *Store) Expired(keep Retention) ([]int64, error) {
 		}
 	}
 	return expired, err
+}
+
+// Finished returns the IDs of the named runs, none of which may be under way.
+func (s *Store) Finished(names []string) ([]int64, error) {
+	var ids []int64
+	for _, name := range names {
+		run, err := s.Run(name)
+		if err != nil {
+			return nil, err
+		}
+		if run.Status == Running {
+			return nil, fmt.Errorf("run %d is still under way", run.ID)
+		}
+		if !slices.Contains(ids, run.ID) {
+			ids = append(ids, run.ID)
+		}
+	}
+	return ids, nil
 }
 
 // Delete removes runs, each in a transaction of its own so that other runs can record meanwhile.

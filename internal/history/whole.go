@@ -22,3 +22,18 @@ func (s *Store) Whole(name string) (w Whole, err error) {
 	w.Hosts, err = s.Hosts(w.Run.ID, Page{})
 	return w, err
 }
+
+// Shown is a run with some of its results.
+type Shown struct {
+	Whole
+	Results []Result `json:"results"`
+}
+
+// Show reads the run with the given name, and the results that pass the filter.
+func (s *Store) Show(name string, filter ResultFilter) (shown Shown, err error) {
+	if shown.Whole, err = s.Whole(name); err != nil {
+		return shown, err
+	}
+	shown.Results, err = s.Results(shown.Run.ID, filter)
+	return shown, err
+}

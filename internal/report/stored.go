@@ -93,20 +93,15 @@ func cutText(text string, limit int) string {
 
 func cutMark(n int, unit string) string { return fmt.Sprintf("[muster cut %s here]", Count(n, unit)) }
 
-const secretName = `(?:[\w.-]*(?:password|passwd|passphrase|secret|token|api_?key|access_key|secret_key|[_.-]pass|[_.-]pwd)|pass|pwd)`
-
-var (
-	isSecretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^` + secretName + `$`) })
-	// secretAssignment matches `name: literal` and `name=literal`. Templates, tags and block scalars are no literals.
-	secretAssignment = sync.OnceValue(func() *regexp.Regexp {
-		const quoted = `"[^"{\n][^"\n]*"|'[^'{\n][^'\n]*'`
-		return regexp.MustCompile(`(?i)(\b` + secretName + `["']?:[ \t]+)(?:` + quoted + `|[^\s"'{!|>#&*\[][^\r\n]*)` +
-			`|(\b` + secretName + `[ \t]*=[ \t]*)(?:` + quoted + `|[^\s"'{=]\S*)`)
-	})
-)
-
-// IsSecretName reports whether a variable's name suggests a credential.
-func IsSecretName(name string) bool { return isSecretName().MatchString(name) }
+// secretAssignment matches `name: literal` and `name=literal`. Templates, tags and block scalars are no literals.
+var secretAssignment = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		name   = `\b(?:[\w.-]*(?:password|passwd|passphrase|secret|token|api_?key|access_key|secret_key|[_.-]pass|[_.-]pwd)|pass|pwd)`
+		quoted = `"[^"{\n][^"\n]*"|'[^'{\n][^'\n]*'`
+	)
+	return regexp.MustCompile(`(?i)(` + name + `["']?:[ \t]+)(?:` + quoted + `|[^\s"'{!|>#&*\[][^\r\n]*)` +
+		`|(` + name + `[ \t]*=[ \t]*)(?:` + quoted + `|[^\s"'{=]\S*)`)
+})
 
 // StoredSource returns a file's text as it is recorded: inert, within the size limit,
 // and without the literal values of names that suggest a credential.
@@ -116,7 +111,8 @@ func StoredSource(text string) string {
 	}
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		if mentionsCredential(strings.ToLower(line)) {
+		// Most lines are spared the far slower regular expression.
+		if MentionsCredential(line) {
 			line = secretAssignment().ReplaceAllString(line, "${1}${2}"+event.Mask)
 		}
 		out.WriteString(line)
@@ -124,10 +120,11 @@ func StoredSource(text string) string {
 	return Inert(out.String())
 }
 
-// mentionsCredential spares most lines the far slower regular expression.
-func mentionsCredential(line string) bool {
-	for _, word := range [...]string{"pass", "pwd", "secret", "token", "key"} {
-		if strings.Contains(line, word) {
+// MentionsCredential reports whether text has a word that the names of credentials tend to have.
+func MentionsCredential(text string) bool {
+	text = strings.ToLower(text)
+	for _, word := range [...]string{"pass", "pwd", "secret", "token", "key", "credential"} {
+		if strings.Contains(text, word) {
 			return true
 		}
 	}

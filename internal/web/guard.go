@@ -11,8 +11,8 @@ import (
 
 const tokenCookie = "muster_token"
 
-// IsLoopback reports whether a host's name or address can only mean this machine.
-func IsLoopback(host string) bool {
+// isLoopback reports whether a host's name or address can only mean this machine.
+func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
@@ -27,7 +27,7 @@ func guard(next http.Handler, token string) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		switch {
 		// Another site can point its own name at 127.0.0.1, but cannot change the Host header.
-		case token == "" && !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
+		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 			http.Error(w, "This server answers only to localhost. Set MUSTER_SERVE_TOKEN to reach it by another name.", http.StatusForbidden)
 		case token != "" && matches(r.URL.Query().Get("token"), token):
 			signIn(w, r, token)

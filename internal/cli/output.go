@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"muster/internal/diag"
+	"muster/internal/event"
+	"muster/internal/report"
+	"muster/internal/value"
+)
+
+// outputFlags say how a run is shown and recorded.
+type outputFlags struct {
+	format, araServer          string
+	stream, profile, noHistory bool
+}
+
+func (f *outputFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.format, "output", "", "`format` of the output: default, compact (changes and failures only) or json (one event a line)")
+	completeWith(command, "output", outputFormats()...)
+	flags.BoolVar(&f.stream, "stream", false, "show the output of command and shell tasks as it is written")
+	flags.BoolVar(&f.profile, "profile", false, "end with the slowest tasks, and those that ran in Python")
+	flags.BoolVar(&f.noHistory, "no-history", false, "do not record this run in the history")
+	flags.StringVar(&f.araServer, "ara-server", "", "also record this run into the ARA server at this `URL`")
+}
+
+func outputFormats() []string { return []string{"default", "compact", "json"} }
+
+func completeWith(command *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// checkChoice accepts an empty value too.
+func checkChoice(flag, given string, choices ...string) error {
+	if given == "" || slices.Contains(choices, given) {
+		return nil
+	}
+	return &exitError{exitUsage, fmt.Errorf("--%s is %q; choose one of %s", flag, given, strings.Join(choices, ", "))}
+}
+
+// runInfo is what the output needs to know about a run.
+type runInfo struct {
+	playbooks []string
+	check     bool
+	// style and tree are set by adhoc.
+	style report.Style
+	tree  string
+}
+
+// reported calls run, which loads the workspace and runs it, with everything in place that shows and records a run.
+// It emits RunStarted, run's error and RunEnded.
+func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, run func(*recorders) error) error {
+	closeLog, err := w.showRun(f, info)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	recording, err := w.startRecording(f)
+	if err != nil {
+		return err
+	}
+	w.bus.Emit(event.RunStarted{
+		Command: w.args, Version: version(), AnsibleVersion: w.profile.Version, Profile: w.profile.Name,
+		Playbooks: info.playbooks, Check: info.check,
+	})
+	code := w.exit(ctx, run(recording))
+	w.bus.Emit(event.RunEnded{ExitCode: code, Interrupted: ctx.Err() != nil})
+	recording.finish(ctx, w.bus.Warn)
+	return &exitError{code: code}
+}
+
+func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err error) {
+	if err := checkChoice("output", f.format, outputFormats()...); err != nil {
+		return nil, err
+	}
+	options, err := w.consoleOptions()
+	if err != nil {
+		return nil, err
+	}
+	options.Style, options.Tree, options.Slowest = info.style, info.tree, f.profile
+	if info.style == "" || w.config.LoadCallbackPlugins {
+		w.applyCallbacks(&options)
+	}
+	if format := report.Style(cmp.Or(f.format, w.config.Output)); format != report.Default {
+		options.Style = format
+	}
+	closeLog = func() {}
+	if w.config.LogPath != "" {
+		if log, err := os.OpenFile(w.config.LogPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+			w.bus.Warn(diag.Warning{Msg: fmt.Sprintf("This run is not logged, since log_path cannot be written: %v", err)})
+		} else {
+			options.Log, closeLog = log, func() { _ = log.Close() }
+		}
+	}
+	w.setConsole(options)
+	if options.Style == report.JSON {
+		w.bus.Attach(report.NewJSONLines(w.stdout, w.verbosity))
+	}
+	return closeLog, nil
+}
+
+func (w *workspace) consoleOptions() (options report.Options, err error) {
+	c := w.config
+	options = report.Options{
+		Stdout: w.stdout, Stderr: w.stderr, Profile: w.profile, Verbosity: w.verbosity, Terminal: terminalWidth(w.stdout),
+		HideOK: !c.DisplayOKHosts, HideSkipped: !c.DisplaySkippedHosts, HideDeprecations: !c.DeprecationWarnings,
+		FailuresToStderr: c.DisplayFailedStderr, ShowArgs: c.DisplayArgsToStdout, ShowHostStart: c.ShowPerHostStart,
+		ShowCustomStats: c.ShowCustomStats, ShowPathOnFailure: c.ShowTaskPathOnFailure, CheckMarkers: c.CheckModeMarkers,
+		YAMLResults: c.ResultFormat == "yaml", Indent: &c.ResultIndentation, DiffContext: &c.DiffContext,
+	}
+	if pretty, set := value.ParseBool(value.String(c.FormatPretty)); set {
+		options.Pretty = &pretty
+	}
+	if c.ForceColor || options.Terminal > 0 && !c.NoColor {
+		options.Colors, err = report.NewColors(func(key string) string {
+			name, _, _ := c.Setting("COLOR_" + strings.ToUpper(key))
+			return value.Text(name)
+		})
+	}
+	if err != nil {
+		return options, &exitError{exitBadOptions, err}
+	}
+	return options, nil
+}
+
+// terminalWidth is zero for anything but a terminal that can move its cursor.
+func terminalWidth(stream any) int {
+	if !isTerminal(stream) || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(stream.(*os.File).Fd()))
+	return cmp.Or(max(width, 0), 80)
+}
+
+// applyCallbacks turns the callback plugins that are configured into what muster has in their place.
+func (w *workspace) applyCallbacks(options *report.Options) {
+	short := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+	missing := func(name string) {
+		w.bus.Warn(diag.Warning{
+			Msg:  fmt.Sprintf("The callback plugin %s is not run, since muster runs none.", name),
+			Help: "Programs can read a run from --output=json or `muster runs`.",
+		})
+	}
+	switch name := w.config.StdoutCallback; short(name) {
+	case "default":
+	case "minimal", "oneline":
+		options.Style = report.Style(short(name))
+	case "yaml":
+		options.YAMLResults = true
+	default:
+		missing(name)
+	}
+	for _, name := range w.config.CallbacksEnabled {
+		if short(name) == "profile_tasks" {
+			options.Slowest = true
+		} else {
+			missing(name)
+		}
+	}
+}

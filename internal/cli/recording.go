@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"muster/internal/ara"
+	"muster/internal/config"
+	"muster/internal/diag"
+	"muster/internal/event"
+	"muster/internal/history"
+	"muster/internal/report"
+	"muster/internal/value"
+)
+
+// interruptedGrace is how long an interrupted run still waits for an ARA server.
+const interruptedGrace = 2 * time.Second
+
+// recorders is the sink for all that outlives a run. It keeps extra variables from them, which the console may show.
+type recorders struct {
+	workspace *workspace
+	bus       *event.Bus
+	// Either may be nil.
+	history *history.Recorder
+	ara     *ara.Recorder
+}
+
+func historyDir(c *config.Config) string { return cmp.Or(c.HistoryDir, config.StateDir()) }
+
+func retention(c *config.Config) history.Retention {
+	const mostDays = 100 * 365 // a Duration ends at 292 years
+	return history.Retention{
+		Runs: c.HistoryRuns, Age: time.Duration(min(c.HistoryDays, mostDays)) * 24 * time.Hour, Bytes: int64(c.HistoryMB) * 1e6,
+	}
+}
+
+func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
+	r := &recorders{workspace: w, bus: event.NewBus()}
+	if address := cmp.Or(f.araServer, w.config.ARAServer); address != "" {
+		server, err := ara.ParseServer(address, os.Getenv("ARA_API_USERNAME"), os.Getenv("ARA_API_PASSWORD"))
+		if err != nil {
+			return nil, &exitError{exitBadOptions, err}
+		}
+		w.bus.AddSecret(server.Password)
+		r.ara = ara.NewRecorder(server)
+		r.bus.Attach(r.ara)
+	}
+	if w.config.History && !f.noHistory {
+		r.history = history.NewRecorder(historyDir(w.config), retention(w.config))
+		r.bus.Attach(r.history)
+	}
+	if r.ara != nil || r.history != nil {
+		w.bus.Attach(r)
+	}
+	return r, nil
+}
+
+func (r *recorders) Handle(_ time.Time, e event.Event) {
+	switch e := e.(type) {
+	case event.SourceRead:
+		// The files of extra variables are the first to be read.
+		if r.workspace.extraVars == nil {
+			r.bus.Emit(event.SourceRead{Source: &diag.Source{Path: e.Source.Path, Secret: true}})
+			return
+		}
+	case event.PlayStarted:
+		r.maskCredentials(r.workspace.extraVars)
+	}
+	r.bus.Emit(e)
+}
+
+func (r *recorders) maskCredentials(v value.Value) {
+	switch v := v.(type) {
+	case *value.List:
+		for _, item := range v.Items() {
+			r.maskCredentials(item)
+		}
+	case *value.Dict:
+		for name, item := range v.Fields() {
+			if report.MentionsCredential(name) {
+				r.bus.AddSecrets(item)
+			} else {
+				r.maskCredentials(item)
+			}
+		}
+	}
+}
+
+// runID returns the run's number on the ARA server if there is one, else in the history, else zero.
+func (r *recorders) runID(ctx context.Context) int64 {
+	switch {
+	case r.ara != nil:
+		return r.ara.ID(ctx)
+	case r.history != nil:
+		return r.history.ID(ctx)
+	}
+	return 0
+}
+
+// finish waits for the recorders. Their failures are only warnings, since the run itself is done.
+func (r *recorders) finish(ctx context.Context, warn diag.Warner) {
+	if r.history != nil {
+		if err := r.history.Close(); err != nil {
+			warn(diag.Warning{Msg: err.Error() + ".", Help: "--no-history turns recording off."})
+		}
+	}
+	if r.ara != nil {
+		patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+		defer giveUp()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(interruptedGrace, giveUp) })()
+		if err := r.ara.Close(patience); err != nil {
+			warn(diag.Warning{Msg: err.Error()})
+		}
+	}
+}

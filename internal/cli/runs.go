@@ -1,0 +1,253 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/config"
+	"muster/internal/history"
+	"muster/internal/report"
+	"muster/internal/web"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "runs",
+		Short:   "List, show, compare, export and prune recorded runs",
+		Long:    "List, show, compare, export and prune recorded runs.\n\nA RUN is a number from the list, `last`, or `last~N` for the Nth run before it.",
+		Example: "  muster runs list --status failed --since 7d\n  muster runs show last\n  muster runs diff last~1 last",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(a.runsListCommand(), a.runsShowCommand(), a.runsDiffCommand(), a.runsExportCommand(), a.runsPruneCommand())
+	return command
+}
+
+func (a *app) withHistory(use func(*history.Store, *config.Config) error) error {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("cannot find the working directory: %w", err)
+	}
+	settings, err := config.Load(os.Getenv, cwd, a.bus.Warn)
+	if err != nil {
+		return &exitError{exitBadOptions, err}
+	}
+	store, err := history.Open(historyDir(settings))
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return use(store, settings)
+}
+
+// answer is something read from the history. Its JSON form is the struct's own.
+type answer interface{ Text() string }
+
+// asksHistory makes a command print an answer, as text or as JSON.
+func (a *app) asksHistory(command *cobra.Command, ask func(store *history.Store, args []string) (answer, error)) *cobra.Command {
+	format := command.Flags().String("format", "text", "`format` of the output: text or json")
+	completeWith(command, "format", "text", "json")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if err := checkChoice("format", *format, "text", "json"); err != nil {
+			return err
+		}
+		return a.withHistory(func(store *history.Store, _ *config.Config) error {
+			found, err := ask(store, args)
+			if err != nil {
+				return err
+			}
+			if *format != "json" {
+				return a.print(found.Text())
+			}
+			data, err := json.MarshalIndent(found, "", "  ")
+			if err != nil {
+				return err
+			}
+			return a.print(string(data) + "\n")
+		})
+	}
+	return command
+}
+
+func (a *app) runsListCommand() *cobra.Command {
+	var filter history.RunFilter
+	var since age
+	command := &cobra.Command{Use: "list [WORD...]", Short: "List runs, the newest first; words search their names, commands, labels and hosts"}
+	flags := command.Flags()
+	flags.StringVar(&filter.Status, "status", "", "only runs with this `status`: "+strings.Join(history.RunStatuses(), ", "))
+	completeWith(command, "status", history.RunStatuses()...)
+	flags.StringVar(&filter.Host, "host", "", "only runs on this `host`")
+	flags.StringVar(&filter.Label, "label", "", "only runs with this `label`")
+	flags.StringVar(&filter.Playbook, "playbook", "", "only runs of playbooks with this `text` in their path")
+	flags.Var(&since, "since", "only runs younger than this, such as 90m, 12h or 7d")
+	flags.IntVarP(&filter.Limit, "limit", "n", 20, "show at most this `number` of runs; 0 shows all")
+	return a.asksHistory(command, func(store *history.Store, words []string) (answer, error) {
+		if err := checkChoice("status", filter.Status, history.RunStatuses()...); err != nil {
+			return nil, err
+		}
+		if filter.Search = strings.Join(words, " "); since > 0 {
+			filter.Since = time.Now().Add(-time.Duration(since))
+		}
+		runs, err := store.Runs(filter)
+		return history.RunList(runs), err
+	})
+}
+
+func (a *app) runsShowCommand() *cobra.Command {
+	var filter history.ResultFilter
+	command := &cobra.Command{Use: "show [RUN]", Short: "Show a run's tasks and their outcomes", Args: cobra.MaximumNArgs(1)}
+	flags := command.Flags()
+	flags.StringVar(&filter.Host, "host", "", "list the results on this `host`")
+	flags.IntVar(&filter.Task, "task", 0, "list the results of the task with this `number`")
+	flags.StringSliceVar(&filter.Statuses, "status", nil, "list the results with these `statuses`: "+strings.Join(history.ResultStatuses(), ", "))
+	completeWith(command, "status", history.ResultStatuses()...)
+	flags.BoolVar(&filter.Details, "details", false, "list results with their diffs and data")
+	return a.asksHistory(command, func(store *history.Store, args []string) (answer, error) {
+		for _, status := range filter.Statuses {
+			if err := checkChoice("status", status, history.ResultStatuses()...); err != nil {
+				return nil, err
+			}
+		}
+		if format, _ := flags.GetString("format"); format == "json" {
+			filter.Details = true
+		}
+		if filter.Host == "" && filter.Task == 0 && filter.Statuses == nil && !filter.Details {
+			filter.Statuses = []string{"failed", "unreachable"}
+		}
+		return store.Show(runName(args), filter)
+	})
+}
+
+func runName(args []string) string { return cmp.Or(strings.Join(args, ""), "last") }
+
+func (a *app) runsDiffCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "diff [RUN [RUN]]",
+		Short: "Show which tasks, hosts, sources and artifacts differ between two runs (default: last~1 and last)",
+		Args:  cobra.MaximumNArgs(2),
+	}
+	return a.asksHistory(command, func(store *history.Store, args []string) (answer, error) {
+		names := []string{"last~1", "last"}
+		copy(names, args)
+		return store.Compare(names[0], names[1])
+	})
+}
+
+func (a *app) runsExportCommand() *cobra.Command {
+	var format, output string
+	command := &cobra.Command{
+		Use:     "export [RUN]",
+		Short:   "Write a run as one self-contained HTML file, or as JUnit XML",
+		Example: "  muster runs export last -o run.html\n  muster runs export last --format junit > junit.xml",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	command.Flags().StringVar(&format, "format", "", "`format`: html or junit (default: junit for a .xml file, else html)")
+	completeWith(command, "format", "html", "junit")
+	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file` instead of standard output")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if err := checkChoice("format", format, "html", "junit"); err != nil {
+			return err
+		}
+		return a.withHistory(func(store *history.Store, _ *config.Config) (err error) {
+			var out bytes.Buffer
+			if format == "junit" || format == "" && strings.HasSuffix(output, ".xml") {
+				err = store.WriteJUnit(&out, runName(args))
+			} else {
+				err = web.Export(&out, store, runName(args))
+			}
+			switch {
+			case err != nil:
+				return err
+			case output == "":
+				return a.print(out.String())
+			}
+			return os.WriteFile(output, out.Bytes(), 0o666)
+		})
+	}
+	return command
+}
+
+type pruneFlags struct {
+	keep      int
+	olderThan age
+	dryRun    bool
+}
+
+func (a *app) runsPruneCommand() *cobra.Command {
+	var f pruneFlags
+	command := &cobra.Command{
+		Use:   "prune [RUN...]",
+		Short: "Delete the named runs, or those beyond a limit (default: the configured limits), and free their space",
+	}
+	flags := command.Flags()
+	flags.IntVar(&f.keep, "keep", 0, "delete all but this `number` of the newest runs")
+	flags.Var(&f.olderThan, "older-than", "delete the runs older than this, such as 12h or 30d")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "only say what would be deleted")
+	command.RunE = func(_ *cobra.Command, names []string) error {
+		limited := flags.Changed("keep") || flags.Changed("older-than")
+		if f.keep < 0 || limited && len(names) > 0 {
+			return &exitError{exitUsage, fmt.Errorf("give either runs to delete, or --older-than and a --keep of 0 or more")}
+		}
+		return a.withHistory(func(store *history.Store, settings *config.Config) error {
+			keep := retention(settings)
+			if limited {
+				keep = history.Retention{Runs: f.keep, Age: time.Duration(f.olderThan)}
+			}
+			if flags.Changed("keep") && f.keep == 0 {
+				keep.Age = time.Nanosecond
+			}
+			return a.prune(store, names, keep, f.dryRun)
+		})
+	}
+	return command
+}
+
+func (a *app) prune(store *history.Store, names []string, keep history.Retention, dryRun bool) (err error) {
+	var doomed []int64
+	if len(names) > 0 {
+		doomed, err = store.Finished(names)
+	} else {
+		doomed, err = store.Expired(keep)
+	}
+	if err != nil {
+		return err
+	}
+	if dryRun {
+		return a.print(fmt.Sprintf("Would delete %s %v\n", report.Count(len(doomed), "run"), doomed))
+	}
+	if err := store.Delete(doomed); err != nil {
+		return err
+	}
+	if err := store.Shrink(); err != nil {
+		return err
+	}
+	return a.print("Deleted " + report.Count(len(doomed), "run") + "\n")
+}
+
+// age is a flag's duration, which may be in days.
+type age time.Duration
+
+func (*age) Type() string { return "age" }
+
+func (a *age) String() string { return strings.TrimPrefix(time.Duration(*a).String(), "0s") }
+
+func (a *age) Set(text string) error {
+	spelled := text
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		spelled = fmt.Sprint(days*24, "h")
+	}
+	d, err := time.ParseDuration(spelled)
+	if err != nil || d < 0 {
+		return fmt.Errorf("%q is not an age such as 90m, 12h or 7d", text)
+	}
+	*a = age(max(d, time.Nanosecond))
+	return nil
+}
