@@ -14,6 +14,10 @@ type Profile struct {
 
 	// TextResults renders a template to text and reads lists, dicts and booleans back from it.
 	TextResults bool
+	// EagerErrors fails at a filter, test or call that meets an undefined value or goes wrong, not where the result is used.
+	EagerErrors bool
+	// OmitIsText makes `omit` a placeholder string while a template runs.
+	OmitIsText bool
 	// TruthyConditions accepts a condition of any type.
 	TruthyConditions bool
 	// BracesInConditions renders a condition as a template before evaluating it.
@@ -59,6 +63,8 @@ func Classic() *Profile {
 		Version: "2.18.6",
 
 		TextResults:        true,
+		EagerErrors:        true,
+		OmitIsText:         true,
 		TruthyConditions:   true,
 		BracesInConditions: true,
 		TestsAsFilters:     true,

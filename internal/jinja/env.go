@@ -7,6 +7,7 @@ import (
 	"muster/internal/compat"
 	"muster/internal/diag"
 	"muster/internal/jinja/py"
+	"muster/internal/jinja/syntax"
 	"muster/internal/value"
 )
 
@@ -19,6 +20,16 @@ type Env struct {
 	Warn    diag.Warner
 	// Native is the jinja2_native setting, which only the classic profile reads.
 	Native bool
+	// AllowBrokenConditionals makes a condition that is not boolean a warning instead of an error.
+	AllowBrokenConditionals bool
+	// Load finds the files that a template in a playbook includes or imports, as FileOptions.Load does. It may be nil.
+	Load func(name string) (*diag.Source, error)
+
+	templates   cache[string, *syntax.Template]
+	files       cache[sourceKey, *syntax.Template]
+	expressions cache[expressionKey, syntax.Node]
+	filters     cache[string, *operation]
+	tests       cache[string, *operation]
 }
 
 // Plugins finds plugins by the name that a template uses, short or full.
@@ -55,12 +66,4 @@ type Call struct {
 	Warn      diag.Warner
 	Evaluator *Evaluator
 	Pos       diag.Pos
-}
-
-// Evaluator renders templates in one scope. It belongs to one goroutine.
-type Evaluator struct {
-	// PureOnly makes random values, and lookups that are not Pure, give value.Unknown without running.
-	PureOnly bool
-	// NoLookups makes every lookup do so.
-	NoLookups bool
 }

@@ -101,7 +101,7 @@ func (d *Dict) Get(name string) (Value, bool) {
 	if d.source != nil {
 		v, ok := d.source.Lookup(name)
 		if ok && d.lazy != nil {
-			v = remember(d.lazy, &d.lazy.byName, name, v)
+			v = d.lazy.readName(name, v)
 		}
 		return v, ok
 	}

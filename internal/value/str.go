@@ -18,6 +18,10 @@ const (
 	OS
 	// Identity text is a host's name or address.
 	Identity
+	// Verbatim text came from a filter such as to_json, so the classic profile does not read it back as data.
+	Verbatim
+	// Markup is text that a template has escaped for HTML, and does not escape again.
+	Markup
 
 	// Platform is either kind of platform fact.
 	Platform = CPU | OS

@@ -21,6 +21,24 @@ func (m *Method) String() string {
 	return fmt.Sprintf("<built-in method %s of %s object>", m.Name, m.Receiver.TypeName())
 }
 
+// Invoke calls the method.
+func (m *Method) Invoke(args Args) (value.Value, error) { return m.Call(args) }
+
+// Function returns a callable that is bound to nothing.
+func Function(name string, call func(Args) (value.Value, error)) *Method {
+	return &Method{value.None, name, call}
+}
+
+// Callable is a value that a template may call.
+type Callable interface {
+	Invoke(Args) (value.Value, error)
+}
+
+// Object is a value with attributes of its own.
+type Object interface {
+	Attr(name string) (value.Value, bool)
+}
+
 type method[T value.Value] func(receiver T, args Args) (value.Value, error)
 
 func bound[T value.Value](receiver T, name string, m method[T]) (value.Value, bool) {
@@ -52,10 +70,10 @@ func Attr(v value.Value, name string) (value.Value, bool) {
 		return bound(v, name, listMethod(name))
 	case value.Str:
 		return bound(v, name, strMethod(name))
+	case Object:
+		return v.Attr(name)
 	case value.Time:
 		return timeAttr(v, name)
-	case Timedelta:
-		return v.attr(name)
 	case value.Int, value.BigInt, value.Bool, value.Float:
 		return numberAttr(v, name)
 	}

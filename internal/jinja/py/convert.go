@@ -12,6 +12,22 @@ import (
 	"muster/internal/value"
 )
 
+// Pending is the error of an operation that cannot go on without an unknown value.
+type Pending struct{ value.Unknown }
+
+func (*Pending) Error() string { return "the value is known only in a real run" }
+
+// Need fails for a value that is undefined or unknown.
+func Need(v value.Value) error {
+	switch v := v.(type) {
+	case *value.Undefined:
+		return v.Err
+	case value.Unknown:
+		return &Pending{v}
+	}
+	return nil
+}
+
 // AsInt accepts what Python accepts as an index: an integer or a boolean.
 func AsInt(v value.Value) (int, error) {
 	if n, ok := smallInt(v); ok {
@@ -85,8 +101,8 @@ func AsList(v value.Value) (*value.List, error) {
 			items, rest = append(items, Derived(v, rest[:size])), rest[size:]
 		}
 		return value.NewList(items...), nil
-	case *value.Undefined:
-		return nil, v.Err
+	case *value.Undefined, value.Unknown:
+		return nil, Need(v)
 	}
 	return nil, fmt.Errorf("'%s' object is not iterable", v.TypeName())
 }

@@ -82,7 +82,9 @@ func textPredicate(name string) func(string) bool {
 	case "isprintable":
 		return func(s string) bool { return all(s, unicode.IsPrint) }
 	case "isidentifier":
-		return func(s string) bool { return s != "" && all(s, IsWordRune) && strings.IndexFunc(s, unicode.IsNumber) != 0 }
+		return func(s string) bool {
+			return s != "" && all(s, IsWordRune) && strings.IndexFunc(s, unicode.IsNumber) != 0
+		}
 	}
 	return nil
 }

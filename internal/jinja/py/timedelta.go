@@ -45,7 +45,8 @@ func (d Timedelta) String() string {
 	return fmt.Sprintf("%d days, %s", days, text)
 }
 
-func (d Timedelta) attr(name string) (value.Value, bool) {
+// Attr gives days, seconds, microseconds and total_seconds.
+func (d Timedelta) Attr(name string) (value.Value, bool) {
 	switch days, rest := d.split(); name {
 	case "days":
 		return value.Int(days), true

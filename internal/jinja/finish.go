@@ -1,0 +1,162 @@
+package jinja
+
+import (
+	"fmt"
+
+	"muster/internal/diag"
+	"muster/internal/jinja/py"
+	"muster/internal/value"
+)
+
+// finisher copies a value into plain data, evaluating all that is lazy in it.
+type finisher struct {
+	ev *Evaluator
+	// marks are added to every string.
+	marks value.Marks
+	// forText keeps what only text can show, such as macros.
+	forText          bool
+	keepPlaceholders bool
+	dropUndefined    bool
+
+	// seen and unknown report on what was copied.
+	seen         value.Marks
+	unknown      value.Value
+	depth, count int
+}
+
+// resolve finishes a raw value.
+func (f *finisher) resolve(raw value.Value) (value.Value, error) {
+	switch v := raw.(type) {
+	case value.Str:
+		if isLive(v) {
+			result, err := f.ev.render(v)
+			if err == nil {
+				result, err = f.finish(result)
+			}
+			if err == nil {
+				return result, nil
+			}
+			if result = deferred(err); isUnknown(result) {
+				return result, nil
+			}
+			return nil, locate(v.Pos(), err)
+		}
+	case *value.List, *value.Dict:
+		return f.container(raw, f.resolve)
+	}
+	return f.finish(f.ev.view(raw, 0))
+}
+
+// finish finishes an evaluated value.
+func (f *finisher) finish(v value.Value) (value.Value, error) {
+	switch item := v.(type) {
+	case value.Str:
+		if item.S == omitPlaceholder && !f.keepPlaceholders && !item.Marks.Has(value.Unsafe) {
+			return value.Omit, nil
+		}
+		return f.text(v, item), nil
+	case *value.List, *value.Dict:
+		return f.container(v, f.finish)
+	case *value.Undefined:
+		if isNoElse(v) {
+			return value.String(""), nil
+		}
+		return nil, item.Err
+	case value.Unknown:
+		f.unknown = v
+	case value.Vaulted, value.Scoped:
+		return f.resolve(v)
+	case py.Timedelta:
+		if !f.forText {
+			return value.String(item.String()), nil
+		}
+	case py.Callable, py.Object:
+		if !f.forText {
+			return nil, fmt.Errorf("Type '%s' is unsupported for variable storage.", v.TypeName())
+		}
+	}
+	return v, nil
+}
+
+// text takes the string both ways, to save boxing it again when nothing changes.
+func (f *finisher) text(boxed value.Value, s value.Str) value.Value {
+	f.seen |= s.Marks
+	if live := isLive(s); live {
+		s.Marks &^= value.Trusted
+	} else if f.marks&^s.Marks == 0 {
+		return boxed
+	}
+	return stamp(s, f.marks)
+}
+
+func (f *finisher) container(v value.Value, each func(value.Value) (value.Value, error)) (value.Value, error) {
+	if f.depth++; f.depth > value.MaxDepth {
+		return nil, recursionError(value.PosOf(v))
+	}
+	defer func() { f.depth-- }()
+	if list, ok := v.(*value.List); ok {
+		items := make([]value.Value, 0, list.Len())
+		for i := range list.Len() {
+			if item, err := f.element(list.At(i), each); err != nil {
+				return nil, err
+			} else if item != nil {
+				items = append(items, item)
+			}
+		}
+		out := value.NewList(items...)
+		out.Pos, out.Tuple = list.Pos, list.Tuple && f.forText
+		return out, nil
+	}
+	dict := v.(*value.Dict)
+	out := value.NewDictSize(dict.Len())
+	out.Pos = dict.Pos
+	for key, element := range dict.All() {
+		item, err := f.element(element, each)
+		if err != nil {
+			return nil, err
+		}
+		if s, ok := key.(value.Str); ok {
+			f.seen |= s.Marks
+		}
+		if item != nil {
+			out.SetKey(key, item)
+		}
+	}
+	return out, nil
+}
+
+// element returns nil for one that is left out.
+func (f *finisher) element(v value.Value, each func(value.Value) (value.Value, error)) (value.Value, error) {
+	if f.count++; f.count > py.MaxItems {
+		return nil, py.ErrTooManyItems
+	}
+	if err := f.ev.step(diag.Pos{}); err != nil {
+		return nil, err
+	}
+	item, err := each(v)
+	if value.IsOmit(item) || err != nil && f.dropUndefined && IsUndefined(err) {
+		return nil, nil
+	}
+	return item, err
+}
+
+// text is Python's str() of an evaluated value, with the marks of all that it shows.
+func (ev *Evaluator) text(v value.Value) (value.Str, error) {
+	switch v := v.(type) {
+	case value.Str:
+		return v, nil
+	case value.Int, value.Bool, value.Float, value.NoneType:
+		return value.String(value.Text(v)), nil
+	case value.OmitType:
+		return value.String("<<Omit>>"), nil
+	}
+	f := finisher{ev: ev, forText: true, keepPlaceholders: true}
+	finished, err := f.finish(v)
+	if err == nil {
+		err = py.Need(f.unknown)
+	}
+	if err != nil {
+		return value.Str{}, err
+	}
+	return value.String(value.Text(finished)).Marked(f.seen & value.Spreading), nil
+}
