@@ -25,6 +25,24 @@ type Profile struct {
 	// TestsAsFilters accepts `result|succeeded`, with a warning.
 	TestsAsFilters bool
 
+	// Filters and lookups.
+
+	// LenientFilters lets `bool` pass None on, `human_to_bytes` ignore trailing text, and `from_yaml` take
+	// data that is not text, all without a warning.
+	LenientFilters bool
+	// StringClasses makes `type_debug` tell AnsibleUnicode and AnsibleUnsafeText from str.
+	StringClasses bool
+	// ScalarsAsLists makes the nested, together and subelements lookups take a scalar as a list of one.
+	ScalarsAsLists bool
+	// DictTermsAreKeys makes with_items walk the keys of a dict, and with_list refuse one.
+	DictTermsAreKeys bool
+	// FirstFoundInFiles makes a call of the first_found lookup search the files/ folders too.
+	FirstFoundInFiles bool
+	// ManagedSettingWins lets the ansible_managed setting override the variable of that name.
+	ManagedSettingWins bool
+	// OlderPluginErrors words the errors of filters and lookups as releases before 2.19 did.
+	OlderPluginErrors bool
+
 	// Playbooks.
 
 	// RemovedKeywords accepts `include:`, `sudo:` and their kin, with a warning.
@@ -69,6 +87,14 @@ func Classic() *Profile {
 		BracesInConditions: true,
 		TestsAsFilters:     true,
 
+		LenientFilters:     true,
+		StringClasses:      true,
+		ScalarsAsLists:     true,
+		DictTermsAreKeys:   true,
+		FirstFoundInFiles:  true,
+		ManagedSettingWins: true,
+		OlderPluginErrors:  true,
+
 		RemovedKeywords: true,
 		RemovedOptions:  true,
 		SetFactBooleans: true,
@@ -99,4 +125,12 @@ func ForCore(major, minor int) *Profile {
 		return Classic()
 	}
 	return Current()
+}
+
+// PluginWording picks the profile's text for an error of a filter or lookup.
+func (p *Profile) PluginWording(current, older string) string {
+	if p.OlderPluginErrors {
+		return older
+	}
+	return current
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	"muster/internal/compat"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -74,6 +75,9 @@ func (ev *Evaluator) in(scope value.Scope) *Evaluator {
 
 // With returns an evaluator that has vars, which are raw, on top of this one's variables.
 func (ev *Evaluator) With(vars *value.Dict) *Evaluator { return ev.in(&overlay{vars, ev.scope}) }
+
+// Profile returns the behaviour profile.
+func (ev *Evaluator) Profile() *compat.Profile { return ev.env.Profile }
 
 // Scope returns the raw variables.
 func (ev *Evaluator) Scope() value.Scope { return ev.scope }
