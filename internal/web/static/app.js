@@ -34,10 +34,7 @@ function moveInGrid(event) {
 
 function focusSearch(event) {
   const search = document.querySelector("input[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input, select")) {
-    event.preventDefault();
-    search.focus();
-  }
+  if (event.key === "/" && search && !event.target.matches("input, select")) search.focus();
 }
 
 // replaceContent swaps in newer content, and keeps the reader's ticks, focus and place.
@@ -77,6 +74,6 @@ addEventListener("DOMContentLoaded", () => {
   addEventListener("change", allowComparison);
   addEventListener("pageshow", allowComparison);
   addEventListener("keydown", moveInGrid);
-  addEventListener("keydown", focusSearch);
+  addEventListener("keyup", focusSearch);
   follow();
 });
