@@ -91,10 +91,11 @@ func testCancel(t *testing.T, session *remote.Session, dir string) {
 		pid = sh(t, session, "cat "+dir+"/pid || true")
 		return pid != ""
 	})
+	equal(t, "it runs", sh(t, session, running(pid)) != "", true)
 	cancel()
 	equal(t, "cancelled", errors.Is(<-ended, context.Canceled), true)
 	eventually(t, "its child has gone", func() bool { return sh(t, session, running(pid)) == "" })
 }
 
 // running is a command that prints something while a process lives, and is not a zombie.
-func running(pid string) string { return "ps -o stat= -p " + pid + " | grep -v Z || true" }
+func running(pid string) string { return "grep -s 'State:.[^Z]' /proc/" + pid + "/status || true" }

@@ -145,7 +145,7 @@ func testBastion(t *testing.T, host vars) {
 func TestContainers(t *testing.T) {
 	fleet := testenv.Lab(t, "1")
 	fleet.Sh(t, "h1", `cd /; mkdir -p /srv/root/tmp /srv/root/proc /srv/root/dev /srv/root/root
-		programs=$(for name in sh uname id mkdir chmod head cat touch mv rm rmdir find sleep ps grep; do command -v $name; done)
+		programs=$(for name in sh uname id mkdir chmod head cat touch mv rm rmdir find sleep grep; do command -v $name; done)
 		cp -L --parents $programs $(ldd $programs | grep -o '/[^ ]*lib[^ :]*' | sort -u) /etc/passwd /srv/root
 		ln -s usr/bin /srv/root/bin; tar -C /srv/root -c . | podman import -q - small
 		podman run -d --name app small sleep 600; buildah from --name draft small

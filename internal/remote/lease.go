@@ -41,7 +41,7 @@ func (p *Pool) lease(ctx context.Context, target Target) (*lease, error) {
 	var dismissed []*child
 	l.child, dismissed = c.takeChild(target.Become)
 	for _, other := range dismissed {
-		c.dismiss(ctx, other)
+		c.dismiss(other)
 	}
 	if l.child == nil {
 		return l, nil
@@ -72,7 +72,7 @@ func (l *lease) release() {
 		abandoned := l.child.users == 0 && l.children[l.child.become] != l.child
 		l.mu.Unlock()
 		if abandoned {
-			l.dismiss(l.ctx, l.child)
+			l.dismiss(l.child)
 		}
 	}
 	l.pool.release(l.connection, false)
@@ -141,7 +141,9 @@ func (c *connection) startChild(ch *child) {
 }
 
 // dismiss has no error to report: a child that cannot be reached has gone with its connection.
-func (c *connection) dismiss(ctx context.Context, ch *child) {
+func (c *connection) dismiss(ch *child) {
+	ctx, cancel := context.WithTimeout(c.ctx, cleanUpLimit)
+	defer cancel()
 	if isClosed(ch.started) && ch.err == nil {
 		_, _ = c.ask(ctx, agent.DismissRequest(ch.route))
 	}

@@ -19,7 +19,7 @@ import (
 	"muster/internal/wire"
 )
 
-// cleanUpLimit bounds the removal of a temporary folder, which goes ahead when the task has been cancelled.
+// cleanUpLimit bounds the removal of a temporary folder or a child agent, which outlasts a cancelled task.
 const cleanUpLimit = 10 * time.Second
 
 // ExecResult is how a command ended.
@@ -126,6 +126,8 @@ func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int,
 	p, err := c.startPlain(ctx, b, e)
 	if exit, ok := errors.AsType[*launch.ExitError](err); ok {
 		return 0, unreachable(c.settings.Connection, exit.Error())
+	} else if refusal, ok := errors.AsType[*launch.BecomeError](err); ok && c.settings.Failed(refusal.Status) {
+		return 0, unreachable(c.settings.Connection, refusal.Msg)
 	} else if err != nil {
 		return 0, err
 	}

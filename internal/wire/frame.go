@@ -72,20 +72,21 @@ func newFrame(k kind, at address, payload string) frame {
 // seal fills in the header.
 func (f frame) seal(k kind, at address) frame {
 	f[0] = byte(k)
-	binary.BigEndian.PutUint32(f[1:], uint32(at.route))
+	f.setRoute(at.route)
 	binary.BigEndian.PutUint32(f[5:], at.id)
 	binary.BigEndian.PutUint32(f[9:], uint32(len(f)-headerSize))
 	return f
 }
 
 func (f frame) kind() kind      { return kind(f[0]) }
+func (f frame) size() int       { return int(binary.BigEndian.Uint32(f[9:])) }
 func (f frame) payload() []byte { return f[headerSize:] }
 
 func (f frame) address() address {
 	return address{Route(binary.BigEndian.Uint32(f[1:])), binary.BigEndian.Uint32(f[5:])}
 }
 
-func (f frame) rerouted(route Route) frame { return f.seal(f.kind(), address{route, f.address().id}) }
+func (f frame) setRoute(route Route) { binary.BigEndian.PutUint32(f[1:], uint32(route)) }
 
 type chunk [headerSize + chunkSize]byte
 
@@ -98,7 +99,8 @@ func (f frame) release() {
 	}
 }
 
-func readFrame(r *bufio.Reader) (frame, error) {
+// peekHeader checks the next header, and leaves it in the buffer.
+func peekHeader(r *bufio.Reader) (frame, error) {
 	header, err := r.Peek(headerSize)
 	if err != nil {
 		return nil, err
@@ -110,14 +112,22 @@ func readFrame(r *bufio.Reader) (frame, error) {
 	if size > MaxMessage || size > chunkSize && k != kindCall && k != kindReply {
 		return nil, violation("a frame of %d bytes", size)
 	}
+	return header, nil
+}
+
+func readFrame(r *bufio.Reader) (frame, error) {
+	header, err := peekHeader(r)
+	if err != nil {
+		return nil, err
+	}
 	var f frame
-	switch total := headerSize + int(size); {
+	switch size, total := header.size(), headerSize+header.size(); {
 	case size > chunkSize:
 		// Memory is taken as the bytes arrive, not on the header's word.
 		var grown bytes.Buffer
 		_, err := io.CopyN(&grown, r, int64(total))
 		return grown.Bytes(), err
-	case size > smallFrame && k == kindData:
+	case size > smallFrame && header.kind() == kindData:
 		f = chunks.Get().(*chunk)[:total]
 	default:
 		f = make(frame, total)
@@ -128,10 +138,11 @@ func readFrame(r *bufio.Reader) (frame, error) {
 
 // frameWriter writes whole frames, in order, from any goroutine.
 type frameWriter struct {
-	mu    sync.Mutex
-	w     io.Writer
-	held  []byte
-	timer *time.Timer
+	mu      sync.Mutex
+	w       io.Writer
+	held    []byte
+	timer   *time.Timer
+	widened bool
 }
 
 func (w *frameWriter) send(f frame) error {
@@ -149,6 +160,10 @@ func (w *frameWriter) send(f frame) error {
 	}
 	if len(f) == 0 {
 		return nil
+	}
+	if len(f) > chunkSize/2 && !w.widened {
+		w.widened = true
+		widen(w.w)
 	}
 	_, err := w.w.Write(f)
 	return err

@@ -26,6 +26,8 @@ type Handler interface {
 type Server struct {
 	link
 	handler    Handler
+	in         io.Reader
+	widenInput sync.Once
 	lastStream atomic.Uint32
 	running    chan struct{}
 	// idle hands a call to a goroutine whose stack has already grown.
@@ -55,13 +57,10 @@ func (s *Server) Serve(r io.Reader) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer s.awaitWorkers()
 	defer cancel()
+	s.in = r
 	frames := bufio.NewReaderSize(r, smallFrame)
 	for {
-		f, err := readFrame(frames)
-		if err == nil {
-			err = s.dispatch(ctx, f)
-		}
-		if errors.Is(err, ErrProtocol) {
+		if err := s.dispatch(ctx, frames); errors.Is(err, ErrProtocol) {
 			return err
 		} else if err != nil {
 			return nil
@@ -82,14 +81,25 @@ func (s *Server) awaitWorkers() {
 	}
 }
 
-func (s *Server) dispatch(ctx context.Context, f frame) error {
-	switch at := f.address(); {
-	case at.route != Login:
-		s.forward(f)
+func (s *Server) dispatch(ctx context.Context, frames *bufio.Reader) error {
+	header, err := peekHeader(frames)
+	if err != nil {
+		return err
+	}
+	if header.kind() == kindData {
+		s.widenInput.Do(func() { widen(s.in) })
+	}
+	if header.address().route != Login {
+		return s.forward(header, frames)
+	}
+	f, err := readFrame(frames)
+	switch {
+	case err != nil:
+		return err
 	case f.kind() == kindCall:
 		return s.begin(ctx, f)
 	case f.kind() == kindCancel:
-		s.cancel(at)
+		s.cancel(f.address())
 	default:
 		return s.deliver(f)
 	}
@@ -163,40 +173,4 @@ func (s *Server) handle(ctx context.Context, purpose streamPurpose, req *module.
 	streams.attach(ctx, req)
 	defer streams.close()
 	return s.handler.Handle(ctx, req)
-}
-
-// Relay passes the frames of a route to and from a child agent. The channel is closed when r has ended.
-func (s *Server) Relay(route Route, r io.Reader, w io.Writer) <-chan struct{} {
-	s.mu.Lock()
-	s.children[route] = w
-	s.mu.Unlock()
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		frames := bufio.NewReaderSize(r, 4*smallFrame)
-		for f, err := readFrame(frames); err == nil; f, err = readFrame(frames) {
-			if frames.Buffered() > 0 {
-				s.postSoon(f.rerouted(route))
-			} else {
-				s.post(f.rerouted(route))
-			}
-			f.release()
-		}
-		s.mu.Lock()
-		delete(s.children, route)
-		s.mu.Unlock()
-		s.post(newFrame(kindGone, address{route: route}, ""))
-	}()
-	return ended
-}
-
-// forward drops what it cannot deliver: Relay has told the controller, or is about to.
-func (s *Server) forward(f frame) {
-	s.mu.Lock()
-	child := s.children[f.address().route]
-	s.mu.Unlock()
-	if child != nil {
-		_, _ = child.Write(f.rerouted(Login))
-	}
-	f.release()
 }

@@ -40,7 +40,9 @@ func (b Become) ToRoot() bool { return b.User == "root" || b.User == "" }
 
 // BecomeError says that the other user could not be reached. The command did not run.
 type BecomeError struct {
-	Msg           string
+	Msg string
+	// Status is the exit status of the command that tried.
+	Status        int
 	needsTerminal bool
 }
 
@@ -182,7 +184,7 @@ func (b Become) explain(cause error, prompts int, p *Process) error {
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
 	}
-	failure := &BecomeError{needsTerminal: prompts == 0 && says("tty", "terminal")}
+	failure := &BecomeError{Status: p.Stop(), needsTerminal: prompts == 0 && says("tty", "terminal")}
 	switch {
 	case b.Password == "" && (prompts > 0 || says("password is required", "Authorization required", "Authentication required", "authentication is required")):
 		failure.Msg = "Missing " + b.Method + " password"
@@ -191,7 +193,7 @@ func (b Become) explain(cause error, prompts int, p *Process) error {
 	case errors.Is(cause, ErrTimeout):
 		failure.Msg = fmt.Sprintf("Timeout (%.0fs) waiting for privilege escalation prompt: %s", b.Timeout.Seconds(), said)
 	default:
-		failure.Msg = fmt.Sprintf("%s could not become %s (exit status %d): %s", b.Method, cmp.Or(b.User, "root"), p.Stop(), said)
+		failure.Msg = fmt.Sprintf("%s could not become %s (exit status %d): %s", b.Method, cmp.Or(b.User, "root"), failure.Status, said)
 	}
 	return failure
 }
