@@ -178,6 +178,8 @@ func (t Time) repr() string {
 	}
 	if _, offset := t.T.Zone(); t.Zoned && offset == 0 {
 		text += ", tzinfo=datetime.timezone.utc"
+	} else if t.Zoned && offset < 0 {
+		text += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(days=-1, seconds=%d))", offset+24*60*60)
 	} else if t.Zoned {
 		text += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(seconds=%d))", offset)
 	}

@@ -1,0 +1,1 @@
+{level: all, base: 1}

@@ -1,0 +1,1 @@
+{level: play, base: 2}
