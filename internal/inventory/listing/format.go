@@ -28,7 +28,7 @@ func (l *Lister) encode(data value.Value) (string, error) {
 	case TOML:
 		return l.encodeTOML(data)
 	}
-	text, err := value.JSON(data, value.JSONOptions{Indent: 4, SortKeys: true, ASCII: !l.Profile.PlainInventoryListing})
+	text, err := value.JSON(data, value.JSONOptions{Indent: 4, SortKeys: true})
 	return text + "\n", err
 }
 
