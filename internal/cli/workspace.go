@@ -129,6 +129,11 @@ func (w *workspace) loadInventory(ctx context.Context) (err error) {
 		Config: w.config, Profile: w.profile, Loader: w.loader, Warn: w.bus.Warn,
 		Templates: w.templates, ExtraVars: w.extraVars,
 	}
+	if w.verbosity >= 3 {
+		options.OnParsed = func(source, plugin string) {
+			w.note("Parsed " + source + " inventory source with " + plugin + " plugin")
+		}
+	}
 	if w.core != nil {
 		options.LocalPython = w.core.Python
 	}

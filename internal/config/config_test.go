@@ -60,6 +60,7 @@ func TestProblemsAreNamed(t *testing.T) {
 		"[defaults]\nforks":                        "ansible.cfg:2",
 		"[defaults]\na=1\nA=2":                     "already exists, on line 2",
 		"[defaults]\nforks=5 # five":               "starts with `;`",
+		"[defaults]\rroles_path=r # ours":          "includes the #",
 		"[defaults]\ngathering=lazy":               "implicit, explicit, smart",
 		"[defaults]\nhost_key_checking=True # yes": "counts as false",
 		"[defaults]\nerror_on_undefined_vars=no":   "does not support the setting error_on_undefined_vars",

@@ -34,7 +34,7 @@ func parseINI(src *diag.Source) (iniFile, error) {
 		openIndent int
 		pos        = diag.Pos{Src: src}
 	)
-	for raw := range strings.Lines(src.Text) {
+	for raw := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(src.Text)) {
 		pos.Line++
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		line := strings.TrimSpace(withoutComment(raw))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,6 +121,15 @@ func (l loader) apply(c *Config, s setting) error {
 	if allowed := s.tag.Get("oneof"); allowed != "" && !slices.Contains(strings.Split(allowed, ","), given.text) {
 		return given.invalid("one of " + strings.ReplaceAll(allowed, ",", ", "))
 	}
+	if kind := s.variable.Kind(); given.pos.IsValid() && kind != reflect.Bool && kind != reflect.Int && s.name != "-" && strings.Contains(given.text, " # ") {
+		l.warn.Report(diag.Warning{Pos: given.pos, Msg: "The value of " + given.label + " includes the # and the text after it.", Help: commentHelp})
+	}
+	return l.store(s, given)
+}
+
+const commentHelp = "In ansible.cfg, a comment after a value starts with `;`."
+
+func (l loader) store(s setting, given choice) error {
 	pathKind, dir := s.tag.Get("path"), cmp.Or(given.dir, l.cwd)
 	switch variable := s.variable.Addr().Interface().(type) {
 	case *bool:
@@ -154,7 +164,7 @@ func (l loader) apply(c *Config, s setting) error {
 func (c choice) invalid(want string) error {
 	err := diag.Errorf(c.pos, "Invalid value %q for the setting %s: it must be %s", c.text, c.label, want)
 	if strings.Contains(c.text, " #") {
-		return err.WithHelp("In ansible.cfg, a comment after a value starts with `;`.")
+		return err.WithHelp(commentHelp)
 	}
 	return err
 }

@@ -32,6 +32,7 @@ func (inv *Inventory) adopt(host *Host) bool {
 	if added {
 		*host = Host{Name: host.Name, Vars: value.NewDict()}
 		inv.register(host, value.None, value.None)
+		inv.expectVars("host_vars", host.Name)
 		inv.groups[All].addHost(host)
 		inv.groups[Ungrouped].addHost(host)
 	}
@@ -43,6 +44,7 @@ func (inv *Inventory) AddGroup(name string) (group *Group, added bool) {
 	count := len(inv.groupOrder)
 	group = inv.ensureGroup(name)
 	if added = len(inv.groupOrder) > count; added {
+		inv.expectVars("group_vars", group.Name)
 		all := inv.groups[All]
 		group.Depth, group.parents, all.Children = 1, []*Group{all}, append(all.Children, group)
 	}

@@ -175,7 +175,8 @@ func (r *iniReader) variable(line string) error {
 	v, literal := r.value(text)
 	if !literal && holdsComment(text) {
 		r.Warn.Report(diag.Warning{
-			Pos:  r.pos,
+			// The lines are not quoted: a :vars section often holds passwords.
+			Pos:  diag.Pos{Src: &diag.Source{Path: r.source}, Line: r.pos.Line},
 			Msg:  "The value of " + name + " ends in what looks like a comment, but in a :vars section that is part of the value.",
 			Help: "Move the comment to a line of its own, or put the value in quotes if all of it is meant.",
 		})

@@ -82,6 +82,19 @@ func TestChangesOutlastAReload(t *testing.T) {
 	}
 }
 
+func TestAnAddedHostFindsVariablesWrittenDuringTheRun(t *testing.T) {
+	inv, _ := loadText(t, "a", Options{})
+	dir := filepath.Join(filepath.Dir(inv.Sources()[0]), "host_vars")
+	must(t, os.Mkdir(dir, 0o700))
+	_, err := inv.Layers(inv.Host("a"), "")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "late.yml"), []byte("x: 1"), 0o600))
+	late, _ := inv.AddHost("late")
+	if layers, err := inv.Layers(late, ""); inv.Flatten(layers).Text("x") != "1" {
+		t.Errorf("got %v, %v", layers, err)
+	}
+}
+
 type fakePlugins struct{}
 
 func (fakePlugins) ParseInventory(_ context.Context, plugin, _ string, _ *Inventory) (*value.Dict, error) {

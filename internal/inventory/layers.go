@@ -118,7 +118,7 @@ func (s *stack) addHost(host *Host) {
 // addFiles adds what each folder has for the host, or else for the groups.
 func (s *stack) addFiles(dirs []string, host *Host, groups []*Group) {
 	enabled := slices.ContainsFunc(s.inv.options.Config.VarsPluginsEnabled, func(name string) bool {
-		return strings.TrimPrefix(name, "ansible.builtin.") == "host_group_vars"
+		return shortName(name) == "host_group_vars"
 	})
 	for _, dir := range dirs {
 		if enabled && host != nil {
@@ -173,6 +173,15 @@ func (inv *Inventory) varsFolder(dir, kind string) varsFolder {
 	}
 	inv.varsFolders[folderKey{dir, kind}] = folder
 	return folder
+}
+
+// expectVars looks afresh for the files of a host or group added during a run, which may have written them.
+func (inv *Inventory) expectVars(kind, name string) {
+	for key, folder := range inv.varsFolders {
+		if key.kind == kind && filepath.IsLocal(name) {
+			folder[name] = sync.OnceValues(func() ([]Layer, error) { return inv.loadLayers(filepath.Join(key.dir, kind), name) })
+		}
+	}
 }
 
 func (inv *Inventory) loadLayers(dir, name string) (layers []Layer, err error) {

@@ -27,6 +27,8 @@ type Options struct {
 	Profile *compat.Profile
 	Loader  *datafile.Loader
 	Warn    diag.Warner
+	// OnParsed hears which plugin read each source.
+	OnParsed func(source, plugin string)
 	// Templates and ExtraVars serve the constructed and generator plugins.
 	Templates *jinja.Env
 	ExtraVars *value.Dict

@@ -22,10 +22,14 @@ func (r *reader) readFile(source string) {
 	for _, plugin := range r.Config.InventoryEnabled {
 		err := r.runPlugin(plugin)
 		if err == nil {
-			r.parsed = append(r.parsed, source)
+			if r.parsed = append(r.parsed, source); r.OnParsed != nil {
+				r.OnParsed(source, plugin)
+			}
 			return
 		}
-		if !errors.Is(err, errDeclined) {
+		// A file whose name says YAML fails as INI only for not being that.
+		saysYAML := len(failures) > 0 && slices.Contains(r.Config.YAMLExtensions, filepath.Ext(source))
+		if !errors.Is(err, errDeclined) && !(saysYAML && shortName(plugin) == "ini") {
 			failures = append(failures, diag.Warning{
 				Pos:  diag.PosOf(err).Or(diag.Pos{Src: &diag.Source{Path: source}}),
 				Msg:  fmt.Sprintf("Failed to parse inventory with '%s' plugin: %v", plugin, err),
@@ -33,17 +37,17 @@ func (r *reader) readFile(source string) {
 			})
 		}
 	}
-	// A file whose name tells its format fails the later plugins only for not being theirs.
-	if filepath.Ext(source) != "" && slices.Contains(r.Config.YAMLExtensions, filepath.Ext(source)) {
-		failures = slices.DeleteFunc(failures, func(w diag.Warning) bool { return len(failures) > 1 && strings.Contains(w.Msg, "'ini' plugin") })
-	}
 	for _, failure := range failures {
 		r.Warn.Report(failure)
 	}
 }
 
+func shortName(plugin string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
+}
+
 func (r *reader) runPlugin(name string) error {
-	switch short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy."); short {
+	switch short := shortName(name); short {
 	case "host_list", "advanced_host_list":
 		return r.readHostList(short == "advanced_host_list")
 	case "script":
@@ -84,7 +88,7 @@ func (r *reader) readNamedPlugin() error {
 	data, _ := r.Loader.Load(r.source)
 	settings, _ := data.(*value.Dict)
 	name := settings.Text("plugin")
-	if name == "" || strings.HasSuffix("."+name, ".auto") {
+	if name == "" || shortName(name) == "auto" {
 		return errDeclined
 	}
 	err := r.runPlugin(name)

@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"errors"
+	"path/filepath"
+	"strings"
 
 	"muster/internal/diag"
 	"muster/internal/value"
@@ -9,10 +11,19 @@ import (
 
 func (r *reader) readYAML() error {
 	data, err := r.Loader.Load(r.source)
+	if _, isDict := data.(*value.Dict); !isDict && r.looksLikeINI() {
+		return errDeclined
+	}
 	if err != nil {
 		return err
 	}
 	return r.readTree(data, false)
+}
+
+// looksLikeINI spares a file with no extension the complaint that it is not YAML.
+func (r *reader) looksLikeINI() bool {
+	src, err := r.Loader.Source(r.source)
+	return err == nil && filepath.Ext(r.source) == "" && (strings.HasPrefix(src.Text, "[") || strings.Contains(src.Text, "\n["))
 }
 
 // readTree reads groups with hosts, vars and children. TOML lists children by name, where YAML nests them.

@@ -43,13 +43,13 @@ func parseEnvelope(data []byte) (*envelope, error) {
 	if !IsEncrypted(data) {
 		return nil, errors.New("Input is not vault encrypted data.")
 	}
-	header, body, _ := strings.Cut(string(data), "\n")
+	header, body, _ := strings.Cut(strings.Replace(string(data), "\r", "\n", 1), "\n")
 	fields := strings.Split(strings.TrimSpace(header), ";")
 	if len(fields) < 3 {
 		return nil, errors.New("Vault envelope format error: the first line must hold a version and a cipher")
 	}
 	if name := strings.TrimSpace(fields[2]); name != "AES256" {
-		return nil, fmt.Errorf("Vault envelope format error: the cipher %q is not supported", name)
+		return nil, fmt.Errorf("Vault envelope format error: the cipher %.20q is not supported", name)
 	}
 	e := &envelope{id: DefaultID}
 	if len(fields) > 3 {
