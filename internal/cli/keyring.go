@@ -62,7 +62,8 @@ func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (
 		if !labelled {
 			label, source = "", id
 		}
-		secret, err := vault.Secret{ID: cmp.Or(label, w.config.VaultIdentity)}, error(nil)
+		var err error
+		secret := vault.Secret{ID: cmp.Or(label, w.config.VaultIdentity)}
 		if source == labelledPrompt || source == plainPrompt {
 			if secret.Password, err = w.askVaultPassword(ctx, secret.ID, source, fresh); err != nil {
 				return nil, err

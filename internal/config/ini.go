@@ -39,7 +39,7 @@ func parseINI(src *diag.Source) (iniFile, error) {
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		line := strings.TrimSpace(withoutComment(raw))
 		closing, separator := strings.LastIndexByte(line, ']'), strings.IndexAny(line, "=:")
-		name := ""
+		var name string
 		switch {
 		case line == "" || line[0] == '#':
 			continue

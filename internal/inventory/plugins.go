@@ -60,6 +60,10 @@ func (r *reader) runPlugin(name string) error {
 		return r.ifFile(r.readINI)
 	case "toml":
 		return r.ifFile(r.readTOML, ".toml")
+	case "constructed":
+		return r.ifFile(r.readConstructed, append([]string{"", ".config"}, r.Config.YAMLExtensions...)...)
+	case "generator":
+		return r.ifFile(r.readGenerator, append([]string{"", ".config"}, r.Config.YAMLExtensions...)...)
 	}
 	if r.Plugins == nil {
 		return fmt.Errorf("the inventory plugin '%s' needs ansible-core, which is not installed", name)

@@ -177,7 +177,8 @@ func (p *literalParser) strings() Value {
 
 func (p *literalParser) escape() (string, bool) {
 	letter, after := p.rest[1], p.rest[2:]
-	digits, base := "", 16
+	var digits string
+	base := 16
 	if i := strings.IndexByte("abfnrtv\\'\"", letter); i >= 0 {
 		p.rest = after
 		return "\a\b\f\n\r\t\v\\'\""[i : i+1], true

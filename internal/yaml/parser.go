@@ -69,18 +69,15 @@ func (p *parser) stream(single bool) ([]value.Value, error) {
 				p.handles[words[1]] = words[2]
 			}
 		}
-		explicit := p.accept(documentStart)
-		if !explicit && !first {
+		if !p.accept(documentStart) && (!first || p.is(documentEnd)) {
 			return nil, p.unexpected("did not find expected <document start>")
 		}
 		if single && !first {
 			return nil, syntaxError(start, "expected a single document in the stream but found another document")
 		}
-		document, err := value.None, error(nil)
-		if !explicit || !p.is(directive, documentStart, documentEnd, streamEnd) {
-			if document, err = p.node(false); err != nil {
-				return nil, err
-			}
+		document, err := p.optionalNode(false, directive, documentStart, documentEnd, streamEnd)
+		if err != nil {
+			return nil, err
 		}
 		for p.is(documentEnd) {
 			p.take()
