@@ -17,6 +17,7 @@ import (
 	"muster/internal/event"
 	"muster/internal/inventory"
 	"muster/internal/jinja"
+	"muster/internal/plugins"
 	"muster/internal/value"
 	"muster/internal/vault"
 )
@@ -58,6 +59,7 @@ type workspace struct {
 	keyring     *vault.Keyring
 	loader      *datafile.Loader
 	content     *content.Finder
+	plugins     *plugins.Registry
 	templates   *jinja.Env
 	extraVars   *value.Dict
 	inventory   *inventory.Inventory
@@ -117,7 +119,12 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	}
 	w.content = content.New(w.config, w.core, w.playbookDir)
 	w.content.Warn = w.bus.Warn
-	w.templates = &jinja.Env{Profile: w.profile, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn, Native: w.config.Jinja2Native}
+	w.plugins = plugins.New(plugins.Options{Loader: w.loader, Config: w.config, Content: w.content})
+	w.templates = &jinja.Env{
+		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn,
+		Native: w.config.Jinja2Native, AllowBrokenConditionals: w.config.AllowBrokenConditionals,
+		Load: func(name string) (*diag.Source, error) { return w.loader.Source(filepath.Join(w.playbookDir, name)) },
+	}
 	if w.extraVars, err = w.readExtraVars(); err != nil {
 		return err
 	}
