@@ -13,13 +13,17 @@ import (
 	"time"
 
 	"muster/internal/compat"
-	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/jinja"
 	"muster/internal/jinja/py"
 	"muster/internal/module/fileops"
 	"muster/internal/value"
 )
+
+// Loader reads the user's files, decrypting those that are vaulted.
+type Loader interface {
+	Source(path string) (*diag.Source, error)
+}
 
 // File is a template that has been found.
 type File struct {
@@ -35,7 +39,7 @@ type File struct {
 	Managed string
 	// Vars, which may be nil, override all other variables.
 	Vars    *value.Dict
-	Loader  *datafile.Loader
+	Loader  Loader
 	Profile *compat.Profile
 }
 

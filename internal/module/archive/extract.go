@@ -18,7 +18,7 @@ func (u *unpacker) extract(ctx context.Context) error {
 	var dirs []member
 	err := u.eachSelected(ctx, func(m member) error {
 		path, err := u.root.locate(m.Name)
-		if err != nil {
+		if err != nil || m.Name == "" {
 			return err
 		}
 		existing, absent := fileops.Lstat(path)

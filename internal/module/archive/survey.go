@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"muster/internal/module"
 	"muster/internal/module/fileops"
 )
 
 // eachSelected visits the members that the task asks for, under their names in the destination.
+// A member whose whole name was stripped is not unpacked, but it does give dest the task's attributes.
 func (u *unpacker) eachSelected(ctx context.Context, visit func(member) error) error {
 	admits := u.admitsInTar
 	if u.isZip() {
@@ -21,10 +23,7 @@ func (u *unpacker) eachSelected(ctx context.Context, visit func(member) error) e
 		if err := ctx.Err(); err != nil || !admits(m.Name) {
 			return err
 		}
-		if m.Name = u.rename(m.Name); m.Name == "" {
-			return nil
-		}
-		if m.Typeflag == tar.TypeLink {
+		if m.Name = u.rename(m.Name); m.Typeflag == tar.TypeLink {
 			m.Linkname = u.rename(m.Linkname)
 		}
 		return visit(m)
@@ -37,11 +36,13 @@ func (u *unpacker) survey(ctx context.Context) error {
 		switch {
 		case climbs(m.Name) || m.Typeflag == tar.TypeLink && climbs(m.Linkname):
 			return escapeError(m.Name)
+		case filepath.Clean(m.Name) == "." && m.Name != "" && !m.isDir():
+			return escapeError(m.Name) // it would take the place of the destination itself
 		case !m.isFile() && !m.isDir() && m.Typeflag != tar.TypeLink && m.Typeflag != tar.TypeSymlink:
 			return module.UsePython("an archive with devices or pipes")
 		}
 		u.names = append(u.names, m.Name)
-		if u.differences == nil || u.isZip() {
+		if m.Name != "" && (u.differences == nil || u.isZip()) {
 			if flags := u.compare(ctx, m); flags != "" {
 				u.differences = append(u.differences, flags+" "+m.Name+"\n")
 			}

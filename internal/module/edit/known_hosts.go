@@ -43,7 +43,11 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 	if !fileops.Exists(path) {
 		diff.BeforeHeader = "/dev/null"
 	}
-	plan := module.Report(o.Params().Set("diff", value.From(diff)))
+	data := value.NewDict()
+	if !o.Check {
+		data = o.Params()
+	}
+	plan := module.Report(data.Set("diff", value.From(diff)))
 	if plan.Result.Changed = after != before; plan.Result.Changed {
 		plan.Apply = func(ctx context.Context, _ *module.Result) error {
 			return o.WriteFile(ctx, path, after, fileops.Attrs{})

@@ -147,21 +147,28 @@ func (c *caller) describe(reply *download.Reply) {
 func (c *caller) consume(ctx context.Context, reply *download.Reply) (changed bool, err error) {
 	mediaType, parameters, _ := mime.ParseMediaType(strings.Split(reply.Header.Get("Content-Type"), ",")[0])
 	kind := mediaType[strings.LastIndexAny(mediaType, "/+")+1:]
-	var content io.Reader = reply
-	if isJSON := kind == "json" || kind == "javascript"; isJSON || c.ReturnContent {
-		data, err := io.ReadAll(reply)
-		if err != nil {
-			return false, err
-		}
-		codec, _ := fileops.CodecNamed(parameters["charset"]) // any other is taken for UTF-8
-		text := codec.Decode(data)
-		if content = bytes.NewReader(data); c.ReturnContent {
-			c.keys.Set("content", value.String(text))
-		}
-		if parsed, err := value.ParseJSON(text); isJSON && err == nil {
-			c.keys.Set("json", parsed)
-		}
+	isJSON := kind == "json" || kind == "javascript"
+	if expectedError := !reply.OK() && slices.Contains(c.StatusCodes, reply.Status); !isJSON && !c.ReturnContent && !expectedError {
+		return c.save(ctx, reply, reply)
 	}
+	data, err := io.ReadAll(reply)
+	if err != nil {
+		return false, err
+	}
+	codec, _ := fileops.CodecNamed(parameters["charset"]) // any other is taken for UTF-8
+	text := codec.Decode(data)
+	if c.ReturnContent {
+		c.keys.Set("content", value.String(text))
+	} else if !isJSON {
+		c.keys.Set("body", value.String(text))
+	}
+	if parsed, err := value.ParseJSON(text); isJSON && err == nil {
+		c.keys.Set("json", parsed)
+	}
+	return c.save(ctx, reply, bytes.NewReader(data))
+}
+
+func (c *caller) save(ctx context.Context, reply *download.Reply, content io.Reader) (changed bool, err error) {
 	if c.Dest == "" {
 		return false, nil
 	}

@@ -1,0 +1,204 @@
+// Package parity holds each native module to the behaviour of Ansible's own.
+//
+// A file in testdata is named after a module and lists its cases. Each case starts from an empty folder, which
+// @DIR@ stands for; @URL@ is a web server that serves that folder. See testCase for the keys.
+package parity
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"muster/internal/module"
+	"muster/internal/module/builtin"
+	"muster/internal/value"
+	"muster/internal/yaml"
+)
+
+type testCase struct {
+	Name string `arg:"name,required"`
+	// Setup is a shell script that makes the starting state, from whatever an earlier run left.
+	Setup string      `arg:"setup"`
+	Args  *value.Dict `arg:"args,required"`
+	// State is a shell script that prints what the module may have changed outside the folder.
+	State string `arg:"state"`
+	// Ignore lists result keys, at any depth, that are allowed to differ.
+	Ignore []string `arg:"ignore"`
+	// Restless cases report a change every time, and Unpredicted ones are not foreseen by check mode.
+	Restless    bool `arg:"restless"`
+	Unpredicted bool `arg:"unpredicted"`
+	// Root cases need root. System cases change the machine, and so run only on a lab host.
+	Root   bool `arg:"root"`
+	System bool `arg:"system"`
+
+	module, dir string
+}
+
+// onLabHost is set in the environment of the test binary when it runs on a lab host.
+const onLabHost = "MUSTER_PARITY_ON_LAB_HOST"
+
+// eachCase runs test for every case that belongs on this machine.
+func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
+	dir := filepath.Join(t.TempDir(), "case")
+	server := httptest.NewServer(site(dir))
+	defer server.Close()
+	paths, _ := filepath.Glob("testdata/*.yml")
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".yml")
+		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL)) {
+			c.module, c.dir = name, dir
+			if c.System == (os.Getenv(onLabHost) != "") && (!c.Root || os.Geteuid() == 0) {
+				t.Run(name[strings.LastIndexByte(name, '.')+1:]+"/"+c.Name, func(t *testing.T) { test(t, &c) })
+			}
+		}
+	}
+}
+
+func readCases(t *testing.T, path string, places *strings.Replacer) []testCase {
+	source, err := yaml.ReadSource(path)
+	must(t, err)
+	loaded, err := yaml.Load(source, yaml.Options{})
+	must(t, err)
+	items := value.MapStrings(loaded, func(s value.Str) value.Str { return s.Part(places.Replace(s.S)) }).(*value.List).Items()
+	cases := make([]testCase, len(items))
+	for i, item := range items {
+		must(t, module.Bind(path, item.(*value.Dict), &cases[i]))
+	}
+	return cases
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// site serves dir, /redirect/PATH, /private/PATH for the login u:secret, and /echo.
+func site(dir string) http.Handler {
+	files, mux := http.FileServer(http.Dir(dir)), http.NewServeMux()
+	mux.Handle("/", files)
+	mux.HandleFunc("/redirect/{path...}", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/"+r.PathValue("path"), http.StatusFound)
+	})
+	mux.HandleFunc("/private/", func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "u" || password != "secret" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="site"`)
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.StripPrefix("/private", files).ServeHTTP(w, r)
+	})
+	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+		body := make([]byte, max(r.ContentLength, 0))
+		_, _ = r.Body.Read(body)
+		http.SetCookie(w, &http.Cookie{Name: "visit", Value: "1"})
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"method": %q, "type": %q, "agent": %q, "extra": %q, "body": %q}`,
+			r.Method, r.Header.Get("Content-Type"), r.UserAgent(), r.Header.Get("X-Extra"), body)
+	})
+	return mux
+}
+
+func (c *testCase) shell(t *testing.T, script string) string {
+	if script == "" {
+		return ""
+	}
+	command := exec.Command("sh", "-ec", script)
+	command.Dir = c.dir
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return string(output)
+}
+
+// runner calls the case's module, always with --diff.
+type runner func(t *testing.T, c *testCase, check bool) *value.Dict
+
+func runNative(t *testing.T, c *testCase, check bool) *value.Dict {
+	request := &module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true}
+	response := module.Run(context.Background(), builtin.Table()[c.module], request)
+	if response.Declined != "" {
+		t.Fatalf("left to Python: %s", response.Declined)
+	}
+	return response.Result
+}
+
+// step is one call and the state after it.
+type step struct {
+	name   string
+	result *value.Dict
+	state  string
+}
+
+// play makes the starting state, and calls the module in check mode, for real, and once more.
+func (c *testCase) play(t *testing.T, run runner) (start string, steps [3]step) {
+	must(t, os.RemoveAll(c.dir))
+	must(t, os.Mkdir(c.dir, 0o755))
+	c.shell(t, c.Setup)
+	start = c.observe(t)
+	for i, name := range []string{"check mode", "first run", "second run"} {
+		result := run(t, c, i == 0)
+		steps[i] = step{name, result, c.observe(t)}
+	}
+	return start, steps
+}
+
+// generated matches the parts of names that differ from run to run: a backup's, and a temporary file's.
+var generated = regexp.MustCompile(`\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~|ansible\.\w{8}\b`)
+
+// observe describes everything in the folder. A time is shown only if it is old, and so was set on purpose.
+func (c *testCase) observe(t *testing.T) string {
+	var state strings.Builder
+	must(t, filepath.Walk(c.dir, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		stat := info.Sys().(*syscall.Stat_t)
+		fmt.Fprintf(&state, "%s %s %d:%d", strings.TrimPrefix(path, c.dir), info.Mode(), stat.Uid, stat.Gid)
+		if info.ModTime().Year() < 2020 {
+			fmt.Fprintf(&state, " @%d", info.ModTime().Unix())
+		}
+		if target, err := os.Readlink(path); err == nil {
+			state.WriteString(" -> " + target)
+		} else if content, _ := os.ReadFile(path); info.Mode().IsRegular() && !strings.HasPrefix(info.Name(), "archive") {
+			fmt.Fprintf(&state, " x%d %s", stat.Nlink, strconv.Quote(string(content)))
+		}
+		state.WriteString("\n")
+		return nil
+	}))
+	return generated.ReplaceAllString(state.String(), "*") + c.shell(t, c.State)
+}
+
+// TestConvergence needs no Ansible: check mode changes nothing and tells the truth, and a second run is idle.
+func TestConvergence(t *testing.T) {
+	eachCase(t, func(t *testing.T, c *testCase) {
+		start, steps := c.play(t, runNative)
+		check, first, second := steps[0], steps[1], steps[2]
+		changed := first.result.Flag("changed")
+		if check.state != start {
+			t.Errorf("check mode changed\n%sto\n%s", start, check.state)
+		}
+		if !changed && !first.result.Flag("failed") && first.state != start {
+			t.Errorf("no change was reported from\n%sto\n%s", start, first.state)
+		}
+		comparable := !c.Unpredicted && !check.result.Flag("skipped") && !first.result.Flag("failed")
+		if comparable && check.result.Flag("changed") != changed {
+			t.Errorf("check mode gave %s, and the run %s", value.Repr(check.result), value.Repr(first.result))
+		}
+		if !c.Restless && (second.result.Flag("changed") || second.state != first.state) {
+			t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)
+		}
+	})
+}

@@ -1,0 +1,118 @@
+//go:build integration
+
+package parity
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/internal/shellwords"
+	"muster/internal/testenv"
+	"muster/internal/value"
+)
+
+// TestParity plays each case with the native module and with Ansible's, and compares results and states.
+func TestParity(t *testing.T) {
+	reference := startReference(t)
+	eachCase(t, func(t *testing.T, c *testCase) {
+		_, want := c.play(t, reference)
+		_, got := c.play(t, runNative)
+		for i := range want {
+			wanted, actual := c.flatten(want[i].result), c.flatten(got[i].result)
+			keys := slices.Concat(slices.Collect(maps.Keys(wanted)), slices.Collect(maps.Keys(actual)))
+			for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+				if wanted[key] != actual[key] {
+					t.Errorf("%s: %s is %s, and in Ansible %s", want[i].name, key, cmp.Or(actual[key], "unset"), cmp.Or(wanted[key], "unset"))
+				}
+			}
+			if got[i].state != want[i].state {
+				t.Errorf("%s left\n%sand Ansible\n%s", want[i].name, got[i].state, want[i].state)
+			}
+			if t.Failed() {
+				return
+			}
+		}
+	})
+}
+
+// TestSystemCases runs this binary again on a lab host, where it takes the cases that change a machine.
+func TestSystemCases(t *testing.T) {
+	binary, err := os.Executable()
+	must(t, err)
+	here, err := os.Getwd()
+	must(t, err)
+	ansible := testenv.Ansible(t)
+	t.Setenv("LAB_SHARE", strings.Join([]string{filepath.Dir(binary), here, filepath.Dir(ansible)}, " "))
+	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, binary, "-test.run=^(TestParity|TestConvergence)$"})
+	testenv.Lab(t, "1:systemd").Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
+}
+
+func startReference(t *testing.T) runner {
+	bin := os.Getenv(onLabHost)
+	if bin == "" {
+		bin = testenv.Ansible(t)
+	}
+	python := exec.CommandContext(t.Context(), filepath.Join(bin, "python3"), "-B", "reference.py")
+	python.Stderr = os.Stderr
+	requests, err := python.StdinPipe()
+	must(t, err)
+	output, err := python.StdoutPipe()
+	must(t, err)
+	must(t, python.Start())
+	t.Cleanup(func() { _ = python.Wait() }) // the end of the test kills it
+	answers := bufio.NewReader(output)
+	return func(t *testing.T, c *testCase, check bool) *value.Dict {
+		args := c.Args.Copy().Set("_ansible_check_mode", value.Bool(check)).Set("_ansible_diff", value.Bool(true))
+		args.Set("_ansible_module_name", value.String(c.module))
+		request, err := value.JSON(value.NewDict().Set("module", value.String(c.module)).Set("args", args), value.JSONOptions{})
+		must(t, err)
+		_, err = fmt.Fprintln(requests, request)
+		must(t, err)
+		line, err := answers.ReadString('\n')
+		must(t, err)
+		result, err := value.ParseJSON(line)
+		must(t, err)
+		return result.(*value.Dict)
+	}
+}
+
+// flatten maps the path of each value in a result to its text, without those that differ from run to run.
+func (c *testCase) flatten(result *value.Dict) map[string]string {
+	ignored := append([]string{
+		"invocation", "exception", "deprecations", "elapsed", "date", "last_modified", "inode", "version", "atime", "mtime", "ctime",
+	}, c.Ignore...)
+	flat := map[string]string{".changed": "False", ".failed": "False"}
+	var visit func(path string, v value.Value)
+	visit = func(path string, v value.Value) {
+		switch v := v.(type) {
+		case *value.Dict:
+			flat[path] = "a mapping"
+			for key, item := range v.Fields() {
+				if !slices.Contains(ignored, key) {
+					visit(path+"."+key, item)
+				}
+			}
+		case *value.List:
+			flat[path] = fmt.Sprintf("a list of %d", v.Len())
+			for i, item := range v.Items() {
+				// Ansible wraps the text of a warning.
+				if warning, ok := item.(*value.Dict); ok && path == ".warnings" {
+					item = value.String(warning.Dict("event").Text("msg"))
+				}
+				visit(fmt.Sprintf("%s[%d]", path, i), item)
+			}
+		default:
+			flat[path] = generated.ReplaceAllString(value.Repr(v), "*")
+		}
+	}
+	visit("", result)
+	return flat
+}

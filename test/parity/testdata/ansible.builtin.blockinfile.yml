@@ -1,0 +1,8 @@
+- {name: append, setup: &file printf 'a\nb\nc' >f, args: {path: "@DIR@/f", block: "x\ny", backup: true}}
+- {name: after with blank lines, setup: *file, args: {path: "@DIR@/f", block: x, insertafter: ^a, prepend_newline: true, append_newline: true}}
+- {name: before across lines, setup: *file, args: {path: "@DIR@/f", block: x, insertbefore: '(?m)^b\nc'}}
+- {name: at the top, setup: *file, args: {path: "@DIR@/f", block: x, insertbefore: BOF, marker: "// {mark}", marker_begin: go}}
+- {name: update, setup: &marked printf 'a\n# BEGIN\nold\n# END\nz\n' >f, args: {path: "@DIR@/f", block: x, marker: "# {mark}"}}
+- {name: remove, setup: *marked, args: {path: "@DIR@/f", state: absent, marker: "# {mark}"}}
+- {name: create, args: {path: "@DIR@/x/f", block: x, create: true, mode: "0600"}}
+- {name: missing, args: {path: "@DIR@/f", block: x}}

@@ -1,0 +1,21 @@
+- {name: append, setup: &file printf 'a=1\nb=2\na=3\nend' >f; chmod 640 f, args: {path: "@DIR@/f", line: new, backup: true}}
+- {name: last match, setup: *file, args: {path: "@DIR@/f", regexp: ^a=, line: a=9, mode: "0600"}}
+- {name: first match, setup: *file, args: {path: "@DIR@/f", search_string: a=, line: a=9, firstmatch: true}}
+- {name: last line lacks a newline, setup: *file, args: {path: "@DIR@/f", line: end}}
+- {name: after, setup: *file, args: {path: "@DIR@/f", insertafter: ^a, line: new}}
+- {name: before the first, setup: *file, args: {path: "@DIR@/f", insertbefore: ^a, firstmatch: true, line: new}}
+- {name: at the top, setup: *file, args: {path: "@DIR@/f", insertbefore: BOF, line: new}}
+- {name: no anchor, setup: *file, args: {path: "@DIR@/f", insertbefore: nothing, line: new}}
+- {name: backrefs, setup: *file, args: {path: "@DIR@/f", regexp: '^(?P<k>b)=(\d)', line: '\g<k>:\2', backrefs: true}}
+- {name: remove, setup: *file, args: {path: "@DIR@/f", regexp: ^a, state: absent}}
+- {name: only the mode, setup: *file, args: {path: "@DIR@/f", line: b=2, mode: "0600"}}
+- {name: empty regexp, setup: *file, args: {path: "@DIR@/f", regexp: "", line: x}}
+- {name: refused, setup: *file, args: {path: "@DIR@/f", line: x, validate: "false %s"}}
+- {name: CRLF, setup: printf 'a\r\nb\r\n' >f, args: {path: "@DIR@/f", regexp: ^a$, line: a2}, restless: true}
+- {name: latin-1, setup: printf 'caf\351\n' >f, args: {path: "@DIR@/f", regexp: é, line: thé, encoding: latin-1}}
+- {name: through a link, setup: echo a >t; ln -s t f, args: {path: "@DIR@/f", line: b}}
+- {name: keeps the owner, root: true, setup: echo a >f; chown 1:2 f; chmod 4750 f, args: {path: "@DIR@/f", line: b}}
+- {name: create, args: {path: "@DIR@/x/f", line: a, create: true, mode: "0600"}}
+- {name: missing, args: {path: "@DIR@/f", line: a}}
+- {name: absent from nothing, args: {path: "@DIR@/f", line: a, state: absent}}
+- {name: directory, args: {path: "@DIR@", line: a}}

@@ -1,0 +1,5 @@
+- {name: every line, setup: &file "printf 'a=1\\n[s]\\na=2\\n[t]\\na=3\\n' >f", args: {path: "@DIR@/f", regexp: '^a=(\d)$', replace: 'b=\1', backup: true}}
+- {name: section, setup: *file, args: {path: "@DIR@/f", regexp: a, replace: b, after: '\[s\]', before: '\[t\]', mode: "0600"}}
+- {name: no section, setup: *file, args: {path: "@DIR@/f", regexp: a, after: nothing}}
+- {name: bad reference, setup: *file, args: {path: "@DIR@/f", regexp: a, replace: '\3'}}
+- {name: missing, args: {path: "@DIR@/f", regexp: a}}

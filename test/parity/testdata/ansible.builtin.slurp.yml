@@ -1,0 +1,3 @@
+- {name: bytes, setup: printf 'a\377\n' >f, args: {src: "@DIR@/f"}}
+- {name: missing, args: {src: "@DIR@/f"}}
+- {name: directory, args: {src: "@DIR@"}}

@@ -1,0 +1,7 @@
+- {name: file, setup: echo text >f; chmod 2751 f, args: {path: "@DIR@/f", checksum_algorithm: sha256}}
+- {name: missing, args: {path: "@DIR@/f"}}
+- {name: link, setup: echo text >f; ln -s f l, args: {path: "@DIR@/l"}}
+- {name: followed link, setup: echo text >f; ln -s f l, args: {path: "@DIR@/l", follow: true}}
+- {name: broken link, setup: ln -s x/../y l, args: {path: "@DIR@/l", get_mime: false}}
+- {name: directory, args: {path: "@DIR@", get_attributes: false}}
+- {name: under a file, setup: touch f, args: {path: "@DIR@/f/g"}}

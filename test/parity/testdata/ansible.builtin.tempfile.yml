@@ -1,0 +1,3 @@
+- {name: file, restless: true, args: {path: "@DIR@", suffix: .txt}}
+- {name: directory, restless: true, args: {path: "@DIR@", state: directory}}
+- {name: missing folder, args: {path: "@DIR@/nowhere"}}

@@ -1,0 +1,11 @@
+- {name: JSON, args: {url: "@URL@/echo", method: post, body_format: json, body: {a: [1, é]}, headers: {X-Extra: 1}}}
+- {name: form, args: {url: "@URL@/echo", method: PUT, body_format: form-urlencoded, body: {a: [1, b c], d: null}, return_content: true}}
+- {name: upload, setup: echo a >f, args: {url: "@URL@/echo", method: POST, src: "@DIR@/f", remote_src: true}}
+- {name: redirect, args: {url: "@URL@/redirect/echo"}}
+- {name: no redirect, args: {url: "@URL@/redirect/echo", follow_redirects: none, status_code: 302}}
+- {name: unsafe redirect, args: {url: "@URL@/redirect/echo", method: POST, body: x}}
+- {name: any redirect, args: {url: "@URL@/redirect/echo", method: POST, body: x, follow_redirects: all}}
+- {name: not found, args: {url: "@URL@/nothing", return_content: true}}
+- {name: save, setup: echo a >f; touch -d 2001-01-01 f, args: {url: "@URL@/f", dest: "@DIR@/d", status_code: [200, 304], mode: "0600"}}
+- {name: creates, args: {url: "@URL@/echo", creates: "@DIR@"}}
+- {name: no listener, args: {url: "http://localhost/", unix_socket: "@DIR@/socket"}, ignore: [msg]}

@@ -1,0 +1,4 @@
+- {name: text in a file, setup: echo port 80 >f, args: {path: "@DIR@/f", search_regex: '(?P<what>\w+) (\d+)'}}
+- {name: absent, args: {path: "@DIR@/f", state: absent}}
+- {name: timeout, args: {path: "@DIR@/f", timeout: 0}}
+- {name: port and path, args: {path: "@DIR@/f", port: 1}}
