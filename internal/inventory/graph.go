@@ -29,7 +29,7 @@ func (inv *Inventory) groupName(name string) string {
 		return name
 	case policy == "never":
 		inv.options.Warn.Report(diag.Warning{
-			Msg:  "Invalid characters were found in group names but not replaced",
+			Msg:  "Invalid characters were found in group names but not replaced.",
 			Help: "Use only letters, digits and underscores, or set force_valid_group_names = ignore.",
 		})
 		return name

@@ -27,9 +27,9 @@ func (r *reader) readFile(source string) {
 			}
 			return
 		}
-		// A file whose name says YAML fails as INI only for not being that.
+		// Once a file whose name says YAML has failed, the later plugins only fail it for not being theirs.
 		saysYAML := len(failures) > 0 && slices.Contains(r.Config.YAMLExtensions, filepath.Ext(source))
-		if !errors.Is(err, errDeclined) && !(saysYAML && shortName(plugin) == "ini") {
+		if !errors.Is(err, errDeclined) && !(saysYAML && (shortName(plugin) == "ini" || shortName(plugin) == "yaml")) {
 			failures = append(failures, diag.Warning{
 				Pos:  diag.PosOf(err).Or(diag.Pos{Src: &diag.Source{Path: source}}),
 				Msg:  fmt.Sprintf("Failed to parse inventory with '%s' plugin: %v", plugin, err),

@@ -23,7 +23,7 @@ func (r *reader) readYAML() error {
 // looksLikeINI spares a file with no extension the complaint that it is not YAML.
 func (r *reader) looksLikeINI() bool {
 	src, err := r.Loader.Source(r.source)
-	return err == nil && filepath.Ext(r.source) == "" && (strings.HasPrefix(src.Text, "[") || strings.Contains(src.Text, "\n["))
+	return err == nil && filepath.Ext(r.source) == "" && (strings.HasPrefix(strings.TrimPrefix(src.Text, "\ufeff"), "[") || strings.Contains(src.Text, "\n["))
 }
 
 // readTree reads groups with hosts, vars and children. TOML lists children by name, where YAML nests them.

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"muster/internal/config"
+	"muster/internal/event"
+)
+
+func TestPasswords(t *testing.T) {
+	vaultFolder(t)
+	for _, c := range []struct {
+		flags       passwordFlags
+		stdin, want string
+	}{
+		{passwordFlags{askLogin: true, askBecome: true}, "a\r\nb", "a b"},
+		{passwordFlags{askLogin: true, askBecome: true}, "a\n\n", "a a"},
+		{passwordFlags{loginFile: "one", becomeFile: "-"}, " b \n", "first  b "},
+		{passwordFlags{becomeFile: "blank"}, "", "Empty password was provided from file (blank)"},
+		{passwordFlags{askLogin: true}, "", "no answer to the prompt: EOF"},
+	} {
+		w := &workspace{app: &app{stdin: strings.NewReader(c.stdin), stderr: io.Discard, bus: event.NewBus()}, config: config.Default()}
+		login, become, err := w.passwords(t.Context(), &c.flags)
+		got := login + " " + become
+		if err != nil {
+			got = err.Error()
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q, want %q", c.flags, got, c.want)
+		}
+	}
+}
