@@ -101,6 +101,10 @@ func typeDebug(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 		if !c.Profile.StringClasses {
 			name = "UndefinedMarker"
 		}
+	case value.Vaulted:
+		if c.Profile.StringClasses {
+			name = "AnsibleVaultEncryptedUnicode"
+		}
 	case value.Str:
 		if c.Profile.StringClasses && in.Marks.Has(value.Unsafe) {
 			name = "AnsibleUnsafeText"

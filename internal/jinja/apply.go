@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"slices"
 
 	"muster/internal/diag"
@@ -86,6 +87,11 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	if !op.has(forgives) && isNoElse(in) {
 		in = value.String("")
 	}
+	if undefined, ok := in.(*value.Undefined); ok && op.has(unseals) {
+		if failure, ok := errors.AsType[*undecryptable](undefined.Err); ok {
+			in = failure.vaulted
+		}
+	}
 	if obstacle := op.obstacle(in, args); obstacle != nil {
 		return nil, py.Need(obstacle)
 	}
@@ -105,7 +111,9 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	default:
 		v, err = ev.computed(in, args, func() (value.Value, error) { return op.run(call, in, args) })
 	}
-	if err != nil {
+	if err != nil && ev.env.Profile.OlderPluginErrors {
+		return nil, locate(pos, err)
+	} else if err != nil {
 		return nil, ev.failure(pos, op.description, err)
 	}
 	if s, ok := v.(value.Str); ok && op.has(verbatim) && ev.env.Profile.TextResults {

@@ -72,6 +72,7 @@ func (f *frame) invoke(n *syntax.Call, caller *macro) (value.Value, error) {
 		args.Named = args.Named.Copy().Set("caller", caller)
 	}
 	if isLookup(n) {
+		noteUndefinedDefault(args)
 		for i, arg := range n.Args.Positional {
 			if literal, ok := arg.(*syntax.Const); ok && !f.rendersLiterals {
 				args.Pos[i] = f.embedded(literal)

@@ -241,13 +241,21 @@ func (ev *Evaluator) render(s value.Str) (value.Value, error) {
 	return v, err
 }
 
+// undecryptable keeps the ciphertext for the plugins that can do without the run's passwords.
+type undecryptable struct {
+	vaulted value.Vaulted
+	error
+}
+
+func (e *undecryptable) Unwrap() error { return e.error }
+
 func (ev *Evaluator) decrypt(v value.Vaulted) value.Value {
 	plain, err := value.Str{}, errors.New("Attempt to use undecryptable variable: no vault password was given")
 	if ev.env.Decrypt != nil {
 		plain, err = ev.env.Decrypt(v)
 	}
 	if err != nil {
-		return &value.Undefined{Err: diag.At(v.Pos, err), Broken: true}
+		return &value.Undefined{Err: &undecryptable{v, diag.At(v.Pos, err)}, Broken: true}
 	}
 	plain.Marks = plain.Marks&^value.Trusted | value.Secret
 	ev.note(plain.Marks)

@@ -10,6 +10,17 @@ import (
 	"muster/internal/value"
 )
 
+// NoDefault is the option that the env lookup gets in place of an undefined `default`.
+const NoDefault = "_no_default"
+
+// noteUndefinedDefault lets default=undef() fail the env lookup only for a variable that is not set.
+func noteUndefinedDefault(args Args) {
+	fallback, _ := args.Named.Get("default")
+	if undefined, ok := fallback.(*value.Undefined); ok && !undefined.Broken && len(args.Pos) > 0 && shortName(value.Text(args.Pos[0])) == "env" {
+		args.Named.Set(NoDefault, value.Bool(true)).Delete("default")
+	}
+}
+
 // RunLookup runs a lookup for a with_ loop, on finished terms. One that may not run gives a single value.Unknown.
 func (ev *Evaluator) RunLookup(name string, terms []value.Value, options *value.Dict) ([]value.Value, error) {
 	v, err := ev.evaluation(func() (value.Value, error) {
@@ -61,7 +72,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 		args.Named = value.NewDict()
 	}
 	results, err := lookup.Run(call, args.Pos, args.Named)
-	if err != nil && !IsUndefined(err) {
+	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderPluginErrors {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)
 	}
 	ev.note(value.Unsafe)
@@ -90,7 +101,13 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 	}
 	results, err := r.runLookup(&call, name, lookup, Args{Pos: terms.Items(), Named: options})
 	if err != nil {
-		if _, unknown := AsUnknown(err); unknown || IsUndefined(err) || onError != "warn" && onError != "ignore" {
+		if _, unknown := AsUnknown(err); unknown || IsUndefined(err) {
+			return nil, err
+		}
+		if r.env.Profile.OlderPluginErrors {
+			err = fmt.Errorf("An unhandled exception occurred while running the lookup plugin '%s': %w", name, err)
+		}
+		if onError != "warn" && onError != "ignore" {
 			return nil, err
 		}
 		if onError == "warn" {

@@ -36,6 +36,8 @@ const (
 	verbatim
 	// random differs at each call, unless it has a seed or a salt.
 	random
+	// unseals takes, as a value.Vaulted, a vault value that could not be decrypted.
+	unseals
 )
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
@@ -55,6 +57,8 @@ func filterTraits(name string) traits {
 		return arranges
 	case "random", "shuffle":
 		return picks | random
+	case "unvault":
+		return unseals
 	case "random_mac", "password_hash", "vault":
 		return random
 	case "string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml":
@@ -67,6 +71,8 @@ func testTraits(name string) traits {
 	switch name {
 	case "defined", "undefined":
 		return picks | forgives
+	case "vault_encrypted":
+		return picks | unseals
 	case "subset", "superset", "issubset", "issuperset", "contains", "any", "all", "in", "eq", "equalto", "==", "ne", "!=":
 		return arranges
 	}

@@ -35,11 +35,11 @@ func sequences(c call, terms []value.Value) ([]value.Value, error) {
 	return eachText(func(c call, term string) ([]value.Value, error) {
 		var o sequenceOptions
 		inline, err := sequenceTerm(term)
-		if err == nil {
-			err = c.bind(&o, inline)
-		}
 		if err != nil {
 			return nil, err
+		}
+		if err := c.bind(&o, inline); err != nil {
+			return nil, fmt.Errorf("Invalid type for an option of sequence: %w", err)
 		}
 		return o.generate()
 	})(c, terms)

@@ -4,7 +4,6 @@
 package lookup
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -105,11 +104,7 @@ func one(v value.Value) []value.Value { return []value.Value{v} }
 
 // bind fills typed from the call's options, and from inline ones, which win.
 func (c call) bind(typed any, inline *value.Dict) error {
-	err := module.BindKnown(c.options.Copy().Update(inline), typed)
-	if fault, ok := errors.AsType[*module.ArgError](err); ok {
-		return fmt.Errorf("Invalid type for option or value: %s", fault.Msg)
-	}
-	return err
+	return module.BindKnown(c.options.Copy().Update(inline), typed)
 }
 
 // inlineOptions splits "text name=value ..." into the text and the options, and lists those that typed lacks.

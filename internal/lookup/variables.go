@@ -48,7 +48,7 @@ func environment(c call, term string) ([]value.Value, error) {
 		return one(value.String(text)), nil
 	}
 	fallback, given := c.options.Get("default")
-	if _, undefined := fallback.(*value.Undefined); undefined {
+	if c.options.Has(jinja.NoDefault) {
 		return nil, jinja.Undefined(c.Profile.PluginWording("The environment variable '%s' is not set.", `The "env" lookup, found an undefined variable: %s`), words[0])
 	} else if !given {
 		fallback = value.String("")

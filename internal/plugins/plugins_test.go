@@ -19,6 +19,7 @@ import (
 	"muster/internal/jinja"
 	"muster/internal/lookup"
 	"muster/internal/value"
+	"muster/internal/vault"
 )
 
 // python answers every call with the name it was found by. The user's own files define `md5`.
@@ -174,6 +175,36 @@ func TestLoopTerms(t *testing.T) {
 		if got := value.Repr(value.NewList(items...)); !strings.HasSuffix(got, c.want) {
 			t.Errorf("with_%s (%s): got %s, %v, want %s", c.name, c.profile.Name, got, err, c.want)
 		}
+	}
+}
+
+func TestInlineVaultValueWithoutThePasswordOfTheRun(t *testing.T) {
+	ciphertext := must(vault.Encrypt([]byte("plain"), vault.Secret{Password: "pw"}, ""))
+	sealed := value.NewDict().Set("sealed", value.Vaulted{Ciphertext: string(ciphertext)})
+	expect(t, evaluator(t.Context(), compat.Classic(), ".", nil).With(sealed), map[string]string{
+		"sealed|unvault('pw')":      `"plain"`,
+		"sealed|unvault('other')":   "Unable to decrypt",
+		"sealed is vault_encrypted": "true",
+		"sealed|upper":              "undecryptable",
+		"'a'|vault('pw', salt=7, wrap_object=true)|type_debug": `"AnsibleVaultEncryptedUnicode"`,
+	})
+}
+
+// Playbooks compare these messages whole.
+func TestClassicMessages(t *testing.T) {
+	ev := evaluator(t.Context(), compat.Classic(), ".", nil)
+	for expression, want := range map[string]string{
+		"{}|combine(foo=1)":        "'recursive' and 'list_merge' are the only valid keyword arguments",
+		"hey|mandatory":            "Mandatory variable 'hey'  not defined.",
+		"hey|mandatory('give it')": "give it",
+		"'a'|regex_escape('haha')": "Invalid regex type (haha)",
+	} {
+		if _, err := evaluate(ev, expression); fmt.Sprint(err) != want {
+			t.Errorf("%s: got %v, want %s", expression, err, want)
+		}
+	}
+	if _, err := lookup.Loop(ev, "sequence", written("start=1"), "debug"); fmt.Sprint(err) != "must specify count or end in with_sequence" {
+		t.Errorf("with_sequence: got %v", err)
 	}
 }
 

@@ -27,7 +27,7 @@ def answer(expression: str) -> dict[str, Any]:
         variables.update({k: template.trust_as_template(v) for k, v in variables.items() if isinstance(v, str)})
     try:
         return {"value": json.loads(json.dumps(template.Templar(loader, variables).template(source)))[0]}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (any failure is an answer)
         return {"error": str(error).replace(str(HERE), "")[:200]}
 
 
