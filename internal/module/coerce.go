@@ -145,6 +145,9 @@ func parseDictLiteral(text string) (value.Value, error) {
 	if parsed, err := value.ParseJSON(text); err == nil {
 		return parsed, nil
 	}
+	if parsed, ok := value.ParseLiteral(text); ok && parsed.TypeName() == "dict" {
+		return parsed, nil
+	}
 	return nil, errors.New("unable to evaluate string as dictionary")
 }
 

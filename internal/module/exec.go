@@ -36,6 +36,8 @@ type Command struct {
 	// Env holds NAME=value entries, laid over the call's environment.
 	Env   []string
 	Stdin io.Reader
+	// Umask is in octal; empty means the agent's.
+	Umask string
 	// Stdout and Stderr, when set, get a copy of the output as it comes.
 	Stdout, Stderr io.Writer
 	// StreamOnly leaves the output out of the Outcome, so that its size costs no memory.
@@ -47,6 +49,14 @@ type Outcome struct {
 	RC     int    `key:"rc"`
 	Stdout string `key:"stdout"`
 	Stderr string `key:"stderr"`
+}
+
+// When returns words if condition holds, for building a command line with slices.Concat.
+func When(condition bool, words ...string) []string {
+	if condition {
+		return words
+	}
+	return nil
 }
 
 // LookPath finds a program in dirs, in PATH or in the sbin folders.
@@ -163,6 +173,10 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("no command given")
+	}
+	if c.Umask != "" {
+		// A umask belongs to the whole process, so a shell sets it between the fork and the program.
+		c.Argv = slices.Concat([]string{"/bin/sh", "-c", `umask "$0" && exec "$@"`, c.Umask}, c.Argv)
 	}
 	program := c.Argv[0]
 	if !strings.Contains(program, "/") {

@@ -67,6 +67,9 @@ func (h *Host) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(input.Data)), nil
 }
 
+// Python returns the interpreter that the inventory names, if any.
+func (h *Host) Python() string { return h.req.Python }
+
 // Output returns the named stream to the controller, or nil when it asked for none.
 func (h *Host) Output(name string) io.Writer { return h.req.Outputs[name] }
 

@@ -19,6 +19,8 @@ type Request struct {
 	Args *value.Dict
 	// Env holds the task's `environment` as NAME=value, added to the agent's own.
 	Env []string
+	// Python is the host's ansible_python_interpreter, for the modules that report or use it. Empty means any.
+	Python string
 	// Dir is the working folder; empty means the agent's.
 	Dir string
 

@@ -30,6 +30,7 @@ func (e *encoder) request(req *module.Request) {
 	e.string(req.Module)
 	e.string(req.CalledAs)
 	e.string(req.Dir)
+	e.string(req.Python)
 	e.value(req.Args, 0)
 	e.int(int64(req.Verbosity))
 	e.flags(req.Check, req.Diff, req.NoLog, req.Classic, req.Async != nil)
@@ -68,7 +69,7 @@ func decodeCall(f frame) (requests []*module.Request, replaceable bool, err erro
 }
 
 func (d *decoder) request() *module.Request {
-	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Args: d.dict(), Verbosity: int(d.int())}
+	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Python: d.string(), Args: d.dict(), Verbosity: int(d.int())}
 	var async bool
 	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.Classic, &async)
 	if async {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"muster/internal/module"
 )
@@ -70,9 +69,6 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 	db, err := readDatabase()
 	if err != nil {
 		return module.Plan{}, err
-	}
-	if strings.Contains(string(a.Deb), "://") {
-		return module.Plan{}, module.UsePython("a .deb file named by URL")
 	}
 	if slices.ContainsFunc(a.Packages, func(text string) bool { return parseSpec(text).isForeignPattern() }) {
 		return module.Plan{}, module.UsePython("a wildcard over architectures")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,6 +15,17 @@ import (
 func (t *aptTask) installDebs(ctx context.Context) error {
 	if t.State != "present" {
 		return errors.New("deb only supports state=present")
+	}
+	if address := string(t.Deb); strings.Contains(address, "://") {
+		file, err := os.CreateTemp("", "muster-*.deb")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(file.Name())
+		if err := fetchDeb(ctx, t.host, address, file); err != nil {
+			return fmt.Errorf("Failure downloading %s, %w", address, err)
+		}
+		t.Deb = module.Path(file.Name())
 	}
 	t.record(module.Outcome{})
 	files, names, err := t.newDebs(ctx)
@@ -42,7 +54,7 @@ func (t *aptTask) installDebs(ctx context.Context) error {
 	for option := range strings.SplitSeq(t.DpkgOptions, ",") {
 		argv = append(argv, "--"+option)
 	}
-	return t.change(ctx, "", slices.Concat(argv, flag(t.host.Check, "--simulate"), flag(t.Force, "--force-all"), []string{"-i"}, files))
+	return t.change(ctx, "", slices.Concat(argv, module.When(t.host.Check, "--simulate"), module.When(t.Force, "--force-all"), []string{"-i"}, files))
 }
 
 // newDebs returns the files whose version is not the installed one, and their packages' names.
@@ -74,7 +86,7 @@ func (t *aptTask) missingDependencies(ctx context.Context, files, names []string
 		"-o", fmt.Sprintf("APT::Install-Recommends=%t", t.InstallRecommends.Value), "install"}
 	for _, file := range files {
 		// apt-get knows a file only by its suffix; dpkg then judges any other by itself.
-		argv = append(argv, flag(strings.HasSuffix(file, ".deb"), file)...)
+		argv = append(argv, module.When(strings.HasSuffix(file, ".deb"), file)...)
 	}
 	out, err := t.host.Run(ctx, aptCommand(argv...))
 	if err != nil {

@@ -96,7 +96,7 @@ func (t *aptTask) remove(ctx context.Context, specs []spec) error {
 	}
 	t.result.Changed = true
 	return t.change(ctx, "apt-get remove '"+strings.Join(doomed, "' '")+"'", t.commandFor("apt-get", []string{"-q"},
-		flag(t.Purge, "--purge"), flag(t.Autoremove, "--auto-remove"), flag(t.AllowChangeHeld, "--allow-change-held-packages"),
+		module.When(t.Purge, "--purge"), module.When(t.Autoremove, "--auto-remove"), module.When(t.AllowChangeHeld, "--allow-change-held-packages"),
 		[]string{"remove", "--"}, doomed))
 }
 
@@ -150,11 +150,11 @@ func (t *aptTask) mark(ctx context.Context, how string, names []string) error {
 
 func (t *aptTask) installCommand(operation string, targets []string) []string {
 	return t.commandFor("apt-get",
-		flag(t.OnlyUpgrade, "--only-upgrade"), flag(t.State == "fixed", "--fix-broken"),
-		flag(t.Autoremove && operation == "install", "--auto-remove"), flag(t.FailOnAutoremove, "--no-remove"), t.release(),
-		flag(t.InstallRecommends.Set, "-o", fmt.Sprintf("APT::Install-Recommends=%t", t.InstallRecommends.Value)),
-		flag(t.AllowUnauthenticated, "--allow-unauthenticated"), flag(t.AllowDowngrade, "--allow-downgrades"),
-		flag(t.AllowChangeHeld, "--allow-change-held-packages"), []string{operation, "--"}, targets)
+		module.When(t.OnlyUpgrade, "--only-upgrade"), module.When(t.State == "fixed", "--fix-broken"),
+		module.When(t.Autoremove && operation == "install", "--auto-remove"), module.When(t.FailOnAutoremove, "--no-remove"), t.release(),
+		module.When(t.InstallRecommends.Set, "-o", fmt.Sprintf("APT::Install-Recommends=%t", t.InstallRecommends.Value)),
+		module.When(t.AllowUnauthenticated, "--allow-unauthenticated"), module.When(t.AllowDowngrade, "--allow-downgrades"),
+		module.When(t.AllowChangeHeld, "--allow-change-held-packages"), []string{operation, "--"}, targets)
 }
 
 // targets returns what to ask apt-get for. It starts nothing when dpkg's status settles every package.
@@ -181,7 +181,7 @@ func (t *aptTask) targets(ctx context.Context, specs []spec) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		targets = append(targets, flag(target != "", target)...)
+		targets = append(targets, module.When(target != "", target)...)
 	}
 	return targets, nil
 }

@@ -21,13 +21,6 @@ func aptCommand(argv ...string) module.Command {
 	}}
 }
 
-func flag(when bool, words ...string) []string {
-	if when {
-		return words
-	}
-	return nil
-}
-
 // commandFor starts a command line of apt-get or aptitude with what all of the task's operations share.
 func (t *aptTask) commandFor(tool string, words ...[]string) []string {
 	path, _ := t.host.LookPath(tool)
@@ -36,7 +29,7 @@ func (t *aptTask) commandFor(tool string, words ...[]string) []string {
 		argv = append(argv, "-o", "Dpkg::Options::=--"+option)
 	}
 	argv = append(argv, "-o", fmt.Sprintf("DPkg::Lock::Timeout=%d", t.LockTimeout))
-	return slices.Concat(argv, flag(t.Force && tool == "apt-get", "--force-yes"), flag(t.host.Check, "--simulate"), slices.Concat(words...))
+	return slices.Concat(argv, module.When(t.Force && tool == "apt-get", "--force-yes"), module.When(t.host.Check, "--simulate"), slices.Concat(words...))
 }
 
 // change runs a tool that may install or remove packages, and reports its output. A failure is described by what.
@@ -100,7 +93,7 @@ func (t *aptTask) nothingDone() bool {
 }
 
 func (t *aptTask) clean(ctx context.Context) error {
-	out, err := t.host.Run(ctx, aptCommand(append([]string{"apt-get", "clean"}, flag(t.host.Check, "--simulate")...)...))
+	out, err := t.host.Run(ctx, aptCommand(append([]string{"apt-get", "clean"}, module.When(t.host.Check, "--simulate")...)...))
 	if err == nil && (out.RC != 0 || out.Stderr != "") {
 		err = module.Failf("apt-get clean failed: %s", out.Stderr).With(out)
 	}
@@ -110,7 +103,7 @@ func (t *aptTask) clean(ctx context.Context) error {
 
 // tidy runs autoremove or autoclean, which has changed something if it prints sign.
 func (t *aptTask) tidy(ctx context.Context, operation, sign string) error {
-	if err := t.change(ctx, "apt-get "+operation, t.commandFor("apt-get", flag(t.Purge, "--purge"), []string{operation})); err != nil {
+	if err := t.change(ctx, "apt-get "+operation, t.commandFor("apt-get", module.When(t.Purge, "--purge"), []string{operation})); err != nil {
 		return err
 	}
 	t.result.Changed = strings.Contains(t.report.Stdout, sign)
@@ -122,9 +115,9 @@ func (t *aptTask) upgrade(ctx context.Context, mode string) error {
 	if mode == "dist" || mode == "full" {
 		operation = []string{"dist-upgrade"}
 	}
-	options := slices.Concat(flag(t.Autoremove, "--auto-remove"), flag(t.FailOnAutoremove, "--no-remove"), flag(t.AllowDowngrade, "--allow-downgrades"))
+	options := slices.Concat(module.When(t.Autoremove, "--auto-remove"), module.When(t.FailOnAutoremove, "--no-remove"), module.When(t.AllowDowngrade, "--allow-downgrades"))
 	if _, err := t.host.LookPath("aptitude"); err == nil && !t.ForceAptGet && mode != "dist" {
-		tool, operation, options = "aptitude", []string{"safe-upgrade"}, flag(t.Force, "--allow-untrusted")
+		tool, operation, options = "aptitude", []string{"safe-upgrade"}, module.When(t.Force, "--allow-untrusted")
 		if mode == "full" {
 			operation = []string{"full-upgrade"}
 		}
@@ -135,7 +128,7 @@ func (t *aptTask) upgrade(ctx context.Context, mode string) error {
 			t.host.Warn("APTITUDE does not support '--allow-downgrades', ignoring the 'allow_downgrade' parameter.")
 		}
 	}
-	argv := t.commandFor(tool, options, flag(t.AllowUnauthenticated, "--allow-unauthenticated"), operation, t.release())
+	argv := t.commandFor(tool, options, module.When(t.AllowUnauthenticated, "--allow-unauthenticated"), operation, t.release())
 	if err := t.change(ctx, argv[0]+" "+strings.Join(operation, " "), argv); err != nil {
 		return err
 	}
@@ -145,4 +138,6 @@ func (t *aptTask) upgrade(ctx context.Context, mode string) error {
 	return nil
 }
 
-func (t *aptTask) release() []string { return flag(t.DefaultRelease != "", "-t", t.DefaultRelease) }
+func (t *aptTask) release() []string {
+	return module.When(t.DefaultRelease != "", "-t", t.DefaultRelease)
+}

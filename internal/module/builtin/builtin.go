@@ -14,7 +14,9 @@ import (
 	"muster/internal/module/edit"
 	"muster/internal/module/facts"
 	"muster/internal/module/files"
+	"muster/internal/module/git"
 	"muster/internal/module/network"
+	"muster/internal/module/pip"
 	"muster/internal/module/services"
 	"muster/internal/module/system"
 )
@@ -51,6 +53,16 @@ func modules() []*module.Module {
 		services.Systemd(),
 		services.SystemdService(),
 		services.ServiceFacts(),
+		apt.Repository(),
+		apt.Deb822Repository(),
+		git.Git(),
+		pip.Pip(),
+		system.Cron(),
+		system.Hostname(),
+		system.Sysctl(),
+		system.Mount(),
+		system.Modprobe(),
+		system.Alternatives(),
 
 		// Files and the network.
 		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(), files.Assemble(),

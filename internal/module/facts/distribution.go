@@ -2,16 +2,14 @@ package facts
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
-	"muster/internal/module"
 	"muster/internal/module/fileops"
 )
 
-// Distribution names the host's Linux as Ansible does.
-type Distribution struct {
+// distribution names the host's Linux as Ansible does.
+type distribution struct {
 	Name         string `key:"distribution"`
 	Release      string `key:"distribution_release"`
 	Version      string `key:"distribution_version"`
@@ -26,14 +24,9 @@ type Distribution struct {
 	id string
 }
 
-// DetectDistribution is for modules whose work depends on the distribution.
-func DetectDistribution(ctx context.Context, h *module.Host) *Distribution {
-	return newProbe(ctx, h, "").distribution()
-}
-
 func collectDistribution(p *probe) { p.setAll(p.distribution()) }
 
-func (d *Distribution) setVersion(version string) {
+func (d *distribution) setVersion(version string) {
 	if version != "" {
 		d.Version, d.MajorVersion = version, before(version, ".")
 	}
@@ -55,7 +48,7 @@ type releaseRule struct {
 	id string
 	// byPresence accepts even an empty file.
 	byPresence bool
-	refine     func(*Distribution, releaseFile)
+	refine     func(*distribution, releaseFile)
 }
 
 // releaseRules are tried in order, since derived distributions keep their parents' files.
@@ -77,7 +70,7 @@ func releaseRules() []releaseRule {
 		{path: "/etc/openwrt_release", variety: "OpenWrt", marks: mark("OpenWrt"), refine: refineByLSBFields},
 		{path: osRelease, variety: "Amazon", marks: mark("Amazon"), refine: refineAmazon},
 		{path: "/etc/system-release", variety: "Amazon", marks: mark("Amazon"), refine: refineOldAmazon},
-		{path: "/etc/alpine-release", variety: "Alpine", refine: func(d *Distribution, f releaseFile) { d.Version = f.text }},
+		{path: "/etc/alpine-release", variety: "Alpine", refine: func(d *distribution, f releaseFile) { d.Version = f.text }},
 		{path: "/etc/arch-release", variety: "Archlinux", byPresence: true},
 		{path: osRelease, variety: "Archlinux", marks: mark("Arch Linux")},
 		{path: osRelease, variety: "SUSE", marks: suse, refine: refineSUSE},
@@ -86,10 +79,10 @@ func releaseRules() []releaseRule {
 		{path: "/etc/lsb-release", variety: "Mandriva", marks: mark("Mandriva"), refine: refineByLSBFields},
 		{path: "/etc/sourcemage-release", variety: "SMGL", refine: vendorOrFirstWord("Source Mage GNU/Linux")},
 		{path: "/usr/lib/os-release", variety: "ClearLinux", marks: mark("Clear Linux"), refine: refineClearLinux},
-		{path: "/etc/coreos/update.conf", variety: "Coreos", id: "coreos", refine: func(d *Distribution, f releaseFile) {
+		{path: "/etc/coreos/update.conf", variety: "Coreos", id: "coreos", refine: func(d *distribution, f releaseFile) {
 			d.Release = cmp.Or(f.fields["GROUP"], d.Release)
 		}},
-		{path: osRelease, variety: "Flatcar", id: "flatcar", refine: func(d *Distribution, f releaseFile) {
+		{path: osRelease, variety: "Flatcar", id: "flatcar", refine: func(d *distribution, f releaseFile) {
 			d.setVersion(f.fields["VERSION"])
 		}},
 		{path: osRelease, variety: "NA", refine: refineUnlisted},
@@ -107,7 +100,7 @@ func (r releaseRule) accepts(p *probe, id, text string) bool {
 	return text != "" && (r.id == "" || r.id == id) && (r.marks == nil || containsAny(text, r.marks))
 }
 
-func (p *probe) detectDistribution() *Distribution {
+func (p *probe) detectDistribution() *distribution {
 	d := p.baseDistribution()
 	for _, rule := range releaseRules() {
 		text := p.read(rule.path)
@@ -124,8 +117,8 @@ func (p *probe) detectDistribution() *Distribution {
 	return d
 }
 
-func vendorOrFirstWord(vendor string) func(*Distribution, releaseFile) {
-	return func(d *Distribution, f releaseFile) {
+func vendorOrFirstWord(vendor string) func(*distribution, releaseFile) {
+	return func(d *distribution, f releaseFile) {
 		if strings.Contains(f.text, vendor) {
 			d.SearchString = vendor
 		} else {
@@ -134,11 +127,11 @@ func vendorOrFirstWord(vendor string) func(*Distribution, releaseFile) {
 	}
 }
 
-func refineSlackware(d *Distribution, f releaseFile) {
+func refineSlackware(d *distribution, f releaseFile) {
 	d.Version = cmp.Or(find(`(\w+\.\w+\+?)`, f.text), d.Version)
 }
 
-func refineCentOS(d *Distribution, f releaseFile) {
+func refineCentOS(d *distribution, f releaseFile) {
 	if strings.Contains(f.text, "CentOS Stream") {
 		d.Release = "Stream"
 	} else {
@@ -146,25 +139,25 @@ func refineCentOS(d *Distribution, f releaseFile) {
 	}
 }
 
-func refineByLSBFields(d *Distribution, f releaseFile) {
+func refineByLSBFields(d *distribution, f releaseFile) {
 	d.Version, d.Release = cmp.Or(f.fields["DISTRIB_RELEASE"], d.Version), cmp.Or(f.fields["DISTRIB_CODENAME"], d.Release)
 }
 
-func refineAmazon(d *Distribution, f releaseFile) {
+func refineAmazon(d *distribution, f releaseFile) {
 	d.setVersion(f.fields["VERSION_ID"])
 	d.MinorVersion = cmp.Or(after(d.Version, "."), "NA")
 }
 
-func refineOldAmazon(d *Distribution, f releaseFile) {
+func refineOldAmazon(d *distribution, f releaseFile) {
 	d.Version = cmp.Or(find(`\s(\d+)(?:\s|$)`, f.text), "NA")
 }
 
-func refineClearLinux(d *Distribution, f releaseFile) {
+func refineClearLinux(d *distribution, f releaseFile) {
 	d.Name, d.Release = f.fields["NAME"], f.fields["ID"]
 	d.setVersion(f.fields["VERSION_ID"])
 }
 
-func refineUnlisted(d *Distribution, f releaseFile) {
+func refineUnlisted(d *distribution, f releaseFile) {
 	d.Name = cmp.Or(f.fields["NAME"], d.Name)
 	if d.Version == "NA" {
 		d.Version = cmp.Or(f.fields["VERSION"], "NA")
@@ -172,7 +165,7 @@ func refineUnlisted(d *Distribution, f releaseFile) {
 }
 
 // refineSUSE reports the service pack as the release.
-func refineSUSE(d *Distribution, f releaseFile) {
+func refineSUSE(d *distribution, f releaseFile) {
 	d.Name = cmp.Or(f.fields["NAME"], d.Name)
 	if version := find(`^(\d+\.?\d*)`, f.fields["VERSION_ID"]); version != "" {
 		d.setVersion(version)
@@ -214,7 +207,7 @@ func debianRelatives() []debianRelative {
 	}
 }
 
-func refineDebian(d *Distribution, f releaseFile) {
+func refineDebian(d *distribution, f releaseFile) {
 	relatives := debianRelatives()
 	relative := relatives[slices.IndexFunc(relatives, func(r debianRelative) bool { return containsAny(f.text, r.marks) })]
 	d.Name, d.Release = relative.name, cmp.Or(f.fields[relative.releaseField], d.Release)

@@ -52,7 +52,7 @@ func parseBanner(line string) banner {
 func (p *probe) firstBanner() banner {
 	ignored := []string{"debian", "lsb", "oem", "os", "system", "plesk", "iredmail", "board", "ec2"}
 	for _, name := range p.list("/etc") {
-		cut := strings.LastIndexAny(name, "-_")
+		cut := strings.IndexAny(name, "-_")
 		if cut < 1 || name[cut+1:] != "release" && name[cut+1:] != "version" || slices.Contains(ignored, name[:cut]) {
 			continue
 		}
@@ -66,12 +66,12 @@ func (p *probe) firstBanner() banner {
 }
 
 // baseDistribution is what the standard files say, before any distribution's own rules.
-func (p *probe) baseDistribution() *Distribution {
+func (p *probe) baseDistribution() *distribution {
 	release := parseRelease(cmp.Or(p.read("/etc/os-release"), p.read("/usr/lib/os-release")))
 	lsb, banner := p.lsbRelease(), p.firstBanner()
 	id := strings.ToLower(cmp.Or(release["ID"], lsb["id"], banner.id, "otherlinux"))
 	names := map[string]string{"amzn": "Amazon", "rhel": "Redhat", "ol": "Oracle", "opensuse-leap": "Opensuse", "otherlinux": "OtherLinux"}
-	d := &Distribution{Name: cmp.Or(names[id], strings.ToUpper(id[:1])+id[1:]), id: id}
+	d := &distribution{Name: cmp.Or(names[id], strings.ToUpper(id[:1])+id[1:]), id: id}
 
 	versions := []string{release["VERSION_ID"], lsb["release"], banner.version, parseBanner(release["PRETTY_NAME"]).version}
 	if id == "debian" || slices.Contains(strings.Fields(release["ID_LIKE"]), "debian") {

@@ -12,13 +12,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"muster/internal/module"
 )
 
 // dnsLimit bounds the search for the host's full name, which asks DNS only when /etc/hosts has no answer.
 const dnsLimit = time.Second
 
 func collectPlatform(p *probe) {
-	u, fqdn, bits := p.uname(), p.fullName(), userspaceBits()
+	u, fqdn, bits := p.uname(), FullName(p.ctx, p.uname().node), userspaceBits()
 	p.set("system", u.system)
 	p.set("kernel", u.release)
 	p.set("kernel_version", u.version)
@@ -57,10 +59,9 @@ func userspaceBits() string {
 	return strconv.Itoa(strconv.IntSize)
 }
 
-// fullName resolves the host's name to an address and back, and prefers a name with a dot.
-func (p *probe) fullName() string {
-	node := p.uname().node
-	ctx, cancel := context.WithTimeout(p.ctx, dnsLimit)
+// FullName resolves the host's name to an address and back, and prefers a name with a dot.
+func FullName(ctx context.Context, node string) string {
+	ctx, cancel := context.WithTimeout(ctx, dnsLimit)
 	defer cancel()
 	addresses, err := net.DefaultResolver.LookupHost(ctx, node)
 	if err != nil {
@@ -101,6 +102,14 @@ except ImportError:
 print('{"Version": {"Major": %d, "Minor": %d, "Micro": %d, "ReleaseLevel": "%s", "Serial": %d}, "HasSSL": %s, "Type": "%s"}'
       % (tuple(sys.version_info) + (ssl, sys.implementation.name)))`
 
+// Python returns the path of the interpreter that Ansible's modules would run in, or nothing.
+func Python(ctx context.Context, h *module.Host) string {
+	if python := newProbe(ctx, h, "").python(); python != nil {
+		return python.Executable
+	}
+	return ""
+}
+
 // askPython returns nil on a host with no Python.
 func (p *probe) askPython() *pythonFacts {
 	for _, name := range p.pythonCandidates() {
@@ -119,13 +128,9 @@ func (p *probe) askPython() *pythonFacts {
 }
 
 func (p *probe) pythonCandidates() []string {
-	if input, err := p.host.Open(p.ctx, PythonInput); err == nil {
-		defer input.Close()
-		setting, _ := io.ReadAll(input)
-		// The last word is the interpreter, in "/usr/bin/env python3" too.
-		if words := strings.Fields(string(setting)); len(words) > 0 && !strings.HasPrefix(words[0], "auto") {
-			return words[len(words)-1:]
-		}
+	// The last word is the interpreter, in "/usr/bin/env python3" too.
+	if words := strings.Fields(p.host.Python()); len(words) > 0 && !strings.HasPrefix(words[0], "auto") {
+		return words[len(words)-1:]
 	}
 	return []string{"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"}
 }

@@ -30,7 +30,7 @@ type probe struct {
 	facts    *value.Dict
 
 	uname        func() uname
-	distribution func() *Distribution
+	distribution func() *distribution
 	python       func() *pythonFacts
 	cpuinfo      func() string
 }

@@ -16,9 +16,6 @@ import (
 	"muster/internal/value"
 )
 
-// PythonInput names the request's input that holds ansible_python_interpreter, when the host has one set.
-const PythonInput = "python"
-
 type setupArgs struct {
 	GatherSubset  []string    `arg:"gather_subset" default:"all"`
 	GatherTimeout int         `arg:"gather_timeout" default:"10"`

@@ -60,12 +60,7 @@ func planSystemd(_ context.Context, h *module.Host, a systemdArgs) (module.Plan,
 	if a.Name.Set {
 		t.report.Name = &t.unit
 	}
-	var options []string
-	for option, set := range map[string]bool{"--" + a.Scope: a.Scope != "system", "--no-block": a.NoBlock, "--force": a.Force} {
-		if set {
-			options = append(options, option)
-		}
-	}
+	options := slices.Concat(module.When(a.Scope != "system", "--"+a.Scope), module.When(a.NoBlock, "--no-block"), module.When(a.Force, "--force"))
 	var err error
 	t.systemctl, err = newSystemctl(h, options...)
 	return module.Steps(t.report, t.converge), err
