@@ -121,7 +121,7 @@ func TestProfileNamesSlowTasksAndPython(t *testing.T) {
 		slow.Duration, slow.Python = 2*time.Second, "git has no native version"
 		run.Emit(slow)
 		run.End(0)
-	}), []string{"*\n   2.00s  Slow (/srv/site.yml:9)\n     1ms  Quick", "IN PYTHON", "git has no native version"})
+	}), []string{"*\n   2.00s  Slow (/srv/site.yml:9)\n   1.0ms  Quick", "IN PYTHON", "git has no native version"})
 }
 
 func TestColors(t *testing.T) {

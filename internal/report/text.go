@@ -92,6 +92,8 @@ func wrap(text string, width int) string {
 // Duration writes d with as much precision as a reader can use.
 func Duration(d time.Duration) string {
 	switch {
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1fms", d.Seconds()*1000)
 	case d < time.Second:
 		return fmt.Sprintf("%dms", d.Milliseconds())
 	case d < time.Minute:

@@ -109,7 +109,7 @@ func (v runView) fraction(d history.Duration) float64 {
 	return min(1, float64(d/max(v.Run.Duration, 1e-6)))
 }
 
-// Share returns a duration as a percentage of the run's.
-func (v runView) Share(d history.Duration) string { return percent(v.fraction(d)) }
+// Share returns a duration as a percentage of the slowest task's.
+func (v runView) Share(d history.Duration) string { return percent(float64(d / max(v.Slowest[0].Duration, 1e-6))) }
 
 func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }
