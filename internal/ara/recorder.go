@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +47,7 @@ type step struct {
 func NewRecorder(server Server) *Recorder {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &Recorder{
-		client: newClient(ctx, server), cancel: cancel, labels: []string{},
+		client: newClient(ctx, server), cancel: cancel,
 		plays: map[int]*step{}, tasks: map[int]*step{},
 		hosts: map[string]int64{}, files: map[string]int64{}, records: map[string]int64{},
 	}
@@ -98,9 +97,8 @@ func (r *Recorder) apply(at time.Time, e event.Event) {
 	case event.Record:
 		r.record(e)
 	case event.Label:
-		if r.labels = slices.DeleteFunc(r.labels, func(l string) bool { return l == short(e.Name) }); !e.Remove {
-			r.labels = append(r.labels, short(e.Name))
-		}
+		e.Name = short(e.Name)
+		r.labels = e.Apply(r.labels)
 		r.update("playbooks", r.playbook, fields{"labels": r.labels})
 	case event.RunNamed:
 		r.update("playbooks", r.playbook, fields{"name": short(e.Name)})

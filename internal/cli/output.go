@@ -58,7 +58,7 @@ type runInfo struct {
 
 // reported calls run, which loads the workspace and runs it, with everything in place that shows and records a run.
 // It emits RunStarted, run's error and RunEnded.
-func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, run func(*recorders) error) error {
+func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, run func() error) error {
 	closeLog, err := w.showRun(f, info)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, 
 		Command: w.args, Version: version(), AnsibleVersion: w.profile.Version, Profile: w.profile.Name,
 		Playbooks: info.playbooks, Check: info.check,
 	})
-	code := w.exit(ctx, run(recording))
+	code := w.exit(ctx, run())
 	w.bus.Emit(event.RunEnded{ExitCode: code, Interrupted: ctx.Err() != nil})
 	recording.finish(ctx, w.bus.Warn)
 	return &exitError{code: code}

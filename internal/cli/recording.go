@@ -88,8 +88,8 @@ func (r *recorders) maskCredentials(v value.Value) {
 	}
 }
 
-// runID returns the run's number on the ARA server if there is one, else in the history, else zero.
-func (r *recorders) runID(ctx context.Context) int64 {
+// ID returns the run's number on the ARA server if there is one, else in the history, else zero.
+func (r *recorders) ID(ctx context.Context) int64 {
 	switch {
 	case r.ara != nil:
 		return r.ara.ID(ctx)

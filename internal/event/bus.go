@@ -13,6 +13,7 @@ type Bus struct {
 	mu       sync.Mutex
 	sinks    []Sink
 	redactor redactor
+	notes    Notes
 	warned   map[warningKey]bool
 	held     map[hostTask][]Output
 }
@@ -29,7 +30,7 @@ type hostTask struct {
 
 // NewBus returns a bus that feeds the sinks in the order given.
 func NewBus(sinks ...Sink) *Bus {
-	return &Bus{sinks: sinks, warned: map[warningKey]bool{}, held: map[hostTask][]Output{}}
+	return &Bus{sinks: sinks, notes: Notes{Records: map[string]Record{}}, warned: map[warningKey]bool{}, held: map[hostTask][]Output{}}
 }
 
 // Attach adds a sink, which receives the events emitted from now on.
@@ -61,6 +62,7 @@ func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
 func (b *Bus) Emit(e Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.notes.take(e)
 	switch e := e.(type) {
 	case Warning:
 		b.warn(e.Warning)

@@ -110,10 +110,8 @@ func (w *writer) apply(at time.Time, e event.Event) {
 		w.records[e.Key] = true
 		w.exec("REPLACE INTO records VALUES (?, ?, ?, ?)", w.run.ID, report.InertLine(e.Key), e.Type, report.StrictJSON(report.StoredValue(e.Value)))
 	case event.Label:
-		label := report.InertLine(e.Name)
-		if w.run.Labels = slices.DeleteFunc(w.run.Labels, func(l string) bool { return l == label }); !e.Remove {
-			w.run.Labels = append(w.run.Labels, label)
-		}
+		e.Name = report.InertLine(e.Name)
+		w.run.Labels = e.Apply(w.run.Labels)
 	case event.RunNamed:
 		w.run.Name = report.InertLine(e.Name)
 	case event.RunEnded:
