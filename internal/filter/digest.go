@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash"
 	"slices"
+	"strconv"
 	"strings"
 
 	"muster/internal/jinja"
@@ -83,11 +84,15 @@ func passwordHash(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, 
 	var (
 		name     = "sha512"
 		settings passhash.Settings
+		rounds   = "0"
 	)
 	password, err := text(in, args, "hashtype?", &name, "salt?", &settings.Salt, "salt_size?", &settings.SaltSize,
-		"rounds?", &settings.Rounds, "ident?", &settings.Ident)
+		"rounds?", &rounds, "ident?", &settings.Ident)
 	if err != nil {
 		return nil, err
+	}
+	if settings.Rounds, err = strconv.Atoi(rounds); err != nil {
+		return nil, errors.New("rounds must be an integer")
 	}
 	if slices.Contains([]string{"md5", "sha256", "sha512"}, name) {
 		name += "_crypt"

@@ -40,11 +40,11 @@ func Table(s Sources) map[string]jinja.Lookup {
 		"subelements":   s.define(pure, subelements),
 		"together":      s.define(pure, together),
 
-		"config":              s.define(pure, eachText(setting)),
+		"config":              s.define(pure, eachName(setting)),
 		"env":                 s.define(pure, eachText(environment)),
 		"inventory_hostnames": s.define(pure, inventoryHostnames),
-		"varnames":            s.define(pure, eachText(variableNames)),
-		"vars":                s.define(pure, eachText(variable)),
+		"varnames":            s.define(pure, eachName(variableNames)),
+		"vars":                s.define(pure, eachName(variable)),
 
 		"csvfile":     s.define(pure, csvFile),
 		"file":        s.define(pure, eachText(file)),
@@ -90,11 +90,17 @@ func eachTerm(find func(call, value.Value) ([]value.Value, error)) run {
 	}
 }
 
-func eachText(find func(call, string) ([]value.Value, error)) run {
+func eachText(find func(call, string) ([]value.Value, error)) run { return eachString("term", find) }
+
+func eachName(find func(call, string) ([]value.Value, error)) run {
+	return eachString("setting identifier", find)
+}
+
+func eachString(what string, find func(call, string) ([]value.Value, error)) run {
 	return eachTerm(func(c call, term value.Value) ([]value.Value, error) {
 		text, ok := value.AsString(term)
 		if !ok {
-			return nil, fmt.Errorf("Invalid setting identifier, \"%s\" is not a string, its a <class '%s'>", value.Text(term), term.TypeName())
+			return nil, fmt.Errorf("Invalid %s, \"%s\" is not a string, it is a %s", what, value.Text(term), term.TypeName())
 		}
 		return find(c, text)
 	})
