@@ -28,7 +28,7 @@ def run(module: Any, args: dict[str, Any]) -> None:
         module.main()
     except SystemExit:
         pass
-    except Exception as error:  # Ansible's wrapper makes a failed result of it
+    except Exception as error:  # noqa: BLE001 (Ansible's wrapper makes a failed result of it)
         print(json.dumps({"failed": True, "msg": str(error)}))
 
 

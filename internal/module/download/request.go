@@ -127,7 +127,7 @@ func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 	}
 	jar, _ := cookiejar.New(nil) // it has no way to fail
 	e := &exchange{Request: r, h: h, jar: jar, transport: r.transport(h)}
-	response, err := e.follow(ctx, address)
+	response, err := e.follow(ctx, address) //nolint:bodyclose // the Reply takes it over
 	if err != nil {
 		return nil, explain(err)
 	}

@@ -109,7 +109,7 @@ type Undescribed struct{ Data any }
 // describe completes a module's result, or its error, and returns the error.
 func (o *Ops) describe(ctx context.Context, result *module.Result, err error) error {
 	if failure, ok := errors.AsType[*module.Failure](err); ok {
-		failure.With(o.pathInfo(ctx, module.FailedResult(err)))
+		_ = failure.With(o.pathInfo(ctx, module.FailedResult(err)))
 	} else if failed, ok := errors.AsType[*fs.PathError](err); ok && err.Error() == failed.Error() {
 		return errors.New(OSError(err))
 	} else if plain, ok := result.Data.(Undescribed); ok {

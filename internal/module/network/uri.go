@@ -86,9 +86,10 @@ func (c *caller) call(ctx context.Context, result *module.Result) error {
 	start := time.Now()
 	reply, err := c.request.Do(ctx, c.o.Host)
 	c.keys = value.NewDict().Set("redirected", value.Bool(false)).Set("url", value.String(c.URL))
-	status, msg := -1, ""
+	var status int
+	var msg string
 	if err != nil {
-		if msg = err.Error(); c.ReturnContent {
+		if status, msg = -1, err.Error(); c.ReturnContent {
 			c.keys.Set("content", value.String(""))
 		}
 	} else {
