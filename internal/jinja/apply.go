@@ -13,7 +13,7 @@ import (
 func (f *frame) filter(n *syntax.Filter) (value.Value, error) {
 	op, err := f.env.filter(n.Name)
 	if err != nil {
-		return nil, notFound("filter", n.Name, f.at(n.Pos), err)
+		return nil, f.env.notFound("filter", n.Name, f.at(n.Pos), err)
 	}
 	return f.operate(op, n.Of, &n.Args, n.Pos)
 }
@@ -21,7 +21,7 @@ func (f *frame) filter(n *syntax.Filter) (value.Value, error) {
 func (f *frame) test(n *syntax.Test) (value.Value, error) {
 	op, err := f.env.test(n.Name)
 	if err != nil {
-		return nil, notFound("test", n.Name, f.at(n.Pos), err)
+		return nil, f.env.notFound("test", n.Name, f.at(n.Pos), err)
 	}
 	return f.operate(op, n.Of, &n.Args, n.Pos)
 }
@@ -159,10 +159,20 @@ func isSeeded(name string, args Args) bool {
 
 // computed runs an operation whose result is made from all that it reads of its operands.
 func (r *run) computed(in value.Value, args Args, operation func() (value.Value, error)) (value.Value, error) {
+	var found survey
+	if found.addCall(in, args, value.MaxDepth); found.obstacle != nil {
+		return nil, py.Need(found.obstacle)
+	}
+	if found.visited > py.MaxItems {
+		return nil, py.ErrTooManyItems
+	}
 	earlier := r.watch()
 	v, err := operation()
-	found := survey{marks: r.watched(earlier)}
-	if found.addCall(in, args, value.MaxDepth); found.obstacle != nil {
+	if found.marks |= r.watched(earlier); found.partial {
+		found.visited = 0
+		found.addCall(in, args, value.MaxDepth)
+	}
+	if found.obstacle != nil {
 		return nil, py.Need(found.obstacle)
 	}
 	if err != nil {
@@ -186,12 +196,12 @@ func (h host) Text(v value.Value) (value.Str, error) { return h.call.Evaluator.t
 
 func (h host) Filter(name string) (func(value.Value, Args) (value.Value, error), error) {
 	op, err := h.call.Evaluator.env.filter(name)
-	return h.bind(op), notFound("filter", name, h.call.Pos, err)
+	return h.bind(op), h.call.Evaluator.env.notFound("filter", name, h.call.Pos, err)
 }
 
 func (h host) Test(name string) (func(value.Value, Args) (value.Value, error), error) {
 	op, err := h.call.Evaluator.env.test(name)
-	return h.bind(op), notFound("test", name, h.call.Pos, err)
+	return h.bind(op), h.call.Evaluator.env.notFound("test", name, h.call.Pos, err)
 }
 
 func (h host) bind(op *operation) func(value.Value, Args) (value.Value, error) {

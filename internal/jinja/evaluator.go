@@ -140,8 +140,8 @@ func (r *run) evaluation(evaluate func() (value.Value, error)) (value.Value, err
 	if r.depth--; r.fatal != nil {
 		return nil, r.fatal
 	}
-	if err == nil || IsUndefined(err) {
-		return v, err
+	if err == nil {
+		return v, nil
 	}
 	if unknown, ok := AsUnknown(err); ok {
 		return unknown, nil

@@ -15,13 +15,14 @@ type finisher struct {
 	marks value.Marks
 	// forText keeps what only text can show, such as macros.
 	forText          bool
+	keepTuples       bool
 	keepPlaceholders bool
 	dropUndefined    bool
 
 	// seen and unknown report on what was copied.
-	seen         value.Marks
-	unknown      value.Value
-	depth, count int
+	seen               value.Marks
+	unknown            value.Value
+	depth, count, size int
 }
 
 // resolve finishes a raw value.
@@ -51,8 +52,11 @@ func (f *finisher) resolve(raw value.Value) (value.Value, error) {
 func (f *finisher) finish(v value.Value) (value.Value, error) {
 	switch item := v.(type) {
 	case value.Str:
-		if item.S == omitPlaceholder && !f.keepPlaceholders && !item.Marks.Has(value.Unsafe) {
+		if f.ev.env.Profile.OmitIsText && !f.keepPlaceholders && item.S == omitPlaceholder() {
 			return value.Omit, nil
+		}
+		if f.size += len(item.S); f.forText && f.size > py.MaxText {
+			return nil, py.ErrTooMuchText
 		}
 		return f.text(v, item), nil
 	case *value.List, *value.Dict:
@@ -81,7 +85,7 @@ func (f *finisher) finish(v value.Value) (value.Value, error) {
 // text takes the string both ways, to save boxing it again when nothing changes.
 func (f *finisher) text(boxed value.Value, s value.Str) value.Value {
 	f.seen |= s.Marks
-	if live := isLive(s); live {
+	if isLive(s) {
 		s.Marks &^= value.Trusted
 	} else if f.marks&^s.Marks == 0 {
 		return boxed
@@ -104,7 +108,7 @@ func (f *finisher) container(v value.Value, each func(value.Value) (value.Value,
 			}
 		}
 		out := value.NewList(items...)
-		out.Pos, out.Tuple = list.Pos, list.Tuple && f.forText
+		out.Pos, out.Tuple = list.Pos, list.Tuple && f.keepTuples
 		return out, nil
 	}
 	dict := v.(*value.Dict)
@@ -141,7 +145,14 @@ func (f *finisher) element(v value.Value, each func(value.Value) (value.Value, e
 }
 
 // text is Python's str() of an evaluated value, with the marks of all that it shows.
-func (ev *Evaluator) text(v value.Value) (value.Str, error) {
+func (ev *Evaluator) text(v value.Value) (value.Str, error) { return ev.show(v, true) }
+
+// printed is the text of {{ v }}, in which the current profile shows a tuple as a list.
+func (ev *Evaluator) printed(v value.Value) (value.Str, error) {
+	return ev.show(v, ev.env.Profile.TextResults)
+}
+
+func (ev *Evaluator) show(v value.Value, keepTuples bool) (value.Str, error) {
 	switch v := v.(type) {
 	case value.Str:
 		return v, nil
@@ -150,7 +161,7 @@ func (ev *Evaluator) text(v value.Value) (value.Str, error) {
 	case value.OmitType:
 		return value.String("<<Omit>>"), nil
 	}
-	f := finisher{ev: ev, forText: true, keepPlaceholders: true}
+	f := finisher{ev: ev, forText: true, keepTuples: keepTuples, keepPlaceholders: true}
 	finished, err := f.finish(v)
 	if err == nil {
 		err = py.Need(f.unknown)

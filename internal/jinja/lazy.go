@@ -1,19 +1,22 @@
 package jinja
 
 import (
+	"crypto/rand"
 	"slices"
+	"strings"
+	"sync"
 
 	"muster/internal/diag"
 	"muster/internal/jinja/py"
 	"muster/internal/value"
 )
 
-// omitPlaceholder is `omit` in the classic profile. It is never trusted text, and hosts' text never matches it.
-const omitPlaceholder = "__omit_place_holder__6f1c2d0b8e7a4953a1c04be2d97f35c8e0a4b617"
+// omitPlaceholder is `omit` in the classic profile. It is random, so that no host's text can match it.
+var omitPlaceholder = sync.OnceValue(func() string { return "__omit_place_holder__" + strings.ToLower(rand.Text()) })
 
 func (e *Env) omit() value.Value {
 	if e.Profile.OmitIsText {
-		return value.String(omitPlaceholder)
+		return value.String(omitPlaceholder())
 	}
 	return value.Omit
 }
@@ -83,7 +86,7 @@ func (s *stamper) ResolveLazily(v value.Value) value.Value {
 		return stamp(text, s.marks)
 	}
 	if s.marks != 0 {
-		v = detached(v)
+		v = detached(v, s.marks&value.Unsafe)
 	}
 	return value.View(v, s)
 }
@@ -97,11 +100,24 @@ func stamp(s value.Str, marks value.Marks) value.Str {
 }
 
 // detached returns a container that may be viewed although the template goes on to change v.
-func detached(v value.Value) value.Value {
-	if dict, ok := v.(*value.Dict); ok && !value.IsLazy(dict) {
-		return dict.Copy()
+func detached(v value.Value, keyMarks value.Marks) value.Value {
+	dict, ok := v.(*value.Dict)
+	if !ok || value.IsLazy(dict) {
+		return v
 	}
-	return v
+	out := value.NewDictSize(dict.Len())
+	for key, item := range dict.All() {
+		if s, ok := key.(value.Str); ok && keyMarks != 0 {
+			key = stamp(s, keyMarks)
+		}
+		out.SetKey(key, item)
+	}
+	return out
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
 }
 
 func isContainer(v value.Value) bool {
@@ -193,6 +209,8 @@ type survey struct {
 	// obstacle is an undefined value, or failing that an unknown one.
 	obstacle value.Value
 	visited  int
+	// partial tells that something lazy was met, of which more may be evaluated later.
+	partial bool
 }
 
 func (s *survey) add(v value.Value, levels int) {
@@ -207,6 +225,7 @@ func (s *survey) add(v value.Value, levels int) {
 		if levels == 0 {
 			return
 		}
+		s.partial = s.partial || value.IsLazy(v)
 		for element := range value.Evaluated(v) {
 			if s.visited++; s.visited > py.MaxItems {
 				return

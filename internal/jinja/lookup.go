@@ -134,7 +134,7 @@ func (r *renderer) joinResults(results []value.Value, wantList bool) (value.Valu
 		return results[0], nil
 	case slices.ContainsFunc(results, isUnknown):
 		return results[slices.IndexFunc(results, isUnknown)], nil
-	case slices.ContainsFunc(results, func(v value.Value) bool { _, ok := v.(value.Str); return !ok }):
+	case slices.ContainsFunc(results, func(v value.Value) bool { return !is[value.Str](v) }):
 		return list, nil
 	}
 	args := Args{Pos: []value.Value{list}}

@@ -42,10 +42,9 @@ func (f *frame) runLoop(n *syntax.For, over value.Value, depth int, out *output)
 		if err == nil {
 			err = body.runAll(n.Body, out)
 		}
-		if errors.Is(err, errBreak) {
+		if j, jumped := any(err).(jump); j.breaks {
 			break
-		}
-		if err != nil && !errors.Is(err, errContinue) {
+		} else if err != nil && !jumped {
 			return err
 		}
 	}

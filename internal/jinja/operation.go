@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/diag"
 	"muster/internal/jinja/builtin"
+	"muster/internal/jinja/py"
 	"muster/internal/value"
 )
 
@@ -103,6 +104,9 @@ func (e *Env) filter(name string) (*operation, error) {
 			}
 		}
 		if filter := builtin.FindFilter(builtinName(name)); filter != nil {
+			if builtinName(name) == "pprint" && !e.Profile.TextResults {
+				filter = builtin.PrettyText
+			}
 			op.run = func(c *Call, in value.Value, args Args) (value.Value, error) { return filter(host{c}, in, args) }
 			return op, nil
 		}
@@ -145,9 +149,16 @@ func (e *Env) test(name string) (*operation, error) {
 }
 
 // notFound words the error of Env.filter or Env.test.
-func notFound(kind, name string, pos diag.Pos, err error) error {
-	if errors.Is(err, errNotFound) {
+func (e *Env) notFound(kind, name string, pos diag.Pos, err error) error {
+	if !errors.Is(err, errNotFound) {
+		return diag.At(pos, err)
+	}
+	if !e.Profile.OlderPluginErrors {
 		return diag.Errorf(pos, "Syntax error in template: No %s named '%s'.", kind, name).WithHelp(installHelp)
 	}
-	return diag.At(pos, err)
+	reason := "no " + kind + " named " + name
+	if strings.ContainsFunc(name, func(r rune) bool { return r != '.' && !py.IsWordRune(r) }) {
+		reason = "invalid plugin name: ansible.builtin." + name
+	}
+	return diag.Errorf(pos, "TemplateSyntaxError: Could not load %q: '%s'", name, reason).WithHelp(installHelp)
 }

@@ -15,6 +15,8 @@ type output struct {
 	marks value.Marks
 	// muted is set once a template has named the one it extends.
 	muted bool
+	// final tells that nothing runs after the first value.
+	final bool
 }
 
 func (r *renderer) print(out *output, v value.Value) error {
@@ -28,12 +30,15 @@ func (r *renderer) print(out *output, v value.Value) error {
 		if !r.env.Profile.TextResults {
 			return nil
 		}
-		if !r.env.Native {
+		if !r.env.Native || !r.readsBack {
 			v = value.String("")
 		}
 	}
 	if out.count++; out.count == 1 {
-		out.first = v
+		if out.first = v; !out.final && isContainer(v) {
+			// The rest of the template may change what has been printed.
+			out.first = r.shield(detached(v, 0), 0)
+		}
 		return nil
 	}
 	if out.count == 2 {
@@ -45,10 +50,10 @@ func (r *renderer) print(out *output, v value.Value) error {
 }
 
 func (r *renderer) write(out *output, v value.Value) error {
-	if value.IsOmit(v) || value.IsNone(v) {
+	if value.IsOmit(v) {
 		return nil
 	}
-	s, err := r.text(v)
+	s, err := r.printed(v)
 	if len(out.text)+len(s.S) > py.MaxText {
 		return py.ErrTooMuchText
 	}
@@ -67,8 +72,9 @@ func (r *renderer) result(out *output) (value.Value, error) {
 		return r.textResult(v)
 	case v == nil:
 		return value.None, nil
-	case r.env.Profile.TextResults:
-		return r.readBack(v, func(string) bool { return true }), nil
+	}
+	if s, ok := v.(value.Str); ok && r.env.Profile.TextResults && !strings.HasPrefix(s.S, " ") {
+		return r.readBack(s, value.ParseLiteral), nil
 	}
 	return v, nil
 }
@@ -91,30 +97,24 @@ func (r *renderer) textResult(v value.Value) (value.Value, error) {
 	if err != nil || !r.readsBack {
 		return s, err
 	}
-	return r.readBack(s, func(text string) bool {
-		return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") || text == "True" || text == "False"
-	}), nil
+	if strings.HasPrefix(s.S, "[") || strings.HasPrefix(s.S, "{") || s.S == "True" || s.S == "False" {
+		return r.readBack(s, value.ParseMixedLiteral), nil
+	}
+	return s, nil
 }
 
-func (r *renderer) readBack(v value.Value, candidate func(string) bool) value.Value {
-	s, ok := v.(value.Str)
-	if !ok || s.Marks.Has(value.Verbatim) || !candidate(s.S) {
-		return v
+func (r *renderer) readBack(s value.Str, parse func(string) (value.Value, bool)) value.Value {
+	if s.Marks.Has(value.Verbatim) {
+		return s
 	}
-	data, ok := readLiteral(s.S)
-	if _, quoted := data.(value.Str); !ok || quoted || r.env.Native && !isPythonSpelling(s.S, data) {
-		return v
+	data, ok := parse(s.S)
+	if !ok {
+		return s
+	}
+	if inner, quoted := value.AsString(data); quoted {
+		return py.Derived(s, s.S[:1]+inner+s.S[:1])
 	}
 	return r.spread(data, s.Marks)
-}
-
-// isPythonSpelling is false for the scalars that Jinja reads and Python does not.
-func isPythonSpelling(text string, data value.Value) bool {
-	switch data.(type) {
-	case value.Bool, value.NoneType:
-		return strings.TrimSpace(text) == value.Repr(data)
-	}
-	return !strings.HasPrefix(text, " ")
 }
 
 func trailingNewlines(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }

@@ -149,12 +149,20 @@ func (r *renderer) renderSource(src *source, marks value.Marks) (value.Value, er
 	}
 	if s, ok := v.(value.Str); ok {
 		if lost := trailingNewlines(src.text) - trailingNewlines(s.S); lost > 0 {
-			v = s.Part(s.S + strings.Repeat(cmp.Or(src.options.Newline, "\n"), lost))
+			newline := src.outerNewline
+			if r.env.Profile.TextResults {
+				newline = src.options.Newline
+			}
+			v = s.Part(s.S + strings.Repeat(cmp.Or(newline, "\n"), lost))
 		}
 	}
-	// A result depends on a platform or a host that only picked it, as in urls[ansible_architecture].
 	r.note(r.secret)
-	return r.spread(v, marks|r.secret|read&(value.Platform|value.Identity)), nil
+	// A result depends on a platform or a host that only picked it, as in urls[ansible_architecture].
+	choices := value.Platform | value.Identity
+	if r.env.Profile.BracesInConditions {
+		choices |= value.Unsafe
+	}
+	return r.spread(v, marks|r.secret|read&choices), nil
 }
 
 func (r *renderer) renderTree(tree *syntax.Template, src *source) (value.Value, error) {
@@ -163,7 +171,7 @@ func (r *renderer) renderTree(tree *syntax.Template, src *source) (value.Value, 
 			return v, nil
 		}
 	}
-	var out output
+	out := output{final: len(tree.Body) == 1 && is[*syntax.Print](tree.Body[0])}
 	if err := r.mainFrame.runTemplate(tree, &out); err != nil {
 		return nil, err
 	}
@@ -219,7 +227,7 @@ func (ev *Evaluator) RenderFile(file *diag.Source, o FileOptions) (value.Str, er
 		if err != nil || value.IsNone(v) || value.IsOmit(v) {
 			return value.String(""), err
 		}
-		return ev.text(v)
+		return ev.printed(v)
 	})
 	if err == nil {
 		err = py.Need(v)

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"muster/internal/diag"
-	"muster/internal/jinja/py"
 	"muster/internal/jinja/syntax"
 	"muster/internal/value"
 )
@@ -85,16 +84,18 @@ type source struct {
 	origin
 	// usual tells that the options are those of every playbook string.
 	usual bool
+	// outerNewline is the newline that applied before the header.
+	outerNewline string
 }
 
 func stringSource(s value.Str) (source, error) {
-	src := source{sourceKey{s.S, syntax.Options{TrimBlocks: true, PlainBackslashes: true}}, origin{start: s.Pos()}, true}
+	src := source{sourceKey{s.S, syntax.Options{TrimBlocks: true, PlainBackslashes: true}}, origin{start: s.Pos()}, true, ""}
 	err := src.takeHeader()
 	return src, err
 }
 
 func fileSource(file *diag.Source, options syntax.Options) source {
-	return source{sourceKey: sourceKey{file.Text, options}, origin: origin{diag.Pos{Src: file}, true}}
+	return source{sourceKey: sourceKey{file.Text, options}, origin: origin{diag.Pos{Src: file}, true}, outerNewline: options.Newline}
 }
 
 // takeHeader applies and removes a first line such as `#jinja2: trim_blocks: False`.
@@ -110,7 +111,7 @@ func (s *source) takeHeader() error {
 	}
 	for pair := range strings.SplitSeq(line, ",") {
 		if err := setOption(&s.options, pair); err != nil {
-			return diag.Errorf(pos, "Invalid '%s' override: %w", headerPrefix, err).
+			return diag.Errorf(pos, "failed to parse jinja2 override: %w", err).
 				WithHelp("Write pairs such as `trim_blocks: False, variable_start_string: '[['`.")
 		}
 	}
@@ -122,7 +123,7 @@ func (s *source) takeHeader() error {
 
 func setOption(o *syntax.Options, pair string) error {
 	key, text, _ := strings.Cut(pair, ":")
-	setting, ok := readLiteral(strings.TrimSpace(text))
+	setting, ok := value.ParseMixedLiteral(strings.TrimSpace(text))
 	if !ok {
 		return fmt.Errorf("'%s' is not a key and a value", strings.TrimSpace(pair))
 	}
@@ -152,61 +153,19 @@ func (o origin) syntaxError(kind string, err error) error {
 	return located
 }
 
-func (e *Env) parse(s *source) (*syntax.Template, error) {
+func (e *Env) parse(s *source) (tree *syntax.Template, err error) {
 	if s.usual {
-		return e.templates.get(s.text, s.parse)
+		tree, err = e.templates.get(s.text, s.parse)
+	} else {
+		tree, err = e.files.get(s.sourceKey, s.parse)
 	}
-	return e.files.get(s.sourceKey, s.parse)
+	if problem, ok := errors.AsType[*syntax.Error](err); ok && e.Profile.PlainErrors {
+		err = &diag.Error{Pos: diag.PosOf(err), Help: diag.HelpOf(err), Err: fmt.Errorf("template error while templating string: %w", problem)}
+	}
+	return tree, err
 }
 
 func parseExpression(src value.Str, plainBackslashes bool) (syntax.Node, error) {
 	tree, err := syntax.ParseExpression(src.S, syntax.Options{PlainBackslashes: plainBackslashes})
 	return tree, origin{start: src.Pos()}.syntaxError("expression", err)
-}
-
-// readLiteral is Python's literal_eval, which here also knows JSON's true, false and null.
-func readLiteral(text string) (value.Value, bool) {
-	tree, err := syntax.ParseExpression(text, syntax.Options{})
-	if err != nil {
-		return nil, false
-	}
-	return literal(tree)
-}
-
-func literal(node syntax.Node) (value.Value, bool) {
-	switch n := node.(type) {
-	case *syntax.Const:
-		return n.Value, true
-	case *syntax.Name:
-		return value.None, n.Name == "null"
-	case *syntax.Unary:
-		if number, ok := n.Of.(*syntax.Const); ok && n.Op != "not" {
-			v, err := py.Unary(n.Op, number.Value)
-			return v, err == nil
-		}
-	case *syntax.List:
-		items, ok := literals(n.Items)
-		list := value.NewList(items...)
-		list.Tuple = n.Tuple
-		return list, ok
-	case *syntax.Dict:
-		keys, keysOK := literals(n.Keys)
-		items, itemsOK := literals(n.Values)
-		if keysOK && itemsOK {
-			dict, err := dictOf(keys, items)
-			return dict, err == nil
-		}
-	}
-	return nil, false
-}
-
-func literals(nodes []syntax.Node) ([]value.Value, bool) {
-	values := make([]value.Value, len(nodes))
-	for i, node := range nodes {
-		var ok bool
-		if values[i], ok = literal(node); !ok {
-			return nil, false
-		}
-	}
-	return values, true
 }

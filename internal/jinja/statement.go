@@ -10,11 +10,10 @@ import (
 	"muster/internal/value"
 )
 
-// These travel from break and continue to the loop, which the parser has made sure of.
-var (
-	errBreak    = errors.New("break")
-	errContinue = errors.New("continue")
-)
+// jump travels from break or continue to the loop that the parser has made sure of. It is never wrapped.
+type jump struct{ breaks bool }
+
+func (jump) Error() string { return "break or continue outside a loop" }
 
 func (f *frame) runAll(body []syntax.Node, out *output) error {
 	for _, node := range body {
@@ -22,11 +21,11 @@ func (f *frame) runAll(body []syntax.Node, out *output) error {
 		if err == nil && f.awaits != nil {
 			err = py.Need(f.awaits)
 		}
-		if errors.Is(err, errBreak) || errors.Is(err, errContinue) {
+		if is[jump](err) {
 			return err
 		}
 		if err != nil {
-			if unknown, ok := asPending(err); ok {
+			if unknown, ok := AsUnknown(err); ok {
 				// What the rest of the block would have changed is unknown too, whoever goes on.
 				f.awaits = unknown
 			}
@@ -34,13 +33,6 @@ func (f *frame) runAll(body []syntax.Node, out *output) error {
 		}
 	}
 	return nil
-}
-
-func asPending(err error) (value.Unknown, bool) {
-	if IsUndefined(err) {
-		return value.Unknown{}, false
-	}
-	return AsUnknown(err)
 }
 
 func (f *frame) runNode(node syntax.Node, out *output) error {
@@ -65,10 +57,7 @@ func (f *frame) runNode(node syntax.Node, out *output) error {
 		}
 		return f.runLoop(n, over, 0, out)
 	case *syntax.Jump:
-		if n.Break {
-			return errBreak
-		}
-		return errContinue
+		return jump{n.Break}
 	case *syntax.Set:
 		v, err := f.eval(n.Value)
 		if err != nil {

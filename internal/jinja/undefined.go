@@ -16,6 +16,10 @@ func IsUndefined(err error) bool { return errors.Is(err, errUndefined) }
 
 // AsUnknown returns the value that RenderFile was waiting for when it gave err.
 func AsUnknown(err error) (value.Unknown, bool) {
+	if IsUndefined(err) {
+		// Searching its chain would work out the near names.
+		return value.Unknown{}, false
+	}
 	if pending, ok := errors.AsType[*py.Pending](err); ok {
 		return pending.Unknown, true
 	}
@@ -88,13 +92,10 @@ func deferred(err error) value.Value {
 	if m, ok := err.(*missing); ok { //nolint:errorlint // a wrapped one has more to say than its marker
 		return &m.marker
 	}
-	if IsUndefined(err) {
-		return &value.Undefined{Err: err}
-	}
 	if unknown, ok := AsUnknown(err); ok {
 		return unknown
 	}
-	return &value.Undefined{Err: err, Broken: true}
+	return &value.Undefined{Err: err, Broken: !IsUndefined(err)}
 }
 
 // locate is diag.At, without working out what a missing name already knows.
@@ -105,10 +106,7 @@ func locate(pos diag.Pos, err error) error {
 	return diag.At(pos, err)
 }
 
-func isUnknown(v value.Value) bool {
-	_, unknown := v.(value.Unknown)
-	return unknown
-}
+func isUnknown(v value.Value) bool { return is[value.Unknown](v) }
 
 func isNoElse(v value.Value) bool {
 	undefined, ok := v.(*value.Undefined)

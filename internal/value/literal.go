@@ -9,14 +9,23 @@ import (
 )
 
 // ParseLiteral is Python's ast.literal_eval. A set becomes a list, and bytes a string.
-func ParseLiteral(text string) (Value, bool) {
-	p := literalParser{rest: text}
+func ParseLiteral(text string) (Value, bool) { return (&literalParser{rest: text}).parse() }
+
+// ParseMixedLiteral is ParseLiteral that also knows JSON's true, false and null.
+func ParseMixedLiteral(text string) (Value, bool) {
+	return (&literalParser{rest: text, json: true}).parse()
+}
+
+func (p *literalParser) parse() (Value, bool) {
 	v := p.expressions("", 0)
 	return v, v != nil
 }
 
 // literalParser's methods return nil for text that is no literal.
-type literalParser struct{ rest string }
+type literalParser struct {
+	rest string
+	json bool
+}
 
 func (p *literalParser) skip() {
 	for p.rest = strings.TrimLeft(p.rest, " \t\r\n"); strings.HasPrefix(p.rest, "#"); {
@@ -74,11 +83,11 @@ func (p *literalParser) value(depth int) Value {
 		return p.expressions(")", depth+1)
 	case p.take("{"):
 		return p.braces(depth + 1)
-	case p.take("True"):
+	case p.take("True"), p.json && p.take("true"):
 		return Bool(true)
-	case p.take("False"):
+	case p.take("False"), p.json && p.take("false"):
 		return Bool(false)
-	case p.take("None"):
+	case p.take("None"), p.json && p.take("null"):
 		return None
 	case p.quoteAt() >= 0:
 		return p.strings()

@@ -2,6 +2,8 @@
 package builtin
 
 import (
+	"fmt"
+
 	"muster/internal/jinja/py"
 	"muster/internal/value"
 )
@@ -73,6 +75,9 @@ func FindFilter(name string) Filter {
 	}
 	if filter := findTextFilter(name); filter != nil {
 		return func(h Host, in value.Value, args py.Args) (value.Value, error) {
+			if name == "indent" && !is[value.Str](in) {
+				return nil, fmt.Errorf("expected text, got '%s'", in.TypeName())
+			}
 			s, err := h.Text(in)
 			if err != nil {
 				return nil, err

@@ -20,6 +20,14 @@ func prettyPrint(h Host, in value.Value, args py.Args) (value.Value, error) {
 	return value.String(pretty(withSortedKeys(in), 0, 0, true)), args.Bind()
 }
 
+// PrettyText is pprint as it is on Ansible's lazy lists and dicts, which it neither sorts nor folds.
+func PrettyText(h Host, in value.Value, args py.Args) (value.Value, error) {
+	if is[value.Str](in) {
+		return prettyPrint(h, in, args)
+	}
+	return toString(h, in, args)
+}
+
 func withSortedKeys(v value.Value) value.Value {
 	switch v := v.(type) {
 	case *value.List:

@@ -222,7 +222,9 @@ func (p *parser) arguments() (args Args) {
 			valid = valid && args.Star == nil
 			args.Star = p.expression()
 		case t.kind == name && p.second().is("="):
-			valid = valid && !slices.Contains(args.Names, t.text)
+			if slices.Contains(args.Names, t.text) {
+				fail(t.Pos, "keyword argument repeated: %s", t.text)
+			}
 			args.Names = append(args.Names, p.name())
 			p.next()
 			args.Named = append(args.Named, p.expression())

@@ -1,6 +1,7 @@
 """Record what Ansible makes of cases.txt.
 
-Run it with the Python of ansible-core 2.20 as `record.py current`, and with that of 2.17 as `record.py classic`.
+Run it with the Python of ansible-core 2.20 as `record.py current`, and with that of 2.17 as
+`record.py classic` and `record.py native`.
 """
 
 import json
@@ -12,6 +13,7 @@ from typing import Any
 
 os.environ["ANSIBLE_JINJA2_EXTENSIONS"] = "jinja2.ext.do,jinja2.ext.loopcontrols"
 os.environ["ANSIBLE_DEPRECATION_WARNINGS"] = "false"
+os.environ["ANSIBLE_JINJA2_NATIVE"] = str(sys.argv[1] == "native")
 
 from ansible import template
 from ansible.parsing.dataloader import DataLoader
@@ -37,7 +39,7 @@ def evaluate(case: str, folder: str, variables: dict[str, Any]) -> Any:
     kind, _, text = case.replace("¶", "\n").partition(": ")
     if kind == "string":
         return templar.template(trust(text))
-    if kind == "file" and PROFILE == "classic":
+    if kind == "file" and PROFILE != "current":
         return templar.do_template(text, escape_backslashes=False)
     if kind == "file":
         result = templar.template(trust(text), escape_backslashes=False)
@@ -60,6 +62,8 @@ def main() -> None:
     init_plugin_loader()
     setting = json.loads((HERE / "setting.json").read_text())
     cases = (HERE / "cases.txt").read_text().splitlines()
+    if PROFILE == "native":
+        cases = [case for case in cases if case.startswith("string")]
     with tempfile.TemporaryDirectory() as folder:
         for name, text in setting["files"].items():
             Path(folder, name).write_text(text)
