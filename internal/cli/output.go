@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -59,6 +61,11 @@ type runInfo struct {
 // reported calls run, which loads the workspace and runs it, with everything in place that shows and records a run.
 // It emits RunStarted, run's error and RunEnded.
 func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, run func() error) error {
+	// Losing the reader of the output, as with `| head`, must not leave hosts half changed.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+
 	closeLog, err := w.showRun(f, info)
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ type Profile struct {
 
 	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
 	PlainErrors bool
-	// OlderConsole wraps warnings, and shows the loops of debug and no_log tasks as releases before 2.19 did.
+	// OlderConsole wraps warnings, and shows delegates and the loops of debug and no_log tasks as releases before 2.19 did.
 	OlderConsole bool
 }
 

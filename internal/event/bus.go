@@ -47,12 +47,24 @@ func (b *Bus) AddSecret(text string) {
 	b.redactor.add(text)
 }
 
-// AddSecrets masks every string of v in every later event; v is typically the content of a vault file.
+// AddSecrets masks every string and long number of v in every later event; v is typically the content of a vault file.
 func (b *Bus) AddSecrets(v value.Value) {
-	value.MapStrings(v, func(s value.Str) value.Str {
-		b.AddSecret(s.S)
-		return s
-	})
+	switch v := v.(type) {
+	case value.Str:
+		b.AddSecret(v.S)
+	case value.Int, value.BigInt:
+		if digits := value.Text(v); len(digits) >= minSecretDigits {
+			b.AddSecret(digits)
+		}
+	case *value.List:
+		for _, item := range v.Items() {
+			b.AddSecrets(item)
+		}
+	case *value.Dict:
+		for _, item := range v.All() {
+			b.AddSecrets(item)
+		}
+	}
 }
 
 // Warn emits a warning. It is a diag.Warner.

@@ -70,6 +70,17 @@ func TestResultsAreMaskedInACopy(t *testing.T) {
 	}
 }
 
+func TestLongNumbersOfAVaultAreSecrets(t *testing.T) {
+	var got collector
+	run := eventtest.Start(&got)
+	run.AddSecrets(eventtest.Data(`{"pin": 86753090, "port": 5432}`))
+	run.Begin("Show", "debug", 4)
+	run.Finish("web", event.OK, `{"a": 86753090, "b": "5432 86753090"}`)
+	if shown := value.Repr(all[event.Result](&got)[0].Data); shown != "{'a': '********', 'b': '5432 ********'}" {
+		t.Errorf("got %s", shown)
+	}
+}
+
 func TestNoLogKeepsOnlyTheOutcome(t *testing.T) {
 	var got collector
 	run := eventtest.Start(&got)

@@ -180,6 +180,10 @@ func (r *redactor) value(v value.Value) (masked value.Value, changed bool) {
 		if text := r.secrets.mask(v.S); text != v.S {
 			return v.Part(text), true
 		}
+	case value.Int, value.BigInt:
+		if r.secrets.longest > 0 && r.secrets.mask(value.Text(v)) == Mask {
+			return value.String(Mask), true
+		}
 	case *value.List:
 		var items []value.Value
 		for i, item := range v.Items() {

@@ -14,6 +14,8 @@ const (
 	minSecret = 4
 	// minSecretLine is the same for the single lines of a longer secret, which turn up apart in stdout_lines.
 	minSecretLine = 12
+	// minSecretDigits is the same for numbers; shorter ones are ports and IDs.
+	minSecretDigits = 6
 )
 
 // secrets finds known texts in one pass, however many there are, by indexing them on their first bytes.

@@ -33,11 +33,11 @@ func (a adhoc) handle(e event.Event) {
 	case r.Status == event.Unreachable && a.Style == Oneline:
 		a.line(toneUnreachable, r.Host+" | UNREACHABLE!: "+r.Data.Text("msg"))
 	case r.Status == event.Unreachable:
-		a.line(toneUnreachable, r.Host+" | UNREACHABLE! => "+a.data(a.abridged(r.Data)))
+		a.line(toneUnreachable, r.Host+" | UNREACHABLE! => "+a.data(r, a.abridged(r.Data)))
 	case r.Status == event.Failed && a.Style == Minimal && isCommand(r) && !r.Data.Has("module_stderr"):
 		a.line(toneError, a.command(r, "FAILED"))
 	case r.Status == event.Failed:
-		a.line(toneError, r.Host+" | FAILED! => "+a.data(a.abridged(r.Data)))
+		a.line(toneError, r.Host+" | FAILED! => "+a.data(r, a.abridged(r.Data)))
 	case r.Changed:
 		a.succeeded(r, toneChanged, "CHANGED")
 	default:
@@ -58,15 +58,15 @@ func (a adhoc) succeeded(r event.Result, t tone, state string) {
 	if isCommand(r) {
 		a.line(t, a.command(r, state))
 	} else {
-		a.line(t, r.Host+" | "+state+" => "+a.data(data))
+		a.line(t, r.Host+" | "+state+" => "+a.data(r, data))
 	}
 }
 
-func (a adhoc) data(data *value.Dict) string {
+func (a adhoc) data(r event.Result, data *value.Dict) string {
 	if a.Style == Minimal {
 		return a.format(data, 4)
 	}
-	return strings.ReplaceAll(encode(data, value.JSONOptions{Lines: true, SortKeys: true}), "\n", "")
+	return strings.ReplaceAll(encode(data, value.JSONOptions{Lines: true, Indent: a.indentFor(r), SortKeys: true}), "\n", "")
 }
 
 func (a adhoc) command(r event.Result, state string) string {

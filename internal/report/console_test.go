@@ -138,6 +138,15 @@ func TestColors(t *testing.T) {
 	}
 }
 
+func TestMinimalShowsAFailedCommandsOutput(t *testing.T) {
+	expect(t, show(Options{Style: Minimal}, func(sinks ...event.Sink) {
+		run := eventtest.Start(sinks...)
+		run.Begin("shell", "shell", 4)
+		run.Finish("web", event.Failed, `{"rc": 3, "stderr": "no", "msg": "non-zero return code"}`)
+		run.End(2)
+	}), []string{"[ERROR]: Task failed: Module failed: non-zero return code\n", "web | FAILED | rc=3 >>\nnonon-zero return code\n"})
+}
+
 func TestTreeStaysInItsFolder(t *testing.T) {
 	tree := filepath.Join(t.TempDir(), "tree")
 	show(Options{Style: Minimal, Tree: tree}, func(sinks ...event.Sink) {

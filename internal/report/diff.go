@@ -22,15 +22,18 @@ func (c *Console) diff(r event.Result) {
 	if text == "" {
 		return
 	}
+	t := plain
 	for line := range strings.SplitSeq(text, "\n") {
-		t := plain
 		switch {
+		case strings.HasPrefix(line, `\ `): // a remark on the line before
 		case strings.HasPrefix(line, "+"):
 			t = toneAdded
 		case strings.HasPrefix(line, "-"):
 			t = toneRemoved
 		case strings.HasPrefix(line, "@@"):
 			t = toneHunk
+		default:
+			t = plain
 		}
 		c.painted(c.Colors.paint(t, line))
 	}

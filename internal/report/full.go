@@ -136,12 +136,12 @@ func (f *full) result(r event.Result) {
 			if f.ShowPathOnFailure && f.Verbosity < 2 {
 				f.taskPath(r.Task)
 			}
-			f.failureLine(toneError, "fatal: ["+hostLabel(r)+"]: FAILED! => "+f.dump(r))
+			f.failureLine(toneError, "fatal: ["+f.hostLabel(r)+"]: FAILED! => "+f.dump(r))
 		}
 	case event.Unreachable:
 		f.introduce(r.Task)
 		f.explain(r)
-		f.failureLine(toneUnreachable, "fatal: ["+hostLabel(r)+"]: UNREACHABLE! => "+f.dump(r))
+		f.failureLine(toneUnreachable, "fatal: ["+f.hostLabel(r)+"]: UNREACHABLE! => "+f.dump(r))
 	}
 	if r.Outcome() == "ignored" {
 		f.line(toneSkip, "...ignoring")
@@ -162,7 +162,7 @@ func (f *full) item(r event.ItemResult) {
 	default:
 		f.introduce(r.Task)
 		f.explain(r.Result)
-		f.failureLine(toneError, "failed: ["+hostLabel(r.Result)+"] "+label+" => "+f.dump(r.Result))
+		f.failureLine(toneError, "failed: ["+f.hostLabel(r.Result)+"] "+label+" => "+f.dump(r.Result))
 	}
 }
 
@@ -175,11 +175,11 @@ func (f *full) succeeded(r event.Result, item string) {
 		return
 	}
 	if !r.Changed {
-		f.line(toneOK, "ok: ["+hostLabel(r)+"]"+item+f.details(r))
+		f.line(toneOK, "ok: ["+f.hostLabel(r)+"]"+item+f.details(r))
 		return
 	}
 	f.diff(r)
-	f.line(toneChanged, "changed: ["+hostLabel(r)+"]"+item+f.details(r))
+	f.line(toneChanged, "changed: ["+f.hostLabel(r)+"]"+item+f.details(r))
 }
 
 func (f *full) skipped(r event.Result, item string) {
@@ -199,7 +199,7 @@ func (f *full) details(r event.Result) string {
 }
 
 func (f *full) retry(r event.Retry) {
-	text := fmt.Sprintf("FAILED - RETRYING: [%s]: %s (%d retries left).", hostLabel(r.Result), r.Task.Name, r.Left)
+	text := fmt.Sprintf("FAILED - RETRYING: [%s]: %s (%d retries left).", f.hostLabel(r.Result), r.Task.Name, r.Left)
 	if r.ShowData || f.Verbosity > 2 {
 		text += "Result was: " + f.format(f.abridged(r.Data), f.indentFor(r.Result))
 	}
@@ -228,12 +228,12 @@ func (f *full) included(e event.Included) {
 	f.line(toneIncluded, text)
 }
 
-func hostLabel(r event.Result) string {
+func (f *full) hostLabel(r event.Result) string {
 	if r.DelegatedTo == "" || r.DelegatedTo == r.Host {
 		return r.Host
 	}
 	label := r.Host + " -> " + r.DelegatedTo
-	if r.DelegatedAddress != "" && r.DelegatedAddress != r.DelegatedTo {
+	if f.Profile.OlderConsole && r.DelegatedAddress != "" && r.DelegatedAddress != r.DelegatedTo {
 		label += "(" + r.DelegatedAddress + ")"
 	}
 	return label
