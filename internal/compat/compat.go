@@ -16,6 +16,8 @@ type Profile struct {
 	TextResults bool
 	// EagerErrors fails at a filter, test or call that meets an undefined value or goes wrong, not where the result is used.
 	EagerErrors bool
+	// SpecialNames lets a template use `x.__class__` and `d.__setitem__`.
+	SpecialNames bool
 	// OmitIsText makes `omit` a placeholder string while a template runs.
 	OmitIsText bool
 	// TruthyConditions accepts a condition of any type.
@@ -82,6 +84,7 @@ func Classic() *Profile {
 
 		TextResults:        true,
 		EagerErrors:        true,
+		SpecialNames:       true,
 		OmitIsText:         true,
 		TruthyConditions:   true,
 		BracesInConditions: true,

@@ -106,7 +106,9 @@ func typeDebug(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 			name = "AnsibleVaultEncryptedUnicode"
 		}
 	case value.Str:
-		if c.Profile.StringClasses && in.Marks.Has(value.Unsafe) {
+		if c.Profile.StringClasses && in.Marks&(value.Verbatim|value.Unsafe) == value.Verbatim {
+			name = "NativeJinjaText"
+		} else if c.Profile.StringClasses && in.Marks.Has(value.Unsafe) {
 			name = "AnsibleUnsafeText"
 		} else if c.Profile.StringClasses && in.Pos().IsValid() {
 			name = "AnsibleUnicode"

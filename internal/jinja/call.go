@@ -116,7 +116,7 @@ func (r *renderer) callMethod(method *py.Method, args Args) (value.Value, error)
 	switch {
 	case direct.obstacle == nil:
 	case isUnknown(direct.obstacle):
-		if changes := slices.Contains([]string{"extend", "update", "setdefault", "pop", "remove"}, method.Name); changes {
+		if changes := slices.Contains([]string{"extend", "update", "setdefault", "__setitem__", "pop", "remove"}, method.Name); changes {
 			r.awaits = direct.obstacle
 		}
 		if !stores {

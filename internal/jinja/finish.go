@@ -70,6 +70,7 @@ func (f *finisher) finish(v value.Value) (value.Value, error) {
 		f.unknown = v
 	case value.Vaulted, value.Scoped:
 		return f.resolve(v)
+	case py.Class:
 	case py.Timedelta:
 		if !f.forText {
 			return value.String(item.String()), nil

@@ -148,7 +148,7 @@ func (o origin) syntaxError(kind string, err error) error {
 	}
 	located := diag.Errorf(o.at(problem.Pos), "Syntax error in %s: %w", kind, err)
 	if !o.isFile && problem.Line > 1 {
-		located.WithHelp("Look at line %d of the string.", problem.Line)
+		return located.WithHelp("Look at line %d of the string.", problem.Line)
 	}
 	return located
 }

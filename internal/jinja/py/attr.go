@@ -39,6 +39,18 @@ type Object interface {
 	Attr(name string) (value.Value, bool)
 }
 
+// Class is the value of `x.__class__`: the name of a type.
+type Class string
+
+func (Class) TypeName() string { return "type" }
+
+func (c Class) String() string { return "<class '" + string(c) + "'>" }
+
+// Attr gives __name__.
+func (c Class) Attr(name string) (value.Value, bool) {
+	return value.String(string(c)), name == "__name__"
+}
+
 type method[T value.Value] func(receiver T, args Args) (value.Value, error)
 
 func bound[T value.Value](receiver T, name string, m method[T]) (value.Value, bool) {

@@ -151,6 +151,8 @@ func dictMethod(name string) method[*value.Dict] {
 		return dictGet
 	case "setdefault":
 		return dictSetDefault
+	case "__setitem__":
+		return dictSetItem
 	case "pop":
 		return dictPop
 	case "popitem":
@@ -210,6 +212,14 @@ func dictSetDefault(d *value.Dict, args Args) (value.Value, error) {
 		d.SetKey(key, item)
 	}
 	return item, err
+}
+
+func dictSetItem(d *value.Dict, args Args) (value.Value, error) {
+	key, item, err := keyAndDefault(args)
+	if err == nil {
+		d.SetKey(key, item)
+	}
+	return value.None, err
 }
 
 func dictPop(d *value.Dict, args Args) (value.Value, error) {

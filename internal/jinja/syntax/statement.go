@@ -153,7 +153,8 @@ func (p *parser) forTag(pos Pos) Node {
 		node.Test = p.expression()
 	}
 	node.Recursive = p.accept("recursive")
-	inLoop, end := p.inLoop, ""
+	var end string
+	inLoop := p.inLoop
 	p.inLoop = true
 	node.Body, end = p.section("for", "endfor", "else")
 	if p.inLoop = inLoop; end == "else" {

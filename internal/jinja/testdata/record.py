@@ -54,7 +54,7 @@ def evaluate(case: str, folder: str, variables: dict[str, Any]) -> Any:
 def answer(case: str, folder: str, variables: dict[str, Any]) -> str:
     try:
         return json.dumps(evaluate(case, folder, trust(variables)), ensure_ascii=False)
-    except Exception:
+    except Exception:  # noqa: BLE001 - any failure is the answer
         return "ERROR"
 
 
@@ -63,6 +63,7 @@ def main() -> None:
     setting = json.loads((HERE / "setting.json").read_text())
     cases = (HERE / "cases.txt").read_text().splitlines()
     if PROFILE == "native":
+        # The setting concerns only strings, which come first in cases.txt.
         cases = [case for case in cases if case.startswith("string")]
     with tempfile.TemporaryDirectory() as folder:
         for name, text in setting["files"].items():
