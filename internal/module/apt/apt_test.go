@@ -3,6 +3,8 @@ package apt
 import (
 	"reflect"
 	"testing"
+
+	"muster/internal/module"
 )
 
 func TestVersionsAreOrdered(t *testing.T) {
@@ -73,5 +75,16 @@ func TestSourceLists(t *testing.T) {
 	}
 	if left := enabled.without(source); len(left) != 0 {
 		t.Errorf("removing left %q", left)
+	}
+}
+
+func TestDeb822Stanza(t *testing.T) {
+	a := deb822Args{
+		Name: "My  Repo_1!", Types: []string{"deb"}, URIs: module.Some([]string{"https://a.test", "https://b.test"}),
+		Enabled: module.Some(false), SignedBy: module.Some("BEGIN\n\n key\nEND\n"),
+	}
+	const want = "Enabled: no\nX-Repolib-Name: My  Repo_1!\nSigned-By:\n    BEGIN\n    .\n    key\n    END\nTypes: deb\nURIs: https://a.test https://b.test\n"
+	if got := a.stanza(); got != want || slugOf(a.Name) != "my-repo-1" {
+		t.Errorf("got %s in %s", got, slugOf(a.Name))
 	}
 }

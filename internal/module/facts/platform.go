@@ -6,18 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"muster/internal/module"
 )
-
-// dnsLimit bounds the search for the host's full name, which asks DNS only when /etc/hosts has no answer.
-const dnsLimit = time.Second
 
 func collectPlatform(p *probe) {
 	u, fqdn, bits := p.uname(), FullName(p.ctx, p.uname().node), userspaceBits()
@@ -57,23 +52,6 @@ func userspaceBits() string {
 		}
 	}
 	return strconv.Itoa(strconv.IntSize)
-}
-
-// FullName resolves the host's name to an address and back, and prefers a name with a dot.
-func FullName(ctx context.Context, node string) string {
-	ctx, cancel := context.WithTimeout(ctx, dnsLimit)
-	defer cancel()
-	addresses, err := net.DefaultResolver.LookupHost(ctx, node)
-	if err != nil {
-		return node
-	}
-	names, _ := net.DefaultResolver.LookupAddr(ctx, addresses[0])
-	for i, name := range names {
-		if names[i] = strings.TrimSuffix(name, "."); strings.Contains(names[i], ".") {
-			return names[i]
-		}
-	}
-	return cmp.Or(append(names, node)...)
 }
 
 type pythonVersion struct {

@@ -112,7 +112,7 @@ func (c *checkout) switchVersion(ctx context.Context) error {
 		branch = c.headBranch(ctx)
 	}
 	if branch == "" {
-		_, err := c.mustOr(ctx, "Failed to checkout "+c.Version, "checkout", "--force", c.Version, "--")
+		_, err := c.mustOr(ctx, "Failed to checkout "+c.Version, "checkout", "--force", c.Version)
 		return err
 	}
 	_, err := c.mustOr(ctx, "Failed to checkout branch "+branch, "checkout", "--force", "-B", branch, "refs/remotes/"+c.Remote+"/"+branch, "--")

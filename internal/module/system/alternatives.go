@@ -194,8 +194,9 @@ func (t *alternativesTask) install(choice alternative, link string) error {
 		return errors.New("Needed to install the alternative, but unable to do so as we are missing the link")
 	}
 	words := []string{"--install", link, t.Name, string(t.Path), strconv.Itoa(choice.priority)}
+	// Followers that the task does not name are dropped, as in Ansible.
 	for _, f := range choice.followers {
-		words = append(words, "--slave", f.Link, f.Name, f.Path)
+		words = append(words, module.When(t.Subcommands.Set, "--slave", f.Link, f.Name, f.Path)...)
 	}
 	t.after = alternativeState{Path: t.Path, Family: value.None, Priority: &choice.priority, Link: link, Subcommands: choice.followers}
 	t.add("present", fmt.Sprintf("Install alternative '%s' for '%s'.", t.Path, t.Name), words...)

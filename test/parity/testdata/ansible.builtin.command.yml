@@ -1,0 +1,12 @@
+- {name: words, args: {_raw_params: "printf '%s|\\n\\n' 'a b' ~/x $HOME"}, restless: true, ignore: &times [start, end, delta]}
+- {name: argv, args: {argv: [echo, $HOME, 1], expand_argument_vars: false, strip_empty_ends: false}, restless: true, ignore: *times}
+- {name: shell, args: {cmd: "echo $0; pwd; echo e >&2; exit 3", _uses_shell: true, chdir: "@DIR@"}, restless: true, ignore: *times}
+- {name: other shell, args: {cmd: echo $0, _uses_shell: true, executable: /bin/bash}, restless: true, ignore: *times}
+- {name: executable without a shell, args: {cmd: "true", executable: /bin/bash}, restless: true, ignore: *times}
+- {name: stdin, args: {cmd: wc -c, stdin: abc, stdin_add_newline: false}, restless: true, ignore: *times}
+- {name: creates, setup: touch .hidden.x, args: {cmd: touch a.x, creates: "*.x", chdir: "@DIR@"}, ignore: *times}
+- {name: removes, setup: mkdir d; touch d/f, args: {cmd: "rm @DIR@/d/f", removes: "@DIR@/[!x]/?"}, ignore: *times}
+- {name: signal, args: {cmd: kill -9 $$, _uses_shell: true}, restless: true, ignore: *times}
+- {name: no such program, args: {cmd: no-such-program x}}
+- {name: no such folder, args: {cmd: "true", chdir: "@DIR@/none"}}
+- {name: no command, args: {chdir: /}}

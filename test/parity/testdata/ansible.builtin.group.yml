@@ -1,0 +1,6 @@
+- {name: add, system: true, setup: &none groupdel crew || true, args: {name: crew, gid_min: 3000, gid_max: 3100}, state: &show grep ^crew /etc/group || true}
+- {name: system, system: true, setup: *none, args: {name: crew, system: true}, state: *show}
+- {name: taken number, system: true, setup: *none, args: {name: crew, gid: 0}, state: *show, ignore: [rc]}
+- {name: shared number, system: true, setup: *none, args: {name: crew, gid: 50, non_unique: true}, state: *show}
+- {name: renumber, system: true, setup: &crew groupdel crew || true; groupadd -g 3000 crew, args: {name: crew, gid: 3001}, state: *show}
+- {name: remove, system: true, setup: *crew, args: {name: crew, state: absent}, state: *show}

@@ -1,0 +1,3 @@
+- {name: same, system: true, setup: &h1 hostnamectl set-hostname h1, args: {name: h1}}
+- {name: new, system: true, setup: "echo '127.0.0.9 box.example.test box' >>/etc/hosts; hostnamectl set-hostname h1", args: {name: box}, state: hostname; cat /etc/hostname}
+- {name: unknown strategy, system: true, setup: *h1, args: {name: h1, use: nonsense}}

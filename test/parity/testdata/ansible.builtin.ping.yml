@@ -1,0 +1,3 @@
+- {name: default, args: {}}
+- {name: number, args: {data: 5}}
+- {name: unknown option, args: {dato: x}}

@@ -1,0 +1,5 @@
+- {name: add, system: true, setup: &file printf '# c\na.b = 1\na.b=2\nc=3' >f, args: {name: x.y, value: true, reload: false, sysctl_file: "@DIR@/f"}}
+- {name: change, system: true, setup: *file, args: {name: a.b, value: 1, reload: false, sysctl_file: "@DIR@/f"}}
+- {name: remove, system: true, setup: *file, args: {name: a.b, state: absent, reload: false, sysctl_file: "@DIR@/f"}}
+- {name: as the kernel has it, system: true, setup: echo kernel.ostype=Linux >f, args: {name: kernel.ostype, value: Linux, sysctl_set: true, sysctl_file: "@DIR@/f"}}
+- {name: unknown to the kernel, system: true, args: {name: no.such, value: 1, sysctl_file: "@DIR@/f"}, restless: true}
