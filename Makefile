@@ -7,6 +7,9 @@ HOSTS ?= 10
 WORKLOAD ?= test/lab/workloads/converge/site.yml
 ENGINES ?= floor ansible bin/muster
 
+# Tests start themselves as agents, and the race detector would hold each of them for a second.
+export GORACE = atexit_sleep_ms=0
+
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal -name '*.py' -not -path '*/testdata/*')

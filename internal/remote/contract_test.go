@@ -42,7 +42,7 @@ func shellContract(t *testing.T, session *remote.Session) string {
 
 func testFiles(t *testing.T, session *remote.Session, path string) {
 	content := make([]byte, 5<<20+1)
-	rand.NewChaCha8([32]byte{}).Read(content)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	check(t, session.Put(t.Context(), path, bytes.NewReader(content)))
 	var back bytes.Buffer
 	check(t, session.Get(t.Context(), path, &back))

@@ -17,11 +17,13 @@ import (
 
 var asRoot = vars{"ansible_become": "yes"}
 
-// labPool installs the agents that `make build` makes.
-func labPool(t *testing.T) *remote.Pool {
+// builtAgents installs the agents that `make build` makes.
+func builtAgents(t *testing.T) remote.Options {
 	testenv.Muster(t)
-	return newPool(t, remote.Options{Agents: agents.FromFiles(os.DirFS("agents"))})
+	return remote.Options{Agents: agents.FromFiles(os.DirFS("agents"))}
 }
+
+func labPool(t *testing.T) *remote.Pool { return newPool(t, builtAgents(t)) }
 
 func TestRealHost(t *testing.T) {
 	fleet := testenv.Lab(t, "1")
@@ -38,6 +40,7 @@ func TestRealHost(t *testing.T) {
 	t.Run("become", func(t *testing.T) { testBecome(t, pool, h1) })
 	t.Run("authentication", func(t *testing.T) { testAuthentication(t, pool, h1) })
 	t.Run("session changes", func(t *testing.T) { testSessionChanges(t, pool, h1) })
+	t.Run("async", func(t *testing.T) { testAsync(t, builtAgents(t), "/root/jobs", h1, asRoot) })
 	t.Run("bastion", func(t *testing.T) { testBastion(t, h1) })
 	t.Run("no agent", func(t *testing.T) {
 		alice := vars{"ansible_user": "alice"}
@@ -45,7 +48,7 @@ func TestRealHost(t *testing.T) {
 		testFiles(t, session, "file")
 	})
 	pool.Close()
-	equal(t, "agents left", fleet.Sh(t, "h1", "pgrep -fa '[m]uster-agent' || true"), "")
+	equal(t, "agents left", fleet.Sh(t, "h1", "pgrep -fa '[m]uster-agent serve' || true"), "")
 
 	t.Run("hardened mounts", func(t *testing.T) {
 		fleet.Sh(t, "h1", `rm -r /home/deploy/.ansible; mount --bind -o ro /home/deploy /home/deploy

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -205,13 +206,37 @@ func TestLifeOfAConnection(t *testing.T) {
 	equal(t, "left after Close", sh(t, local, running(pid)+"; ls -d "+dir+" || true"), "")
 }
 
+func TestMoreHostsThanConnections(t *testing.T) {
+	host := newMockHost(t, "")
+	pool := newPool(t, remote.Options{MaxConnections: 3})
+	ping(t, open(t, pool, host.vars))
+	var hosts sync.WaitGroup
+	for i := range 12 {
+		one := target(t, host.vars, vars{"ansible_host": fmt.Sprint("host", i)})
+		hosts.Go(func() {
+			session, err := pool.Session(t.Context(), one)
+			if err == nil {
+				_, err = session.Call(t.Context(), request("ping", nil))
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	hosts.Wait()
+}
+
 func TestAsync(t *testing.T) {
-	local, jobs := vars{"ansible_connection": "local"}, t.TempDir()
-	pool := remote.NewPool(remote.Options{})
+	testAsync(t, remote.Options{}, t.TempDir(), vars{"ansible_connection": "local"})
+}
+
+// testAsync closes the connection under its jobs.
+func testAsync(t *testing.T, options remote.Options, jobs string, host ...vars) {
+	pool := remote.NewPool(options)
 	start := func(line string, limit time.Duration) string {
 		req := request("command", vars{"_raw_params": line, "_uses_shell": "yes"})
 		req.Async = &module.Async{Limit: limit, Dir: jobs}
-		started := call(t, open(t, pool, local), req)
+		started := call(t, open(t, pool, host...), req)
 		equal(t, "results_file", started.Text("results_file"), jobs+"/"+started.Text("ansible_job_id"))
 		return started.Text("ansible_job_id")
 	}
@@ -219,7 +244,7 @@ func TestAsync(t *testing.T) {
 	overdue := start("sleep 600", 50*time.Millisecond)
 	pool.Close()
 
-	session := open(t, newPool(t, remote.Options{}), local)
+	session := open(t, newPool(t, options), host...)
 	status := func(id, mode string) *value.Dict {
 		return call(t, session, request("async_status", vars{"jid": id, "mode": mode, "_async_dir": jobs}))
 	}

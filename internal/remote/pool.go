@@ -164,7 +164,7 @@ func (p *Pool) take(settings transport.Settings) (*connection, <-chan struct{}, 
 		p.retire(c)
 		c = nil
 	}
-	if c == nil && p.count >= p.options.MaxConnections {
+	if c == nil && p.count >= p.options.MaxConnections && settings.Connection != transport.Local {
 		p.retireOneIdle()
 		if p.vacancy == nil {
 			p.vacancy = make(chan struct{})
@@ -217,7 +217,8 @@ func (p *Pool) retire(c *connection) {
 
 func (p *Pool) retireOneIdle() {
 	for _, c := range p.byKey {
-		if c.users == 0 && c.settings.Connection != transport.Local {
+		holdsFiles := c.settings.Connection != transport.Local && (!isClosed(c.dialled) || c.err == nil)
+		if c.users == 0 && holdsFiles {
 			p.retire(c)
 			return
 		}

@@ -161,7 +161,7 @@ func (s *stream) Read(into []byte) (int, error) {
 // WriteTo writes whole chunks, which spares io.Copy a copy.
 func (s *stream) WriteTo(w io.Writer) (total int64, err error) {
 	for {
-		if err := s.fill(); err == io.EOF {
+		if err := s.fill(); errors.Is(err, io.EOF) {
 			return total, nil
 		} else if err != nil {
 			return total, err
