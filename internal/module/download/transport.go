@@ -143,7 +143,11 @@ func explain(err error) error {
 	} else if ok {
 		cause = "[Errno -3] Temporary failure in name resolution"
 	} else if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cause = "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: " + unverified.Err.Error()
+		cause = "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: "
+		if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
+			cause += "Hostname mismatch, "
+		}
+		cause += unverified.Err.Error()
 	} else if errors.Is(err, io.EOF) {
 		return errors.New("Connection failure: Remote end closed connection without response")
 	} else if operation != nil && operation.Op == "read" {
