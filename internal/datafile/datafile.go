@@ -149,6 +149,9 @@ func (l *Loader) Open(path string) (io.ReadCloser, error) {
 		}{reader, file}, nil
 	}
 	defer file.Close()
+	if len(l.Keyring.Secrets()) == 0 {
+		return nil, diag.Errorf(diag.Pos{}, "A vault password or secret must be specified to decrypt %s", path)
+	}
 	data, err := io.ReadAll(reader)
 	if err != nil {
 		return nil, err
