@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"fmt"
-	"strings"
 
 	"muster/internal/diag"
 	"muster/internal/jinja/py"
@@ -116,11 +115,8 @@ func (f *frame) attr(n *syntax.Attr) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v, ok := py.Attr(owner, n.Name); ok && (f.env.Profile.SpecialNames || !strings.HasPrefix(n.Name, "__")) {
+	if v, ok := f.env.pythonAttr(owner, n.Name); ok {
 		return v, nil
-	}
-	if n.Name == "__class__" && f.env.Profile.SpecialNames && py.Need(owner) == nil {
-		return py.Class(owner.TypeName()), nil
 	}
 	return f.item(owner, n.Key, f.at(n.Pos)), nil
 }

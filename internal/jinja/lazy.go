@@ -196,11 +196,21 @@ func (ev *Evaluator) item(owner, key value.Value, pos diag.Pos) value.Value {
 		return v
 	}
 	if name, ok := value.AsString(key); ok {
-		if v, ok := py.Attr(owner, name); ok {
+		if v, ok := ev.env.pythonAttr(owner, name); ok {
 			return v
 		}
 	}
 	return (&missing{pos: pos, owner: owner, key: key, oldSpelling: ev.env.Profile.PlainErrors}).undefined()
+}
+
+func (e *Env) pythonAttr(owner value.Value, name string) (value.Value, bool) {
+	switch {
+	case strings.HasPrefix(name, "__") && !e.Profile.SpecialNames:
+		return nil, false
+	case name == "__class__" && py.Need(owner) == nil:
+		return py.Class(owner.TypeName()), true
+	}
+	return py.Attr(owner, name)
 }
 
 // survey finds what matters to an operation among the parts of its operands that have been evaluated.
