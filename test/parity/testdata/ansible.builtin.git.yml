@@ -24,6 +24,6 @@
   setup: &behind rm -rf /srv/clone; git clone -q file:///srv/origin /srv/clone; git -C /srv/clone reset -q --hard v1
   args: {repo: /srv/origin, dest: /srv/clone}
   state: *show
-- {name: switch, system: true, setup: *behind, args: {repo: /srv/origin, dest: /srv/clone, version: side}, state: *show}
+- {name: switch, system: true, setup: rm -rf /srv/clone; git clone -q file:///srv/origin /srv/clone, args: {repo: /srv/origin, dest: /srv/clone, version: side}, state: *show}
 - {name: no update, system: true, setup: *behind, args: {repo: /srv/origin, dest: /srv/clone, update: false}, state: *show}
 - {name: local changes, system: true, setup: echo x >/srv/clone/f, args: {repo: /srv/origin, dest: /srv/clone}, state: *show}
