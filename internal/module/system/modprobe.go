@@ -49,7 +49,7 @@ func planModprobe(ctx context.Context, h *module.Host, a modprobeArgs) (module.P
 		steps = append(steps, func(ctx context.Context) error {
 			_, err := h.MustRun(ctx, module.Command{Argv: argv})
 			if failure, ok := errors.AsType[*module.Failure](err); ok {
-				failure.With(a)
+				return failure.With(a)
 			}
 			return err
 		})
