@@ -63,6 +63,11 @@ type Profile struct {
 	// PlainInventoryListing leaves `_meta.profile` out of `inventory --list`, and tags only the strings marked unsafe.
 	PlainInventoryListing bool
 
+	// GatherSettings honours gather_subset, gather_timeout and fact_path in ansible.cfg.
+	GatherSettings bool
+	// PlainFactCache keeps a host's cached facts as bare JSON under its name, without a schema prefix.
+	PlainFactCache bool
+
 	// Output.
 
 	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
@@ -101,6 +106,8 @@ func Classic() *Profile {
 		RemovedKeywords: true,
 		RemovedOptions:  true,
 		SetFactBooleans: true,
+		GatherSettings:  true,
+		PlainFactCache:  true,
 
 		UnsafeIsText:          true,
 		SkipsINIFiles:         true,

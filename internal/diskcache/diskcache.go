@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,17 +41,24 @@ func (e Entry) Load(result any) bool {
 
 // Store keeps the result if it can: a full or read-only cache only makes the next run slower.
 func (e Entry) Store(result any) {
-	data, err := json.Marshal(result)
-	if err != nil || e.path == "" || os.MkdirAll(filepath.Dir(e.path), 0o700) != nil {
-		return
+	if data, err := json.Marshal(result); err == nil && e.path != "" {
+		_ = WriteFile(e.path, data)
 	}
-	file, err := os.CreateTemp(filepath.Dir(e.path), ".new-")
+}
+
+// WriteFile replaces a private file in one step, making its folder if need be.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
 	if err != nil {
-		return
+		return err
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if file.Close() == nil && err == nil {
-		_ = os.Rename(file.Name(), e.path)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
 	}
+	return os.Rename(file.Name(), path)
 }
