@@ -1,9 +1,27 @@
 // Package catalog lists the native actions.
 package catalog
 
-import "muster/internal/action"
+import (
+	"muster/internal/action"
+	"muster/internal/action/control"
+)
 
 // Actions returns the native actions by full name. A module that needs no help from the controller has none.
 func Actions() map[string]action.Action {
-	return map[string]action.Action{}
+	return map[string]action.Action{
+		"ansible.builtin.add_host":               control.AddHost(),
+		"ansible.builtin.assert":                 control.Assert(),
+		"ansible.builtin.async_status":           control.AsyncStatus(),
+		"ansible.builtin.debug":                  control.Debug(),
+		"ansible.builtin.fail":                   control.Fail(),
+		"ansible.builtin.gather_facts":           control.GatherFacts(),
+		"ansible.builtin.group_by":               control.GroupBy(),
+		"ansible.builtin.include_vars":           control.IncludeVars(),
+		"ansible.builtin.pause":                  control.Pause(),
+		"ansible.builtin.reboot":                 control.Reboot(),
+		"ansible.builtin.set_fact":               control.SetFact(),
+		"ansible.builtin.set_stats":              control.SetStats(),
+		"ansible.builtin.validate_argument_spec": control.ValidateArgumentSpec(),
+		"ansible.builtin.wait_for_connection":    control.WaitForConnection(),
+	}
 }
