@@ -17,6 +17,8 @@ import (
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.playbookCommand(),
+		a.adhocCommand(),
 		a.inventoryCommand(),
 		a.vaultCommand(),
 		a.runsCommand(),

@@ -1,0 +1,220 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"muster/internal/action"
+	"muster/internal/action/catalog"
+	"muster/internal/engine"
+	"muster/internal/module/builtin"
+	"muster/internal/playbook"
+	"muster/internal/remote"
+	"muster/internal/value"
+	"muster/internal/vars"
+)
+
+// runFlags are those of every command that runs tasks on hosts.
+type runFlags struct {
+	workspaceFlags
+	outputFlags
+	connectionFlags
+	passwords passwordFlags
+
+	check, diff, listHosts, flushCache bool
+	forks                              int
+	modulePath                         []string
+	runOnce, modules                   string
+	// Only playbooks have these.
+	tags, skipTags      []string
+	startAt             string
+	step, forceHandlers bool
+
+	set *pflag.FlagSet
+}
+
+func (f *runFlags) register(command *cobra.Command) {
+	f.workspaceFlags.register(command)
+	f.outputFlags.register(command)
+	f.connectionFlags.register(command)
+	f.passwords.register(command)
+	f.set = command.Flags()
+	f.set.BoolVarP(&f.check, "check", "C", false, "change nothing, and say what would change")
+	f.set.BoolVarP(&f.diff, "diff", "D", false, "show how files change")
+	f.set.BoolVar(&f.listHosts, "list-hosts", false, "list the hosts that match, and run nothing")
+	f.set.BoolVar(&f.flushCache, "flush-cache", false, "forget the cached facts of every host")
+	f.set.IntVarP(&f.forks, "forks", "f", 0, "work on at most this `number` of hosts at once (default: all)")
+	f.set.StringArrayVarP(&f.modulePath, "module-path", "M", nil, "`folders` of modules to search first, with colons between them")
+	f.set.StringVar(&f.modules, "modules", "", "`kind` of modules: auto (native where there is one) or python")
+	completeWith(command, "modules", "auto", "python")
+	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs by platform: warn, per-variant or strict")
+	completeWith(command, "run-once", runOnceModes()...)
+}
+
+func runOnceModes() []string {
+	return []string{engine.RunOnceWarn, engine.RunOncePerVariant, engine.RunOnceStrict}
+}
+
+// openWorkspace reads the settings, and lays the command line over them.
+func (a *app) openWorkspace(f *runFlags) (*workspace, error) {
+	if err := cmp.Or(checkChoice("run-once", f.runOnce, runOnceModes()...), checkChoice("modules", f.modules, "auto", "python")); err != nil {
+		return nil, err
+	}
+	if f.set.Changed("forks") && f.forks < 1 {
+		return nil, &exitError{exitUsage, errors.New("The number of processes (--forks) must be >= 1")}
+	}
+	w, err := a.newWorkspace(&f.workspaceFlags)
+	if err != nil {
+		return nil, err
+	}
+	c := w.config
+	f.connectionFlags.apply(&c.Connections)
+	c.Forks, c.ForksSet = max(1, cmp.Or(f.forks, c.Forks)), c.ForksSet || f.forks > 0
+	c.RunOnce, c.Modules = cmp.Or(f.runOnce, c.RunOnce), cmp.Or(f.modules, c.Modules)
+	c.ForceHandlers = c.ForceHandlers || f.forceHandlers
+	c.RunTags, c.SkipTags = append(c.RunTags, splitAll(f.tags, ",")...), append(c.SkipTags, splitAll(f.skipTags, ",")...)
+	var library []string
+	for _, dir := range splitAll(f.modulePath, ":") {
+		library = append(library, absolute(dir))
+	}
+	c.Library = append(library, c.Library...)
+	return w, nil
+}
+
+func splitAll(given []string, separator string) []string {
+	var parts []string
+	for _, text := range given {
+		for part := range strings.SplitSeq(text, separator) {
+			parts = append(parts, strings.TrimSpace(part))
+		}
+	}
+	return parts
+}
+
+func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine, error) {
+	cache, err := w.factCache()
+	if err != nil {
+		return nil, err
+	}
+	store := vars.NewStore(vars.Options{
+		Inventory: w.inventory, Config: w.config, Jinja: w.templates, Files: w.loader, Warn: w.bus.Warn,
+		Extra: w.extraVars, Run: w.runVariables(f), Cache: cache,
+	}, w.playbookDir)
+	if f.flushCache {
+		store.Host("localhost").ClearFacts()
+		for _, host := range w.inventory.Hosts() {
+			store.Host(host.Name).ClearFacts()
+		}
+	}
+	playbook.WarnIfReserved(w.bus.Warn, w.extraVars)
+	services := &action.Services{
+		Config: w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
+		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir}), Modules: builtin.Table(), Actions: catalog.Actions(),
+		ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
+	}
+	loader := &playbook.Loader{
+		Files: w.loader, Content: w.content, Config: w.config, Profile: w.profile, Warn: w.bus.Warn,
+		Render: func(play *playbook.Play, task *playbook.Task, raw value.Value) (value.Value, error) {
+			return store.RenderStatic(ctx, play, task, raw)
+		},
+	}
+	return engine.New(engine.Options{
+		Services: services, Loader: loader, Vars: store, Jinja: w.templates, Connections: &remote.Defaults{Connections: w.config.Connections},
+		Check: f.check, Diff: f.diff || w.config.DiffAlways, StartAt: f.startAt, Step: f.step,
+		Tags: playbook.TagFilter{Only: w.config.RunTags, Skip: w.config.SkipTags},
+	}), nil
+}
+
+// askPasswords gives the engine the passwords that the command line or the settings ask for.
+func (w *workspace) askPasswords(ctx context.Context, f *runFlags, e *engine.Engine) (err error) {
+	e.Connections.Password, e.Connections.BecomePassword, err = w.passwords(ctx, &f.passwords)
+	return err
+}
+
+// runVariables are the magic variables that describe the command line.
+func (w *workspace) runVariables(f *runFlags) *value.Dict {
+	tags := w.config.RunTags
+	if len(tags) == 0 {
+		tags = []string{"all"}
+	}
+	python := "/usr/bin/python3"
+	if w.core != nil {
+		python = w.core.Python
+	}
+	set := value.NewDict().Set("ansible_version", versionVariable(w.profile.Version)).
+		Set("ansible_check_mode", value.Bool(f.check)).Set("ansible_diff_mode", value.Bool(f.diff || w.config.DiffAlways)).
+		Set("ansible_forks", value.Int(w.config.Forks)).Set("ansible_verbosity", value.Int(w.verbosity)).
+		Set("ansible_inventory_sources", value.Strings(w.inventory.Sources())).
+		Set("ansible_run_tags", value.Strings(tags)).Set("ansible_skip_tags", value.Strings(w.config.SkipTags)).
+		Set("ansible_playbook_python", value.String(python)).Set("ansible_config_file", value.None)
+	if w.config.File != "" {
+		set.Set("ansible_config_file", value.String(w.config.File))
+	}
+	if f.limit != "" {
+		set.Set("ansible_limit", value.String(f.limit))
+	}
+	return set
+}
+
+func versionVariable(version string) *value.Dict {
+	about := value.NewDict().Set("string", value.String(version)).Set("full", value.String(version))
+	parts := append(strings.Split(version, "."), "0", "0")
+	for i, name := range []string{"major", "minor", "revision"} {
+		if number, err := strconv.Atoi(parts[i]); err == nil {
+			about.Set(name, value.Int(number))
+		} else {
+			about.Set(name, value.String(parts[i]))
+		}
+	}
+	return about
+}
+
+// playbookError gives a fault in a playbook Ansible's exit code for it.
+func playbookError(err error) error {
+	if _, absent := errors.AsType[playbook.NotFoundError](err); absent {
+		return err
+	}
+	return loadError(err)
+}
+
+// runBooks runs playbooks until one fails.
+func runBooks(ctx context.Context, e *engine.Engine, count int, load func(i int) (*playbook.Playbook, error)) error {
+	for i := range count {
+		book, err := load(i)
+		if err != nil {
+			return playbookError(err)
+		}
+		code, err := e.Run(ctx, book)
+		if _, syntax := errors.AsType[engine.SyntaxError](err); syntax {
+			return playbookError(err)
+		}
+		if err != nil {
+			return err
+		}
+		if code != engine.ExitOK {
+			return &exitError{code: code}
+		}
+	}
+	e.Finish()
+	return nil
+}
+
+// terminal lets tasks ask the person who started the run.
+type terminal struct{ *app }
+
+func (t terminal) Ask(ctx context.Context, prompt string, hidden bool) (string, error) {
+	if !isTerminal(t.stdin) {
+		return "", action.ErrNoTerminal
+	}
+	return t.prompt(ctx, prompt, hidden)
+}
+
+func (t terminal) ReadLine(ctx context.Context, prompt string) (string, error) {
+	return t.prompt(ctx, prompt, false)
+}

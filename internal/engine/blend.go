@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"strings"
+
+	"muster/internal/value"
+	"muster/internal/vars"
+)
+
+// side is one host's variables for a task, in a comparison of two.
+type side struct {
+	name     string
+	scope    *vars.Scope
+	facts    *value.Dict
+	platform platform
+}
+
+// platform is a host's platform facts, in a form that can be compared.
+type platform struct{ cpu, os string }
+
+func (p platform) differences(other platform) (marks value.Marks) {
+	if p.cpu != other.cpu {
+		marks |= value.CPU
+	}
+	if p.os != other.os {
+		marks |= value.OS
+	}
+	return marks
+}
+
+func (r *round) sideOf(h *host) (*side, error) {
+	scope, err := r.Vars.Scope(r.ctx, r.play, r.task, h.vars)
+	if err != nil {
+		return nil, err
+	}
+	facts, _, _ := scope.Lookup("ansible_facts")
+	s := &side{name: h.name, scope: scope}
+	s.facts, _ = facts.(*value.Dict)
+	// The inventory may stand in for facts that were not gathered.
+	for _, name := range vars.PlatformFacts() {
+		fact, ok := s.facts.Get(name)
+		if !ok {
+			fact, _, _ = scope.Lookup("ansible_" + name)
+		}
+		if vars.FactMarks(name) == value.CPU {
+			s.platform.cpu += value.Repr(fact)
+		} else {
+			s.platform.os += value.Repr(fact)
+		}
+	}
+	return s, nil
+}
+
+// blend is one host's variables, with those that carry certain marks taken from another.
+type blend struct {
+	base, donor *side
+	takes       value.Marks
+	store       *vars.Store
+	// first is the host whose name the blend goes by, and other the one it is compared with.
+	first, other *side
+}
+
+func (b *blend) Names() []string { return b.base.scope.Names() }
+
+func (b *blend) Lookup(name string) (value.Value, value.Marks, bool) {
+	switch {
+	case name == "ansible_facts":
+		return b.facts(), 0, true
+	case name == "vars":
+		return value.Scoped{Scope: b}, 0, true
+	case name == "hostvars" && b.first != nil:
+		all, _, _ := b.base.scope.Lookup(name)
+		return value.DictOver(blendedHostvars{all.(*value.Dict), b}), 0, true
+	}
+	marks, from := b.marksOf(name), b.base
+	// What follows from both name and platform goes with the platform, and has the name put right.
+	mixed := marks.Has(value.Identity) && marks.Has(value.Platform)
+	if marks.Has(b.takes) && (!mixed || b.takes != value.Identity) {
+		from = b.donor
+	}
+	v, own, found := from.scope.Lookup(name)
+	if found && mixed && from == b.other {
+		v = value.MapStrings(v, func(s value.Str) value.Str { return s.Part(strings.ReplaceAll(s.S, b.other.name, b.first.name)) })
+	}
+	return v, marks | own, found
+}
+
+func (b *blend) marksOf(name string) value.Marks {
+	switch name {
+	case "inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_ssh_host":
+		return value.Identity
+	}
+	marks := b.store.Traced(name)
+	if fact, ok := strings.CutPrefix(name, "ansible_"); ok {
+		marks |= vars.FactMarks(fact)
+	}
+	return marks
+}
+
+func (b *blend) facts() *value.Dict {
+	facts := b.base.facts.Copy()
+	for name, fact := range b.donor.facts.Fields() {
+		if vars.FactMarks(name).Has(b.takes) {
+			facts.Set(name, fact)
+		}
+	}
+	return facts
+}
+
+// blendedHostvars makes hostvars[inventory_hostname] the blend too.
+type blendedHostvars struct {
+	all   *value.Dict
+	blend *blend
+}
+
+func (h blendedHostvars) Keys() []string { return h.all.Names() }
+
+func (h blendedHostvars) Lookup(name string) (value.Value, bool) {
+	if name == h.blend.first.name {
+		return value.Scoped{Scope: h.blend}, true
+	}
+	return h.all.Get(name)
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"time"
+
+	"muster/internal/diag"
+	"muster/internal/event"
+	"muster/internal/value"
+	"muster/internal/vars"
+)
+
+// execution is one task on one host. It runs beside the others, and changes nothing shared.
+type execution struct {
+	*round
+	host *host
+	// standsFor are the hosts that get the result: the host alone, unless the task is run_once.
+	standsFor []*host
+	scope     *vars.Scope
+
+	outcome *outcome
+	// marks are those of all that the execution has read.
+	marks    value.Marks
+	heldBack []event.Event
+	// abort is a fault that ends the whole run.
+	abort error
+	// fatal is set, on commit, for a failure that is not ignored.
+	fatal bool
+}
+
+func (x *execution) execute() {
+	started := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.abort = diag.Errorf(x.task.Pos, "muster failed on this task, which is a bug in muster: %v", cause)
+		}
+	}()
+	if x.scope, x.abort = x.Vars.Scope(x.ctx, x.play, x.task, x.host.vars); x.abort != nil {
+		return
+	}
+	x.emit(event.HostStarted{Task: x.event, Host: x.host.name})
+	if x.task.Loop != nil {
+		x.outcome = x.loop()
+	} else {
+		x.outcome = x.newItem(nil, nil).run()
+	}
+	x.outcome.started = started
+	if x.ctx.Err() == nil {
+		x.emit(x.report(x.outcome))
+	}
+}
+
+func (x *execution) emit(e event.Event) {
+	if x.isQuick() {
+		x.heldBack = append(x.heldBack, e)
+	} else {
+		x.Bus.Emit(e)
+	}
+}
+
+func (x *execution) report(o *outcome) event.Result {
+	return event.Result{
+		Task: x.event, Host: x.host.name, DelegatedTo: o.delegateName, DelegatedAddress: o.delegateVia,
+		Status: o.status, Changed: o.changed(), Ignored: o.ignored, Rescued: o.status == event.Failed && !o.ignored && x.frame.rescued,
+		NoLog: o.noLog, Data: o.data, ShowData: o.showData, ShowDiff: o.showDiff, Loop: o.items != nil, Err: o.err, Python: o.python,
+		Started: o.started, Duration: time.Since(o.started),
+	}
+}

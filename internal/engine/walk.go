@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+
+	"muster/internal/playbook"
+	"muster/internal/value"
+)
+
+// walker takes a set of hosts through steps.
+type walker struct {
+	*batch
+	// skipUntil is the task that --start-at-task names, until it has been reached.
+	skipUntil *playbook.Task
+}
+
+// frame is what the enclosing blocks and includes mean for a task.
+type frame struct {
+	// rescued and cleanedUp say that a rescue or an always section follows a failure here.
+	rescued, cleanedUp bool
+	// inBlock says that the task stands directly in a block.
+	inBlock  bool
+	flushing bool
+	// marks are those of the values that chose the includes which led here.
+	marks value.Marks
+}
+
+func (w *walker) steps(f frame, steps []playbook.Step, hosts []*host) error {
+	for _, step := range steps {
+		if hosts = those(hosts, func(h *host) bool { return !h.ended }); w.ctx.Err() != nil {
+			return context.Cause(w.ctx)
+		}
+		var err error
+		switch step := step.(type) {
+		case *playbook.Task:
+			err = w.task(f, step, hosts)
+		case *playbook.Block:
+			err = w.block(f, step, those(hosts, (*host).active))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) block(outer frame, block *playbook.Block, hosts []*host) error {
+	if len(hosts) == 0 {
+		return nil
+	}
+	outer.inBlock = true
+	inRescue := outer
+	inRescue.cleanedUp = outer.cleanedUp || len(block.Always) > 0
+	inBody := inRescue
+	inBody.rescued = outer.rescued || len(block.Rescue) > 0
+	if err := w.steps(inBody, block.Body, hosts); err != nil {
+		return err
+	}
+	if len(block.Rescue) > 0 {
+		if err := w.steps(inRescue, block.Rescue, w.rescue(hosts)); err != nil {
+			return err
+		}
+	}
+	if len(block.Always) > 0 {
+		if err := w.always(outer, block.Always, hosts); err != nil {
+			return err
+		}
+	}
+	for _, h := range hosts {
+		h.struckTwice = false
+		if block.Role != nil {
+			h.leaveRole(block.Role)
+		}
+	}
+	return nil
+}
+
+// rescue takes the failing hosts back in, and returns them.
+func (w *walker) rescue(hosts []*host) []*host {
+	taken := those(hosts, func(h *host) bool { return h.present() && h.failing && !h.struckTwice })
+	for _, h := range hosts {
+		h.struckTwice = false
+	}
+	for _, h := range taken {
+		h.failing = false
+		w.lists.setOut(h, false)
+	}
+	return taken
+}
+
+// always runs steps on failing hosts too, putting their failure aside meanwhile.
+func (w *walker) always(f frame, steps []playbook.Step, hosts []*host) error {
+	hosts = those(hosts, func(h *host) bool { return h.present() && !h.struckTwice })
+	putAside := map[*host]int{}
+	for _, h := range hosts {
+		if h.failing {
+			putAside[h], h.failing = h.pardons, false
+		}
+	}
+	err := w.steps(f, steps, hosts)
+	for h, pardons := range putAside {
+		h.failing = h.failing || h.pardons == pardons
+	}
+	return err
+}
+
+func (h *host) leaveRole(role *playbook.Role) {
+	if h.leaving == role {
+		h.leaving = nil
+	}
+	if h.active() && h.roles[role.ID] == roleBegun {
+		h.advanceRole(role, roleCompleted)
+	}
+}
