@@ -110,6 +110,8 @@ func (v runView) fraction(d history.Duration) float64 {
 }
 
 // Share returns a duration as a percentage of the slowest task's.
-func (v runView) Share(d history.Duration) string { return percent(float64(d / max(v.Slowest[0].Duration, 1e-6))) }
+func (v runView) Share(d history.Duration) string {
+	return percent(float64(d / max(v.Slowest[0].Duration, 1e-6)))
+}
 
 func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }
