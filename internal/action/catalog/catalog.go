@@ -4,11 +4,19 @@ package catalog
 import (
 	"muster/internal/action"
 	"muster/internal/action/control"
+	"muster/internal/action/transfer"
 )
 
 // Actions returns the native actions by full name. A module that needs no help from the controller has none.
 func Actions() map[string]action.Action {
 	return map[string]action.Action{
+		"ansible.builtin.copy":      transfer.Copy(),
+		"ansible.builtin.template":  transfer.Template(),
+		"ansible.builtin.assemble":  transfer.Assemble(),
+		"ansible.builtin.fetch":     transfer.Fetch(),
+		"ansible.builtin.unarchive": transfer.Unarchive(),
+		"ansible.builtin.uri":       transfer.URI(),
+
 		"ansible.builtin.add_host":               control.AddHost(),
 		"ansible.builtin.assert":                 control.Assert(),
 		"ansible.builtin.async_status":           control.AsyncStatus(),

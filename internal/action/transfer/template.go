@@ -1,0 +1,97 @@
+package transfer
+
+import (
+	"context"
+	"strings"
+
+	"muster/internal/action"
+	"muster/internal/jinja"
+	"muster/internal/module"
+	"muster/internal/module/fileops"
+	"muster/internal/module/files"
+	"muster/internal/pycodec"
+	"muster/internal/templatefile"
+	"muster/internal/value"
+)
+
+// rendering holds the options of template that copy lacks.
+type rendering struct {
+	Newline       string `arg:"newline_sequence" default:"\n"`
+	BlockStart    string `arg:"block_start_string"`
+	BlockEnd      string `arg:"block_end_string"`
+	VariableStart string `arg:"variable_start_string"`
+	VariableEnd   string `arg:"variable_end_string"`
+	CommentStart  string `arg:"comment_start_string"`
+	CommentEnd    string `arg:"comment_end_string"`
+	TrimBlocks    bool   `arg:"trim_blocks" default:"true"`
+	LstripBlocks  bool   `arg:"lstrip_blocks"`
+	Encoding      string `arg:"output_encoding"`
+}
+
+type templateArgs struct {
+	rendering
+	Src   module.Opt[string] `arg:"src"`
+	Dest  module.Opt[string] `arg:"dest"`
+	State value.Value        `arg:"state"`
+}
+
+// Template is the action of ansible.builtin.template.
+func Template() action.Action { return action.Action{Run: runTemplate, OneCall: true} }
+
+func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	var a templateArgs
+	if err := module.BindKnown(t.Args, &a); err != nil {
+		return nil, err
+	}
+	if strings.Contains(a.Newline, `\`) {
+		a.Newline = strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(a.Newline)
+	}
+	switch {
+	case a.State != nil:
+		return nil, module.Failf("'state' cannot be specified on a template")
+	case !a.Src.Set || !a.Dest.Set:
+		return nil, module.Failf("src and dest are required")
+	case a.Dest.Value == "":
+		return nil, module.Failf("dest is required")
+	case a.Newline != "\n" && a.Newline != "\r" && a.Newline != "\r\n":
+		return nil, module.Failf("newline_sequence needs to be one of: \n, \r or \r\n")
+	}
+	path, err := t.FindFile("templates", a.Src.Value)
+	if err != nil {
+		return nil, err
+	}
+	info, err := fileops.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := a.render(t, path)
+	if err != nil {
+		return nil, err
+	}
+	content, err := textSource(ctx, path, data)
+	if err != nil {
+		return nil, err
+	}
+	dropOptions(t.Args, a.rendering)
+	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
+}
+
+func (a templateArgs) render(t *action.Task, path string) ([]byte, error) {
+	codec, err := pycodec.Named(a.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	file := templatefile.File{
+		Name: a.Src.Value, Path: path, Dest: a.Dest.Value, SearchPath: t.SearchPath,
+		Managed: t.Config.AnsibleManaged, Loader: t.Files, Profile: t.Profile,
+	}
+	text, err := file.Render(t.Eval, jinja.FileOptions{
+		VariableStart: a.VariableStart, VariableEnd: a.VariableEnd, BlockStart: a.BlockStart, BlockEnd: a.BlockEnd,
+		CommentStart: a.CommentStart, CommentEnd: a.CommentEnd,
+		Newline: a.Newline, TrimBlocks: a.TrimBlocks, LstripBlocks: a.LstripBlocks,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return codec.Encode(text.S)
+}
