@@ -121,6 +121,10 @@ type Connections struct {
 	RemoteTmp         string `ini:"remote_tmp" env:"ANSIBLE_REMOTE_TEMP,ANSIBLE_REMOTE_TMP" default:"~/.ansible/tmp"`
 	AsyncDir          string `ini:"async_dir" default:"~/.ansible_async"`
 	InterpreterPython string `ini:"interpreter_python" env:"ANSIBLE_PYTHON_INTERPRETER" default:"auto"`
+
+	SyslogFacility   string   `ini:"syslog_facility" name:"DEFAULT_SYSLOG_FACILITY" default:"LOG_USER"`
+	NoTargetSyslog   bool     `ini:"no_target_syslog" name:"DEFAULT_NO_TARGET_SYSLOG"`
+	SELinuxSpecialFS []string `ini:"selinux.special_context_filesystems" env:"ANSIBLE_SELINUX_SPECIAL_FS" name:"DEFAULT_SELINUX_SPECIAL_FS" default:"fuse,nfs,vboxsf,ramfs,9p,vfat"`
 }
 
 // Inventories say how hosts and their variables are read.

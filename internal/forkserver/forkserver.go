@@ -32,13 +32,15 @@ const (
 
 // Job says what to run.
 type Job struct {
-	// Payload is the TreeID of the module's files. Without one, the parameters are themselves the program.
+	// Payload is a hash of the module's files. Without one, the parameters are themselves the program.
 	Payload string
 	// Interpreter is shell text, and empty for a binary.
 	Interpreter string
 	// Program is the script or binary in the payload, which is given the path of a file of parameters.
 	Program string
 	Python  *Entry
+	// Transient leaves nothing on the host, which is to become an image.
+	Transient bool
 }
 
 // Entry says how to start a Python module.
@@ -55,18 +57,26 @@ type Entry struct {
 
 // Module returns the forkserver as a row of the module table.
 func Module() *module.Module {
-	s := &server{}
+	s := &server{transient: Store{Transient: true}}
 	return module.DefineRaw(Name, s.serve, s.close)
 }
 
 type server struct {
-	store        Store
-	interpreters interpreters
+	kept, transient Store
+	interpreters    interpreters
 }
 
 func (s *server) close() {
 	s.interpreters.close()
-	s.store.Close()
+	s.kept.Close()
+	s.transient.Close()
+}
+
+func (s *server) storeFor(job Job) *Store {
+	if job.Transient {
+		return &s.transient
+	}
+	return &s.kept
 }
 
 func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request) (*value.Dict, error) {
@@ -82,7 +92,7 @@ func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := s.tree(ctx, h, job.Payload)
+	tree, err := s.tree(ctx, h, job)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +100,7 @@ func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request)
 	if job.Python != nil {
 		outcome, err = s.runPython(ctx, req, job, tree, params)
 	} else {
+		underWay(req)
 		outcome, err = runProgram(ctx, h, job, tree, params)
 	}
 	if err != nil {
@@ -98,17 +109,24 @@ func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request)
 	return parseResult(outcome, job.Interpreter, h.Classic), nil
 }
 
-func (s *server) tree(ctx context.Context, h *module.Host, payload string) (string, error) {
-	if payload == "" {
+func (s *server) tree(ctx context.Context, h *module.Host, job Job) (string, error) {
+	if job.Payload == "" {
 		return "", nil
 	}
-	return s.store.Tree(payload, func() (fs.FS, error) {
+	return s.storeFor(job).Tree(job.Payload, func() (fs.FS, error) {
 		data, err := readInput(ctx, h, InputPayload)
 		if err != nil {
 			return nil, err
 		}
 		return zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	})
+}
+
+// underWay tells a background job that the call can no longer be declined.
+func underWay(req *module.Request) {
+	if req.Planned != nil {
+		req.Planned()
+	}
 }
 
 func readInput(ctx context.Context, h *module.Host, name string) ([]byte, error) {

@@ -20,7 +20,7 @@ const quietLimit = time.Second
 
 func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tree string, params []byte) (module.Outcome, error) {
 	startup, rest := splitEnv(req.Env)
-	warm, err := s.interpreters.acquire(ctx, &s.store, launch{job.Interpreter, job.Python.Family, startup})
+	warm, err := s.interpreters.acquire(ctx, s.storeFor(job), launch{job.Interpreter, job.Python.Family, startup})
 	if err != nil {
 		if ctx.Err() != nil {
 			return module.Outcome{}, context.Cause(ctx)
@@ -29,6 +29,7 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 		return module.Outcome{}, module.UsePython(err.Error())
 	}
 	defer s.interpreters.release(warm)
+	underWay(req)
 	child, err := warm.Fork(ctx, struct {
 		*Entry
 		Tree string `json:"tree"`

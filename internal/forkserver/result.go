@@ -76,5 +76,7 @@ func unreadable(out module.Outcome, interpreter string, cause error, classic boo
 	if at := strings.Index(out.Stderr, "Traceback (most recent call last)"); at >= 0 && classic {
 		failure.Set("exception", out.Stderr[at:])
 	}
-	return module.FailedResult(failure)
+	result := module.FailedResult(failure)
+	result.Delete("changed")
+	return result
 }

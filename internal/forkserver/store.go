@@ -21,6 +21,9 @@ const (
 // Store keeps trees of files, each named by a hash of its content, in the user's cache folder.
 // A user who has no private one gets a temporary folder, which lasts until Close. The zero Store is ready for use.
 type Store struct {
+	// Transient asks for a temporary folder in any case.
+	Transient bool
+
 	mu        sync.Mutex
 	dir       string
 	temporary bool
@@ -49,7 +52,10 @@ func (s *Store) place(id string) (dir string, lock *sync.Mutex, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.dir == "" {
-		if s.dir = privateCache(); s.dir == "" {
+		if !s.Transient {
+			s.dir = privateCache()
+		}
+		if s.dir == "" {
 			if s.dir, err = os.MkdirTemp("", "muster-python-"); err != nil {
 				return "", nil, err
 			}
@@ -136,8 +142,8 @@ func (s *Store) Close() {
 	}
 }
 
-// TreeID hashes the names and content of a tree's files.
-func TreeID(files fs.FS) (string, error) {
+// treeID hashes the names and content of a tree's files.
+func treeID(files fs.FS) (string, error) {
 	hash := sha256.New()
 	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -156,7 +162,7 @@ func (s *Store) Embedded(embedded fs.FS) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id, err := TreeID(files)
+	id, err := treeID(files)
 	if err != nil {
 		return "", err
 	}

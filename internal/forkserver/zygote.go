@@ -86,6 +86,7 @@ type Child struct {
 	Stdin          io.WriteCloser
 	Stdout, Stderr *os.File
 
+	zygote  *Zygote
 	pid     int
 	channel *os.File
 	replies *bufio.Reader
@@ -98,7 +99,7 @@ func (z *Zygote) Fork(ctx context.Context, header any) (*Child, error) {
 	theirStdin, stdin, stdinErr := os.Pipe()
 	stdout, theirStdout, stdoutErr := os.Pipe()
 	stderr, theirStderr, stderrErr := os.Pipe()
-	child := &Child{Stdin: stdin, Stdout: stdout, Stderr: stderr, channel: channel, replies: bufio.NewReaderSize(channel, 16)}
+	child := &Child{Stdin: stdin, Stdout: stdout, Stderr: stderr, zygote: z, channel: channel, replies: bufio.NewReaderSize(channel, 16)}
 	theirs := []*os.File{theirChannel, theirStdin, theirStdout, theirStderr}
 	err := errors.Join(channelErr, stdinErr, stdoutErr, stderrErr)
 	if err == nil {
@@ -139,10 +140,12 @@ func (z *Zygote) send(files []*os.File) error {
 	return errors.Join(err, sendErr)
 }
 
-// Wait returns the exit status, or minus the signal that ended the child.
+// Wait returns the exit status, or minus the signal that ended the child. It must come before Close.
 func (c *Child) Wait() (status int, err error) {
 	if _, err := fmt.Fscanln(c.replies, &status); err != nil {
 		c.Signal(syscall.SIGKILL)
+		// Waiting keeps the next call from taking it for alive.
+		<-c.zygote.ended
 		return 0, errors.New("the Python that forked it has ended")
 	}
 	return status, nil
@@ -192,4 +195,11 @@ func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return strings.TrimSpace(string(t.data))
+}
+
+// Reset forgets what has been written.
+func (t *Tail) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = nil
 }

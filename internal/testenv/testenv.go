@@ -67,6 +67,12 @@ func ClassicAnsible(t testing.TB) string {
 	return reference(t, "reference-classic")
 }
 
+// DebianAnsible returns the bin folder of Debian's ansible-core, the oldest that muster supports.
+func DebianAnsible(t testing.TB) string {
+	t.Helper()
+	return reference(t, "reference-debian")
+}
+
 func reference(t testing.TB, name string) string {
 	t.Helper()
 	bin := filepath.Join(must(t, labDir), name, "bin")

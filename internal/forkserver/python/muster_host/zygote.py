@@ -34,11 +34,11 @@ class Zygote:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self._control.sendall(json.dumps(greeting).encode() + b"\n")
         while True:
-            ready = select.select([self._control, self._wakeups], [], [])[0]
+            ready = select.select([self._control.fileno(), self._wakeups], [], [])[0]
             if self._wakeups in ready:
                 os.read(self._wakeups, 4096)
                 self._reap()
-            if self._control in ready and not self._accept():
+            if self._control.fileno() in ready and not self._accept():
                 break
         for pid in self._channels:
             os.killpg(pid, signal.SIGKILL)
