@@ -1,0 +1,125 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"muster/internal/action"
+	"muster/internal/content"
+	"muster/internal/module"
+	"muster/internal/remote"
+	"muster/internal/value"
+)
+
+// RunAction runs an action plugin.
+func (b *Bridge) RunAction(ctx context.Context, t *action.Task, found content.Action) (*value.Dict, error) {
+	if err := b.needCore("the action plugin " + shortName(found.Name)); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, t.UsedPython)
+	}
+	plugin := found.ActionName
+	if plugin == "" {
+		// Where only muster has an action, Ansible makes a plain module call.
+		plugin = "ansible.builtin.normal"
+	}
+	return b.runTask(ctx, t, "action", message{"plugin": plugin})
+}
+
+// runAsAnsibleDoes has ansible-core copy a module to the host and start it, through plain commands.
+func (b *Bridge) runAsAnsibleDoes(ctx context.Context, t *action.Task, found content.Action, req *module.Request, with interpreter) (*value.Dict, error) {
+	if err := b.needCore("running " + shortName(found.Name) + " without muster's agent"); err != nil {
+		return nil, err
+	}
+	call := *t
+	call.Args, call.Env, call.Check, call.Diff, call.Async = req.Args, req.Env, req.Check, req.Diff, req.Async
+	interpreters := map[string]string{}
+	if with.variable != "" {
+		interpreters[with.variable] = with.program
+	}
+	return b.runTask(ctx, &call, "module", message{"plugin": "ansible.builtin.normal", "module": found.ModuleName, "interpreters": interpreters})
+}
+
+func (b *Bridge) runTask(ctx context.Context, t *action.Task, method string, params message) (*value.Dict, error) {
+	target, err := t.Target()
+	if err != nil {
+		return nil, err
+	}
+	params["task"], params["target"] = describeRunningTask(t), b.describeTarget(t, target)
+	slots := b.actions
+	if method == "module" {
+		slots = b.slowModules
+	}
+	call := b.newCall(t.Eval.Scope())
+	call.reach = relay{t, target}.answer
+	returned, err := call.run(ctx, slots, method, params)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil, err
+		}
+		return nil, errors.Join(call.lost, fmt.Errorf("The action plugin '%s' failed: %w", shortName(t.Action.Name), err))
+	}
+	result, ok := returned.(*value.Dict)
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("The action plugin '%s' returned a %s, not a dict.", shortName(t.Action.Name), returned.TypeName())
+	case result.Flag("unreachable") && call.lost != nil:
+		return nil, call.lost
+	case result.Flag("unreachable"):
+		return nil, &remote.UnreachableError{Msg: result.Text("msg")}
+	}
+	result.Delete("_ansible_parsed")
+	return value.MapStrings(result, func(s value.Str) value.Str {
+		if s.Marks.Has(value.Trusted) && b.tracksTrust() {
+			return s
+		}
+		return s.Marked(value.Unsafe)
+	}).(*value.Dict), nil
+}
+
+func describeRunningTask(t *action.Task) taskData {
+	task, environment := describeTask(t.Event), value.NewDict()
+	for _, entry := range t.Env {
+		name, text, _ := strings.Cut(entry, "=")
+		environment.Set(name, value.String(text))
+	}
+	task.SearchPath, task.RolePath, task.ResolvedAction = t.SearchPath, t.RolePath, t.Action.Name
+	if task.Role == "" && t.RolePath != "" {
+		task.Role = filepath.Base(t.RolePath)
+	}
+	k := task.Keywords
+	k["action"], k["args"], k["environment"], k["collections"] = t.CalledAs, t.Args, []*value.Dict{environment}, nil
+	k["check_mode"], k["diff"], k["no_log"], k["delegate_to"] = t.Check, t.Diff, t.NoLog, orNone(t.DelegateTo)
+	if len(t.Collections) > 0 {
+		k["collections"] = append(t.Collections[:len(t.Collections):len(t.Collections)], content.Legacy)
+	}
+	if t.Async != nil {
+		k["async_val"] = int(t.Async.Limit.Seconds())
+	}
+	return task
+}
+
+// describeTarget gives the attributes of the play context, and the variables from which the connection
+// and become plugins take their options where the host has no variable of its own.
+func (b *Bridge) describeTarget(t *action.Task, target remote.Target) message {
+	host, become := target.Host, target.Become
+	if target.IsLocal() {
+		host = actingHost(t)
+	}
+	variables := message{"ansible_host": host, "ansible_pipelining": true}
+	for name, setting := range (message{
+		"ansible_user": orNone(target.User), "ansible_port": orNone(target.Port), "ansible_private_key_file": orNone(target.PrivateKeyFile),
+		"ansible_ssh_args": orNone(target.SSHArgs), "ansible_ssh_common_args": orNone(target.CommonArgs),
+		"ansible_ssh_extra_args": orNone(target.ExtraArgs), "ansible_become_user": orNone(become.User),
+	}) {
+		if setting != nil {
+			variables[name] = setting
+		}
+	}
+	return message{"variables": variables, "context": message{
+		"connection": target.Connection, "remote_addr": host, "remote_user": orNone(target.User), "port": orNone(target.Port),
+		"private_key_file": orNone(target.PrivateKeyFile), "executable": target.Shell,
+		"become": target.Becomes(), "become_method": orNone(become.Method), "become_user": orNone(become.User),
+	}}
+}

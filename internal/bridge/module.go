@@ -1,0 +1,160 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"muster/internal/action"
+	"muster/internal/content"
+	"muster/internal/diag"
+	"muster/internal/forkserver"
+	"muster/internal/module"
+	"muster/internal/remote"
+	"muster/internal/value"
+)
+
+// RunModule runs a Python, script or binary module on the task's host.
+func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Action, req *module.Request) (*value.Dict, error) {
+	if found.ModulePath == "" {
+		return nil, b.notInstalled(found, t.UsedPython)
+	}
+	p, err := b.payloadOf(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	interpreter, err := b.interpreterFor(ctx, t, p)
+	if err != nil {
+		return nil, err
+	}
+	result, err := b.runThroughAgent(ctx, t, p, found, req, interpreter)
+	if result == nil && err == nil {
+		result, err = b.runAsAnsibleDoes(ctx, t, found, req, interpreter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The fact spares later tasks the search, but only where facts are the acting host's.
+	if interpreter.discovered && t.DelegateTo == "" && req.Async == nil {
+		facts := value.NewDict().Update(result.Dict("ansible_facts"))
+		result.Set("ansible_facts", facts.Set(discoveredFact, value.String(interpreter.program).Marked(value.Unsafe)))
+	}
+	return result, nil
+}
+
+func (b *Bridge) notInstalled(found content.Action, reason string) error {
+	if err := b.needCore(found.Name); err != nil {
+		return fmt.Errorf("%w: %s", err, reason)
+	}
+	missing := diag.Errorf(diag.Pos{}, "%s needs its Python version, which is not installed: %s", found.Name, reason)
+	if collection, _, _ := content.Split(found.Name); collection != content.Builtin {
+		return missing.WithHelp("Install it with `ansible-galaxy collection install %s`.", collection)
+	}
+	return missing
+}
+
+// runThroughAgent returns neither a result nor an error when the host cannot run the module this way.
+func (b *Bridge) runThroughAgent(ctx context.Context, t *action.Task, p *payload, found content.Action, req *module.Request, with interpreter) (*value.Dict, error) {
+	target, err := t.Target()
+	if err != nil {
+		return nil, err
+	}
+	args, err := b.withInternalArgs(t, target, req)
+	if err != nil {
+		return nil, err
+	}
+	params, err := p.params(args)
+	if err != nil {
+		return nil, err
+	}
+	job, err := json.Marshal(forkserver.Job{
+		Payload: p.ID, Interpreter: with.commandLine(), Program: path.Base(found.ModulePath), Python: p.Python, Transient: target.BuildsImage(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	forked := *req
+	forked.Module, forked.Args, forked.Outputs = forkserver.Name, value.NewDict(), nil
+	forked.Inputs = map[string]module.Input{
+		forkserver.InputJob:     {Data: job},
+		forkserver.InputParams:  {Data: params},
+		forkserver.InputPayload: {Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(p.Zip)), nil }},
+	}
+	response, err := t.Send(ctx, &forked)
+	if noAgent, ok := errors.AsType[*remote.NoAgentError](err); ok {
+		b.options.Warn.Warnf(diag.Pos{}, "Modules run on %s as Ansible runs them, which is much slower: %v", actingHost(t), noAgent)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return response.Result, nil
+}
+
+// withInternalArgs adds the `_ansible_` arguments. Every supported core accepts these.
+func (b *Bridge) withInternalArgs(t *action.Task, target remote.Target, req *module.Request) (*value.Dict, error) {
+	cfg := b.options.Config
+	variables := actingVariables{task: t}
+	internal := message{
+		"check_mode": req.Check, "diff": req.Diff, "verbosity": req.Verbosity, "debug": false,
+		"no_log":             req.NoLog || variables.flag("ansible_no_target_syslog", cfg.NoTargetSyslog),
+		"version":            t.Profile.Version,
+		"module_name":        req.CalledAs,
+		"syslog_facility":    variables.text("ansible_syslog_facility", cfg.SyslogFacility),
+		"selinux_special_fs": cfg.SELinuxSpecialFS,
+		"shell_executable":   target.Shell,
+		"remote_tmp":         variables.text("ansible_remote_tmp", cfg.RemoteTmp),
+		"socket":             nil, "tmpdir": nil, "keep_remote_files": false,
+	}
+	if b.options.Content.Core() != nil && b.tracksTrust() && req.Verbosity >= 3 {
+		internal["tracebacks_for"] = []string{"error"}
+	}
+	args := value.NewDict().Update(req.Args)
+	for name, v := range value.From(internal).(*value.Dict).Fields() {
+		args.Set("_ansible_"+name, v)
+	}
+	return args, variables.err
+}
+
+// actingVariables reads settings of the host that acts, and keeps the first error.
+type actingVariables struct {
+	task *action.Task
+	err  error
+}
+
+func (a *actingVariables) get(name string) value.Value {
+	v, found, err := a.task.ActingVariable(name)
+	if a.err == nil {
+		a.err = err
+	}
+	if !found || err != nil || value.IsOmit(v) {
+		return value.None
+	}
+	return v
+}
+
+func (a *actingVariables) text(name, fallback string) string {
+	if v := a.get(name); value.Truthy(v) {
+		return strings.TrimSpace(value.Text(v))
+	}
+	return fallback
+}
+
+func (a *actingVariables) flag(name string, fallback bool) bool {
+	if flag, ok := value.ParseBool(a.get(name)); ok {
+		return flag
+	}
+	return fallback
+}
+
+func actingHost(t *action.Task) string {
+	if t.DelegateTo != "" {
+		return t.DelegateTo
+	}
+	return t.Host
+}

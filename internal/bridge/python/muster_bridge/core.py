@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one place that knows how the releases of ansible-core differ. 2.19 rewrote templating and errors."""
+
+from __future__ import annotations
+
+from ansible import context
+from ansible.plugins import loader
+from ansible.release import __version__
+from ansible.utils.context_objects import CLIArgs
+
+RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
+
+if RELEASE >= (2, 19):
+    from . import core_current as _adapter
+else:
+    from . import core_classic as _adapter  # type: ignore[no-redef]
+
+OMIT = _adapter.OMIT
+trusted = _adapter.trusted
+unsafe = _adapter.unsafe
+trust_of = _adapter.trust_of
+unwrap = _adapter.unwrap
+describe = _adapter.describe
+is_undefined = _adapter.is_undefined
+failure_result = _adapter.failure_result
+accept_variables = _adapter.accept_variables
+share_secrets = _adapter.share_secrets
+apply_plugin = _adapter.apply_plugin
+run_lookup = _adapter.run_lookup
+wrap_module = _adapter.wrap_module
+task_result = _adapter.task_result
+silence_stdout_callback = _adapter.silence_stdout_callback
+set_resolved_action = _adapter.set_resolved_action
+
+
+def start() -> None:
+    """Do what ansible-playbook does before it loads a plugin."""
+    context.CLIARGS = CLIArgs({"args": (), "check": False, "diff": False, "tags": ("all",), "skip_tags": ()})
+    if RELEASE >= (2, 15):  # earlier ones do it on import
+        loader.init_plugin_loader()

@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The adapter for ansible-core 2.19 and later, where only a string tagged as trusted is a template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ansible import errors, template
+from ansible._internal._errors import _captured
+from ansible._internal._templating import _jinja_bits, _jinja_common, _jinja_plugins, _transform, _utils
+from ansible._internal._templating._errors import AnsibleTemplatePluginRuntimeError
+from ansible._internal._templating._lazy_containers import _AnsibleLazyTemplateMixin
+from ansible.errors import AnsibleError
+from ansible.executor.module_common import modify_module
+from ansible.executor.task_result import _RawTaskResult
+from ansible.parsing.vault import VaultSecretsContext
+
+OMIT: Any = _utils.Omit
+
+
+def trusted(text: str) -> Any:
+    return template.trust_as_template(text)
+
+
+def unsafe(text: str) -> str:
+    return text
+
+
+def trust_of(text: str) -> str:
+    return "trusted" if template.is_trusted_as_template(text) else ""
+
+
+def unwrap(value: object) -> object:
+    if isinstance(value, _jinja_common.Marker):
+        raise value._as_exception()
+    transform = _transform._type_transform_mapping.get(type(value))
+    return transform(value) if transform else value
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def describe(error: BaseException) -> str:
+    """Return the plugin's own words; muster says which plugin it was."""
+    wrapper = next((cause for cause in _causes(error) if isinstance(cause, AnsibleTemplatePluginRuntimeError)), None)
+    error = (wrapper and wrapper.__cause__) or error
+    return str(error) or type(error).__name__
+
+
+def is_undefined(error: BaseException) -> bool:
+    return any(isinstance(cause, errors.AnsibleUndefinedVariable) for cause in _causes(error))
+
+
+def failure_result(error: Exception) -> dict[str, Any]:
+    wrapper = AnsibleError("Task failed.")
+    wrapper.__cause__ = error
+    result: dict[str, Any] = {"failed": True, "msg": str(wrapper)}
+    if isinstance(error, (errors.AnsibleActionFail, errors.AnsibleActionSkip, _captured.AnsibleCapturedError)):
+        result.update(getattr(error, "result_contribution", {}), failed=not getattr(error, "omit_failed_key", False))
+    return result
+
+
+class _Rendered(Mapping[str, Any]):
+    """Variables as a template sees them."""
+
+    def __init__(self, variables: Mapping[str, Any]) -> None:
+        self._variables = variables
+        self._rendered: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._rendered:
+            self._rendered[name] = _AnsibleLazyTemplateMixin._try_create({name: self._variables[name]})[name]
+        return self._rendered[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._variables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables)
+
+    def __len__(self) -> int:
+        return len(self._variables)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def accept_variables(kind: type) -> None:
+    """Let templates read a mapping of the given type without copying it."""
+    original = _jinja_bits._flatten_and_lazify_vars
+
+    def flatten(mapping: Mapping[str, Any]) -> Iterable[Mapping[str, Any]]:
+        if isinstance(mapping, _Rendered):
+            return [mapping]
+        return [_Rendered(mapping)] if isinstance(mapping, kind) else original(mapping)
+
+    _jinja_bits._flatten_and_lazify_vars = flatten
+
+
+def share_secrets(secrets: list[Any]) -> None:
+    VaultSecretsContext.initialize(VaultSecretsContext(secrets))
+
+
+def apply_plugin(templar: Any, kind: str, name: str, value: object, args: list[Any], named: dict[str, Any]) -> object:
+    operator = "|" if kind == "filter" else "is"
+    expression = trusted(f"_muster_value {operator} {name}(*_muster_args, **_muster_named)")
+    given = {"_muster_value": value, "_muster_args": args, "_muster_named": named}
+    try:
+        return templar.evaluate_expression(expression, local_variables=given)
+    except errors.AnsibleValueOmittedError:
+        return OMIT
+
+
+def run_lookup(templar: Any, loader: Any, name: str, terms: list[Any], options: dict[str, Any]) -> object:
+    expression = trusted("_muster_query(*_muster_args, **_muster_named)")
+    given = {"_muster_query": _jinja_plugins._query, "_muster_args": [name, *terms], "_muster_named": options}
+    return templar.evaluate_expression(expression, local_variables=given)
+
+
+def wrap_module(**arguments: Any) -> tuple[bytes, str]:
+    built = modify_module(**arguments)
+    return built.b_module_data, built.serialization_profile
+
+
+def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
+    _captured.AnsibleActionCapturedError.normalize_result_exception(data)
+    return _RawTaskResult(host, task, data, {"name": task.name, "args": task.args})
+
+
+def silence_stdout_callback(manager: Any) -> None:
+    manager._callback_plugins[0].disabled = True
+
+
+def set_resolved_action(task: Any, name: str) -> None:
+    task._resolved_action = name
