@@ -22,7 +22,11 @@ type CallbackOptions struct {
 	// Flush makes the console write what it holds, so that the plugins' output follows it.
 	Flush          func()
 	Stdout, Stderr io.Writer
-	Color, Diff    bool
+	Color          bool
+
+	// Playbooks and Check are from the command line.
+	Playbooks []string
+	Check     bool
 }
 
 // Callbacks is the event.Sink that feeds Python callback plugins. As in Ansible, the run waits for them.
@@ -31,7 +35,6 @@ type Callbacks struct {
 	options CallbackOptions
 	ctx     context.Context
 	worker  *worker
-	started event.RunStarted
 	failed  bool
 }
 
@@ -57,10 +60,8 @@ func errorOr(err error, format string, args ...any) error {
 
 // Handle passes an event on. A plugin's failure is reported, and never stops the run.
 func (c *Callbacks) Handle(_ time.Time, e event.Event) {
-	switch e := e.(type) {
-	case event.RunStarted:
-		c.started = e
-	case event.PlaybookStarted:
+	switch e.(type) {
+	case event.PlaybookStarted, event.PlayStarted:
 		// By now the playbook's roles are loaded, and with them their callback_plugins.
 		c.load()
 	case event.RunEnded:
@@ -98,7 +99,7 @@ func (c *Callbacks) load() {
 	c.worker.sayTo(func(line string) { fmt.Fprintln(c.options.Stdout, line) })
 	loaded := c.send(message{
 		"event": "load", "stdout": c.options.StdoutPlugin, "enabled": c.options.Enabled, "colored": c.options.Color,
-		"command_line": message{"args": c.started.Playbooks, "check": c.started.Check, "diff": c.options.Diff, "verbosity": c.bridge.options.Verbosity},
+		"command_line": message{"args": c.options.Playbooks, "check": c.options.Check, "verbosity": c.bridge.options.Verbosity},
 	})
 	if !loaded && !c.worker.ended {
 		c.worker.end()

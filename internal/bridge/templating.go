@@ -57,16 +57,16 @@ func (b *Bridge) Lookup(name string) (jinja.Lookup, bool, error) {
 }
 
 func (b *Bridge) apply(c *jinja.Call, kind content.Kind, name string, in value.Value, args jinja.Args) (value.Value, error) {
-	params, err := c.Evaluator.Finish(value.NewList(in, value.NewList(args.Pos...), value.NewDict().Update(args.Named)))
-	given, ok := params.(*value.List)
-	if err != nil || !ok {
-		return params, err
+	// One by one, because finishing a list would drop an `omit` from it.
+	given := append([]value.Value{value.NewDict().Update(args.Named), in}, args.Pos...)
+	for i := range given {
+		finished, err := c.Evaluator.Finish(given[i])
+		if _, unknown := finished.(value.Unknown); unknown || err != nil {
+			return finished, err
+		}
+		given[i] = finished
 	}
-	if given.Len() < 3 {
-		given = value.NewList(value.Omit, given.At(0), given.At(1))
-	}
-	return b.evaluate(c, b.computations, "apply",
-		map[string]any{"kind": string(kind), "name": name, "value": given.At(0), "args": given.At(1), "named": given.At(2)})
+	return b.evaluate(c, b.computations, "apply", message{"kind": string(kind), "name": name, "named": given[0], "value": given[1], "args": given[2:]})
 }
 
 // evaluate makes a call for a template. The result has the marks of everything that the plugin read.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"muster/internal/bridge"
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/report"
@@ -95,10 +96,14 @@ func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err 
 	}
 	options.Style, options.Tree, options.Slowest = info.style, info.tree, f.profile
 	if info.style == "" || w.config.LoadCallbackPlugins {
-		w.applyCallbacks(&options)
+		w.applyCallbacks(&options, info)
 	}
 	if format := report.Style(cmp.Or(f.format, w.config.Output)); format != report.Default {
 		options.Style = format
+	}
+	asJSON := options.Style == report.JSON
+	if w.callbacks != nil {
+		shareOutput(w.callbacks, &options)
 	}
 	closeLog = func() {}
 	if w.config.LogPath != "" {
@@ -109,7 +114,7 @@ func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err 
 		}
 	}
 	w.setConsole(options)
-	if options.Style == report.JSON {
+	if asJSON {
 		w.bus.Attach(report.NewJSONLines(w.stdout, w.verbosity))
 	}
 	return closeLog, nil
@@ -148,15 +153,10 @@ func terminalWidth(stream any) int {
 	return cmp.Or(max(width, 0), 80)
 }
 
-// applyCallbacks turns the callback plugins that are configured into what muster has in their place.
-func (w *workspace) applyCallbacks(options *report.Options) {
+// applyCallbacks turns the callback plugins that are configured into what muster has in their place, and leaves the rest to Python.
+func (w *workspace) applyCallbacks(options *report.Options, info runInfo) {
 	short := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-	missing := func(name string) {
-		w.bus.Warn(diag.Warning{
-			Msg:  fmt.Sprintf("The callback plugin %s is not run, since muster runs none.", name),
-			Help: "Programs can read a run from --output=json or `muster runs`.",
-		})
-	}
+	w.callbacks = &bridge.CallbackOptions{Playbooks: info.playbooks, Check: info.check, Flush: w.display.Flush}
 	switch name := w.config.StdoutCallback; short(name) {
 	case "default":
 	case "minimal", "oneline":
@@ -164,13 +164,13 @@ func (w *workspace) applyCallbacks(options *report.Options) {
 	case "yaml":
 		options.YAMLResults = true
 	default:
-		missing(name)
+		w.callbacks.StdoutPlugin = name
 	}
 	for _, name := range w.config.CallbacksEnabled {
 		if short(name) == "profile_tasks" {
 			options.Slowest = true
 		} else {
-			missing(name)
+			w.callbacks.Enabled = append(w.callbacks.Enabled, name)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/bridge"
 	"muster/internal/event"
 )
 
@@ -51,6 +52,8 @@ type app struct {
 	stdout, stderr io.Writer
 	bus            *event.Bus
 	display        display
+	// python is nil until a workspace is loaded.
+	python *bridge.Bridge
 }
 
 // Main runs a command line, which starts with the program's name, and returns the exit code.
@@ -66,6 +69,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	a.bus = event.NewBus(&a.display)
 	a.showProblems(nil, nil)
 	defer a.bus.Flush()
+	defer a.closePython()
 	args = append([]string{}, args[1:]...) // cobra takes nil for "use os.Args"
 	if command, linked := linkedCommand(a.program); linked {
 		args = slices.Insert(args, 0, command)

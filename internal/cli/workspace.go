@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/bridge"
 	"muster/internal/compat"
 	"muster/internal/config"
 	"muster/internal/content"
@@ -54,6 +55,8 @@ type workspace struct {
 	// profile.Version is what ansible_version reports.
 	profile   *compat.Profile
 	verbosity int
+	// callbacks is nil for a command that runs no callback plugins.
+	callbacks *bridge.CallbackOptions
 
 	playbookDir string
 	keyring     *vault.Keyring
@@ -119,7 +122,10 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	}
 	w.content = content.New(w.config, w.core, w.playbookDir)
 	w.content.Warn = w.bus.Warn
-	w.plugins = plugins.New(plugins.Options{Loader: w.loader, Config: w.config, Content: w.content})
+	if err := w.openPython(ctx); err != nil {
+		return err
+	}
+	w.plugins = plugins.New(plugins.Options{Loader: w.loader, Config: w.config, Content: w.content, External: w.python})
 	w.templates = &jinja.Env{
 		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn,
 		Native: w.config.Jinja2Native, AllowBrokenConditionals: w.config.AllowBrokenConditionals,
@@ -134,7 +140,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 func (w *workspace) loadInventory(ctx context.Context) (err error) {
 	options := inventory.Options{
 		Config: w.config, Profile: w.profile, Loader: w.loader, Warn: w.bus.Warn,
-		Templates: w.templates, ExtraVars: w.extraVars,
+		Templates: w.templates, ExtraVars: w.extraVars, Plugins: w.python, VarsPlugins: w.python,
 	}
 	if w.verbosity >= 3 {
 		options.OnParsed = func(source, plugin string) {

@@ -1,0 +1,4 @@
+# Run after plugins.yml.
+- hosts: near
+  tasks:
+    - assert: {that: shelved == 7}

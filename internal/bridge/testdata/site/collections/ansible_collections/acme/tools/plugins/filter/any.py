@@ -1,0 +1,3 @@
+class FilterModule:
+    def filters(self):
+        return {"halve": lambda number: number / 2}

@@ -1,0 +1,2 @@
+plugin: dock
+boats: [ferry]

@@ -1,0 +1,1 @@
+contested: file
