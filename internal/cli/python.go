@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 
 	"muster/internal/bridge"
 	"muster/internal/event"
