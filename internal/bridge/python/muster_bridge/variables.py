@@ -22,6 +22,7 @@ class VariableSource:
         self._link = link
         self._known: dict[str, Variables] = {}
         self._inventory = self
+        self.localhost = None
         self.extra_vars: dict[str, Any] = {}
         self._hostvars = HostVars(self, self, loader)
 
@@ -32,9 +33,11 @@ class VariableSource:
     def fetch(self, host: str | None, names: list[str] | None) -> dict[str, Any]:
         """Return those of the named variables that are defined, or all of them."""
         found: dict[str, Any] = self._link.ask("variables", host=host, names=names)
-        if host is None:
-            special = {"hostvars": self._hostvars, "vars": self.variables(), "omit": core.OMIT}
-            found.update({name: value for name, value in special.items() if names is None or name in names})
+        special = {"hostvars": self._hostvars, "vars": self.variables(host), "omit": core.OMIT}
+        if names is not None:
+            found.update({name: special[name] for name in names if name in special})
+        elif host is None:  # a host's listing leaves them out, or it would have no end
+            found.update(special)
         return found
 
     @functools.cached_property
@@ -60,7 +63,7 @@ class Variables(dict[str, Any]):
         self._complete = False
 
     def _need(self, name: object) -> None:
-        if not (self._complete or name in self._asked or super().__contains__(name)) and isinstance(name, str):
+        if not (name in self._asked or super().__contains__(name)) and isinstance(name, str):
             self._asked.add(name)
             super().update(self._source.fetch(self._host, [name]))
 
