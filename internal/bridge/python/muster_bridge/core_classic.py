@@ -13,6 +13,7 @@ from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
 from ansible.plugins.loader import lookup_loader
 from ansible.template.vars import AnsibleJ2Vars
 from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
+from ansible.vars.hostvars import HostVars
 from jinja2 import Undefined, UndefinedError
 
 OMIT: Any = "__omit_place_holder__muster"
@@ -58,7 +59,9 @@ def failure_result(error: Exception) -> dict[str, Any]:
 
 
 def accept_variables(kind: type) -> None:
-    """These releases template with any mapping."""
+    """These releases template with any mapping, but 2.14's hostvars lists no host without an implicit localhost."""
+    HostVars.__iter__ = lambda self: iter(self._inventory.hosts)
+    HostVars.__len__ = lambda self: len(self._inventory.hosts)
 
 
 def share_secrets(secrets: list[Any]) -> None:

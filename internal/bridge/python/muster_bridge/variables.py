@@ -22,7 +22,6 @@ class VariableSource:
         self._link = link
         self._known: dict[str, Variables] = {}
         self._inventory = self
-        self.localhost = None
         self.extra_vars: dict[str, Any] = {}
         self._hostvars = HostVars(self, self, loader)
 
