@@ -25,6 +25,7 @@ IMPORT_NAME = re.compile(rb"(?:module_fqn|mod_name)='([\w.-]+)'")
 # The core writes its own versions of these into every payload.
 GENERATED = ("ansible/__init__.py", "ansible/module_utils/__init__.py")
 ALWAYS_USED = (
+    "ansible.modules",
     "ansible.module_utils.basic",
     "ansible.module_utils._internal._ansiballz._loader",
     "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
@@ -67,15 +68,11 @@ def _differs(member: str, content: bytes) -> bool:
 def _preloadable(source: bytes, stock: set[str]) -> list[str]:
     """List the module's unconditional imports from the standard library and from the core's module_utils."""
     standard = getattr(sys, "stdlib_module_names", ())
-    names = []
-    for name in (*ALWAYS_USED, *_imports(source)):
-        path = name.replace(".", "/")
-        is_stock = path.startswith("ansible/module_utils/") and not stock.isdisjoint(
-            [f"{path}.py", f"{path}/__init__.py"]
-        )
-        if is_stock or name in standard:
-            names.append(name)
-    return names
+    utilities = {member.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for member in stock}
+    imported = [
+        name for name in _imports(source) if name in standard or (".module_utils." in name and name in utilities)
+    ]
+    return [*(name for name in ALWAYS_USED if name in utilities), *imported]
 
 
 def _imports(source: bytes) -> Iterator[str]:
