@@ -40,7 +40,7 @@ func gathersFacts(name string) bool {
 // the content to the Python module, the task starts over there.
 func (t *Task) Run(ctx context.Context, chosen Action) (*value.Dict, error) {
 	if t.Async != nil && !chosen.Async {
-		return nil, module.Failf("async is not supported for this task.")
+		return nil, module.Failf("This action (%s) does not support async.", t.CalledAs)
 	}
 	args := t.Args
 	t.Args = args.Copy()
@@ -99,6 +99,13 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 		Module: found.Name, CalledAs: calledAs, Args: call.Args, Env: t.Env,
 		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Classic: t.Profile.TextResults,
 		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
+	}
+	if found.Name == "ansible.builtin.setup" || found.Name == "ansible.builtin.pip" {
+		interpreter, _, err := t.ActingVariable("ansible_python_interpreter")
+		if err != nil {
+			return nil, err
+		}
+		req.Python, _ = value.AsString(interpreter)
 	}
 	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && isCommand(found.Name) {
 		req.Outputs = map[string]io.Writer{"stdout": liveOutput{t, event.Stdout}, "stderr": liveOutput{t, event.Stderr}}

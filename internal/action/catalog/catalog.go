@@ -3,7 +3,9 @@ package catalog
 
 import (
 	"muster/internal/action"
+	"muster/internal/action/commands"
 	"muster/internal/action/control"
+	"muster/internal/action/managers"
 	"muster/internal/action/transfer"
 )
 
@@ -31,5 +33,11 @@ func Actions() map[string]action.Action {
 		"ansible.builtin.set_stats":              control.SetStats(),
 		"ansible.builtin.validate_argument_spec": control.ValidateArgumentSpec(),
 		"ansible.builtin.wait_for_connection":    control.WaitForConnection(),
+
+		"ansible.builtin.package": managers.Package(),
+		"ansible.builtin.raw":     commands.Raw(),
+		"ansible.builtin.script":  commands.Script(),
+		"ansible.builtin.service": managers.Service(),
+		"ansible.builtin.shell":   commands.Shell(),
 	}
 }
