@@ -46,8 +46,7 @@ type Services struct {
 	Modules map[string]*module.Module
 	// Actions are the native actions, by full name.
 	Actions map[string]Action
-	// Python is nil when no ansible-core is installed.
-	Python Python
+	Python  Python
 	// ForcePython runs the Python version of every module.
 	ForcePython bool
 	// Stream sends commands' output to the bus as it is written.

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/module"
+	"muster/internal/remote"
 	"muster/internal/value"
 )
 
@@ -58,21 +60,8 @@ func runPlainModule(ctx context.Context, t *Task) (*value.Dict, error) {
 }
 
 func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {
-	if err := t.usePython(t.Action.Name, "it is an action plugin"); err != nil {
-		return nil, err
-	}
+	t.UsedPython = cmp.Or(t.UsedPython, "it is an action plugin")
 	return t.Python.RunAction(ctx, t, t.Action)
-}
-
-func (t *Task) usePython(name, reason string) error {
-	if t.UsedPython == "" {
-		t.UsedPython = reason
-	}
-	if t.Python == nil {
-		return diag.Errorf(t.Event.Pos, "%s needs ansible-core, which is not installed: %s", name, t.UsedPython).
-			WithHelp("Install it with `pipx install ansible-core`, or set MUSTER_ANSIBLE_PYTHON to a Python that has it.")
-	}
-	return nil
 }
 
 // Call is one module call that an action makes.
@@ -139,13 +128,16 @@ func (t *Task) runNative(ctx context.Context, found content.Action, req *module.
 		return nil, "it is a module from library/", nil
 	case !ok:
 		return nil, "it has no native version", nil
-	case t.ForcePython && (found.ModulePath != "" || t.Python == nil):
+	case t.ForcePython && (found.ModulePath != "" || t.Content.Core() == nil):
 		return nil, "--modules=python is set", nil
 	}
 	if err := native.CheckNames(req.CalledAs, req.Args); err != nil {
 		return nil, "", t.locate(err)
 	}
 	response, err := t.Send(ctx, req)
+	if _, noAgent := errors.AsType[*remote.NoAgentError](err); noAgent {
+		return nil, "the host cannot run muster's agent", nil
+	}
 	if err != nil {
 		return nil, "", err
 	}
@@ -153,9 +145,7 @@ func (t *Task) runNative(ctx context.Context, found content.Action, req *module.
 }
 
 func (t *Task) runPython(ctx context.Context, found content.Action, req *module.Request, reason string) (*value.Dict, error) {
-	if err := t.usePython(found.Name, reason); err != nil {
-		return nil, err
-	}
+	t.UsedPython = cmp.Or(t.UsedPython, reason)
 	if len(req.Inputs) > 0 {
 		return nil, errNeedsPythonAction
 	}

@@ -22,5 +22,5 @@ func (w *workspace) factCache() (vars.FactCache, error) {
 		timeout := time.Duration(c.FactCachingTimeout) * time.Second
 		return vars.JSONFile{Dir: c.FactCachingConnection, Prefix: c.FactCachingPrefix, Timeout: timeout, Plain: w.profile.PlainFactCache}, nil
 	}
-	return nil, diag.Errorf(diag.Pos{}, "The cache plugin %s needs ansible-core.", c.FactCaching)
+	return w.python.FactCache(c.FactCaching)
 }

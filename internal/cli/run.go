@@ -116,7 +116,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	services := &action.Services{
 		Config: w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
 		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir}), Modules: builtin.Table(), Actions: catalog.Actions(),
-		ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
+		Python: w.python, ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
 	}
 	loader := &playbook.Loader{
 		Files: w.loader, Content: w.content, Config: w.config, Profile: w.profile, Warn: w.bus.Warn,

@@ -105,6 +105,11 @@ const copyModule = "ansible.legacy.copy"
 
 // send has the host make one file equal to content, with the task's other options.
 func send(ctx context.Context, t *action.Task, content *source, manifest files.Manifest) (*value.Dict, error) {
+	if t.ForcePython {
+		if result, err := sendThroughPython(ctx, t, content); result != nil || err != nil {
+			return result, err
+		}
+	}
 	manifest.DiffLimit = int64(t.Config.MaxDiffSize)
 	result, err := callCopy(ctx, t, content.name, manifest, content.input(), nil)
 	if err != nil {
