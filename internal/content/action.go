@@ -3,6 +3,7 @@ package content
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Action is what a task names: a module, an action plugin, or both.
@@ -20,6 +21,11 @@ type Action struct {
 // ResolveAction finds a task's action, searching the collections of the `collections` keyword for a short name.
 // It reports deprecations, and fails for a removed action.
 func (f *Finder) ResolveAction(name string, collections []string) (Action, bool, error) {
+	// ARA's own plugins need its callback in their process, so muster's serve even where they are installed.
+	const ara = "recordsansible.ara."
+	if short := strings.TrimPrefix(name, ara); short == "ara_record" || short == "ara_label" || short == "ara_playbook" {
+		return Action{Name: ara + short}, true, nil
+	}
 	module, hasModule, err := f.resolve(Modules, name, collections)
 	if err != nil {
 		return Action{}, false, err

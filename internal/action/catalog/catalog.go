@@ -6,6 +6,7 @@ import (
 	"muster/internal/action/commands"
 	"muster/internal/action/control"
 	"muster/internal/action/managers"
+	"muster/internal/action/notes"
 	"muster/internal/action/transfer"
 )
 
@@ -34,10 +35,13 @@ func Actions() map[string]action.Action {
 		"ansible.builtin.validate_argument_spec": control.ValidateArgumentSpec(),
 		"ansible.builtin.wait_for_connection":    control.WaitForConnection(),
 
-		"ansible.builtin.package": managers.Package(),
-		"ansible.builtin.raw":     commands.Raw(),
-		"ansible.builtin.script":  commands.Script(),
-		"ansible.builtin.service": managers.Service(),
-		"ansible.builtin.shell":   commands.Shell(),
+		"ansible.builtin.package":         managers.Package(),
+		"ansible.builtin.raw":             commands.Raw(),
+		"ansible.builtin.script":          commands.Script(),
+		"ansible.builtin.service":         managers.Service(),
+		"ansible.builtin.shell":           commands.Shell(),
+		"recordsansible.ara.ara_label":    notes.Label(),
+		"recordsansible.ara.ara_playbook": notes.Playbook(),
+		"recordsansible.ara.ara_record":   notes.Record(),
 	}
 }
