@@ -20,7 +20,7 @@ func (it *item) arguments(action string, unrendered []string) (*value.Dict, erro
 		return nil, it.argumentFault(action, err)
 	}
 	it.task.ModerniseArgs(args)
-	it.Bus.AddSecrets(args)
+	it.Bus.AddMarked(args)
 	return args, nil
 }
 

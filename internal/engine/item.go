@@ -204,7 +204,7 @@ func (it *item) environment() ([]string, error) {
 	}
 	env := make([]string, 0, merged.Len())
 	for name, v := range merged.Fields() {
-		it.Bus.AddSecrets(v)
+		it.Bus.AddMarked(v)
 		env = append(env, name+"="+value.Text(v))
 	}
 	return env, nil

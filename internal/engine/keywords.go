@@ -143,7 +143,7 @@ func (e *Engine) title(eval *jinja.Evaluator, name value.Str) string {
 		return name.S
 	}
 	if err == nil {
-		e.Bus.AddSecrets(rendered)
+		e.Bus.AddMarked(rendered)
 		if value.IsOmit(rendered) || value.IsNone(rendered) {
 			return ""
 		}
@@ -158,7 +158,7 @@ func (e *Engine) title(eval *jinja.Evaluator, name value.Str) string {
 			continue
 		}
 		if part, err := eval.Resolve(name.Part("{{" + expression)); err == nil {
-			e.Bus.AddSecrets(part)
+			e.Bus.AddMarked(part)
 			out.WriteString(value.Text(part))
 		} else {
 			faults++

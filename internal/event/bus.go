@@ -67,6 +67,24 @@ func (b *Bus) AddSecrets(v value.Value) {
 	}
 }
 
+// AddMarked masks in every later event the strings of v that are marked secret, since a host returns them unmarked.
+func (b *Bus) AddMarked(v value.Value) {
+	switch v := v.(type) {
+	case value.Str:
+		if v.Marks.Has(value.Secret) {
+			b.AddSecret(v.S)
+		}
+	case *value.List:
+		for _, item := range v.Items() {
+			b.AddMarked(item)
+		}
+	case *value.Dict:
+		for _, item := range v.All() {
+			b.AddMarked(item)
+		}
+	}
+}
+
 // Warn emits a warning. It is a diag.Warner.
 func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
 
