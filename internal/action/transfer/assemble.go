@@ -50,7 +50,12 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	}
 	t.Args.Delete("remote_src")
 	dropOptions(t.Args, a.Fragments)
-	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(a.Dest), 0o600)}})
+	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(a.Dest), 0o600)}})
+	// copy reports a list of diffs, and assemble the one.
+	if diffs := result.List("diff"); diffs.Len() > 0 {
+		result.Set("diff", diffs.At(0))
+	}
+	return result, err
 }
 
 // dropOptions takes the options of an argument struct out of args, leaving those meant for the module.

@@ -62,12 +62,12 @@ func (t *tree) add(item files.Item, content *source) {
 
 // walk lists dir under the given name. parents are the real paths of the directories it is in.
 func (t *tree) walk(dir, name string, parents []string) error {
-	children, err := os.ReadDir(dir)
+	dirs, plain, err := fileops.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	parents = append(parents, fileops.Realpath(dir))
-	for _, child := range children {
+	for _, child := range slices.Concat(plain, dirs) {
 		if err := t.visit(fileops.Join(dir, child.Name()), fileops.Join(name, child.Name()), child.Type(), parents); err != nil {
 			return err
 		}

@@ -156,9 +156,9 @@ func (e *entry) target() (string, fileops.State) {
 	return e.path, state
 }
 
-// newDelta starts the diff of a file, or returns nil when nobody asked for one.
+// newDelta starts the diff of a file, or returns nil when nobody asked for one. Classic results always have it.
 func (e *entry) newDelta(path string, from, to fileops.State) *fileops.Delta {
-	if !e.o.Diff {
+	if !e.o.Diff && !e.o.Classic {
 		return nil
 	}
 	delta := new(fileops.Delta)
