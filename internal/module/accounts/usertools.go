@@ -103,7 +103,7 @@ func (t userTask) usermod(ctx context.Context, current entry) (c commandLine, ne
 		return c, false, nil
 	}
 	shadow := lookUp(ctx, t.host, "shadow", colName, t.Name)
-	c.add(t.Expires.Set && t.expiryDiffers(shadow.number(shadowExpires)), "-e", t.expiryDate())
+	c.add(t.Expires.Set && t.expiryDiffers(shadow), "-e", t.expiryDate())
 	hash := current.text(colPassword)
 	if len(hash) <= 1 {
 		hash = shadow.text(colPassword)
@@ -117,7 +117,12 @@ func (t userTask) usermod(ctx context.Context, current entry) (c commandLine, ne
 	return c, false, nil
 }
 
-func (a userArgs) expiryDiffers(currentDay int64) bool {
+// expiryDiffers is true of an account with no shadow entry, which usermod then makes.
+func (a userArgs) expiryDiffers(shadow entry) bool {
+	if shadow == nil {
+		return true
+	}
+	currentDay := shadow.number(shadowExpires)
 	if a.Expires.Value < 0 {
 		return currentDay >= 0
 	}

@@ -19,6 +19,11 @@
 - {name: lock, system: true, setup: *ann, args: {name: ann, password_lock: true, password: *hash, update_password: on_create}, state: *show}
 - {name: move, system: true, setup: *ann, args: {name: ann, home: "@DIR@/new", move_home: true}, state: *show}
 - {name: lost home, system: true, setup: userdel -r ann 2>/dev/null || true; useradd -M ann, args: {name: ann}, state: *show}
+- name: no shadow entry
+  system: true
+  setup: userdel -r ann 2>/dev/null || true; echo ann::3000:50::/home/ann:/bin/sh >>/etc/passwd
+  args: {name: ann, expires: -1}
+  state: *show
 - name: key
   system: true
   setup: *ann
