@@ -219,4 +219,13 @@ type Muster struct {
 	HistoryDays int    `ini:"muster.history_days" default:"90"`
 	HistoryMB   int    `ini:"muster.history_mb" default:"1000"`
 	ARAServer   string `ini:"muster.ara_server"`
+
+	FetchVia string `ini:"muster.fetch_via" default:"hosts"`
+	// StoreDir is "" for the cache folder.
+	StoreDir           string   `ini:"muster.store_dir" path:"one"`
+	PullSecret         string   `ini:"muster.pull_secret" path:"one"`
+	RegistryCertsDir   string   `ini:"muster.registry_certs_dir" path:"one"`
+	InsecureRegistries []string `ini:"muster.insecure_registries"`
+	// RegistryMirrors holds REGISTRY=MIRROR pairs.
+	RegistryMirrors []string `ini:"muster.registry_mirrors"`
 }

@@ -83,7 +83,7 @@ func (e *exchange) send(ctx context.Context, address *url.URL, header http.Heade
 	}
 	if address.Scheme == "https" && e.transport.TLSClientConfig == nil {
 		var err error
-		if e.transport.TLSClientConfig, err = e.tlsConfig(e.h); err != nil {
+		if e.transport.TLSClientConfig, err = e.TLSConfig(e.h); err != nil {
 			return nil, err
 		}
 	}

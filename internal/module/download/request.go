@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -52,6 +53,8 @@ type Request struct {
 	// Redirects is a value of uri's follow_redirects. Empty means "urllib2".
 	Redirects          string
 	UnixSocket, CAPath string
+	// Dial, when set, makes the connections in the place of this machine.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Get returns the request of a module that has no options for it beyond validate_certs.
@@ -83,8 +86,8 @@ type Reply struct {
 	// URL is where redirects have led.
 	URL    string
 	Header http.Header
-	// SHA1 is the checksum of the body, when the controller supplies it.
-	SHA1 string
+	// SHA1 and MD5 are the checksums of the body, when the controller supplies it.
+	SHA1, MD5 string
 
 	io.ReadCloser `json:"-"`
 	Cookies       []*http.Cookie `json:"-"`
@@ -112,7 +115,7 @@ func BodyInput(address string) string  { return "body " + address }
 // Do makes the request. An error means that there was no answer, and is worded as Ansible's.
 func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 	if h.HasInput(ReplyInput(r.URL)) {
-		return supplied(ctx, h, r.URL)
+		return r.supplied(ctx, h)
 	}
 	address, err := url.Parse(strings.TrimSpace(r.URL))
 	switch {
@@ -126,22 +129,41 @@ func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 		return nil, fmt.Errorf("Request failed: <urlopen error unknown url type: %s>", address.Scheme)
 	}
 	jar, _ := cookiejar.New(nil) // it has no way to fail
-	e := &exchange{Request: r, h: h, jar: jar, transport: r.transport(h)}
+	e := &exchange{Request: r, h: h, jar: jar, transport: r.Transport(h)}
 	response, err := e.follow(ctx, address) //nolint:bodyclose // the Reply takes it over
 	if err != nil {
-		return nil, explain(err)
+		return nil, reworded{explain(err), err}
 	}
 	return e.reply(response), nil
 }
 
-func supplied(ctx context.Context, h *module.Host, address string) (*Reply, error) {
-	input, err := h.Open(ctx, ReplyInput(address))
+// reworded is an error that still unwraps to its cause.
+type reworded struct {
+	error
+	cause error
+}
+
+func (r reworded) Unwrap() error { return r.cause }
+
+func (r *Request) supplied(ctx context.Context, h *module.Host) (*Reply, error) {
+	input, err := h.Open(ctx, ReplyInput(r.URL))
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
-	reply := &Reply{ReadCloser: &deferred{open: func() (io.ReadCloser, error) { return h.Open(ctx, BodyInput(address)) }}}
-	return reply, json.NewDecoder(input).Decode(reply)
+	reply := &Reply{ReadCloser: &deferred{open: func() (io.ReadCloser, error) { return h.Open(ctx, BodyInput(r.URL)) }}}
+	if err := json.NewDecoder(input).Decode(reply); err != nil {
+		return nil, err
+	}
+	// The controller asks for all hosts at once, so the server's answer to this one's condition is worked out here.
+	modified, err := http.ParseTime(reply.Header.Get("Last-Modified"))
+	if err == nil && reply.OK() && !r.Force && !r.Since.IsZero() && !modified.After(r.Since) {
+		reply.Status, reply.Reason = http.StatusNotModified, http.StatusText(http.StatusNotModified)
+	}
+	if r.Method == http.MethodHead || !reply.OK() {
+		reply.ReadCloser = http.NoBody
+	}
+	return reply, nil
 }
 
 // deferred opens its content when it is first read.

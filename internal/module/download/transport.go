@@ -21,8 +21,12 @@ import (
 	"muster/internal/module/fileops"
 )
 
-func (r *Request) transport(h *module.Host) *http.Transport {
-	dialer := net.Dialer{Timeout: r.Timeout}
+// Transport connects as the request's options and the environment say. It has no TLSConfig yet.
+func (r *Request) Transport(h *module.Host) *http.Transport {
+	dial := r.Dial
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: r.Timeout}).DialContext
+	}
 	return &http.Transport{
 		DisableKeepAlives:  true,
 		DisableCompression: true,
@@ -36,7 +40,7 @@ func (r *Request) transport(h *module.Host) *http.Transport {
 			if r.UnixSocket != "" {
 				network, address = "unix", r.UnixSocket
 			}
-			conn, err := dialer.DialContext(ctx, network, address)
+			conn, err := dial(ctx, network, address)
 			if err != nil || r.Timeout <= 0 {
 				return conn, err
 			}
@@ -92,7 +96,8 @@ func proxyFor(address *url.URL, lookup func(string) (string, bool)) (*url.URL, e
 	return parsed, nil
 }
 
-func (r *Request) tlsConfig(h *module.Host) (config *tls.Config, err error) {
+// TLSConfig loads the certificates that the request needs.
+func (r *Request) TLSConfig(h *module.Host) (config *tls.Config, err error) {
 	config = &tls.Config{InsecureSkipVerify: !r.ValidateCerts}
 	if r.ClientCert != "" {
 		pair, err := tls.LoadX509KeyPair(h.Abs(string(r.ClientCert)), h.Abs(string(cmp.Or(r.ClientKey, r.ClientCert))))

@@ -1,0 +1,191 @@
+// Package artifact fetches each file and image once, for any number of hosts.
+//
+// Every fetch goes through Fetcher.resolve, which turns a Ref into a digest. That is where a lock file pins or
+// refuses it, where a bundle answers in the origin's place, and where it is recorded.
+package artifact
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"muster/internal/artifact/origin"
+	"muster/internal/artifact/registry"
+	"muster/internal/artifact/store"
+	"muster/internal/config"
+	"muster/internal/event"
+)
+
+// Pins decide what references resolve to, as a lock file does. Any goroutine may call them.
+type Pins interface {
+	// Pin returns the digest that ref has to resolve to, or "" to leave that to its origin. An error refuses it.
+	Pin(ref store.Ref) (digest string, err error)
+	// Record hears what a reference resolved to, once for each host that asks.
+	Record(store.Entry)
+}
+
+// Options set a Fetcher up. Only Dir is needed.
+type Options struct {
+	// Dir is the store's folder, which is made when it is first needed.
+	Dir        string
+	Registries registry.Settings
+	Patience   origin.Patience
+	// Bundle, when set, is the only source: no request is made, and Dir is not used.
+	Bundle *store.Store
+	Pins   Pins
+	// Emit receives event.Transfer and event.ArtifactUsed.
+	Emit func(event.Event)
+}
+
+// OptionsFrom returns the options that the settings give.
+func OptionsFrom(m config.Muster) Options {
+	return Options{Dir: cmp.Or(m.StoreDir, filepath.Join(config.CacheDir(), "artifacts")), Registries: registry.SettingsFrom(m)}
+}
+
+// Fetcher serves one run. It is safe for concurrent use, and costs nothing until it is used.
+type Fetcher struct {
+	options Options
+	flights flights
+
+	mu      sync.Mutex
+	store   *store.Store
+	clients map[string]*registry.Client
+	used    map[usage]bool
+
+	fetched, sent atomic.Int64
+}
+
+// New returns a Fetcher, which the caller closes.
+func New(options Options) *Fetcher {
+	return &Fetcher{options: options, clients: map[string]*registry.Client{}, used: map[usage]bool{}}
+}
+
+// Close stops the downloads that nobody waits for, and lets go of the store. It leaves a Bundle open.
+func (f *Fetcher) Close() {
+	f.flights.wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.store != nil {
+		f.store.Close()
+	}
+}
+
+// Store returns the bundle, or else the store, which it opens on the first call.
+func (f *Fetcher) Store() (s *store.Store, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.options.Bundle != nil {
+		return f.options.Bundle, nil
+	}
+	if f.store == nil {
+		f.store, err = store.Open(f.options.Dir)
+	}
+	return f.store, err
+}
+
+// Pinned reports whether a lock file or a bundle has to see every artifact, so that no host may fetch its own.
+func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bundle != nil }
+
+// Bytes returns how much has come from origins, and how much has gone to hosts.
+func (f *Fetcher) Bytes() (fetched, sent int64) { return f.fetched.Load(), f.sent.Load() }
+
+// Use says who asks for an artifact. The zero value is the controller itself.
+type Use struct {
+	Host string
+	// Task is any comparable value. The hosts of one task share one request, and its failure too.
+	// A host that asks again, as `until` makes it, causes a new one.
+	Task any
+	// Hidden keeps the reference out of events, for no_log.
+	Hidden bool
+	Route  origin.Route
+}
+
+// Error names the artifact that could not be had. What it wraps may be an *origin.Error or a *store.DamagedError.
+type Error struct {
+	Ref store.Ref
+	Err error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("cannot fetch %s: %v", e.Ref, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// source finds an artifact in the store or at its origin. pin is "" or the digest that it has to have.
+type source func(ctx context.Context, s *store.Store, pin string) (store.Entry, error)
+
+// resolve is the one way from a reference to a digest. details tells apart requests that may not share an answer.
+func (f *Fetcher) resolve(ctx context.Context, use Use, ref store.Ref, details string, find source) (store.Entry, error) {
+	entry, err := share(ctx, &f.flights, flightKey{use.Task, ref, use.Route.Host + "\x00" + details}, use.Host,
+		func(ctx context.Context) (store.Entry, error) {
+			pin, err := f.pin(ref)
+			if err != nil {
+				return store.Entry{}, err
+			}
+			s, err := f.Store()
+			if err != nil {
+				return store.Entry{}, err
+			}
+			entry, err := f.orBundle(ref, find)(ctx, s, pin)
+			if err == nil && pin != "" && entry.Digest != pin {
+				err = mismatch("it is locked to %s, but is %s", pin, entry.Digest)
+			}
+			s.Touch(entry)
+			return entry, err
+		})
+	if err != nil {
+		return store.Entry{}, &Error{ref, err}
+	}
+	if f.options.Pins != nil {
+		f.options.Pins.Record(entry)
+	}
+	f.announce(use, entry)
+	return entry, nil
+}
+
+func (f *Fetcher) pin(ref store.Ref) (string, error) {
+	if f.options.Pins == nil {
+		return "", nil
+	}
+	return f.options.Pins.Pin(ref)
+}
+
+func (f *Fetcher) orBundle(ref store.Ref, find source) source {
+	if f.options.Bundle == nil {
+		return find
+	}
+	return func(_ context.Context, bundle *store.Store, _ string) (store.Entry, error) {
+		entry, found, err := bundle.Find(func(e store.Entry) bool { return e.Ref == ref })
+		if err == nil && !found {
+			err = fmt.Errorf("it is not in the bundle %s", bundle.Path())
+		}
+		return entry, err
+	}
+}
+
+func mismatch(format string, args ...any) error {
+	return &origin.Error{Problem: origin.Mismatch, Err: fmt.Errorf(format, args...)}
+}
+
+type usage struct {
+	ref          store.Ref
+	digest, host string
+}
+
+func (f *Fetcher) announce(use Use, e store.Entry) {
+	key := usage{e.Ref, e.Digest, use.Host}
+	f.mu.Lock()
+	known := f.used[key]
+	f.used[key] = true
+	f.mu.Unlock()
+	if !known && !use.Hidden && use.Host != "" {
+		f.emit(event.ArtifactUsed{Reference: e.Reference, Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
+	}
+}
+
+func (f *Fetcher) emit(e event.Event) {
+	if f.options.Emit != nil {
+		f.options.Emit(e)
+	}
+}

@@ -1,0 +1,217 @@
+// Package registry reads images from OCI registries. What goes wrong at a registry is an *origin.Error.
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"muster/internal/artifact/origin"
+	"muster/internal/module/download"
+)
+
+// stallLimit is how long a registry may stay silent.
+const stallLimit = 30 * time.Second
+
+// Client talks to registries along one route. It is safe for concurrent use, and is not changed once in use.
+type Client struct {
+	Settings Settings
+	Access   Access
+	Route    origin.Route
+	Patience origin.Patience
+
+	mu       sync.Mutex
+	rules    func() ([]rule, error)
+	sessions map[string]*session
+}
+
+// session is a login to one repository.
+type session struct {
+	mu         sync.Mutex
+	repository name.Repository
+	transport  http.RoundTripper
+}
+
+func (s *session) options(ctx context.Context) []remote.Option {
+	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(s.transport)}
+}
+
+// Connect logs in to a reference's own registry, passing its mirrors by, for a caller that uses
+// go-containerregistry itself. Pass that library's errors through Classify.
+func (c *Client) Connect(ctx context.Context, ref Reference, push bool) (name.Repository, []remote.Option, error) {
+	places, err := c.endpoints(ref)
+	if err != nil {
+		return name.Repository{}, nil, err
+	}
+	scope := transport.PullScope
+	if push {
+		scope = transport.PushScope
+	}
+	var s *session
+	err = c.Patience.Try(ctx, func() (err error) {
+		s, err = c.session(ctx, ref, places[len(places)-1], scope)
+		return err
+	})
+	if err != nil {
+		return name.Repository{}, nil, err
+	}
+	return s.repository, s.options(ctx), nil
+}
+
+func (c *Client) endpoints(ref Reference) ([]endpoint, error) {
+	c.mu.Lock()
+	if c.rules == nil {
+		c.rules, c.sessions = sync.OnceValues(c.Settings.rules), map[string]*session{}
+	}
+	c.mu.Unlock()
+	rules, err := c.rules()
+	if err != nil {
+		return nil, err
+	}
+	return c.Settings.endpoints(rules, ref)
+}
+
+// anywhere asks the mirrors, and then the registry, until one has the answer. Only the registry is asked twice.
+func (c *Client) anywhere(ref Reference, ask func(endpoint, origin.Patience) error) error {
+	places, err := c.endpoints(ref)
+	if err != nil {
+		return err
+	}
+	var passed []string
+	for _, mirror := range places[:len(places)-1] {
+		err := ask(mirror, origin.Patience{Attempts: 1})
+		if problem := origin.ProblemOf(err); problem == "" || problem == origin.WrongPlatform {
+			return err
+		}
+		passed = append(passed, fmt.Sprintf("mirror %s: %v", hostOf(mirror.repository), err))
+	}
+	if err = ask(places[len(places)-1], c.Patience); err != nil && passed != nil {
+		err = fmt.Errorf("%w (%s)", err, strings.Join(passed, "; "))
+	}
+	return err
+}
+
+func (c *Client) session(ctx context.Context, ref Reference, place endpoint, scope string) (*session, error) {
+	key := place.repository + " " + scope
+	c.mu.Lock()
+	if c.sessions[key] == nil {
+		c.sessions[key] = new(session)
+	}
+	s := c.sessions[key]
+	c.mu.Unlock()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.transport != nil {
+		return s, nil
+	}
+	place.insecure = place.insecure || c.Access.Insecure
+	var options []name.Option
+	if place.insecure {
+		options = append(options, name.Insecure)
+	}
+	var err error
+	if s.repository, err = name.NewRepository(place.repository, options...); err != nil {
+		return nil, invalid("%q is not a repository", place.repository)
+	}
+	login := authn.FromConfig(authn.AuthConfig{Username: c.Access.Username, Password: c.Access.Password})
+	if c.Access.Username == "" || hostOf(place.repository) != ref.Host() {
+		if login, err = c.Settings.login(place.repository); err != nil {
+			return nil, err
+		}
+	}
+	base, err := c.transport(place)
+	if err != nil {
+		return nil, err
+	}
+	s.transport, err = transport.NewWithContext(ctx, s.repository.Registry, login, base, []string{s.repository.Scope(scope)})
+	return s, Classify(err)
+}
+
+func (c *Client) transport(place endpoint) (http.RoundTripper, error) {
+	request, environment := download.Get("", !place.insecure), c.Route.Environment()
+	request.Timeout, request.Dial = stallLimit, c.Route.Dial
+	base := request.Transport(environment)
+	base.DisableKeepAlives = false
+	var err error
+	if base.TLSClientConfig, err = request.TLSConfig(environment); err != nil {
+		return nil, err
+	}
+	return guard{base, place}, c.Settings.addCertificates(base.TLSClientConfig, hostOf(place.repository))
+}
+
+// guard sees what go-containerregistry would let pass: plain HTTP to a private address, and Retry-After.
+type guard struct {
+	http.RoundTripper
+	place endpoint
+}
+
+func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme == "http" && !g.place.insecure && request.URL.Host == hostOf(g.place.repository) {
+		return nil, errors.New("plain HTTP is not allowed")
+	}
+	response, err := g.RoundTripper.RoundTrip(request)
+	if err == nil && (response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusServiceUnavailable) {
+		response.Body.Close()
+		return nil, origin.Refusal(response.StatusCode, response.Header, answered(response.StatusCode, nil))
+	}
+	return response, err
+}
+
+func answered(status int, details []transport.Diagnostic) error {
+	text := fmt.Sprintf("the registry answered %d %s", status, http.StatusText(status))
+	if len(details) > 0 && details[0].Message != "" {
+		text += fmt.Sprintf(": %.200s", details[0].Message)
+	}
+	return errors.New(text)
+}
+
+// Classify turns an error of go-containerregistry into an *origin.Error.
+func Classify(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if failure, ok := errors.AsType[*origin.Error](err); ok {
+		return failure
+	}
+	if refusal, ok := errors.AsType[*transport.Error](err); ok {
+		failure := origin.Refusal(refusal.StatusCode, nil, answered(refusal.StatusCode, refusal.Errors))
+		// A server that lacks /v2/ is not a registry, which says nothing about the image.
+		if refusal.Request != nil && refusal.Request.URL.Path == "/v2/" && failure.Problem == origin.Missing {
+			failure.Problem, failure.Err = origin.Unreachable, errors.New("the server is not a registry")
+		}
+		return failure
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		const help = "to allow that, list the registry under insecure_registries in the [muster] section"
+		return &origin.Error{Problem: origin.Unreachable, Err: fmt.Errorf("%w; %s", http.ErrSchemeMismatch, help)}
+	}
+	// The address may be a signed one that a redirect led to.
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	return &origin.Error{Problem: origin.Unreachable, Err: err}
+}
+
+// Tags lists a repository's tags, through all its pages.
+func (c *Client) Tags(ctx context.Context, ref Reference) (tags []string, err error) {
+	repository, options, err := c.Connect(ctx, ref, false)
+	if err != nil {
+		return nil, err
+	}
+	err = c.Patience.Try(ctx, func() (err error) {
+		tags, err = remote.List(repository, options...)
+		return Classify(err)
+	})
+	return tags, err
+}

@@ -1,0 +1,190 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Kind tells files from images.
+type Kind string
+
+// The kinds of artifact.
+const (
+	File  Kind = "file"
+	Image Kind = "image"
+)
+
+// Ref names an artifact as a task asks for it.
+type Ref struct {
+	Kind Kind `json:"kind"`
+	// Reference is a URL, or an image's full name.
+	Reference string `json:"reference"`
+	// Platform is the one asked for, such as linux/arm/v7. It is empty for a file, whose URL says it all.
+	Platform string `json:"platform,omitempty"`
+}
+
+func (r Ref) String() string {
+	if r.Platform == "" {
+		return r.Reference
+	}
+	return r.Reference + " for " + r.Platform
+}
+
+// Entry says what a Ref resolved to.
+type Entry struct {
+	Ref
+	// Digest is of a file's content, or of an image's manifest for the one platform.
+	Digest string `json:"digest"`
+	// Size is of a file, or of an image's configuration and layers.
+	Size int64 `json:"size"`
+	// Index is the digest of the list of platforms that an image was chosen from, if any.
+	Index string `json:"index,omitempty"`
+
+	// Location is where redirects led, without the query.
+	Location string `json:"location,omitempty"`
+	// Header holds the server's headers that name and date the file.
+	Header http.Header `json:"header,omitempty"`
+	// Sums holds a file's other checksums, by algorithm.
+	Sums map[string]string `json:"sums,omitempty"`
+	// Asker tells apart requests for one URL that differ in their headers or their user.
+	Asker string `json:"asker,omitempty"`
+
+	// manifest is what the index lists: the image's own, or one that wraps the file.
+	manifest Descriptor
+}
+
+// Descriptor points to content, as OCI defines it.
+type Descriptor struct {
+	MediaType   string            `json:"mediaType"`
+	Digest      string            `json:"digest"`
+	Size        int64             `json:"size"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Manifest is the part of an OCI or Docker manifest that says what an artifact is made of.
+type Manifest struct {
+	SchemaVersion int          `json:"schemaVersion"`
+	MediaType     string       `json:"mediaType"`
+	ArtifactType  string       `json:"artifactType,omitempty"`
+	Config        Descriptor   `json:"config"`
+	Layers        []Descriptor `json:"layers"`
+}
+
+// Blobs returns the configuration and the layers.
+func (m Manifest) Blobs() []Descriptor { return append([]Descriptor{m.Config}, m.Layers...) }
+
+const (
+	manifestType = "application/vnd.oci.image.manifest.v1+json"
+	fileType     = "application/vnd.muster.file.v1"
+)
+
+// ParseManifest reads a manifest.
+func ParseManifest(content []byte) (Manifest, error) {
+	m := Manifest{MediaType: manifestType}
+	if err := json.Unmarshal(content, &m); err != nil {
+		return m, fmt.Errorf("the manifest is not valid: %w", err)
+	}
+	for _, blob := range m.Blobs() {
+		if !IsDigest(blob.Digest) || blob.Size < 0 {
+			return m, fmt.Errorf("the manifest is not valid: it lists %q with %d bytes", blob.Digest, blob.Size)
+		}
+	}
+	return m, nil
+}
+
+// Manifest reads a stored manifest.
+func (s *Store) Manifest(digest string) (Manifest, error) {
+	content, err := s.Read(digest)
+	if err != nil {
+		return Manifest{}, err
+	}
+	return ParseManifest(content)
+}
+
+// ManifestDescriptor points to the manifest under which the layout lists an entry that came from Entries.
+func (e Entry) ManifestDescriptor() Descriptor { return e.manifest }
+
+// Name is what tools such as skopeo call the entry.
+func (e Entry) Name() string {
+	if e.Kind == File {
+		return "file/" + strings.TrimPrefix(DigestOf([]byte(e.Reference)), "sha256:")[:16]
+	}
+	return e.Reference + "+" + strings.ReplaceAll(e.Platform, "/", "-")
+}
+
+// Add lists content that has been written, as the newest for its Ref.
+func (s *Store) Add(e Entry) (err error) {
+	if e.manifest, err = s.describe(e); err != nil {
+		return err
+	}
+	defer s.Touch(e)
+	return s.changeIndex(func(ix *index) {
+		ix.entries = append(slices.DeleteFunc(ix.entries, func(old Entry) bool {
+			return old.Ref == e.Ref && old.Digest == e.Digest && old.Asker == e.Asker
+		}), e)
+	})
+}
+
+func (s *Store) describe(e Entry) (Descriptor, error) {
+	if e.Kind == Image {
+		content, err := s.Read(e.Digest)
+		if err != nil {
+			return Descriptor{}, err
+		}
+		m, err := ParseManifest(content)
+		return Descriptor{MediaType: m.MediaType, Digest: e.Digest, Size: int64(len(content))}, err
+	}
+	const empty = "{}"
+	config, err := s.Write([]byte(empty))
+	if err != nil {
+		return Descriptor{}, err
+	}
+	content, err := json.Marshal(Manifest{
+		SchemaVersion: 2, MediaType: manifestType, ArtifactType: fileType,
+		Config: Descriptor{MediaType: "application/vnd.oci.empty.v1+json", Digest: config, Size: int64(len(empty))},
+		Layers: []Descriptor{{MediaType: "application/octet-stream", Digest: e.Digest, Size: e.Size}},
+	})
+	if err != nil {
+		return Descriptor{}, err
+	}
+	digest, err := s.Write(content)
+	return Descriptor{MediaType: manifestType, Digest: digest, Size: int64(len(content))}, err
+}
+
+// Blobs returns the digests of all that an entry from Entries is made of.
+func (s *Store) Blobs(e Entry) ([]string, error) {
+	m, err := s.Manifest(e.manifest.Digest)
+	if err != nil {
+		return nil, err
+	}
+	digests := []string{e.manifest.Digest}
+	if e.Index != "" {
+		digests = append(digests, e.Index)
+	}
+	for _, blob := range m.Blobs() {
+		digests = append(digests, blob.Digest)
+	}
+	return digests, nil
+}
+
+// Touch notes that an entry has been used.
+func (s *Store) Touch(e Entry) {
+	if s.archive == nil && IsDigest(e.Digest) {
+		_ = os.Chtimes(filepath.Join(s.path, blobName(e.Digest)), time.Time{}, time.Now()) // at worst it is pruned early
+	}
+}
+
+// LastUsed returns when an entry was last added or touched. It is zero when that is not known.
+func (s *Store) LastUsed(e Entry) time.Time {
+	info, err := os.Stat(filepath.Join(s.path, blobName(e.Digest)))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// format is the version of what muster adds to the layout.
+	format           = "1"
+	formatAnnotation = "dev.muster.format"
+	entryAnnotation  = "dev.muster.entry"
+	nameAnnotation   = "org.opencontainers.image.ref.name"
+	maxIndex         = 64 << 20
+)
+
+// index holds the entries, oldest first.
+type index struct{ entries []Entry }
+
+type indexDocument struct {
+	SchemaVersion int               `json:"schemaVersion"`
+	MediaType     string            `json:"mediaType"`
+	Manifests     []Descriptor      `json:"manifests"`
+	Annotations   map[string]string `json:"annotations"`
+}
+
+// Entries returns what the store lists, newest first.
+func (s *Store) Entries() ([]Entry, error) {
+	ix, err := s.readIndex()
+	slices.Reverse(ix.entries)
+	return ix.entries, err
+}
+
+// Find returns the newest entry that is wanted.
+func (s *Store) Find(wanted func(Entry) bool) (Entry, bool, error) {
+	entries, err := s.Entries()
+	if i := slices.IndexFunc(entries, wanted); i >= 0 {
+		return entries[i], true, err
+	}
+	return Entry{}, false, err
+}
+
+func (s *Store) readIndex() (index, error) {
+	content, size, err := s.open(indexName)
+	if err != nil {
+		return index{}, err
+	}
+	defer content.Close()
+	if size > maxIndex {
+		return index{}, fmt.Errorf("%s has more than %d bytes", indexName, maxIndex)
+	}
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return index{}, err
+	}
+	return parseIndex(text)
+}
+
+func parseIndex(text []byte) (ix index, err error) {
+	var document indexDocument
+	if err := json.Unmarshal(text, &document); err != nil {
+		return index{}, fmt.Errorf("%s is damaged: %w", indexName, err)
+	}
+	switch found := document.Annotations[formatAnnotation]; found {
+	case format:
+	case "":
+		return index{}, errors.New("it is an OCI layout that muster did not write")
+	default:
+		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", found, format)
+	}
+	for _, listed := range document.Manifests {
+		e := Entry{manifest: Descriptor{MediaType: listed.MediaType, Digest: listed.Digest, Size: listed.Size}}
+		if json.Unmarshal([]byte(listed.Annotations[entryAnnotation]), &e) != nil || !IsDigest(e.Digest) {
+			return index{}, fmt.Errorf("%s is damaged: it does not say what %q is", indexName, listed.Digest)
+		}
+		ix.entries = append(ix.entries, e)
+	}
+	return ix, nil
+}
+
+func (ix index) marshal() ([]byte, error) {
+	document := indexDocument{
+		SchemaVersion: 2, MediaType: "application/vnd.oci.image.index.v1+json",
+		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: format},
+	}
+	named := map[string]bool{}
+	for i, e := range slices.Backward(ix.entries) {
+		text, err := json.Marshal(e)
+		if err != nil {
+			return nil, err
+		}
+		listed := e.manifest
+		listed.Annotations = map[string]string{entryAnnotation: string(text)}
+		// A name has to be unique, so it goes to the newest.
+		if name := e.Name(); !named[name] {
+			listed.Annotations[nameAnnotation], named[name] = name, true
+		}
+		document.Manifests[i] = listed
+	}
+	return json.Marshal(document)
+}
+
+func (s *Store) changeIndex(change func(*index)) error {
+	if s.archive != nil {
+		return ErrReadOnly
+	}
+	s.indexMu.Lock()
+	defer s.indexMu.Unlock()
+	lock := flock.New(filepath.Join(s.path, indexLock))
+	if err := lock.Lock(); err != nil {
+		return s.writeError(err)
+	}
+	defer lock.Close()
+	ix, err := s.readIndex()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	change(&ix)
+	text, err := ix.marshal()
+	if err != nil {
+		return err
+	}
+	return s.replace(indexName, text)
+}

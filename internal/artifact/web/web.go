@@ -1,0 +1,169 @@
+// Package web probes and downloads files, with the options of get_url.
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/internal/artifact/origin"
+	"muster/internal/module/download"
+	"muster/internal/value"
+)
+
+// Client makes requests along one route. The zero value works.
+type Client struct {
+	Route    origin.Route
+	Patience origin.Patience
+}
+
+// Info is what a server says about a file.
+type Info struct {
+	// URL is where redirects have led.
+	URL    string
+	Header http.Header
+	// Size is zero when the server does not say.
+	Size int64
+}
+
+// ErrNotModified says that the copy at hand is current.
+var ErrNotModified = errors.New("not modified")
+
+// Reference returns an address without its login and fragment, as the store and lock files name it.
+func Reference(address string) string {
+	address = strings.TrimSpace(address)
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil && parsed.Fragment == "" {
+		return address
+	}
+	parsed.User, parsed.Fragment = nil, ""
+	return parsed.String()
+}
+
+// Probe finds out whether a file exists, without downloading it. Many servers refuse HEAD or sign their
+// addresses for GET alone, so a refusal is confirmed by asking for the first byte. Errors are *origin.Error.
+func (c Client) Probe(ctx context.Context, request download.Request) (info Info, err error) {
+	err = c.Patience.Try(ctx, func() error {
+		reply, err := c.send(ctx, request, http.MethodHead, nil)
+		if err != nil && origin.ProblemOf(err) != origin.RateLimited {
+			reply, err = c.send(ctx, request, http.MethodGet, map[string]string{"Range": "bytes=0-0"})
+		}
+		// Only an empty file has no first byte.
+		if failure, ok := errors.AsType[*origin.Error](err); ok && failure.Status == http.StatusRequestedRangeNotSatisfiable {
+			info = Info{URL: request.URL}
+			return nil
+		} else if err != nil {
+			return err
+		}
+		info = describe(reply)
+		return reply.Close()
+	})
+	return info, err
+}
+
+// Download writes a file to sink. When known holds the headers of an earlier download, it may return ErrNotModified.
+func (c Client) Download(ctx context.Context, request download.Request, known http.Header, sink origin.Sink) (info Info, err error) {
+	err = c.Patience.Copy(ctx, sink, func(offset int64) (origin.Part, error) {
+		extra := conditions(known)
+		resuming := offset > 0 && validator(info.Header) != "" && info.Header.Get("Content-Encoding") == ""
+		if resuming {
+			extra = map[string]string{"Range": fmt.Sprintf("bytes=%d-", offset), "If-Range": validator(info.Header)}
+		}
+		reply, err := c.send(ctx, request, http.MethodGet, extra)
+		switch {
+		case err != nil:
+			return origin.Part{}, err
+		case !resuming || reply.Status != http.StatusPartialContent:
+			info = describe(reply)
+			return origin.Part{ReadCloser: reply, Total: info.Size}, nil
+		case !strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset)):
+			reply.Close()
+			info.Header = nil
+			return origin.Part{}, &origin.Error{Problem: origin.Unreachable, Err: errors.New("the server sent another range than it was asked for")}
+		}
+		return origin.Part{ReadCloser: reply, Resumed: true, Total: info.Size}, nil
+	})
+	return info, err
+}
+
+func (c Client) send(ctx context.Context, request download.Request, method string, extra map[string]string) (*download.Reply, error) {
+	if !IsWeb(request.URL) {
+		return nil, &origin.Error{Problem: origin.Invalid, Err: fmt.Errorf("%s is not an http or https address", Reference(request.URL))}
+	}
+	headers := value.NewDict()
+	if request.Headers != nil {
+		headers.Update(request.Headers)
+	}
+	for name, content := range extra {
+		headers.Set(name, value.String(content))
+	}
+	request.Method, request.Headers, request.Dial = method, headers, c.Route.Dial
+	reply, err := request.Do(ctx, c.Route.Environment())
+	if err != nil {
+		return nil, &origin.Error{Problem: origin.Unreachable, Err: err}
+	}
+	_, ranged := extra["Range"]
+	if reply.Status == http.StatusOK || ranged && reply.Status == http.StatusPartialContent {
+		return reply, nil
+	}
+	reply.Close()
+	if reply.Status == http.StatusNotModified && len(extra) > 0 && !ranged {
+		return nil, ErrNotModified
+	}
+	failure := origin.Refusal(reply.Status, reply.Header, fmt.Errorf("HTTP Error %d: %s", reply.Status, reply.Reason))
+	failure.Reason = reply.Reason
+	return nil, failure
+}
+
+// IsWeb reports whether an address is a well-formed one of HTTP or HTTPS.
+func IsWeb(address string) bool {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+func describe(reply *download.Reply) Info {
+	length := reply.Header.Get("Content-Length")
+	if reply.Status == http.StatusPartialContent {
+		_, length, _ = strings.Cut(reply.Header.Get("Content-Range"), "/")
+	}
+	info := Info{URL: reply.URL, Header: reply.Header}
+	if reply.Header.Get("Content-Encoding") == "" {
+		info.Size, _ = strconv.ParseInt(length, 10, 64) // zero stands for unknown
+	}
+	return info
+}
+
+func conditions(known http.Header) map[string]string {
+	if tag := known.Get("ETag"); tag != "" {
+		return map[string]string{"If-None-Match": tag}
+	}
+	if date := settledDate(known); date != "" {
+		return map[string]string{"If-Modified-Since": date}
+	}
+	return nil
+}
+
+// validator returns what tells one version of a file from every other, or "".
+func validator(header http.Header) string {
+	tag := header.Get("ETag")
+	if strings.HasPrefix(tag, "W/") {
+		return ""
+	}
+	return cmp.Or(tag, settledDate(header))
+}
+
+// settledDate returns Last-Modified, unless the file could have changed again within that second.
+func settledDate(header http.Header) string {
+	modified, err := http.ParseTime(header.Get("Last-Modified"))
+	served, servedErr := http.ParseTime(header.Get("Date"))
+	if err != nil || servedErr != nil || served.Sub(modified) < time.Second {
+		return ""
+	}
+	return header.Get("Last-Modified")
+}
