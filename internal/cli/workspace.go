@@ -127,7 +127,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	}
 	w.plugins = plugins.New(plugins.Options{Loader: w.loader, Config: w.config, Content: w.content, External: w.python})
 	w.templates = &jinja.Env{
-		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn,
+		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn, OnSecret: w.bus.AddSecret,
 		Native: w.config.Jinja2Native, AllowBrokenConditionals: w.config.AllowBrokenConditionals,
 		Load: func(name string) (*diag.Source, error) { return w.loader.Source(filepath.Join(w.playbookDir, name)) },
 	}

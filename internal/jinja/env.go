@@ -18,6 +18,8 @@ type Env struct {
 	Plugins Plugins
 	Decrypt func(value.Vaulted) (value.Str, error)
 	Warn    diag.Warner
+	// OnSecret hears the text of each expression that read a secret, so that it can be masked. It may be nil.
+	OnSecret func(string)
 	// Native is the jinja2_native setting, which only the classic profile reads.
 	Native bool
 	// AllowBrokenConditionals makes a condition that is not boolean a warning instead of an error.
