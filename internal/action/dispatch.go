@@ -18,17 +18,50 @@ import (
 
 // Choose returns the action that serves a resolved name: a native one, a plugin, or the plain module call.
 func (s *Services) Choose(found content.Action) Action {
-	native, hasNative := s.Actions[found.Name]
 	_, hasModule := s.Modules[found.Name]
 	switch {
-	// A module in library/ takes the place of the builtin module, but not of its action.
-	case hasNative && (!found.Local || found.ActionPath == "" || s.Content.IsCorePath(found.ActionPath)):
-		return native
-	case found.ActionPath != "" && (found.Local || !hasModule):
+	case s.hasNativeAction(found):
+		return s.Actions[found.Name]
+	case s.isActionPlugin(found):
 		return Action{Run: runPlugin, Async: true}
 	}
 	return Action{Run: runPlainModule, Async: true, OneCall: hasModule && !found.Local && !gathersFacts(found.Name)}
 }
+
+// hasNativeAction holds even when library/ takes the place of the builtin module, which leaves its action.
+func (s *Services) hasNativeAction(found content.Action) bool {
+	_, ok := s.Actions[found.Name]
+	return ok && (!found.Local || found.ActionPath == "" || s.Content.IsCorePath(found.ActionPath))
+}
+
+func (s *Services) isActionPlugin(found content.Action) bool {
+	return found.ActionPath != "" && (found.Local || s.Modules[found.Name] == nil)
+}
+
+func (s *Services) moduleNeedsPython(found content.Action) (reason string) {
+	switch {
+	case found.Local && found.ModulePath != "" && !s.Content.IsCorePath(found.ModulePath):
+		return "it is a module from library/"
+	case s.Modules[found.Name] == nil:
+		return "it has no native version"
+	case s.ForcePython && (found.ModulePath != "" || s.Content.Core() == nil):
+		return "--modules=python is set"
+	}
+	return ""
+}
+
+// NeedsPython says why a task cannot run natively, or returns "". A native module may still decline a case.
+func (s *Services) NeedsPython(found content.Action) (reason string) {
+	switch {
+	case s.hasNativeAction(found):
+		return ""
+	case s.isActionPlugin(found):
+		return actionPluginReason
+	}
+	return s.moduleNeedsPython(found)
+}
+
+const actionPluginReason = "it is an action plugin"
 
 // gathersFacts picks out the native modules whose results become variables, which the next item of a loop may read.
 func gathersFacts(name string) bool {
@@ -60,7 +93,7 @@ func runPlainModule(ctx context.Context, t *Task) (*value.Dict, error) {
 }
 
 func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {
-	t.UsedPython = cmp.Or(t.UsedPython, "it is an action plugin")
+	t.UsedPython = cmp.Or(t.UsedPython, actionPluginReason)
 	return t.Python.RunAction(ctx, t, t.Action)
 }
 
@@ -122,16 +155,10 @@ func (t *Task) resolve(name string) (content.Action, string, error) {
 
 // runNative returns the result, or else the reason that Python is needed.
 func (t *Task) runNative(ctx context.Context, found content.Action, req *module.Request) (*value.Dict, string, error) {
-	native, ok := t.Modules[found.Name]
-	switch {
-	case found.Local && found.ModulePath != "" && !t.Content.IsCorePath(found.ModulePath):
-		return nil, "it is a module from library/", nil
-	case !ok:
-		return nil, "it has no native version", nil
-	case t.ForcePython && (found.ModulePath != "" || t.Content.Core() == nil):
-		return nil, "--modules=python is set", nil
+	if reason := t.moduleNeedsPython(found); reason != "" {
+		return nil, reason, nil
 	}
-	if err := native.CheckNames(req.CalledAs, req.Args); err != nil {
+	if err := t.Modules[found.Name].CheckNames(req.CalledAs, req.Args); err != nil {
 		return nil, "", t.locate(err)
 	}
 	response, err := t.Send(ctx, req)

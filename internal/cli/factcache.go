@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"time"
 
 	"muster/internal/diag"
+	"muster/internal/inventory"
 	"muster/internal/playbook"
+	"muster/internal/value"
 	"muster/internal/vars"
 )
 
@@ -23,4 +26,25 @@ func (w *workspace) factCache() (vars.FactCache, error) {
 		return vars.JSONFile{Dir: c.FactCachingConnection, Prefix: c.FactCachingPrefix, Timeout: timeout, Plain: w.profile.PlainFactCache}, nil
 	}
 	return w.python.FactCache(c.FactCaching)
+}
+
+// cachedFacts gives the constructed inventory plugin a host's facts. A fault in the cache is reported when a play reads it.
+func (w *workspace) cachedFacts(host string) *value.Dict {
+	if w.facts == nil {
+		return nil
+	}
+	facts, _ := w.facts.Load(host)
+	return value.Mark(facts.Copy(), value.Unsafe).(*value.Dict)
+}
+
+func (w *workspace) flushFacts() error {
+	if w.facts == nil {
+		return nil
+	}
+	for _, host := range append(inventory.Names(w.inventory.Hosts()), "localhost") {
+		if err := w.facts.Delete(host); err != nil {
+			return fmt.Errorf("cannot flush the cached facts of %s: %w", host, err)
+		}
+	}
+	return nil
 }

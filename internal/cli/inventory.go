@@ -16,8 +16,8 @@ import (
 
 type inventoryFlags struct {
 	workspaceFlags
-	list, graph, yaml, toml, vars, export bool
-	host, output, playbookDir             string
+	list, graph, yaml, toml, vars, export, flushCache bool
+	host, output, playbookDir                         string
 }
 
 func (a *app) inventoryCommand() *cobra.Command {
@@ -40,6 +40,7 @@ func (a *app) inventoryCommand() *cobra.Command {
 	flags.BoolVar(&f.toml, "toml", false, "write TOML instead of JSON")
 	flags.BoolVar(&f.vars, "vars", false, "add variables to --graph")
 	flags.BoolVar(&f.export, "export", false, "keep group variables with their groups")
+	flags.BoolVar(&f.flushCache, "flush-cache", false, "forget the cached facts of every host")
 	flags.StringVar(&f.output, "output", "", "write to this `file`")
 	flags.StringVar(&f.playbookDir, "playbook-dir", "", "`folder` that stands in for a playbook's, with its group_vars and host_vars")
 	return command
@@ -58,6 +59,11 @@ func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string
 	}
 	if err := w.load(ctx, f.playbookDir); err != nil {
 		return err
+	}
+	if f.flushCache {
+		if err := w.flushFacts(); err != nil {
+			return err
+		}
 	}
 	text, err := w.describeInventory(f, group)
 	if err != nil {

@@ -22,6 +22,8 @@ func (a *app) commands() []*cobra.Command {
 		a.adhocCommand(),
 		a.inventoryCommand(),
 		a.vaultCommand(),
+		a.doctorCommand(),
+		a.explainCommand(),
 		a.runsCommand(),
 		a.serveCommand(),
 		a.versionCommand(),

@@ -39,18 +39,23 @@ type runFlags struct {
 	set *pflag.FlagSet
 }
 
-func (f *runFlags) register(command *cobra.Command) {
+// registerReading adds the flags that a command needs to read playbooks without running them.
+func (f *runFlags) registerReading(command *cobra.Command) {
 	f.workspaceFlags.register(command)
+	f.set = command.Flags()
+	f.set.StringArrayVarP(&f.modulePath, "module-path", "M", nil, "`folders` of modules to search first, with colons between them")
+}
+
+func (f *runFlags) register(command *cobra.Command) {
+	f.registerReading(command)
 	f.outputFlags.register(command)
 	f.connectionFlags.register(command)
 	f.passwords.register(command)
-	f.set = command.Flags()
 	f.set.BoolVarP(&f.check, "check", "C", false, "change nothing, and say what would change")
 	f.set.BoolVarP(&f.diff, "diff", "D", false, "show how files change")
 	f.set.BoolVar(&f.listHosts, "list-hosts", false, "list the hosts that match, and run nothing")
 	f.set.BoolVar(&f.flushCache, "flush-cache", false, "forget the cached facts of every host")
 	f.set.IntVarP(&f.forks, "forks", "f", 0, "work on at most this `number` of hosts at once (default: all)")
-	f.set.StringArrayVarP(&f.modulePath, "module-path", "M", nil, "`folders` of modules to search first, with colons between them")
 	f.set.StringVar(&f.modules, "modules", "", "`kind` of modules: auto (native where there is one) or python")
 	completeWith(command, "modules", "auto", "python")
 	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs by platform: warn, per-variant or strict")
@@ -98,18 +103,13 @@ func splitAll(given []string, separator string) []string {
 }
 
 func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine, error) {
-	cache, err := w.factCache()
-	if err != nil {
-		return nil, err
-	}
 	store := vars.NewStore(vars.Options{
 		Inventory: w.inventory, Config: w.config, Jinja: w.templates, Files: w.loader, Warn: w.bus.Warn,
-		Extra: w.extraVars, Run: w.runVariables(f), Cache: cache,
+		Extra: w.extraVars, Run: w.runVariables(f), Cache: w.facts,
 	}, w.playbookDir)
 	if f.flushCache {
-		store.Host("localhost").ClearFacts()
-		for _, host := range w.inventory.Hosts() {
-			store.Host(host.Name).ClearFacts()
+		if err := w.flushFacts(); err != nil {
+			return nil, err
 		}
 	}
 	playbook.WarnIfReserved(w.bus.Warn, w.extraVars)

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
@@ -64,14 +63,7 @@ func (a *app) asksHistory(command *cobra.Command, ask func(store *history.Store,
 			if err != nil {
 				return err
 			}
-			if *format != "json" {
-				return a.print(found.Text())
-			}
-			data, err := json.MarshalIndent(found, "", "  ")
-			if err != nil {
-				return err
-			}
-			return a.print(string(data) + "\n")
+			return a.printAnswer(found, *format)
 		})
 	}
 	return command

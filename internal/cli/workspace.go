@@ -20,6 +20,7 @@ import (
 	"muster/internal/jinja"
 	"muster/internal/plugins"
 	"muster/internal/value"
+	"muster/internal/vars"
 	"muster/internal/vault"
 )
 
@@ -66,6 +67,7 @@ type workspace struct {
 	templates   *jinja.Env
 	extraVars   *value.Dict
 	inventory   *inventory.Inventory
+	facts       vars.FactCache
 }
 
 func (a *app) newWorkspace(flags *workspaceFlags) (*workspace, error) {
@@ -142,6 +144,10 @@ func (w *workspace) loadInventory(ctx context.Context) (err error) {
 		Config: w.config, Profile: w.profile, Loader: w.loader, Warn: w.bus.Warn,
 		Templates: w.templates, ExtraVars: w.extraVars, Plugins: w.python, VarsPlugins: w.python,
 	}
+	if w.facts, err = w.factCache(); err != nil {
+		return err
+	}
+	options.CachedFacts = w.cachedFacts
 	if w.verbosity >= 3 {
 		options.OnParsed = func(source, plugin string) {
 			w.note("Parsed " + source + " inventory source with " + plugin + " plugin")

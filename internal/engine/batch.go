@@ -66,13 +66,12 @@ func (b *batch) run() error {
 	if err != nil || !found {
 		return err
 	}
-	// Mitogen's strategies are Ansible's with another transport.
-	switch name := b.settings.strategy; name[strings.LastIndex(name, ".")+1:] {
-	case "linear", "mitogen_linear", "mitogen":
+	switch name := b.settings.strategy; strategyNamed(name) {
+	case "linear":
 		err = b.walk(first, b.members)
-	case "free", "mitogen_free":
+	case "free":
 		err = b.walkEach(first, false)
-	case "host_pinned", "mitogen_host_pinned":
+	case "host_pinned":
 		err = b.walkEach(first, true)
 	default:
 		err = diag.Errorf(value.PosOf(b.play.Strategy).Or(b.play.Pos), "Invalid play strategy specified: %s", name).
@@ -83,6 +82,18 @@ func (b *batch) run() error {
 	}
 	return err
 }
+
+// strategyNamed returns "" for a strategy that muster does not have. Mitogen's are Ansible's with another transport.
+func strategyNamed(name string) string {
+	name = strings.TrimPrefix(name[strings.LastIndex(name, ".")+1:], "mitogen_")
+	if name == "linear" || name == "free" || name == "host_pinned" {
+		return name
+	}
+	return ""
+}
+
+// HasStrategy reports whether a play can name this strategy.
+func HasStrategy(name string) bool { return strategyNamed(name) != "" }
 
 // walkEach lets every host go through the play at its own pace. Pinned hosts keep their fork until they finish.
 func (b *batch) walkEach(first *playbook.Task, pinned bool) error {

@@ -39,6 +39,11 @@ func combine(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error
 	return result, nil
 }
 
+// MergeFacts joins the facts of two modules: mappings are merged, and lists take the items they lack.
+func MergeFacts(base, over *value.Dict) *value.Dict {
+	return merger{recursive: true, lists: "append_rp"}.merge(base, over, 0)
+}
+
 type merger struct {
 	recursive bool
 	lists     string

@@ -162,18 +162,25 @@ func (s *Scope) Names() []string {
 	})
 }
 
-// Definitions returns each layer that defines a variable, the winner first.
-func (s *Scope) Definitions(name string) []playbook.Layer {
-	var found []playbook.Layer
-	if v := s.magic(name); v != nil {
-		found = append(found, playbook.Layer{Label: "magic variable", Vars: value.NewDict().Set(name, v)})
-	}
+// Layers returns every layer of the scope, the strongest first. They may change when a task runs.
+func (s *Scope) Layers() []playbook.Layer {
+	var layers []playbook.Layer
+	seen := map[*value.Dict]bool{}
 	s.walk(s.inventoryVars(), true, func(label string, vars *value.Dict) bool {
-		if vars.Has(name) && !slices.ContainsFunc(found, func(l playbook.Layer) bool { return l.Vars == vars }) {
-			found = append(found, playbook.Layer{Label: label, Vars: vars})
+		if vars.Len() > 0 && !seen[vars] {
+			layers, seen[vars] = append(layers, playbook.Layer{Label: label, Vars: vars}), true
 		}
 		return true
 	})
+	return layers
+}
+
+// Definitions returns each layer that defines a variable, the winner first.
+func (s *Scope) Definitions(name string) []playbook.Layer {
+	found := slices.DeleteFunc(s.Layers(), func(layer playbook.Layer) bool { return !layer.Vars.Has(name) })
+	if v := s.magic(name); v != nil {
+		return slices.Insert(found, 0, playbook.Layer{Label: "magic variable", Vars: value.NewDict().Set(name, v)})
+	}
 	return found
 }
 

@@ -1,11 +1,16 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"muster/internal/action"
+	"muster/internal/filter"
+	"muster/internal/module"
 	"muster/internal/playbook"
 	"muster/internal/value"
 	"muster/internal/vars"
@@ -19,19 +24,17 @@ func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The modules always run in turn, which gives the same facts.
-	t.Args.Delete("parallel")
+	results, err := runFactModules(ctx, t, modules)
+	if err != nil {
+		return nil, err
+	}
 	facts, warnings, failed := value.NewDict(), value.NewList(), value.NewDict()
-	for _, name := range modules {
-		result, err := runFactModule(ctx, t, name)
-		if err != nil {
-			return nil, err
-		}
+	for i, result := range results {
 		if result.Flag("failed") {
-			failed.Set(name, result)
+			failed.Set(modules[i], result)
 		}
 		warnings.Append(result.List("warnings").Items()...)
-		facts = playbook.Combine(facts, result.Dict("ansible_facts"), true).Copy()
+		facts = filter.MergeFacts(facts, result.Dict("ansible_facts").Copy())
 	}
 	result := value.NewDict().Set("ansible_facts", facts.Set(vars.GatheredFact, value.Bool(true))).Set("_ansible_verbose_override", value.Bool(true))
 	if warnings.Len() > 0 {
@@ -60,7 +63,50 @@ func factModules(t *action.Task) ([]string, error) {
 	return modules, err
 }
 
-func runFactModule(ctx context.Context, t *action.Task, name string) (*value.Dict, error) {
+// runFactModules runs several modules side by side as background jobs, unless `parallel` says not to.
+func runFactModules(ctx context.Context, t *action.Task, modules []string) ([]*value.Dict, error) {
+	job, err := factJob(t, len(modules))
+	results := make([]*value.Dict, len(modules))
+	for i := 0; i < len(modules) && err == nil; i++ {
+		results[i], err = runFactModule(ctx, t, modules[i], job)
+	}
+	for i := 0; i < len(modules) && err == nil && job != nil; i++ {
+		results[i], err = awaitFacts(ctx, t, results[i])
+	}
+	return results, err
+}
+
+// factJob returns nil when the modules run in turn.
+func factJob(t *action.Task, modules int) (*module.Async, error) {
+	if chosen, found, _ := t.Eval.Variable("ansible_facts_parallel"); found {
+		t.Args.Set("parallel", chosen)
+	}
+	parallel := flagOf(t.Args, "parallel", modules > 1)
+	if t.Args.Delete("parallel"); !parallel {
+		return nil, nil
+	}
+	seconds, _ := strconv.Atoi(t.Args.Text("gather_timeout"))
+	dir, err := t.AsyncDir()
+	return &module.Async{Limit: cmp.Or(time.Duration(seconds)*time.Second, 24*time.Hour), Dir: dir}, err
+}
+
+func awaitFacts(ctx context.Context, t *action.Task, status *value.Dict) (_ *value.Dict, err error) {
+	job := status.Text("ansible_job_id")
+	if job == "" {
+		return status, nil
+	}
+	for err == nil && !status.Flag("finished") && !status.Flag("failed") {
+		if err = action.Sleep(ctx, 50*time.Millisecond); err == nil {
+			status, err = t.JobStatus(ctx, job, "status")
+		}
+	}
+	if err == nil {
+		_, err = t.JobStatus(ctx, job, "cleanup")
+	}
+	return status, err
+}
+
+func runFactModule(ctx context.Context, t *action.Task, name string, job *module.Async) (*value.Dict, error) {
 	found, _, err := t.Content.ResolveAction(name, t.Collections)
 	if err != nil {
 		return nil, err
@@ -78,7 +124,7 @@ func runFactModule(ctx context.Context, t *action.Task, name string) (*value.Dic
 			t.Warnf("Not passing %s(%s) to %s", strings.TrimPrefix(option, "gather_"), value.Text(v), name)
 		}
 	}
-	return t.RunModule(ctx, action.Call{Module: name, Args: args})
+	return t.RunModule(ctx, action.Call{Module: name, Args: args, Async: job})
 }
 
 // AsyncStatus asks about a background job.
