@@ -27,6 +27,9 @@ func (r *round) target(name string, acting, own value.Scope) (remote.Target, err
 	eval := r.Jinja.Evaluator(r.ctx, acting)
 	return remote.Resolve(name, func(variable string) (value.Value, bool, error) {
 		v, found, err := eval.Variable(variable)
+		if _, unknown := v.(value.Unknown); unknown {
+			return nil, false, errUnknownTarget
+		}
 		if found && err == nil && strings.Contains(variable, "_pass") {
 			r.Bus.AddSecret(value.Text(v))
 		}

@@ -46,6 +46,8 @@ type Engine struct {
 	warnedOfVariants map[string]bool
 	// stopped is set when failures end the whole run, not just the hosts that had them.
 	stopped bool
+	// rehearsal is nil in a real run.
+	rehearsal *Rehearsal
 }
 
 // The exit codes of a run that reached its recap.
@@ -65,10 +67,10 @@ func (e *Engine) Run(ctx context.Context, book *playbook.Playbook) (int, error) 
 	e.Bus.Emit(event.PlaybookStarted{Path: book.Path})
 	for _, play := range book.Plays {
 		goOn, err := e.runPlay(ctx, play)
-		if err != nil {
+		if err := e.rehearsal.forgivePlay(ctx, play, err); err != nil {
 			return 0, err
 		}
-		if !goOn {
+		if !goOn && err == nil {
 			break
 		}
 	}

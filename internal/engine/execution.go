@@ -25,6 +25,8 @@ type execution struct {
 	abort error
 	// fatal is set, on commit, for a failure that is not ignored.
 	fatal bool
+	// loopAwaits is set in a rehearsal when the items of the loop are not known.
+	loopAwaits *value.Unknown
 }
 
 func (x *execution) execute() {

@@ -12,6 +12,7 @@ import (
 // include is one file or role, with the hosts that asked for it with the same arguments.
 type include struct {
 	request    *outcome
+	requests   []*outcome
 	executions []*execution
 	hosts      []*host
 	marks      value.Marks
@@ -68,6 +69,7 @@ func groupIncludes(executions []*execution) []*include {
 				inc = &include{request: request}
 				byKey[k], includes = inc, append(includes, inc)
 			}
+			inc.requests = append(inc.requests, request)
 			inc.executions, inc.hosts, inc.marks = append(inc.executions, x), append(inc.hosts, x.host), inc.marks|x.marks
 		}
 	}

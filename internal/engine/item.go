@@ -59,6 +59,10 @@ func (it *item) run() *outcome {
 }
 
 func (it *item) carryOut(keywordFault error) error {
+	if it.rehearsal != nil {
+		it.rehearse()
+		return nil
+	}
 	o := &it.outcome
 	runs, culprit, err := holds(it.eval, it.task.When)
 	switch {

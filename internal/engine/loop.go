@@ -56,6 +56,9 @@ func (x *execution) loop() *outcome {
 			Help: "Give this loop another name with loop_control's loop_var.",
 		})
 	}
+	if x.rehearsal != nil {
+		l.rehearseLoop()
+	}
 	l.runItems()
 	all := summary(l.done)
 	all.settle(x.Profile.PlainErrors)
@@ -156,8 +159,11 @@ func (l *loop) finish(it *item) {
 		}
 	}
 	if len(l.task.Loop.BreakWhen) > 0 {
-		var err error
-		if l.broken, _, err = holds(it.eval, l.task.Loop.BreakWhen); err != nil {
+		broken, culprit, err := holds(it.eval, l.task.Loop.BreakWhen)
+		if unknown, ok := culprit.(value.Unknown); ok {
+			broken, l.loopAwaits = false, &unknown
+		}
+		if l.broken = broken; err != nil {
 			it.failAfterwards(err)
 		}
 	}

@@ -77,14 +77,18 @@ func (r *round) metaApplies(meta metaAction, h *host) (bool, error) {
 	shown.ID = r.nextID()
 	r.Bus.Emit(event.TaskStarted{Task: &shown})
 	name, applies := r.task.Meta(), true
+	var culprit value.Value
 	if !meta.unconditional {
 		eval, err := r.evaluator(r.task, h)
 		if err == nil {
-			applies, _, err = holds(eval, r.task.When)
+			applies, culprit, err = holds(eval, r.task.When)
 		}
 		if err != nil {
 			return false, diag.At(r.task.Pos, err)
 		}
+	}
+	if applies && r.rehearsal != nil {
+		return r.rehearseMeta(h, culprit, meta.once), nil
 	}
 	if applies {
 		r.Bus.Emit(event.Message{Verbosity: 2, Text: "META: " + describeMeta(name, h.name)})

@@ -47,6 +47,9 @@ type outcome struct {
 	items    []*outcome
 	loopVars *value.Dict
 	label    value.Value
+
+	// In a rehearsal, doubt is what decides whether the task runs, and ownDoubt the same within the branch that it is in.
+	doubt, ownDoubt *value.Unknown
 }
 
 // parts returns the items of a loop, or else the outcome itself.

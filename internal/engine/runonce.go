@@ -33,6 +33,12 @@ func (r *round) assignOnce(hosts []*host) ([]*execution, error) {
 		return once, err
 	}
 	problem := "This run_once task has " + r.describeVariants(variants)
+	if r.rehearsal != nil {
+		r.rehearsal.Visitor.Variants(r.event, mode, r.describeVariants(variants))
+		if mode == RunOnceStrict {
+			return once, nil
+		}
+	}
 	switch mode {
 	case RunOncePerVariant:
 		return r.assignVariants(variants, reachable), nil

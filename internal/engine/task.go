@@ -119,6 +119,9 @@ func (r *round) run(hosts []*host) error {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
+	if r.rehearsal != nil {
+		return r.conclude(executions)
+	}
 	for _, x := range executions {
 		if err := r.commit(x); err != nil {
 			return err

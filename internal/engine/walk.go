@@ -33,7 +33,7 @@ func (w *walker) steps(f frame, steps []playbook.Step, hosts []*host) error {
 		var err error
 		switch step := step.(type) {
 		case *playbook.Task:
-			err = w.task(f, step, hosts)
+			err = w.forgiveTask(step, hosts, w.task(f, step, hosts))
 		case *playbook.Block:
 			err = w.block(f, step, those(hosts, (*host).active))
 		}
@@ -56,7 +56,11 @@ func (w *walker) block(outer frame, block *playbook.Block, hosts []*host) error 
 	if err := w.steps(inBody, block.Body, hosts); err != nil {
 		return err
 	}
-	if len(block.Rescue) > 0 {
+	if len(block.Rescue) > 0 && w.rehearsal != nil {
+		if err := w.rehearseRescue(inRescue, block, hosts); err != nil {
+			return err
+		}
+	} else if len(block.Rescue) > 0 {
 		if err := w.steps(inRescue, block.Rescue, w.rescue(hosts)); err != nil {
 			return err
 		}

@@ -85,6 +85,13 @@ func (b *Bus) AddMarked(v value.Value) {
 	}
 }
 
+// Mask returns text without the secrets that the bus knows, for what is written elsewhere than to a sink.
+func (b *Bus) Mask(text string) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.redactor.secrets.mask(text)
+}
+
 // Warn emits a warning. It is a diag.Warner.
 func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
 

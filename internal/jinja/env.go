@@ -27,11 +27,21 @@ type Env struct {
 	// Load finds the files that a template in a playbook includes or imports, as FileOptions.Load does. It may be nil.
 	Load func(name string) (*diag.Source, error)
 
+	pureOnly bool
+
 	templates   cache[string, *syntax.Template]
 	files       cache[sourceKey, *syntax.Template]
 	expressions cache[expressionKey, syntax.Node]
 	filters     cache[string, *operation]
 	tests       cache[string, *operation]
+}
+
+// Pure returns an environment like e, in which every evaluator is PureOnly.
+func (e *Env) Pure() *Env {
+	return &Env{
+		Profile: e.Profile, Plugins: e.Plugins, Decrypt: e.Decrypt, Warn: e.Warn, Native: e.Native,
+		AllowBrokenConditionals: e.AllowBrokenConditionals, Load: e.Load, pureOnly: true,
+	}
 }
 
 // Plugins finds plugins by the name that a template uses, short or full.

@@ -64,7 +64,7 @@ func (e *Env) Evaluator(ctx context.Context, scope value.Scope) *Evaluator {
 	both := &struct {
 		ev  Evaluator
 		run run
-	}{Evaluator{scope: scope}, run{env: e, ctx: ctx}}
+	}{Evaluator{scope: scope, PureOnly: e.pureOnly}, run{env: e, ctx: ctx}}
 	both.ev.run = &both.run
 	return &both.ev
 }

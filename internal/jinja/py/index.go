@@ -13,7 +13,13 @@ import (
 func Item(container, key value.Value) (value.Value, bool) {
 	switch c := container.(type) {
 	case *value.Dict:
-		return c.GetKey(key)
+		if v, ok := c.GetKey(key); ok {
+			return v, true
+		}
+		rest, _ := c.Get(value.OtherKeys)
+		if _, open := rest.(value.Unknown); open {
+			return rest, true
+		}
 	case *value.List:
 		if i, ok := position(key, c.Len()); ok {
 			return c.At(i), true
