@@ -21,7 +21,9 @@ const interruptedGrace = 2 * time.Second
 // recorders is the sink for all that outlives a run. It keeps extra variables from them, which the console may show.
 type recorders struct {
 	workspace *workspace
-	bus       *event.Bus
+	sinks     []event.Sink
+	// masking is nil unless an extra variable looks like a credential.
+	masking *event.Bus
 	// Either may be nil.
 	history *history.Recorder
 	ara     *ara.Recorder
@@ -37,7 +39,7 @@ func retention(c *config.Config) history.Retention {
 }
 
 func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
-	r := &recorders{workspace: w, bus: event.NewBus()}
+	r := &recorders{workspace: w}
 	if address := cmp.Or(f.araServer, w.config.ARAServer); address != "" {
 		server, err := ara.ParseServer(address, os.Getenv("ARA_API_USERNAME"), os.Getenv("ARA_API_PASSWORD"))
 		if err != nil {
@@ -45,30 +47,35 @@ func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
 		}
 		w.bus.AddSecret(server.Password)
 		r.ara = ara.NewRecorder(server)
-		r.bus.Attach(r.ara)
+		r.sinks = append(r.sinks, r.ara)
 	}
 	if w.config.History && !f.noHistory {
 		r.history = history.NewRecorder(historyDir(w.config), retention(w.config))
-		r.bus.Attach(r.history)
+		r.sinks = append(r.sinks, r.history)
 	}
-	if r.ara != nil || r.history != nil {
+	if r.sinks != nil {
 		w.bus.Attach(r)
 	}
 	return r, nil
 }
 
-func (r *recorders) Handle(_ time.Time, e event.Event) {
-	switch e := e.(type) {
+func (r *recorders) Handle(at time.Time, e event.Event) {
+	switch read := e.(type) {
 	case event.SourceRead:
 		// The files of extra variables are the first to be read.
 		if r.workspace.extraVars == nil {
-			r.bus.Emit(event.SourceRead{Source: &diag.Source{Path: e.Source.Path, Secret: true}})
-			return
+			e = event.SourceRead{Source: &diag.Source{Path: read.Source.Path, Secret: true}}
 		}
-	case event.PlayStarted:
+	case event.PlaybookStarted:
 		r.maskCredentials(r.workspace.extraVars)
 	}
-	r.bus.Emit(e)
+	if r.masking != nil {
+		r.masking.Emit(e)
+		return
+	}
+	for _, sink := range r.sinks {
+		sink.Handle(at, e)
+	}
 }
 
 func (r *recorders) maskCredentials(v value.Value) {
@@ -79,11 +86,14 @@ func (r *recorders) maskCredentials(v value.Value) {
 		}
 	case *value.Dict:
 		for name, item := range v.Fields() {
-			if report.MentionsCredential(name) {
-				r.bus.AddSecrets(item)
-			} else {
+			if !report.MentionsCredential(name) {
 				r.maskCredentials(item)
+				continue
 			}
+			if r.masking == nil {
+				r.masking = event.NewBus(r.sinks...)
+			}
+			r.masking.AddSecrets(item)
 		}
 	}
 }

@@ -52,11 +52,10 @@ func (r *Recorder) open() (err error) {
 	if r.store, err = Open(r.dir); err != nil {
 		return err
 	}
-	r.store.db.SetMaxOpenConns(1)
 	if r.lock, err = r.store.holdLock(); err != nil {
 		return r.store.explain(err)
 	}
-	r.writer = newWriter(r.store, r.lock.Name())
+	r.writer = newWriter(r.store.db, r.lock.Name())
 	r.retention.reserved = 1
 	expired, err := r.store.Expired(r.retention)
 	if err != nil {

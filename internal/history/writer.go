@@ -21,11 +21,13 @@ const mostProblems = 200
 
 // writer turns one run's events into rows. It keeps the counts in memory, so that no page has to add results up.
 type writer struct {
-	store *Store
-	lock  string
-	run   Run
-	ended time.Time
-	bytes int
+	// db has one connection, so statements stay prepared from one transaction to the next.
+	db         *sql.DB
+	statements map[string]*sql.Stmt
+	lock       string
+	run        Run
+	ended      time.Time
+	bytes      int
 
 	plays     map[int]int // by the event's ID
 	tasks     map[int]*taskRow
@@ -36,19 +38,18 @@ type writer struct {
 	problems  int
 
 	// The transaction under way. The first error stops its later statements.
-	tx             *sql.Tx
-	statements     map[string]*sql.Stmt
 	staleTasks     map[*taskRow]bool
 	staleHosts     map[*hostRow]bool
 	staleArtifacts map[[3]string]int64
 	err            error
 }
 
-func newWriter(store *Store, lock string) *writer {
+func newWriter(db *sql.DB, lock string) *writer {
+	db.SetMaxOpenConns(1)
 	controller, _ := os.Hostname()
 	directory, _ := os.Getwd()
 	return &writer{
-		store: store, lock: filepath.Base(lock),
+		db: db, statements: map[string]*sql.Stmt{}, lock: filepath.Base(lock),
 		run: Run{
 			Status: Running, Controller: controller, User: report.UserName(), Directory: report.InertLine(directory),
 			Labels: []string{}, Outcomes: Outcomes{},
@@ -58,28 +59,28 @@ func newWriter(store *Store, lock string) *writer {
 	}
 }
 
+// write stores a batch in one transaction. After an error, closing the database rolls that back.
 func (w *writer) write(batch []event.Timed) error {
-	return w.store.transact(func(tx *sql.Tx) error {
-		w.tx, w.statements = tx, map[string]*sql.Stmt{}
-		w.staleTasks, w.staleHosts, w.staleArtifacts = map[*taskRow]bool{}, map[*hostRow]bool{}, map[[3]string]int64{}
-		if w.run.ID == 0 {
-			start := batch[0].At.UnixMicro()
-			w.err = tx.QueryRow(`INSERT INTO runs (status, lock, started, ended, directory, controller, user)
-				VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-				Running, w.lock, start, start, w.run.Directory, w.run.Controller, w.run.User).Scan(&w.run.ID)
-		}
-		for _, timed := range batch {
-			w.ended = timed.At
-			w.apply(timed.At, timed.Event)
-		}
-		w.saveCounts()
-		return w.err
-	})
+	w.staleTasks, w.staleHosts, w.staleArtifacts = map[*taskRow]bool{}, map[*hostRow]bool{}, map[[3]string]int64{}
+	w.exec("BEGIN IMMEDIATE")
+	if w.run.ID == 0 && w.err == nil {
+		start := batch[0].At.UnixMicro()
+		w.err = w.db.QueryRow(`INSERT INTO runs (status, lock, started, ended, directory, controller, user)
+			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+			Running, w.lock, start, start, w.run.Directory, w.run.Controller, w.run.User).Scan(&w.run.ID)
+	}
+	for _, timed := range batch {
+		w.ended = timed.At
+		w.apply(timed.At, timed.Event)
+	}
+	w.saveCounts()
+	w.exec("COMMIT")
+	return w.err
 }
 
 func (w *writer) exec(query string, args ...any) {
 	if w.err == nil && w.statements[query] == nil {
-		w.statements[query], w.err = w.tx.Prepare(query)
+		w.statements[query], w.err = w.db.Prepare(query)
 	}
 	if w.err == nil {
 		_, w.err = w.statements[query].Exec(args...)

@@ -50,6 +50,10 @@ func StoredText(text string) string { return cutText(text, keyLimit) }
 
 // cut returns as much of v as the budget pays for, with a mark where something is missing.
 func cut(v value.Value, budget *int) value.Value {
+	if left := *budget; fits(v, &left) {
+		*budget = left
+		return v
+	}
 	*budget -= itemCost
 	switch whole := v.(type) {
 	case value.Str:
@@ -80,6 +84,31 @@ func cut(v value.Value, budget *int) value.Value {
 		return out
 	}
 	return v
+}
+
+// fits reports whether v can be stored as it is, which spares nearly every value a copy.
+func fits(v value.Value, budget *int) bool {
+	*budget -= itemCost
+	switch v := v.(type) {
+	case value.Str:
+		*budget -= len(v.S)
+	case *value.List:
+		for _, item := range v.Items() {
+			if !fits(item, budget) {
+				return false
+			}
+		}
+	case *value.Dict:
+		if v.Has("invocation") {
+			return false
+		}
+		for key, item := range v.All() {
+			if !fits(key, budget) || !fits(item, budget) {
+				return false
+			}
+		}
+	}
+	return *budget >= 0
 }
 
 // cutText keeps both ends of a long text, since the end of an output tends to say what went wrong.
