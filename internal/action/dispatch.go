@@ -162,8 +162,8 @@ func (t *Task) runNative(ctx context.Context, found content.Action, req *module.
 		return nil, "", t.locate(err)
 	}
 	response, err := t.Send(ctx, req)
-	if _, noAgent := errors.AsType[*remote.NoAgentError](err); noAgent {
-		return nil, "the host cannot run muster's agent", nil
+	if noAgent, ok := errors.AsType[*remote.NoAgentError](err); ok {
+		return nil, noAgent.Error(), nil
 	}
 	if err != nil {
 		return nil, "", err

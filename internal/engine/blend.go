@@ -3,6 +3,7 @@ package engine
 import (
 	"strings"
 
+	"muster/internal/jinja"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
@@ -58,6 +59,8 @@ type blend struct {
 	store       *vars.Store
 	// first is the host whose name the blend goes by, and other the one it is compared with.
 	first, other *side
+	// asked has the marks of every variable that was looked for, found or not.
+	asked value.Marks
 }
 
 func (b *blend) Names() []string { return b.base.scope.Names() }
@@ -73,6 +76,7 @@ func (b *blend) Lookup(name string) (value.Value, value.Marks, bool) {
 		return value.DictOver(blendedHostvars{all.(*value.Dict), b}), 0, true
 	}
 	marks, from := b.marksOf(name), b.base
+	b.asked |= marks
 	// What follows from both name and platform goes with the platform, and has the name put right.
 	mixed := marks.Has(value.Identity) && marks.Has(value.Platform)
 	if marks.Has(b.takes) && (!mixed || b.takes != value.Identity) {
@@ -105,6 +109,41 @@ func (b *blend) facts() *value.Dict {
 		}
 	}
 	return facts
+}
+
+// render resolves an argument. Where a lookup hides the text, the platform facts that it names stand in.
+func (b *blend) render(eval *jinja.Evaluator, raw value.Value) (value.Value, error) {
+	v, err := eval.Resolve(raw)
+	if _, unknown := v.(value.Unknown); !unknown {
+		return v, err
+	}
+	named := value.NewDict()
+	b.collectPlatform(raw, named, map[string]bool{})
+	return value.String("a lookup's result, with " + value.Repr(named)), nil
+}
+
+func (b *blend) collectPlatform(raw value.Value, named *value.Dict, followed map[string]bool) {
+	value.MapStrings(raw, func(text value.Str) value.Str {
+		for _, fact := range vars.PlatformFacts() {
+			if v, ok := b.facts().Get(fact); ok && strings.Contains(text.S, "ansible_facts") && strings.Contains(text.S, fact) {
+				b.asked |= vars.FactMarks(fact)
+				named.Set(fact, v)
+			}
+		}
+		references, _ := jinja.References(text)
+		for _, r := range references {
+			if r.Kind != jinja.VariableName || followed[r.Name] || r.Name == "hostvars" || r.Name == "ansible_facts" {
+				continue
+			}
+			followed[r.Name] = true
+			if v, marks, found := b.Lookup(r.Name); found && marks.Has(value.Platform) {
+				named.Set(r.Name, v)
+			} else if found {
+				b.collectPlatform(v, named, followed)
+			}
+		}
+		return text
+	})
 }
 
 // blendedHostvars makes hostvars[inventory_hostname] the blend too.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -134,7 +133,7 @@ func (r *round) renderParts(scope *blend) (parts []part, marks value.Marks) {
 			}
 		}
 	}
-	return parts, marks
+	return parts, marks | scope.asked
 }
 
 func argumentsToCompare(t *playbook.Task) *value.Dict {
@@ -149,17 +148,3 @@ func argumentsToCompare(t *playbook.Task) *value.Dict {
 	return args
 }
 
-// render resolves an argument. Where a lookup hides the text, the platform facts that went into it stand in.
-func (b *blend) render(eval *jinja.Evaluator, raw value.Value) (value.Value, error) {
-	v, err := eval.Resolve(raw)
-	if _, unknown := v.(value.Unknown); !unknown {
-		return v, err
-	}
-	var depends []value.Value
-	for _, name := range []string{"architecture", "distribution", "distribution_version"} {
-		if fact, ok := b.facts().Get(name); ok && eval.Touched().Has(vars.FactMarks(name)) {
-			depends = append(depends, fact)
-		}
-	}
-	return value.String(fmt.Sprint("a lookup's result for ", value.Text(value.NewList(depends...)))), nil
-}

@@ -1,0 +1,57 @@
+package commands
+
+import "testing"
+
+func tagged(t *testing.T) *project {
+	return newProject(t, map[string]string{"inventory": oneHost, "site.yml": `
+- name: Demo
+  hosts: all
+  gather_facts: false
+  tags: [site]
+  tasks:
+    - {name: One, debug: {msg: first}, tags: a}
+    - block: [{name: Two, debug: {msg: second}, tags: [b, never]}]
+      always: [{debug: {msg: tidy}}]
+    - {name: Three, debug: {msg: third}}
+`})
+}
+
+func TestListings(t *testing.T) {
+	// The text is ansible-core 2.20's.
+	want := "\nplaybook: site.yml\n\n  play #1 (all): Demo\tTAGS: [site]\n    pattern: ['all']\n    hosts (1):\n      solo\n" +
+		"    tasks:\n      One\tTAGS: [a, site]\n      Two\tTAGS: [b, never, site]\n      Three\tTAGS: [site]\n      TASK TAGS: [a, b, never, site]\n"
+	if got := tagged(t).play("--list-hosts", "--list-tasks", "--list-tags").exits(0).output; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	tagged(t).play("--syntax").exits(0).says("playbook: site.yml").omits("first")
+}
+
+func TestStartAtTask(t *testing.T) {
+	tagged(t).play("--start-at-task", "Th*").exits(0).says("third").omits("first", "tidy")
+	tagged(t).play("--start-at-task", "Four").says(`No matching task "Four" found`).omits("third")
+}
+
+func TestStep(t *testing.T) {
+	tagged(t).runWith("n\nc\n", "playbook", "-i", "inventory", "site.yml", "--step").exits(0).says("Perform task: TASK: One", "tidy", "third").omits("first")
+}
+
+func TestAdhoc(t *testing.T) {
+	p := tagged(t)
+	p.run("adhoc", "all", "-i", "inventory", "-a", "echo {{ inventory_hostname }}").exits(0).says("solo | CHANGED | rc=0 >>\nsolo\n")
+	p.run("adhoc", "all", "-i", "inventory", "-m", "ping", "-a", `{"data": "{{ 1 + 1 }}x"}`, "-o").exits(0).says(`solo | SUCCESS => {"changed": false,`, `"ping": "2x"}`)
+	p.run("adhoc", "all", "-i", "inventory", "-a", "false").exits(2).says("solo | FAILED | rc=1")
+	p.run("adhoc", "site.yml", "-i", "inventory").exits(5).says("did you mean to run ansible-playbook?")
+}
+
+func TestSmartGatheringUsesTheCache(t *testing.T) {
+	for _, profile := range []string{"--compat=current", "--compat=classic"} {
+		p := newProject(t, map[string]string{
+			"inventory":   oneHost,
+			"ansible.cfg": "[defaults]\ngathering=smart\nfact_caching=jsonfile\nfact_caching_connection=facts\n",
+			"site.yml":    "[{hosts: all, gather_subset: min, tasks: [{assert: {that: ansible_system is defined}}]}]",
+		})
+		p.play(profile).exits(0).says("Gathering Facts")
+		p.play(profile).exits(0).omits("Gathering Facts")
+		p.play(profile, "--flush-cache").exits(0).says("Gathering Facts")
+	}
+}

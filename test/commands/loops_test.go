@@ -1,0 +1,30 @@
+package commands
+
+import "testing"
+
+// loopback stands in for ssh, so that a host is remote without being another machine.
+const loopback = "#!/bin/sh\nfor last; do :; done\nexec sh -c \"$last\"\n"
+
+func TestItemsThatShareARoundTripRunInOrderAndSeeEarlierResults(t *testing.T) {
+	p := newProject(t, map[string]string{"inventory": "far ansible_ssh_executable=./loopback\n", "loopback": loopback, "site.yml": tasks(`
+  - shell: "echo {{ item }} >>{{ playbook_dir }}/order; test {{ item }} != 3"
+    loop: "{{ range(300) | list }}"
+    when: item != 2
+    register: many
+    ignore_errors: true
+  - command: "echo {{ sum.stdout | default(0) | int + item }}"
+    loop: [1, 2, 3, 4]
+    register: sum
+  - command: "echo {{ item }}"
+    loop: [a, stop, b]
+    when: gate.stdout | default('') != 'stop'
+    register: gate
+  - assert:
+      that:
+        - lookup('file', 'order').split() == range(300) | reject('eq', 2) | map('string') | list
+        - many.results | map(attribute='item') | list == range(300) | list
+        - many.results | select('failed') | map(attribute='item') | list == [3]
+        - sum.results | map(attribute='stdout') | list == ['1', '3', '6', '10']
+        - gate.results[2] is skipped`)})
+	p.play().exits(0)
+}
