@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -242,7 +243,7 @@ func (c *Context) enter(path string, static bool, pos diag.Pos) error {
 }
 
 func (b *builder) tasksFile(path string, inner *Context, static bool, pos diag.Pos) ([]Step, error) {
-	if err := inner.enter(path, static, pos); err != nil {
+	if err := cmp.Or(b.countImport(pos), inner.enter(path, static, pos)); err != nil {
 		return nil, err
 	}
 	data, err := b.Files.Load(path)

@@ -49,6 +49,9 @@ func readRoleUse(entry value.Value, listPos diag.Pos) (roleUse, error) {
 
 // defineRole finds a role and its dependencies, and reads their variables.
 func (b *builder) defineRole(use roleUse, parent *Role, collections []string, given *value.Dict) (*Role, error) {
+	if err := b.countImport(use.pos); err != nil {
+		return nil, err
+	}
 	location, err := b.findRole(use, parent, collections)
 	if err != nil {
 		return nil, err
@@ -153,9 +156,6 @@ func (b *builder) defineListedRole(entry value.Value, listPos diag.Pos, parent *
 	use, err := readRoleUse(entry, listPos)
 	if err != nil {
 		return nil, err
-	}
-	if b.count++; b.count > MaxTasks {
-		return nil, diag.Errorf(use.pos, "%w: more than %d roles after dependencies", errLimit, MaxTasks)
 	}
 	vars, _ := use.keywords.Delete("vars")
 	given, err := b.variables("Role", vars, use.pos)

@@ -34,7 +34,7 @@ func (b *builder) step(item value.Value, parent *Context, listPos diag.Pos) ([]S
 	if !ok {
 		return nil, diag.Errorf(value.PosOf(item).Or(listPos), "A malformed block was encountered: a task must be a mapping, not a %s.", item.TypeName())
 	}
-	if b.count++; b.count > MaxTasks {
+	if b.tasks++; b.tasks > MaxTasks {
 		return nil, diag.Errorf(fields.Pos, "%w: more than %d tasks after imports", errLimit, MaxTasks).
 			WithHelp("Look for files that import each other many times over.")
 	}

@@ -22,6 +22,8 @@ import (
 const (
 	MaxIncludeDepth = 300
 	MaxTasks        = 200_000
+	// MaxImports counts the files and roles that one play reads before it starts.
+	MaxImports = 10_000
 )
 
 var errLimit = errors.New("a limit was reached")
@@ -54,8 +56,16 @@ type Files interface {
 // builder is one load: a play, or what a dynamic include adds to one.
 type builder struct {
 	*Loader
-	play  *Play
-	count int
+	play           *Play
+	tasks, imports int
+}
+
+func (b *builder) countImport(pos diag.Pos) error {
+	if b.imports++; b.imports <= MaxImports {
+		return nil
+	}
+	return diag.Errorf(pos, "%w: the play has more than %d imports and roles", errLimit, MaxImports).
+		WithHelp("Look for files that import each other many times over.")
 }
 
 func (b *builder) render(t *Task, raw value.Value) (value.Value, error) {
@@ -158,8 +168,8 @@ func (l *Loader) entry(entry value.Value, listPos diag.Pos, dir string, from imp
 	if !ok {
 		return nil, diag.Errorf(value.PosOf(entry).Or(listPos), "playbook entries must be either valid plays or 'import_playbook' statements")
 	}
-	if *from.plays++; *from.plays > MaxTasks/10 {
-		return nil, diag.Errorf(fields.Pos, "%w: more than %d plays after imports", errLimit, MaxTasks/10)
+	if *from.plays++; *from.plays > MaxImports {
+		return nil, diag.Errorf(fields.Pos, "%w: more than %d plays after imports", errLimit, MaxImports)
 	}
 	for _, key := range fields.Names() {
 		if name := BuiltinName(key); name == "import_playbook" || name == "include" {

@@ -30,7 +30,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"role cycle", `  - import_role: {name: a}`, map[string]string{"roles/a/meta/main.yml": "dependencies: [b]", "roles/b/meta/main.yml": "dependencies: [a]"}, 1,
 			[]string{"recursion loop", "roles/b/meta/main.yml:1:"}},
 		{"playbook cycle", "  - debug:\n- import_playbook: site.yml", nil, 4, []string{"site.yml imports itself", "site.yml:5:3"}},
-		{"import bomb", `  - import_tasks: 0.yml`, doublingImports(30), 4, []string{"more than 200000 tasks", ".yml:"}},
+		{"import bomb", `  - import_tasks: 0.yml`, doublingImports(30), 4, []string{"more than 10000 imports", ".yml:"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
