@@ -76,6 +76,26 @@ func (it *item) attempts(task *action.Task, chosen action.Action) error {
 	}
 }
 
+// prepareInTime holds the rendering of the arguments to the task's timeout too, since a plugin in them may hang.
+// It returns no task when the time ran out.
+func (it *item) prepareInTime() (*action.Task, action.Action, error) {
+	timeout := it.keywords(it.eval, &it.task.Context).number(playbook.Timeout, it.Config.TaskTimeout)
+	if timeout <= 0 {
+		return it.prepare()
+	}
+	ctx, cancel := context.WithTimeout(it.ctx, time.Duration(timeout)*time.Second)
+	defer cancel()
+	it.marks |= it.eval.Touched()
+	it.eval = it.Jinja.Evaluator(ctx, it.eval.Scope())
+	task, chosen, err := it.prepare()
+	it.marks |= it.eval.Touched()
+	it.eval = it.Jinja.Evaluator(it.ctx, it.eval.Scope())
+	if err != nil && ctx.Err() != nil && it.ctx.Err() == nil {
+		return nil, chosen, it.timedOut(timeout)
+	}
+	return task, chosen, err
+}
+
 // attempt runs the action once. A failure that the action reports is a result, which `until` and failed_when may judge.
 func (it *item) attempt(task *action.Task, chosen action.Action, limits timing) error {
 	ctx := it.ctx

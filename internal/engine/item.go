@@ -81,8 +81,8 @@ func (it *item) carryOut(keywordFault error) error {
 	case it.task.Kind != playbook.ActionTask:
 		return it.askToInclude()
 	}
-	task, chosen, err := it.prepare()
-	if err != nil {
+	task, chosen, err := it.prepareInTime()
+	if task == nil || err != nil {
 		return err
 	}
 	defer func() { o.python = task.UsedPython }()

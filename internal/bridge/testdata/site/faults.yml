@@ -3,7 +3,7 @@
   tasks:
     - {debug: {msg: "{{ 'x' | die }}"}, register: died}
     - {debug: {msg: "{{ 'x' | hang }}"}, timeout: 1, register: hung}
-    - {carry: {text: x, sleep: 600}, timeout: 1, register: slept}
+    - {carry: {text: x, sleep: 60}, timeout: 1, register: slept}
     - {debug: {msg: "{{ 'x' | noisy }}"}, register: printed}
     - ignore_errors: false
       assert:

@@ -26,7 +26,7 @@ class FilterModule:
             "wrap": lambda text, left="(", right=")": left + text + right,
             "variable": pass_context(lambda context, name: context[name]),
             "b64encode": lambda text: "shadowed",
-            "hang": lambda text: time.sleep(600),
+            "hang": lambda text: time.sleep(60),
             "refuse": refuse,
             "noisy": noisy,
             "die": die,
