@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 
+	"muster/internal/artifact"
 	"muster/internal/compat"
 	"muster/internal/config"
 	"muster/internal/content"
@@ -42,6 +43,8 @@ type Services struct {
 	Content *content.Finder
 	Pool    *remote.Pool
 	Bus     *event.Bus
+	// Artifacts fetches files and images for all hosts at once.
+	Artifacts *artifact.Fetcher
 	// Modules are the native modules, by full name.
 	Modules map[string]*module.Module
 	// Actions are the native actions, by full name.

@@ -89,12 +89,23 @@ func (f *Fetcher) Store() (s *store.Store, err error) {
 // Pinned reports whether a lock file or a bundle has to see every artifact, so that no host may fetch its own.
 func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bundle != nil }
 
+// Locks reports whether a lock file or a bundle says what ref has to be.
+func (f *Fetcher) Locks(ref store.Ref) bool {
+	if f.options.Bundle != nil {
+		_, found, _ := f.options.Bundle.Find(func(e store.Entry) bool { return e.Ref == ref }) // its index was read when it was opened
+		return found
+	}
+	pin, err := f.pin(ref)
+	return err == nil && pin != ""
+}
+
 // Bytes returns how much has come from origins, and how much has gone to hosts.
 func (f *Fetcher) Bytes() (fetched, sent int64) { return f.fetched.Load(), f.sent.Load() }
 
 // Use says who asks for an artifact. The zero value is the controller itself.
 type Use struct {
-	Host string
+	// Host receives the artifact, and Asker is the host whose task it is. They differ under delegate_to.
+	Host, Asker string
 	// Task is any comparable value. The hosts of one task share one request, and its failure too.
 	// A host that asks again, as `until` makes it, causes a new one.
 	Task any
@@ -117,7 +128,7 @@ type source func(ctx context.Context, s *store.Store, pin string) (store.Entry, 
 
 // resolve is the one way from a reference to a digest. details tells apart requests that may not share an answer.
 func (f *Fetcher) resolve(ctx context.Context, use Use, ref store.Ref, details string, find source) (store.Entry, error) {
-	entry, err := share(ctx, &f.flights, flightKey{use.Task, ref, use.Route.Host + "\x00" + details}, use.Host,
+	entry, err := share(ctx, &f.flights, flightKey{use.Task, ref, use.Route.Host + "\x00" + details}, use.Asker,
 		func(ctx context.Context) (store.Entry, error) {
 			pin, err := f.pin(ref)
 			if err != nil {

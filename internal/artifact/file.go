@@ -71,7 +71,7 @@ func (f *Fetcher) Describe(ctx context.Context, use Use, r FileRequest) (store.E
 	if f.options.Bundle != nil {
 		return f.File(ctx, use, r)
 	}
-	entry, err := share(ctx, &f.flights, flightKey{use.Task, r.Ref(), "probe" + use.Route.Host + r.details()}, use.Host,
+	entry, err := share(ctx, &f.flights, flightKey{use.Task, r.Ref(), "probe" + use.Route.Host + r.details()}, use.Asker,
 		func(ctx context.Context) (store.Entry, error) {
 			pin, err := f.pin(r.Ref())
 			if err != nil {

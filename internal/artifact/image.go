@@ -61,7 +61,7 @@ func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Ent
 
 // Layers makes sure that the store has all of an image that Image resolved, and lists it there.
 func (f *Fetcher) Layers(ctx context.Context, use Use, r ImageRequest, e store.Entry) error {
-	_, err := share(ctx, &f.flights, flightKey{use.Task, e.Ref, e.Digest + r.details(use)}, use.Host, func(ctx context.Context) (bool, error) {
+	_, err := share(ctx, &f.flights, flightKey{use.Task, e.Ref, e.Digest + r.details(use)}, use.Asker, func(ctx context.Context) (bool, error) {
 		s, err := f.Store()
 		if err != nil {
 			return false, err

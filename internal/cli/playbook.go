@@ -96,6 +96,7 @@ func (w *workspace) withEngine(ctx context.Context, f *runFlags, use func(*engin
 	if err != nil {
 		return err
 	}
+	defer e.Artifacts.Close()
 	defer e.Pool.Close()
 	return use(e)
 }

@@ -24,6 +24,7 @@ func (a *app) commands() []*cobra.Command {
 		a.vaultCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
+		a.cacheCommand(),
 		a.runsCommand(),
 		a.serveCommand(),
 		a.versionCommand(),

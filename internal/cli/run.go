@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/action"
 	"muster/internal/action/catalog"
+	"muster/internal/artifact"
 	"muster/internal/engine"
 	"muster/internal/module/builtin"
 	"muster/internal/playbook"
@@ -31,6 +32,7 @@ type runFlags struct {
 	forks                              int
 	modulePath                         []string
 	runOnce, modules                   string
+	fetchVia                           string
 	// Only playbooks have these.
 	tags, skipTags      []string
 	startAt             string
@@ -60,6 +62,8 @@ func (f *runFlags) register(command *cobra.Command) {
 	completeWith(command, "modules", "auto", "python")
 	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs by platform: warn, per-variant or strict")
 	completeWith(command, "run-once", runOnceModes()...)
+	f.set.StringVar(&f.fetchVia, "fetch-via", "", "`who` fetches files and images: hosts (each for itself), controller, or the name of a host")
+	completeWith(command, "fetch-via", "hosts", "controller")
 }
 
 func runOnceModes() []string {
@@ -82,6 +86,7 @@ func (a *app) openWorkspace(f *runFlags) (*workspace, error) {
 	f.connectionFlags.apply(&c.Connections)
 	c.Forks, c.ForksSet = max(1, cmp.Or(f.forks, c.Forks)), c.ForksSet || f.forks > 0
 	c.RunOnce, c.Modules = cmp.Or(f.runOnce, c.RunOnce), cmp.Or(f.modules, c.Modules)
+	c.FetchVia = cmp.Or(f.fetchVia, c.FetchVia)
 	c.ForceHandlers = c.ForceHandlers || f.forceHandlers
 	c.RunTags, c.SkipTags = append(c.RunTags, splitAll(f.tags, ",")...), append(c.SkipTags, splitAll(f.skipTags, ",")...)
 	var library []string
@@ -113,8 +118,11 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 		}
 	}
 	playbook.WarnIfReserved(w.bus.Warn, w.extraVars)
+	fetching := artifact.OptionsFrom(w.config.Muster)
+	fetching.Emit = w.bus.Emit
 	services := &action.Services{
-		Config: w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
+		Artifacts: artifact.New(fetching),
+		Config:    w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
 		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir}), Modules: builtin.Table(), Actions: catalog.Actions(),
 		Python: w.python, ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
 	}

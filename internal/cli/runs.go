@@ -30,14 +30,23 @@ func (a *app) runsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) withHistory(use func(*history.Store, *config.Config) error) error {
+// loadSettings serves the commands that need no workspace.
+func (a *app) loadSettings() (*config.Config, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
-		return fmt.Errorf("cannot find the working directory: %w", err)
+		return nil, fmt.Errorf("cannot find the working directory: %w", err)
 	}
 	settings, err := config.Load(os.Getenv, cwd, a.bus.Warn)
 	if err != nil {
-		return &exitError{exitBadOptions, err}
+		return nil, &exitError{exitBadOptions, err}
+	}
+	return settings, nil
+}
+
+func (a *app) withHistory(use func(*history.Store, *config.Config) error) error {
+	settings, err := a.loadSettings()
+	if err != nil {
+		return err
 	}
 	store, err := history.Open(historyDir(settings))
 	if err != nil {

@@ -26,6 +26,10 @@ func (f *Finder) ResolveAction(name string, collections []string) (Action, bool,
 	if short := strings.TrimPrefix(name, ara); short == "ara_record" || short == "ara_label" || short == "ara_playbook" {
 		return Action{Name: ara + short}, true, nil
 	}
+	const own = "muster.builtin"
+	if short, full := strings.CutPrefix(name, own+"."); (short == "artifact" || short == "image") && (full || slices.Contains(collections, own)) {
+		return Action{Name: own + "." + short}, true, nil
+	}
 	module, hasModule, err := f.resolve(Modules, name, collections)
 	if err != nil {
 		return Action{}, false, err

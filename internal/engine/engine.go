@@ -107,6 +107,7 @@ func (e *Engine) exitCode() int {
 
 func (e *Engine) recap() event.Recap {
 	recap := event.Recap{Custom: value.Mark(e.customStats, 0).(*value.Dict)}
+	recap.BytesFetched, recap.BytesSent = e.Artifacts.Bytes()
 	for _, h := range e.hosts {
 		if h.stats != (event.Stats{Host: h.name}) {
 			recap.Hosts = append(recap.Hosts, h.stats)

@@ -4,6 +4,7 @@ package transport
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -105,6 +106,14 @@ func (c *Commands) Command(line string) *exec.Cmd {
 		cmd.Env = askpassEnvironment(c.Settings)
 	}
 	return cmd
+}
+
+// RemoteShell returns an ssh command without its host, as rsync wants it, and the environment that a password needs.
+func (c *Commands) RemoteShell() (words, env []string) {
+	if c.Password != "" {
+		env = askpassEnvironment(c.Settings)
+	}
+	return slices.Clone(c.prefix[:len(c.prefix)-1]), env
 }
 
 // Failed reports whether an exit status is the program's own failure to connect, and not the command's.

@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"muster/internal/action"
+	"muster/internal/action/artifacts"
 	"muster/internal/action/commands"
 	"muster/internal/action/control"
 	"muster/internal/action/managers"
@@ -12,7 +13,12 @@ import (
 
 // Actions returns the native actions by full name. A module that needs no help from the controller has none.
 func Actions() map[string]action.Action {
-	return map[string]action.Action{
+	actions := map[string]action.Action{
+		"ansible.builtin.get_url":   artifacts.GetURL(),
+		"ansible.posix.synchronize": transfer.Synchronize(),
+		"muster.builtin.artifact":   artifacts.Artifact(),
+		"muster.builtin.image":      artifacts.Image(),
+
 		"ansible.builtin.copy":      transfer.Copy(),
 		"ansible.builtin.template":  transfer.Template(),
 		"ansible.builtin.assemble":  transfer.Assemble(),
@@ -44,4 +50,8 @@ func Actions() map[string]action.Action {
 		"recordsansible.ara.ara_playbook": notes.Playbook(),
 		"recordsansible.ara.ara_record":   notes.Record(),
 	}
+	for name, puller := range artifacts.ContainerModules() {
+		actions[name] = puller.Action()
+	}
+	return actions
 }

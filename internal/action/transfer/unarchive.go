@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"muster/internal/action"
+	"muster/internal/action/artifacts"
 	"muster/internal/module"
 	"muster/internal/module/archive"
 	"muster/internal/value"
@@ -39,6 +40,9 @@ func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	inputs := map[string]module.Input{archive.FromAction: {}}
 	call := action.Call{Module: "ansible.legacy.unarchive", Args: t.Args.Set("remote_src", value.Bool(remote)), Inputs: inputs}
 	if remote {
+		if err := artifacts.SupplyArchive(ctx, t, inputs); err != nil {
+			return nil, err
+		}
 		return t.RunModule(ctx, call)
 	}
 	path, missing := t.FindFile("files", a.Src.Value)

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
@@ -124,11 +123,12 @@ func (c *Client) session(ctx context.Context, ref Reference, place endpoint, sco
 	if s.repository, err = name.NewRepository(place.repository, options...); err != nil {
 		return nil, invalid("%q is not a repository", place.repository)
 	}
-	login := authn.FromConfig(authn.AuthConfig{Username: c.Access.Username, Password: c.Access.Password})
-	if c.Access.Username == "" || hostOf(place.repository) != ref.Host() {
-		if login, err = c.Settings.login(place.repository); err != nil {
-			return nil, err
-		}
+	login, err := c.Access.login(place.repository, hostOf(place.repository) == ref.Host())
+	if login == nil && err == nil {
+		login, err = c.Settings.login(place.repository)
+	}
+	if err != nil {
+		return nil, err
 	}
 	base, err := c.transport(place)
 	if err != nil {

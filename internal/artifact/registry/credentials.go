@@ -20,6 +20,25 @@ type Access struct {
 	// Username and Password are for the reference's own registry, and never go to a mirror.
 	Username, Password string
 	Insecure           bool
+	// Auths is the content of an auth file from a host. Its credential helpers are not run.
+	Auths string
+}
+
+// login returns the task's credentials for a repository, or nil. own says that it is no mirror.
+func (a Access) login(repository string, own bool) (authn.Authenticator, error) {
+	if own && a.Username != "" {
+		return authn.FromConfig(authn.AuthConfig{Username: a.Username, Password: a.Password}), nil
+	}
+	file := configfile.New("")
+	if file.LoadFromReader(strings.NewReader(a.Auths)) != nil {
+		return nil, errors.New("the task's auth file is not valid")
+	}
+	file.CredentialsStore, file.CredentialHelpers = "", nil
+	found, err := lookUp(file, repository)
+	if err != nil || found == (authn.AuthConfig{}) || a.Auths == "" {
+		return nil, err
+	}
+	return authn.FromConfig(found), nil
 }
 
 // login returns the first credentials that a file, or a helper that it names, has for a repository.

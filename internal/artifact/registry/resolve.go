@@ -175,6 +175,32 @@ func (c *Client) checkPlatform(ctx context.Context, ref Reference, config store.
 	return err
 }
 
+// OwnPlatform returns what an image says it is for, which may be an older variant than was asked for.
+// index may be empty. The manifest and its configuration have to be at hand.
+func OwnPlatform(kept *store.Store, index, digest string) (string, error) {
+	var own platforms.Platform
+	var list listing
+	read := func(digest string, into any) error {
+		content, err := kept.Read(digest)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(content, into)
+	}
+	manifest, err := kept.Manifest(digest)
+	if err == nil && index == "" {
+		err = read(manifest.Config.Digest, &own)
+	} else if err == nil {
+		err = read(index, &list)
+	}
+	for _, listed := range list.Manifests {
+		if listed.Digest == digest {
+			own = listed.Platform
+		}
+	}
+	return platforms.Format(own), err
+}
+
 type memory struct{ bytes.Buffer }
 
 func (m *memory) Digest() string { return store.DigestOf(m.Bytes()) }

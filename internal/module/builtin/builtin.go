@@ -15,8 +15,10 @@ import (
 	"muster/internal/module/facts"
 	"muster/internal/module/files"
 	"muster/internal/module/git"
+	"muster/internal/module/images"
 	"muster/internal/module/network"
 	"muster/internal/module/pip"
+	"muster/internal/module/rsync"
 	"muster/internal/module/services"
 	"muster/internal/module/system"
 )
@@ -67,6 +69,9 @@ func modules() []*module.Module {
 		// Files and the network.
 		files.File(), files.Stat(), files.Copy(), files.Find(), files.Slurp(), files.Tempfile(), files.Assemble(),
 		edit.Lineinfile(), edit.Blockinfile(), edit.Replace(), edit.INIFile(), edit.AuthorizedKey(), edit.KnownHosts(),
-		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(),
+		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(), rsync.Synchronize(),
+
+		// The host's half of central fetching.
+		network.Connect(), images.Inspect(), images.Load(),
 	}
 }

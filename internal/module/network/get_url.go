@@ -202,9 +202,9 @@ func (g *getter) store(ctx context.Context, reply *download.Reply) (changed bool
 	if g.result.ChecksumSrc = &reply.SHA1; g.current() {
 		// The controller has the same content, so none need travel.
 		g.result.Src = fileops.TempName(g.stagingDir(), dest)
-		err = g.sum(func(sums io.Writer) error { return fileops.ReadInto(ctx, sums, dest) })
+		err = g.sum(reply, func(sums io.Writer) error { return fileops.ReadInto(ctx, sums, dest) })
 	} else {
-		err = g.sum(func(sums io.Writer) (err error) {
+		err = g.sum(reply, func(sums io.Writer) (err error) {
 			g.result.Src, err = g.o.Stage(ctx, g.stagingDir(), dest, io.TeeReader(reply, sums))
 			return err
 		})
@@ -222,19 +222,23 @@ func (g *getter) store(ctx context.Context, reply *download.Reply) (changed bool
 }
 
 // sum takes the checksums of what read gives it, and fails unless that is the content that was asked for.
-func (g *getter) sum(read func(sums io.Writer) error) error {
+func (g *getter) sum(reply *download.Reply, read func(sums io.Writer) error) error {
 	sha1, md5, asked := fileops.NewHash("sha1"), fileops.NewHash("md5"), fileops.NewHash(g.want.Algorithm)
 	sums := io.MultiWriter(sha1, md5)
+	if reply.MD5 != "" {
+		// The controller has taken these two, once for all hosts.
+		sums = io.Discard
+	}
 	if asked != nil {
 		sums = io.MultiWriter(sums, asked)
 	}
 	if err := read(sums); err != nil {
 		return module.Failf("failed to create temporary content file: %s", download.Cause(err)).With(g.result.location)
 	}
-	if g.result.ChecksumSrc = new(fileops.Hex(sha1)); asked != nil && fileops.Hex(asked) != g.want.Hex {
+	if g.result.ChecksumSrc = new(cmp.Or(reply.SHA1, fileops.Hex(sha1))); asked != nil && fileops.Hex(asked) != g.want.Hex {
 		return g.failf("The checksum for %s did not match %s; it was %s.", g.result.Src, g.want.Hex, fileops.Hex(asked))
 	}
-	g.result.MD5 = fileops.Hex(md5)
+	g.result.MD5 = cmp.Or(reply.MD5, fileops.Hex(md5))
 	return nil
 }
 
