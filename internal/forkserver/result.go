@@ -74,7 +74,7 @@ func unreadable(out module.Outcome, interpreter string, cause error, classic boo
 	}
 	failure := module.Failf("%s", msg).Set("module_stdout", out.Stdout).Set("module_stderr", out.Stderr).Set("rc", out.RC)
 	if at := strings.Index(out.Stderr, "Traceback (most recent call last)"); at >= 0 && classic {
-		failure.Set("exception", out.Stderr[at:])
+		failure = failure.Set("exception", out.Stderr[at:])
 	}
 	result := module.FailedResult(failure)
 	result.Delete("changed")
