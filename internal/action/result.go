@@ -21,8 +21,30 @@ func (t *Task) cleanResult(result *value.Dict) *value.Dict {
 			result.Delete(name)
 		}
 	}
+	if t.UsedPython != "" {
+		for _, v := range result.All() {
+			dropInternalKeys(v)
+		}
+	}
 	AddLines(result)
 	return result
+}
+
+func dropInternalKeys(v value.Value) {
+	switch v := v.(type) {
+	case *value.List:
+		for _, item := range v.Items() {
+			dropInternalKeys(item)
+		}
+	case *value.Dict:
+		for _, key := range v.Keys() {
+			item, _ := v.GetKey(key)
+			if name, _ := value.AsString(key); strings.HasPrefix(name, "_ansible_") {
+				v.Delete(name)
+			}
+			dropInternalKeys(item)
+		}
+	}
 }
 
 // AddLines adds stdout_lines and stderr_lines to a result that has the text but not the lines.

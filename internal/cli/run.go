@@ -117,7 +117,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 			return nil, err
 		}
 	}
-	playbook.WarnIfReserved(w.bus.Warn, w.extraVars)
+	playbook.WarnIfReserved(w.bus.Warn, w.profile, w.extraVars)
 	fetching := artifact.OptionsFrom(w.config.Muster)
 	fetching.Emit = w.bus.Emit
 	services := &action.Services{

@@ -24,6 +24,8 @@ type Profile struct {
 	TruthyConditions bool
 	// BracesInConditions renders a condition as a template before evaluating it.
 	BracesInConditions bool
+	// LenientHostvars gives the text of a template in `hostvars` that cannot be rendered, where others find it undefined.
+	LenientHostvars bool
 	// TestsAsFilters accepts `result|succeeded`, with a warning.
 	TestsAsFilters bool
 
@@ -53,6 +55,8 @@ type Profile struct {
 	RemovedOptions bool
 	// SetFactBooleans makes set_fact store "yes", "no", "true" and "false" as booleans.
 	SetFactBooleans bool
+	// LoopStopsAtError ends a loop, and drops its results, at the first item that cannot be rendered.
+	LoopStopsAtError bool
 
 	// Data files and inventories.
 
@@ -93,6 +97,7 @@ func Classic() *Profile {
 		OmitIsText:         true,
 		TruthyConditions:   true,
 		BracesInConditions: true,
+		LenientHostvars:    true,
 		TestsAsFilters:     true,
 
 		LenientFilters:     true,
@@ -103,11 +108,12 @@ func Classic() *Profile {
 		ManagedSettingWins: true,
 		OlderPluginErrors:  true,
 
-		RemovedKeywords: true,
-		RemovedOptions:  true,
-		SetFactBooleans: true,
-		GatherSettings:  true,
-		PlainFactCache:  true,
+		RemovedKeywords:  true,
+		RemovedOptions:   true,
+		SetFactBooleans:  true,
+		LoopStopsAtError: true,
+		GatherSettings:   true,
+		PlainFactCache:   true,
 
 		UnsafeIsText:          true,
 		SkipsINIFiles:         true,
@@ -141,6 +147,14 @@ func ForCore(major, minor int) *Profile {
 func (p *Profile) PluginWording(current, older string) string {
 	if p.OlderPluginErrors {
 		return older
+	}
+	return current
+}
+
+// Wording picks the profile's text for a message about a playbook or a task.
+func (p *Profile) Wording(current, plain string) string {
+	if p.PlainErrors {
+		return plain
 	}
 	return current
 }

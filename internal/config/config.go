@@ -55,21 +55,22 @@ type Paths struct {
 
 // Playbooks are the settings of the language and the engine.
 type Playbooks struct {
-	Forks                      int      `ini:"forks" name:"DEFAULT_FORKS" default:"5"`
-	Strategy                   string   `ini:"strategy" name:"DEFAULT_STRATEGY" default:"linear"`
-	AnyErrorsFatal             bool     `ini:"any_errors_fatal"`
-	ForceHandlers              bool     `ini:"force_handlers" name:"DEFAULT_FORCE_HANDLERS"`
-	ErrorOnMissingHandler      bool     `ini:"error_on_missing_handler" default:"true"`
-	InvalidTaskAttributeFailed bool     `ini:"invalid_task_attribute_failed" default:"true"`
-	TaskTimeout                int      `ini:"task_timeout"`
-	PollInterval               int      `ini:"poll_interval" name:"DEFAULT_POLL_INTERVAL" default:"15"`
-	NoLog                      bool     `ini:"no_log" name:"DEFAULT_NO_LOG"`
-	RunTags                    []string `ini:"tags.run" env:"ANSIBLE_RUN_TAGS" name:"TAGS_RUN"`
-	SkipTags                   []string `ini:"tags.skip" env:"ANSIBLE_SKIP_TAGS" name:"TAGS_SKIP"`
-	RetryFilesEnabled          bool     `ini:"retry_files_enabled"`
-	RetryFilesSavePath         string   `ini:"retry_files_save_path" path:"one"`
-	ModuleName                 string   `ini:"module_name" env:"" name:"DEFAULT_MODULE_NAME" default:"command"`
-	ModuleArgs                 string   `ini:"module_args" name:"DEFAULT_MODULE_ARGS"`
+	Forks                       int      `ini:"forks" name:"DEFAULT_FORKS" default:"5"`
+	Strategy                    string   `ini:"strategy" name:"DEFAULT_STRATEGY" default:"linear"`
+	AnyErrorsFatal              bool     `ini:"any_errors_fatal"`
+	ForceHandlers               bool     `ini:"force_handlers" name:"DEFAULT_FORCE_HANDLERS"`
+	ValidateActionGroupMetadata bool     `ini:"validate_action_group_metadata" default:"true"`
+	ErrorOnMissingHandler       bool     `ini:"error_on_missing_handler" default:"true"`
+	InvalidTaskAttributeFailed  bool     `ini:"invalid_task_attribute_failed" default:"true"`
+	TaskTimeout                 int      `ini:"task_timeout"`
+	PollInterval                int      `ini:"poll_interval" name:"DEFAULT_POLL_INTERVAL" default:"15"`
+	NoLog                       bool     `ini:"no_log" name:"DEFAULT_NO_LOG"`
+	RunTags                     []string `ini:"tags.run" env:"ANSIBLE_RUN_TAGS" name:"TAGS_RUN"`
+	SkipTags                    []string `ini:"tags.skip" env:"ANSIBLE_SKIP_TAGS" name:"TAGS_SKIP"`
+	RetryFilesEnabled           bool     `ini:"retry_files_enabled"`
+	RetryFilesSavePath          string   `ini:"retry_files_save_path" path:"one"`
+	ModuleName                  string   `ini:"module_name" env:"" name:"DEFAULT_MODULE_NAME" default:"command"`
+	ModuleArgs                  string   `ini:"module_args" name:"DEFAULT_MODULE_ARGS"`
 
 	HashBehaviour           string   `ini:"hash_behaviour" name:"DEFAULT_HASH_BEHAVIOUR" default:"replace" oneof:"replace,merge"`
 	PrivateRoleVars         bool     `ini:"private_role_vars" name:"DEFAULT_PRIVATE_ROLE_VARS"`

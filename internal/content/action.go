@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"muster/internal/diag"
 )
 
 // Action is what a task names: a module, an action plugin, or both.
@@ -94,6 +96,11 @@ func (f *Finder) groupMembers(name string, seen map[string]bool) (actions []stri
 	group, found := routing.Groups[resource]
 	if !found {
 		group, found = routing.Groups[name]
+	}
+	for _, fault := range group.Faults {
+		if f.checksGroups {
+			f.Warn.Warnf(diag.Pos{}, "Invalid metadata was found for action_group %s while loading module_defaults. %s", name, fault)
+		}
 	}
 	qualify := func(name string) string {
 		if _, _, full := Split(name); full {

@@ -48,10 +48,11 @@ type Finder struct {
 	// Warn hears of deprecated names. Set it before the first use.
 	Warn diag.Warner
 
-	paths       *config.Paths
-	core        *Core
-	playbookDir string
-	cacheDir    string
+	paths        *config.Paths
+	checksGroups bool
+	core         *Core
+	playbookDir  string
+	cacheDir     string
 	// native lists the modules that muster has itself, which resolve even when they are not installed.
 	native []string
 	*memory
@@ -71,7 +72,7 @@ type memory struct {
 // New returns a Finder, which reads nothing until it is asked. core is nil when no ansible-core is installed.
 func New(cfg *config.Config, core *Core, playbookDir string) *Finder {
 	f := &Finder{
-		paths: &cfg.Paths, core: core, playbookDir: playbookDir, cacheDir: config.CacheDir(),
+		paths: &cfg.Paths, checksGroups: cfg.ValidateActionGroupMetadata, core: core, playbookDir: playbookDir, cacheDir: config.CacheDir(),
 		native: slices.Sorted(maps.Keys(builtin.Table())), memory: &memory{},
 	}
 	if playbookDir != "" {

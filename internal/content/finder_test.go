@@ -134,7 +134,7 @@ func TestResolveAction(t *testing.T) {
 func TestRoutingIsReadOnlyWhenNeededAndThenCached(t *testing.T) {
 	f, root := project(t)
 	digests := func() []string {
-		found, _ := filepath.Glob(root + "cache/muster/routing-v1/*")
+		found, _ := filepath.Glob(root + "cache/muster/routing-v2/*")
 		return found
 	}
 	for _, name := range []string{"ansible.builtin.ping", "copy", "set_fact", "sysctl", "ansible.posix.sysctl"} {

@@ -25,7 +25,8 @@ type route struct {
 
 type removal struct{ Text, Version, Date string }
 
-type group struct{ Actions, Extends []string }
+// group is an action group. Faults describe what is wrong with its metadata.
+type group struct{ Actions, Extends, Faults []string }
 
 // route returns what a collection says of one of its plugins.
 func (f *Finder) route(kind Kind, collection, resource string) (route, error) {
@@ -76,7 +77,7 @@ func (f *Finder) routingOf(collection string) (*routing, error) {
 		path = filepath.Join(dir, "meta", "runtime.yml")
 	}
 	return f.routings.get(path, func() (*routing, error) {
-		entry, known := diskcache.At(f.cacheDir, "routing-v1", diskcache.Stamp(path)), &routing{}
+		entry, known := diskcache.At(f.cacheDir, "routing-v2", diskcache.Stamp(path)), &routing{}
 		if !isFile(path) || entry.Load(known) {
 			return known, nil
 		}

@@ -1,6 +1,7 @@
 package content
 
 import (
+	"slices"
 	"strings"
 
 	"muster/internal/value"
@@ -46,12 +47,17 @@ func readRemoval(entry *value.Dict) *removal {
 }
 
 func readGroup(members *value.List) (read group) {
+	repeated := false
 	for _, member := range members.Items() {
 		entry, isMetadata := member.(*value.Dict)
 		if !isMetadata {
 			read.Actions = append(read.Actions, value.Text(member))
 			continue
 		}
+		if faults := metadataFaults(entry, repeated); len(faults) > 0 {
+			read.Faults = append(read.Faults, strings.Join(faults, " "))
+		}
+		repeated = repeated || entry.Dict("metadata") != nil
 		switch extends, _ := entry.Dict("metadata").Get("extend_group"); extends := extends.(type) {
 		case value.Str:
 			read.Extends = append(read.Extends, extends.S)
@@ -62,6 +68,27 @@ func readGroup(members *value.List) (read group) {
 		}
 	}
 	return read
+}
+
+func metadataFaults(entry *value.Dict, repeated bool) (faults []string) {
+	metadata, ok := entry.Get("metadata")
+	if !ok || entry.Len() > 1 {
+		return []string{"The only expected key is metadata, but got keys: " + strings.Join(slices.Sorted(slices.Values(entry.Names())), ", ")}
+	}
+	if repeated {
+		faults = append(faults, "The group contains multiple metadata entries.")
+	}
+	fields, ok := metadata.(*value.Dict)
+	if !ok {
+		return append(faults, "The metadata is not a dictionary. Got "+value.Text(metadata))
+	}
+	if others := slices.DeleteFunc(fields.Names(), func(name string) bool { return name == "extend_group" }); len(others) > 0 {
+		faults = append(faults, "The metadata contains unexpected keys: "+strings.Join(others, ", "))
+	}
+	if extends, ok := fields.Get("extend_group"); ok && extends.TypeName() != "str" && extends.TypeName() != "list" {
+		faults = append(faults, "The metadata contains unexpected key types: extend_group is "+value.Text(extends)+" (expected type list)")
+	}
+	return faults
 }
 
 // field returns a scalar as text: versions and dates are often written without quotes.

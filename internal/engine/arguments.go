@@ -95,6 +95,9 @@ func (it *item) renderMapping(template value.Value) (*value.Dict, error) {
 			return parsed, nil
 		}
 	}
+	if it.Profile.PlainErrors {
+		return nil, diag.Errorf(value.PosOf(template), "invalid or malformed argument: '%s'", value.Text(rendered))
+	}
 	return nil, diag.Errorf(value.PosOf(template), "Task args must resolve to a 'dict' not '%s'.", rendered.TypeName())
 }
 

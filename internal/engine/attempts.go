@@ -50,6 +50,7 @@ func (it *item) attempts(task *action.Task, chosen action.Action) error {
 		return err
 	}
 	o := &it.outcome
+	it.attempted = true
 	for attempt := 1; ; attempt++ {
 		if err := it.attempt(task, chosen, limits); err != nil {
 			return err

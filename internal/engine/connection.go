@@ -95,7 +95,26 @@ func (it *item) HostInventory(name string) (own *value.Dict, groups []string, fo
 			groups = append(groups, group.Name)
 		}
 	})
+	for _, about := range it.added[name] {
+		own, groups, found = own.Copy().Update(about.Dict("host_vars")), append(groups, texts(about.List("groups"))...), true
+	}
 	return own, groups, found
+}
+
+// remember lets the later items of a loop see an addition to the inventory, which is made only when the task ends.
+func (x *execution) remember(o *outcome) {
+	about := o.data.Dict("add_host")
+	name := about.Text("host_name")
+	if group, ok := o.data.Get("add_group"); ok {
+		name, about = x.host.name, value.NewDict().Set("groups", value.NewList(group, o.data.List("parent_groups")))
+	}
+	if about == nil {
+		return
+	}
+	if x.added == nil {
+		x.added = map[string][]*value.Dict{}
+	}
+	x.added[name] = append(x.added[name], about)
 }
 
 // impliedVars defines the connection variables that the inventory leaves out, from the settings in force,

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,6 +66,7 @@ func New(o Options) *Engine {
 // Run runs a playbook and returns its exit code. An error is a fault that stopped the run short of its recap.
 func (e *Engine) Run(ctx context.Context, book *playbook.Playbook) (int, error) {
 	e.Bus.Emit(event.PlaybookStarted{Path: book.Path})
+	e.Bus.Emit(event.Message{Verbosity: 2, Text: fmt.Sprintf("%d plays in %s", len(book.Plays), book.Path)})
 	for _, play := range book.Plays {
 		goOn, err := e.runPlay(ctx, play)
 		if err := e.rehearsal.forgivePlay(ctx, play, err); err != nil {

@@ -21,6 +21,8 @@ type execution struct {
 	// marks are those of all that the execution has read.
 	marks    value.Marks
 	heldBack []event.Event
+	// added holds, by host, what earlier items of the loop have asked to add to the inventory.
+	added map[string][]*value.Dict
 	// abort is a fault that ends the whole run.
 	abort error
 	// fatal is set, on commit, for a failure that is not ignored.

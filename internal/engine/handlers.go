@@ -81,6 +81,7 @@ func (r *round) notify(h *host, notifications []string) error {
 			r.makeDue(h, notification)
 		case !slices.Contains(h.notifications, notification):
 			h.notifications = append(h.notifications, notification)
+			r.Bus.Emit(event.Message{Verbosity: 2, Text: "Notification for handler " + notification + " has been saved."})
 		}
 	}
 	return nil

@@ -24,6 +24,7 @@ type item struct {
 	outcome      outcome
 	// loopFault is an error in the loop's list, which counts only if the task's condition holds.
 	loopFault error
+	attempted bool
 
 	knownTarget *remote.Target
 	ticket      *ticket
@@ -47,6 +48,7 @@ func (it *item) run() *outcome {
 		it.warnf(it.task.Pos, "Invalid no_log value for task, output will be masked: %v", hiding.err)
 	}
 	if err := it.carryOut(hiding.err); err != nil {
+		o.unprepared = !it.attempted
 		o.takeError(err, it.task.Pos, it.Profile.PlainErrors)
 	}
 	if o.data.Flag("failed") || o.data.Flag("unreachable") {

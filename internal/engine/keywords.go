@@ -50,13 +50,24 @@ func coerceKeyword(kind string, v value.Value) (value.Value, error) {
 	}
 	converted, err := module.Coerce(kind, v)
 	if err != nil {
-		return nil, fmt.Errorf("The value %s could not be converted to '%s'.", value.Repr(v), kind)
+		return nil, conversionError{fmt.Sprintf("The value %s could not be converted to '%s'.", value.Repr(v), kind), err}
 	}
 	return converted, nil
 }
 
+// conversionError says that a keyword has the wrong type. The classic profile gives the reason too.
+type conversionError struct {
+	summary string
+	reason  error
+}
+
+func (e conversionError) Error() string { return e.summary }
+
 func (k *keywords) fail(name string, pos diag.Pos, cause error) {
+	conversion, mistyped := errors.AsType[conversionError](cause)
 	switch {
+	case k.plain && mistyped:
+		k.err = diag.Errorf(pos, "the field '%s' has an invalid value. %w The error was: %w", name, cause, conversion.reason)
 	case !k.plain:
 		k.err = diag.Errorf(pos, "Error processing keyword '%s': %w", name, cause)
 	case jinja.IsUndefined(cause):

@@ -24,6 +24,8 @@ type loop struct {
 	carried *value.Dict
 	done    []*outcome
 	broken  bool
+	// fault is the item that has ended the loop in the classic profile.
+	fault *outcome
 }
 
 // loopControl is loop_control, rendered.
@@ -60,6 +62,9 @@ func (x *execution) loop() *outcome {
 		l.rehearseLoop()
 	}
 	l.runItems()
+	if l.fault != nil {
+		return l.fault
+	}
 	all := summary(l.done)
 	all.settle(x.Profile.PlainErrors)
 	return all
@@ -140,12 +145,22 @@ func (l *loop) runItems() {
 			it.run()
 			l.finish(it)
 		}
+		if l.endsAt(it) {
+			return
+		}
 	}
 }
+
+func (l *loop) endsAt(it *item) bool { return it.outcome.unprepared && l.Profile.LoopStopsAtError }
 
 // finish reports an item that has run, and lets the later ones see what it set.
 func (l *loop) finish(it *item) {
 	o := &it.outcome
+	if l.endsAt(it) {
+		l.fault = o
+		return
+	}
+	l.remember(o)
 	if o.status != event.Skipped || l.task.Register != "" {
 		l.carried.Update(it.produced())
 	}

@@ -28,6 +28,8 @@ type outcome struct {
 	// err is the cause of a failure on the controller.
 	err     error
 	started time.Time
+	// unprepared is set when the task failed before its action could start.
+	unprepared bool
 
 	ignored, noLog, showData, showDiff bool
 	ignoreErrors, ignoreUnreachable    bool
@@ -61,6 +63,18 @@ func (o *outcome) parts() []*outcome {
 }
 
 func (o *outcome) changed() bool { return o.data.Flag("changed") }
+
+// failed lets failed_when have the last word, even over retries that have run out.
+func (o *outcome) failed() bool {
+	judged := func(part *outcome) bool { return part.data.Has("failed_when_result") }
+	if !slices.ContainsFunc(o.parts(), judged) {
+		return o.data.Flag("failed")
+	}
+	// An item that could not be judged still counts, where Ansible would let its failure pass.
+	return slices.ContainsFunc(o.parts(), func(part *outcome) bool {
+		return part.data.Flag("failed_when_result") || part.data.Flag("failed") && (!judged(part) || part.err != nil)
+	})
+}
 
 func (o *outcome) facts() *value.Dict {
 	if o.action == "ansible.builtin.debug" {
@@ -114,7 +128,7 @@ func (o *outcome) settle(plain bool) {
 		o.data.Set("changed", value.Bool(false))
 	}
 	switch {
-	case o.data.Flag("failed"):
+	case o.failed():
 		o.status, o.ignored = event.Failed, o.ignoreErrors
 		if !plain && o.items == nil && !o.data.Has("exception") {
 			o.data.Set("exception", value.String("(traceback unavailable)"))
@@ -132,6 +146,8 @@ func summary(items []*outcome) *outcome {
 	all := &outcome{items: items, data: value.NewDict().Set("results", results), ignoreErrors: true, ignoreUnreachable: true}
 	for _, item := range items {
 		results.Append(item.data)
+		all.gather("warnings", item.data)
+		all.gather("deprecations", item.data)
 		all.noLog, all.showDiff = all.noLog || item.noLog, all.showDiff || item.showDiff
 		all.ignoreErrors = all.ignoreErrors && (item.status != event.Failed || item.ignored)
 		all.ignoreUnreachable = all.ignoreUnreachable && (item.status != event.Unreachable || item.ignored)
@@ -150,7 +166,7 @@ func summary(items []*outcome) *outcome {
 	if some(event.Unreachable) {
 		all.data.Set("unreachable", value.Bool(true))
 	}
-	if some(event.Failed) {
+	if slices.ContainsFunc(items, func(o *outcome) bool { return o.data.Flag("failed") }) {
 		all.data.Set("failed", value.Bool(true))
 		msg = "One or more items failed"
 	} else if skipped {
@@ -158,4 +174,12 @@ func summary(items []*outcome) *outcome {
 	}
 	all.data.Set("msg", value.String(msg))
 	return all
+}
+
+// gather moves a list from an item's result to the loop's.
+func (o *outcome) gather(key string, item *value.Dict) {
+	if more := item.List(key); more.Len() > 0 {
+		item.Delete(key)
+		o.data.Set(key, value.NewList(slices.Concat(o.data.List(key).Items(), more.Items())...))
+	}
 }

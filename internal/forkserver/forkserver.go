@@ -106,7 +106,11 @@ func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request)
 	if err != nil {
 		return nil, err
 	}
-	return parseResult(outcome, job.Interpreter, h.Classic), nil
+	result := parseResult(outcome, job.Interpreter, h.Classic)
+	if req.Async != nil && outcome.Stderr != "" {
+		result.Set("stderr", value.String(outcome.Stderr))
+	}
+	return result, nil
 }
 
 func (s *server) tree(ctx context.Context, h *module.Host, job Job) (string, error) {

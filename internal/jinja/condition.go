@@ -10,6 +10,9 @@ import (
 	"muster/internal/value"
 )
 
+// ErrUntrusted is the cause when the text of an expression did not come from the user's own files.
+var ErrUntrusted = errors.New("Encountered untrusted template or expression.")
+
 // Expression evaluates an expression without braces, as in `debug: var=`, to a finished value.
 // One that holds a template is rendered first, by the rules for conditions. Untrusted text is refused.
 func (ev *Evaluator) Expression(src value.Str) (value.Value, error) {
@@ -53,11 +56,11 @@ func (ev *Evaluator) renderToExpression(src value.Str) (value.Value, error) {
 
 func (ev *Evaluator) expression(src value.Str, isCondition bool) (value.Value, error) {
 	if !src.Marks.Has(value.Trusted) {
-		message := "Encountered untrusted template or expression."
+		cause := ErrUntrusted
 		if isCondition && ev.env.Profile.PlainErrors {
-			message = "Conditional is marked as unsafe, and cannot be evaluated."
+			cause = errors.New("Conditional is marked as unsafe, and cannot be evaluated.")
 		}
-		return nil, diag.Errorf(src.Pos(), "%s", message).
+		return nil, diag.Errorf(src.Pos(), "%w", cause).
 			WithHelp("Only text written in playbooks, roles and inventories is evaluated. Name variables in the expression, without {{ }}.")
 	}
 	tree, err := ev.env.expressions.get(expressionKey{src.S, !isCondition}, func() (syntax.Node, error) {
@@ -120,9 +123,11 @@ func (ev *Evaluator) conditionValue(src value.Str) (value.Value, error) {
 		return nil, err
 	}
 	text, isText := v.(value.Str)
-	if !isText || ev.env.Profile.BracesInConditions {
+	if ev.env.Profile.BracesInConditions {
+		ev.env.Warn.Warnf(diag.Pos{}, "conditional statements should not include jinja2 templating delimiters such as {{ }} or {%% %%}. Found: %s", src.S)
+	} else if !isText {
 		ev.env.Warn.Report(diag.Warning{
-			Pos: src.Pos(), Deprecated: !ev.env.Profile.BracesInConditions,
+			Pos: src.Pos(), Deprecated: true,
 			Msg: "A condition should not hold templating delimiters such as {{ }} or {% %}.", Help: "Write the expression without them.",
 		})
 	}

@@ -46,6 +46,9 @@ func (r *reader) ResolveLazily(raw value.Value) value.Value {
 	case value.Vaulted:
 		return ev.decrypt(v)
 	case value.Scoped:
+		if ev.env.Profile.LenientHostvars {
+			return value.View(value.DictOver(scopeMapping{v.Scope}), (*lenientReader)(ev.in(v.Scope)))
+		}
 		return value.View(value.DictOver(scopeMapping{v.Scope}), (*reader)(ev.in(v.Scope)))
 	case markedVariable:
 		return ev.view(v.Value, v.marks)
@@ -53,6 +56,22 @@ func (r *reader) ResolveLazily(raw value.Value) value.Value {
 		return ev.env.omit()
 	}
 	return raw
+}
+
+// lenientReader reads raw data in which a template that is undefined stays as it was written.
+type lenientReader Evaluator
+
+func (r *lenientReader) ResolveLazily(raw value.Value) value.Value {
+	if isContainer(raw) {
+		return value.View(raw, r)
+	}
+	v := (*reader)(r).ResolveLazily(raw)
+	text, isText := raw.(value.Str)
+	if undefined, ok := v.(*value.Undefined); ok && isText && !undefined.Broken && !isNoElse(v) {
+		text.Marks = text.Marks&^value.Trusted | value.Unrendered
+		return text
+	}
+	return v
 }
 
 // markingReader reads a variable that has marks as a whole.

@@ -138,14 +138,14 @@ func (b *binder) convert(o Option) error {
 	converted, err := b.coerce(o.Type, given)
 	if err != nil {
 		return argErrorf(o.Name, "argument '%s' is of type %s and we were unable to convert to %s: %v",
-			o.Name, b.typeOf(given), o.Type, err)
+			o.Name, Coercion{b.classic}.TypeOf(given), o.Type, err)
 	}
 	if list, ok := converted.(*value.List); ok && o.Elements != "" {
 		items := make([]value.Value, list.Len())
 		for i, item := range list.Items() {
 			if items[i], err = b.coerce(o.Elements, item); err != nil {
 				return argErrorf(o.Name, "Elements value for option '%s' is of type %s and we were unable to convert to %s: %v",
-					o.Name, b.typeOf(item), o.Elements, err)
+					o.Name, Coercion{b.classic}.TypeOf(item), o.Elements, err)
 			}
 		}
 		converted = value.NewList(items...)
@@ -155,21 +155,11 @@ func (b *binder) convert(o Option) error {
 }
 
 func (b *binder) coerce(kind string, v value.Value) (value.Value, error) {
-	if b.classic && value.IsNone(v) && (kind == "str" || kind == "path") {
-		return nil, fmt.Errorf("'None' is not a string and conversion is not allowed")
-	}
-	converted, err := Coerce(kind, v)
+	converted, err := Coercion{b.classic}.Convert(kind, v)
 	if path, ok := converted.(value.Str); ok && kind == "path" && b.host != nil {
 		return path.Part(b.host.Expand(path.S)), nil
 	}
 	return converted, err
-}
-
-func (b *binder) typeOf(v value.Value) string {
-	if b.classic {
-		return className(v)
-	}
-	return v.TypeName()
 }
 
 func (b *binder) checkChoices(o Option) error {

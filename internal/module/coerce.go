@@ -33,6 +33,32 @@ func Coerce(kind string, v value.Value) (value.Value, error) {
 	return nil, fmt.Errorf("%q is not an option type", kind)
 }
 
+// Coercion is Coerce with the refusals and the wording of a profile.
+type Coercion struct{ Classic bool }
+
+// Convert converts a value to an option type.
+func (c Coercion) Convert(kind string, v value.Value) (value.Value, error) {
+	converted, err := Coerce(kind, v)
+	switch {
+	case !c.Classic:
+	case value.IsNone(v) && (kind == "str" || kind == "path"):
+		return nil, errors.New("'None' is not a string and conversion is not allowed")
+	case err != nil && kind == "int":
+		return nil, inconvertible(v, "an int")
+	case err != nil && kind == "bool":
+		return nil, errors.New(strings.Replace(err.Error(), ". Valid", ".  Valid", 1))
+	}
+	return converted, err
+}
+
+// TypeOf names a value's type in an error.
+func (c Coercion) TypeOf(v value.Value) string {
+	if c.Classic {
+		return className(v)
+	}
+	return v.TypeName()
+}
+
 func className(v value.Value) string { return "<class '" + v.TypeName() + "'>" }
 
 func inconvertible(v value.Value, target string) error {

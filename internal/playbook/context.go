@@ -83,6 +83,8 @@ type Context struct {
 	Role *Role
 	// InHandlers is set for a handler and for what it includes.
 	InHandlers bool
+	// inHandlerBlock is set inside a block of the file of handlers that is being read, where no other block may stand.
+	inHandlerBlock bool
 
 	includedBy *inclusion
 }
@@ -212,6 +214,6 @@ func (b *builder) variables(kind string, v value.Value, pos diag.Pos) (*value.Di
 			return nil, diag.At(pos, err)
 		}
 	}
-	WarnIfReserved(b.Warn, vars)
+	WarnIfReserved(b.Warn, b.Profile, vars)
 	return vars, nil
 }

@@ -13,7 +13,9 @@ type ModuleDefault struct {
 	// Key is a module's full name, or "group/" and a group's.
 	Key     string
 	members []string
-	Args    value.Value
+	// builtinOnly is set for a key spelt ansible.builtin.NAME, which a task spelt ansible.legacy.NAME does not take.
+	builtinOnly bool
+	Args        value.Value
 }
 
 func (b *builder) inheritModuleDefaults(c *Context, v value.Value, pos diag.Pos) error {
@@ -49,19 +51,20 @@ func (b *builder) moduleDefault(name string) (ModuleDefault, error) {
 	if err == nil && !ok {
 		err = diag.Errorf(diag.Pos{}, "Could not resolve action %s in module_defaults", name)
 	}
-	return ModuleDefault{Key: found.Name}, err
+	return ModuleDefault{Key: found.Name, builtinOnly: strings.HasPrefix(name, "ansible.builtin.")}, err
 }
 
 // DefaultsFor returns the raw module_defaults of a module, weakest first: its groups', then its own.
-func (c *Context) DefaultsFor(fullName string) []value.Value {
+func (t *Task) DefaultsFor(fullName string) []value.Value {
+	legacy := t.Action.S == "ansible.legacy."+BuiltinName(fullName)
 	var found []value.Value
-	for _, entry := range c.ModuleDefaults {
+	for _, entry := range t.ModuleDefaults {
 		if slices.Contains(entry.members, fullName) {
 			found = append(found, entry.Args)
 		}
 	}
-	for _, entry := range c.ModuleDefaults {
-		if entry.Key == fullName {
+	for _, entry := range t.ModuleDefaults {
+		if entry.Key == fullName && (!legacy || !entry.builtinOnly) {
 			found = append(found, entry.Args)
 		}
 	}

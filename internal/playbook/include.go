@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"muster/internal/diag"
 	"muster/internal/value"
@@ -84,6 +85,9 @@ func checkIncludeArgs(t *Task, name string) error {
 	for option, v := range t.Args.Fields() {
 		if _, isDict := v.(*value.Dict); option == "apply" && dynamic && !isDict {
 			return diag.Errorf(t.Args.KeyPos(option), "Expected a dict for apply but got <class '%s'> instead", v.TypeName())
+		}
+		if _, isText := v.(value.Str); isRole && strings.HasSuffix(option, "_from") && !isText {
+			return diag.Errorf(t.Args.KeyPos(option), "Expected a string for %s but got <class '%s'> instead", option, v.TypeName())
 		}
 		if !slices.Contains(valid, option) && (option != "apply" || !dynamic) {
 			return &diag.Error{Pos: t.Args.KeyPos(option), Err: fmt.Errorf("Invalid options for %s: %s", t.Action.S, option), Help: diag.DidYouMean(option, valid)}
@@ -261,7 +265,8 @@ func (b *builder) tasksFile(path string, inner *Context, static bool, pos diag.P
 		}
 		return nil, err
 	}
-	return b.steps(data, inner, pos)
+	inner.inHandlerBlock = false
+	return b.steps(data, inner)
 }
 
 // Included is what a dynamic include adds to the play.

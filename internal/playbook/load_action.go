@@ -161,7 +161,8 @@ func readArgs(t *Task, given value.Value, fields *value.Dict) error {
 	}
 	for _, name := range t.Args.Names() {
 		if strings.HasPrefix(name, "_ansible_") {
-			return diag.Errorf(t.Args.KeyPos(name), "Invalid parameter specified beginning with keyword '_ansible_' for action '%s': '%s'.", t.Action.S, name)
+			return diag.Errorf(t.Args.KeyPos(name), "Invalid parameter specified beginning with keyword '_ansible_' for action '%s': '%s'. "+
+				"The prefix '_ansible_' is reserved for internal use only.", t.Action.S, name)
 		}
 	}
 	return nil

@@ -185,8 +185,11 @@ func (b *builder) playSteps(fields *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	listed, _ := fields.Get("handlers")
-	own, err := b.handlers(listed, play.Context, fields.KeyPos("handlers"))
+	listed, err := section(fields, "handlers")
+	if err != nil {
+		return err
+	}
+	own, err := b.handlers(listed, play.Context)
 	if err != nil {
 		return err
 	}
@@ -195,8 +198,7 @@ func (b *builder) playSteps(fields *value.Dict) error {
 		name  string
 		index int
 	}{{"pre_tasks", 0}, {"post_tasks", 2}, {"tasks", 1}} {
-		v, _ := fields.Get(section.name)
-		if play.Sections[section.index], err = b.steps(v, &play.Context, fields.KeyPos(section.name)); err != nil {
+		if play.Sections[section.index], err = b.sectionSteps(fields, section.name, &play.Context); err != nil {
 			return err
 		}
 	}
@@ -206,7 +208,7 @@ func (b *builder) playSteps(fields *value.Dict) error {
 
 func (b *builder) playRoles(fields *value.Dict) (steps []Step, handlers [][]*Task, err error) {
 	if entries, _ := fields.Get("roles"); fields.List("roles") == nil && !value.IsNone(entries) {
-		return nil, nil, diag.Errorf(fields.KeyPos("roles"), "A malformed role declaration was encountered: roles must be a list.")
+		return nil, nil, diag.Errorf(fields.KeyPos("roles"), "A malformed role declaration was encountered.").WithHelp("Give the roles as a list.")
 	}
 	roles, err := b.defineRoles(fields.List("roles"), nil, b.play.Collections)
 	for _, role := range roles {

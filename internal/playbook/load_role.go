@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"muster/internal/content"
 	"muster/internal/diag"
+	"muster/internal/jinja"
 	"muster/internal/value"
 )
 
@@ -27,7 +29,9 @@ func readRoleUse(entry value.Value, listPos diag.Pos) (roleUse, error) {
 	use := roleUse{pos: value.PosOf(entry).Or(listPos), keywords: value.NewDict(), params: value.NewDict()}
 	fields, isDict := entry.(*value.Dict)
 	if _, isList := entry.(*value.List); !isDict && !isList {
-		use.name = textOf(entry)
+		if use.name = textOf(entry); strings.Contains(use.name.S, ",") && !jinja.IsTemplate(use.name.S) {
+			return use, diag.Errorf(use.pos, "Invalid old style role requirement: %s", use.name.S).WithHelp("Name each role in an entry of its own.")
+		}
 	} else if use.name = firstText(fields, "role", "name"); use.name.S == "" {
 		// A dependency may be written as a Galaxy requirement.
 		use.name = firstText(fields, "src")
@@ -199,12 +203,12 @@ func (b *builder) compileRole(role *Role, outer *Context) (steps []Step, handler
 	if check := validationTask(role, inner); check != nil {
 		block.Body = append(block.Body, check)
 	}
-	body, err := b.steps(role.files.tasks, inner, role.use.pos)
+	body, err := b.steps(role.files.tasks, inner)
 	if err != nil {
 		return nil, nil, err
 	}
 	block.Body = append(block.Body, body...)
-	own, err := b.handlers(role.files.handlers, *inner, role.use.pos)
+	own, err := b.handlers(role.files.handlers, *inner)
 	return append(steps, block), append(handlers, own...), err
 }
 

@@ -8,13 +8,27 @@ import (
 	"muster/internal/value"
 )
 
-// steps loads a list of tasks and blocks.
-func (b *builder) steps(v value.Value, parent *Context, pos diag.Pos) ([]Step, error) {
-	list, ok := v.(*value.List)
-	if !ok && !value.IsNone(v) {
-		return nil, diag.Errorf(value.PosOf(v).Or(pos), "A malformed block was encountered: a list of tasks was expected, not a %s.", v.TypeName()).
-			WithHelp("Start each task with '- '.")
+// section returns the list of tasks under one key of a play or block.
+func section(fields *value.Dict, name string) (value.Value, error) {
+	v, _ := fields.Get(name)
+	if fields.List(name) == nil && !value.IsNone(v) {
+		return nil, diag.Errorf(value.PosOf(v).Or(fields.KeyPos(name)), "A malformed block was encountered while loading %s: %s should be a list or None but is a %s",
+			name, value.Repr(v), v.TypeName()).WithHelp("Start each task with '- '.")
 	}
+	return v, nil
+}
+
+func (b *builder) sectionSteps(fields *value.Dict, name string, parent *Context) ([]Step, error) {
+	v, err := section(fields, name)
+	if err != nil {
+		return nil, err
+	}
+	return b.steps(v, parent)
+}
+
+// steps loads a list of tasks and blocks.
+func (b *builder) steps(v value.Value, parent *Context) ([]Step, error) {
+	list, _ := v.(*value.List)
 	var steps []Step
 	for _, item := range list.Items() {
 		loaded, err := b.step(item, parent, list.Pos)
@@ -54,13 +68,17 @@ func (b *builder) block(fields *value.Dict, parent *Context) (*Block, error) {
 	if err != nil {
 		return nil, err
 	}
+	if inner.inHandlerBlock {
+		return nil, diag.Errorf(fields.Pos, "Using a block as a handler is not supported.").
+			WithHelp("Put the tasks in a file, and let the handler include it.")
+	}
+	inner.inHandlerBlock = inner.InHandlers
 	block := &Block{}
 	for _, section := range []struct {
 		name  string
 		steps *[]Step
 	}{{"block", &block.Body}, {"rescue", &block.Rescue}, {"always", &block.Always}} {
-		v, _ := fields.Get(section.name)
-		if *section.steps, err = b.steps(v, inner, fields.KeyPos(section.name)); err != nil {
+		if *section.steps, err = b.sectionSteps(fields, section.name, inner); err != nil {
 			return nil, err
 		}
 		if len(*section.steps) > 0 && !fields.Flag("block") {
@@ -125,7 +143,7 @@ func (b *builder) taskKeyword(t *Task, name string, v value.Value, pos diag.Pos)
 			return nil
 		}
 		if err := CheckVariableName(v); err != nil {
-			return diag.Errorf(pos, "Invalid 'register' specified: %w", err)
+			return diag.Errorf(pos, b.Profile.Wording("Invalid 'register' specified: %w", "Invalid variable name in 'register' specified: %w"), err)
 		}
 		t.Register = value.Text(v)
 	case "changed_when":
@@ -232,9 +250,9 @@ func loopControl(loop *Loop, fields *value.Dict) error {
 }
 
 // handlers loads a list of handlers as groups. A later group wins a name; within a group the first handler does.
-func (b *builder) handlers(v value.Value, parent Context, pos diag.Pos) ([][]*Task, error) {
+func (b *builder) handlers(v value.Value, parent Context) ([][]*Task, error) {
 	parent.InHandlers = true
-	steps, err := b.steps(v, &parent, pos)
+	steps, err := b.steps(v, &parent)
 	var groups [][]*Task
 	afterBlock := true
 	for _, step := range steps {
@@ -247,12 +265,9 @@ func (b *builder) handlers(v value.Value, parent Context, pos diag.Pos) ([][]*Ta
 			members = block.Body
 		}
 		for _, member := range members {
-			task, ok := member.(*Task)
-			if !ok {
-				return nil, diag.Errorf(value.PosOf(v), "Using a block as a handler is not supported.").
-					WithHelp("Put the tasks in a file, and let the handler include it.")
+			if task, ok := member.(*Task); ok {
+				groups[len(groups)-1] = append(groups[len(groups)-1], task)
 			}
-			groups[len(groups)-1] = append(groups[len(groups)-1], task)
 		}
 	}
 	return groups, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/compat"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -28,10 +29,10 @@ func CheckVariableName(key value.Value) error {
 }
 
 // WarnIfReserved warns of variables that are named like a keyword or a template function.
-func WarnIfReserved(warn diag.Warner, vars *value.Dict) {
+func WarnIfReserved(warn diag.Warner, profile *compat.Profile, vars *value.Dict) {
 	for _, key := range vars.Keys() {
 		if name := value.Text(key); isReserved(name) {
-			warn.Warnf(value.PosOf(key), "Found variable using reserved name '%s'.", name)
+			warn.Warnf(value.PosOf(key), profile.Wording("Found variable using reserved name '%s'.", "Found variable using reserved name: %s"), name)
 		}
 	}
 }

@@ -115,7 +115,7 @@ func (b *builder) roleMapping(rolePath, kind, name string) (*value.Dict, error) 
 		all = Combine(all, part, b.mergesHashes())
 	}
 	if kind != "meta" {
-		WarnIfReserved(b.Warn, all)
+		WarnIfReserved(b.Warn, b.Profile, all)
 	}
 	return all, nil
 }

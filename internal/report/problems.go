@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"muster/internal/diag"
@@ -37,7 +38,17 @@ func (c *Console) fatal(err error) {
 	if c.Profile.PlainErrors {
 		label = "ERROR! "
 	}
-	c.errorLine(toneError, paragraph(label+diag.Render(err)))
+	c.errorLine(toneError, paragraph(label+c.render(err)))
+}
+
+// render lays an error out, naming its place in the words that scripts know from the profile's Ansible.
+func (c *Console) render(err error) string {
+	text, pos := diag.Render(err), diag.PosOf(err)
+	if !c.Profile.PlainErrors || !pos.IsValid() || pos.Line == 0 {
+		return text
+	}
+	place := fmt.Sprintf("\n\nThe error appears to be in '%s': line %d, column %d.", pos.Path(), pos.Line, max(pos.Col, 1))
+	return strings.Replace(text, "\nOrigin: "+pos.String(), place, 1)
 }
 
 // paragraph sets text of several lines off with an empty one.
@@ -66,7 +77,7 @@ func (c *Console) explain(r event.Result) {
 func (c *Console) plainExplanation(r event.Result) {
 	if diag.PosOf(r.Err).IsValid() && !c.errors[diag.Render(r.Err)] {
 		c.errors[diag.Render(r.Err)] = true
-		c.errorLine(toneError, paragraph(diag.Render(r.Err)))
+		c.errorLine(toneError, paragraph(c.render(r.Err)))
 	}
 	switch trace := strings.TrimSpace(r.Data.Text("exception")); {
 	case trace == "":

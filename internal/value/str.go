@@ -3,7 +3,7 @@ package value
 import "muster/internal/diag"
 
 // Marks say what is known about where a string came from.
-type Marks uint8
+type Marks uint16
 
 const (
 	// Trusted text was written by the user, and is the only text that is ever evaluated as a template.
@@ -22,6 +22,8 @@ const (
 	Verbatim
 	// Markup is text that a template has escaped for HTML, and does not escape again.
 	Markup
+	// Unrendered text is a user's template that the classic profile's `hostvars` could not render.
+	Unrendered
 
 	// Platform is either kind of platform fact.
 	Platform = CPU | OS

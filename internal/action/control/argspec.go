@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func validateArgumentSpec(_ context.Context, t *action.Task) (*value.Dict, error
 			given.Set(name, v)
 		}
 	}
-	check := specCheck{hide: t.Bus.AddSecret}
+	check := specCheck{Coercion: module.Coercion{Classic: t.Profile.PlainErrors}, hide: t.Bus.AddSecret}
 	check.options(spec, nil, given.Update(t.Args.Dict("provided_arguments")), nil)
 	result := value.NewDict().Set("validate_args_context", t.Args.Dict("validate_args_context").Copy())
 	faults := check.result()
@@ -74,6 +75,7 @@ func withoutDescriptions(spec value.Value) value.Value {
 
 // specCheck gathers every fault, since a role's user wants them all at once.
 type specCheck struct {
+	module.Coercion
 	faults, unsupported, supported []string
 	hide                           func(secret string)
 }
@@ -155,20 +157,23 @@ func (c *specCheck) checkType(name string, about, params *value.Dict, path []str
 	if len(path) > 0 {
 		where = " found in '" + strings.Join(path, " -> ") + "'"
 	}
-	kind := about.Text("type")
-	converted, err := convert(kind, v)
+	kind := cmp.Or(about.Text("type"), "str")
+	converted, err := c.convert(kind, v)
 	if err != nil {
-		c.faults = append(c.faults, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v", name, v.TypeName(), where, kind, err))
+		if where != "" {
+			where += "."
+		}
+		c.faults = append(c.faults, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v", name, c.TypeOf(v), where, kind, err))
 		return
 	}
 	if list, ok := converted.(*value.List); ok && about.Has("elements") {
 		items := value.NewList()
 		for _, item := range list.Items() {
-			if element, err := convert(about.Text("elements"), item); err == nil {
+			if element, err := c.convert(about.Text("elements"), item); err == nil {
 				items.Append(element)
 			} else {
 				c.faults = append(c.faults, fmt.Sprintf("Elements value for option '%s'%s is of type %s and we were unable to convert to %s: %v",
-					name, where, item.TypeName(), about.Text("elements"), err))
+					name, where, c.TypeOf(item), about.Text("elements"), err))
 			}
 		}
 		converted = items
@@ -176,22 +181,20 @@ func (c *specCheck) checkType(name string, about, params *value.Dict, path []str
 	params.Set(name, converted)
 }
 
-func convert(kind string, v value.Value) (value.Value, error) {
+func (c *specCheck) convert(kind string, v value.Value) (value.Value, error) {
 	switch kind {
-	case "":
-		kind = "str"
 	case "json", "jsonarg":
 		if name := v.TypeName(); name != "str" && name != "list" && name != "dict" {
-			return nil, fmt.Errorf("%s cannot be converted to a json string", name)
+			return nil, fmt.Errorf("<class '%s'> cannot be converted to a json string", name)
 		}
 		return v, nil
 	case "bytes", "bits":
 		if size := strings.TrimSpace(value.Text(v)); size == "" || size[0] < '0' || size[0] > '9' {
-			return nil, fmt.Errorf("%s cannot be converted to a size in %s", value.Repr(v), kind)
+			return nil, fmt.Errorf("<class '%s'> cannot be converted to a B%s value", v.TypeName(), kind[1:len(kind)-1])
 		}
 		return v, nil
 	}
-	return module.Coerce(kind, v)
+	return c.Convert(kind, v)
 }
 
 func (c *specCheck) checkChoices(name string, about, params *value.Dict, path []string) {
@@ -212,8 +215,16 @@ func (c *specCheck) nested(name string, about, params *value.Dict, path []string
 		items = list.Items()
 	}
 	for _, item := range items {
-		if given, ok := item.(*value.Dict); ok && spec != nil {
+		switch given, ok := item.(*value.Dict); {
+		case spec == nil || value.IsNone(v):
+		case ok:
 			c.options(spec, about, given, append(slices.Clone(path), name))
+		default:
+			c.faults = append(c.faults, "value of '"+name+"' must be of type dict or list of dicts")
+			// Ansible also meets this while it looks for secrets among the nested options.
+			if _, err := c.Convert("dict", item); err != nil && item.TypeName() == "str" {
+				c.add(err, nil)
+			}
 		}
 	}
 }

@@ -71,7 +71,7 @@ func includeVars(_ context.Context, t *action.Task) (*value.Dict, error) {
 	if a.HashBehaviour == "merge" && t.Config.HashBehaviour != "merge" {
 		loaded = mergedWithExisting(t.Eval.Scope(), loaded)
 	}
-	playbook.WarnIfReserved(t.Bus.Warn, loaded)
+	playbook.WarnIfReserved(t.Bus.Warn, t.Profile, loaded)
 	return value.NewDict().Set("ansible_included_var_files", read).Set("ansible_facts", loaded).Set("_ansible_no_log", value.Bool(secret)), nil
 }
 
@@ -113,7 +113,7 @@ func (a includeVarsArgs) files(t *action.Task) ([]string, error) {
 	if a.Dir == "" {
 		name := cmp.Or(a.File, strings.TrimRight(a.FreeForm, "\n"))
 		if name == "" {
-			return nil, fmt.Errorf("include_vars needs a file or a dir")
+			return nil, fmt.Errorf("Could not find file on the Ansible Controller: include_vars was given neither a file nor a dir")
 		}
 		path, err := t.FindFile("vars", name)
 		return []string{path}, err

@@ -3,6 +3,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"muster/internal/action"
@@ -71,6 +72,8 @@ func showVariable(t *action.Task, raw value.Value, result *value.Dict) error {
 	expression, _ := raw.(value.Str)
 	shown, err := t.Eval.Expression(expression)
 	switch {
+	case errors.Is(err, jinja.ErrUntrusted) && t.Profile.PlainErrors:
+		shown = value.String("{{" + name.S + "}}").Marked(name.Marks&value.Spreading | value.Unsafe)
 	case jinja.IsUndefined(err) && t.Profile.PlainErrors:
 		shown = value.String("VARIABLE IS NOT DEFINED!")
 		if t.Verbosity > 0 {

@@ -43,8 +43,11 @@ func setFact(_ context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, module.Failf("No key/value pairs provided, at least one is required for this action to succeed")
 	}
 	for key, v := range facts.All() {
-		if err := playbook.CheckVariableName(key); err != nil {
+		if err := checkName(t, key); err != nil {
 			return nil, err
+		}
+		if t.Profile.LenientHostvars {
+			facts.SetKey(key, value.MapStrings(v, renderLater))
 		}
 		if text, ok := value.AsString(v); ok && t.Profile.SetFactBooleans && !t.Config.Jinja2Native && len(text) <= len("false") {
 			switch strings.ToLower(text) {
@@ -55,8 +58,25 @@ func setFact(_ context.Context, t *action.Task) (*value.Dict, error) {
 			}
 		}
 	}
-	playbook.WarnIfReserved(t.Bus.Warn, facts)
+	playbook.WarnIfReserved(t.Bus.Warn, t.Profile, facts)
 	return value.NewDictSize(4).Set("ansible_facts", facts).Set("_ansible_facts_cacheable", value.Bool(cacheable)), nil
+}
+
+// renderLater makes a template that `hostvars` left as it was a template again, for the tasks that read the fact.
+func renderLater(s value.Str) value.Str {
+	if s.Marks.Has(value.Unrendered) && !s.Marks.Has(value.Unsafe) {
+		s.Marks = s.Marks&^value.Unrendered | value.Trusted
+	}
+	return s
+}
+
+func checkName(t *action.Task, key value.Value) error {
+	err := playbook.CheckVariableName(key)
+	if err != nil && t.Profile.PlainErrors {
+		return diag.At(value.PosOf(key), module.Failf("The variable name '%s' is not valid. Variables must start with a letter or "+
+			"underscore character, and contain only letters, numbers and underscores.", value.Text(key)))
+	}
+	return err
 }
 
 // SetStats records figures for the recap.
@@ -71,7 +91,7 @@ func setStats(_ context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, module.Failf("The 'data' option needs to be a dictionary/hash")
 	}
 	for _, key := range data.Keys() {
-		if err := playbook.CheckVariableName(key); err != nil {
+		if err := checkName(t, key); err != nil {
 			return nil, err
 		}
 	}
