@@ -25,6 +25,7 @@ func (a *app) commands() []*cobra.Command {
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.cacheCommand(),
+		a.applicationCommand(),
 		a.runsCommand(),
 		a.serveCommand(),
 		a.versionCommand(),

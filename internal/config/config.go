@@ -221,6 +221,9 @@ type Muster struct {
 	HistoryMB   int    `ini:"muster.history_mb" default:"1000"`
 	ARAServer   string `ini:"muster.ara_server"`
 
+	// Catalog is where applications are published: a registry's repository, or a folder.
+	Catalog string `ini:"muster.catalog"`
+
 	FetchVia string `ini:"muster.fetch_via" default:"hosts"`
 	// StoreDir is "" for the cache folder.
 	StoreDir           string   `ini:"muster.store_dir" path:"one"`

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -24,17 +25,21 @@ func (r *round) target(name string, acting, own value.Scope) (remote.Target, err
 	if k.err != nil {
 		return remote.Target{}, k.err
 	}
-	eval := r.Jinja.Evaluator(r.ctx, acting)
+	return r.resolveTarget(r.ctx, name, acting, keywords)
+}
+
+func (e *Engine) resolveTarget(ctx context.Context, name string, acting value.Scope, keywords remote.Keywords) (remote.Target, error) {
+	eval := e.Jinja.Evaluator(ctx, acting)
 	return remote.Resolve(name, func(variable string) (value.Value, bool, error) {
 		v, found, err := eval.Variable(variable)
 		if _, unknown := v.(value.Unknown); unknown {
 			return nil, false, errUnknownTarget
 		}
 		if found && err == nil && strings.Contains(variable, "_pass") {
-			r.Bus.AddSecret(value.Text(v))
+			e.Bus.AddSecret(value.Text(v))
 		}
 		return v, found && !value.IsOmit(v), err
-	}, keywords, r.Connections)
+	}, keywords, e.Connections)
 }
 
 // Target implements action.Link.

@@ -21,6 +21,7 @@ import (
 	"muster/internal/module/rsync"
 	"muster/internal/module/services"
 	"muster/internal/module/system"
+	"muster/internal/module/unit"
 )
 
 // Table maps full names to modules. The caller must not change it.
@@ -38,6 +39,9 @@ func modules() []*module.Module {
 	return []*module.Module{
 		// Everything that has no native version.
 		forkserver.Module(),
+
+		// The units of applications.
+		unit.Read(), unit.Write(), unit.Lock(),
 
 		// Background jobs.
 		async.Status(),

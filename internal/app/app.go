@@ -1,0 +1,146 @@
+// Package app deploys applications to the hosts of a model. A Request is checked against the catalog and the units'
+// records to give a Plan, and only a whole Plan is rolled out. The records on the hosts are the only state.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"muster/internal/app/catalog"
+	"muster/internal/app/spec"
+	"muster/internal/value"
+)
+
+// Operation is what a Request asks for.
+type Operation string
+
+// The operations.
+const (
+	// Deploy makes a new application, or finishes making it.
+	Deploy Operation = "deploy"
+	// Preview plans a Deploy as if nothing were deployed, which is so when Terraform replaces an application.
+	Preview Operation = "preview"
+	// Refresh moves to what the channel holds now. Update moves only when the request names another channel or revision.
+	Refresh  Operation = "refresh"
+	Update   Operation = "update"
+	Rollback Operation = "rollback"
+	Remove   Operation = "remove"
+)
+
+// Request is a change to one application. What is left at zero stays as it is, or takes its default.
+type Request struct {
+	Operation Operation
+	// Name is the application's in the model, and Source its name in the catalog.
+	Name, Source     string
+	Catalog, Channel string
+	Revision         int
+	Base             string
+
+	Config map[string]string
+	// Reset lists options that return to their defaults. With WholeConfig, all do that are not in Config.
+	Reset       []string
+	WholeConfig bool
+
+	Constraints *string
+	Units       int
+	// Serial is how many running units change at once.
+	Serial int
+	// Force forgets the units without running their remove step.
+	Force bool
+}
+
+// Model is an inventory, with the defaults of its applications.
+type Model struct {
+	Hosts       []string
+	Constraints spec.Constraints
+	Base        string
+}
+
+// ErrUnknownHosts marks a failure to learn about the hosts, as opposed to something wrong with a request.
+var ErrUnknownHosts = errors.New("the model's hosts are not available")
+
+// Unit is a host's part in an application.
+type Unit struct {
+	Host string
+	Record
+	// Busy says that a controller holds the application's lock on the host.
+	Busy bool
+}
+
+// Job is one unit's part in a step.
+type Job struct {
+	Host  string
+	Setup *Setup
+	Build *catalog.Build
+	// Config is typed, and has the defaults. Previous is the revision that was last installed, or 0.
+	Config   *value.Dict
+	Previous int
+}
+
+// Fleet is the hosts of a model. It connects to one only when a method needs it.
+type Fleet interface {
+	Model(ctx context.Context) (Model, error)
+	// Lock keeps other controllers from changing the application, until the Fleet's owner closes it.
+	Lock(ctx context.Context, name string) error
+	// Units returns the units of the named application, or of all for "", by application and in the hosts' order.
+	Units(ctx context.Context, name string) (map[string][]*Unit, error)
+	Machines(ctx context.Context, hosts []string) (map[string]spec.Machine, error)
+	// Save stores the units' records, and Forget removes them with the units' files.
+	Save(ctx context.Context, name string, units []*Unit) error
+	Forget(ctx context.Context, name string, units []*Unit) error
+	// Prepare finds the faults of a build's role that can be found without a host.
+	Prepare(name string, step spec.Step, build *catalog.Build) error
+	// Run runs a step on some units at once, and returns the hosts where it did not succeed.
+	Run(ctx context.Context, name string, step spec.Step, jobs []Job) (failed []string, err error)
+}
+
+// Manager plans and rolls out changes. It closes nothing that it is given.
+type Manager struct {
+	Fleet Fleet
+	// Catalog returns the catalog at a location, or the default one for "".
+	Catalog func(location string) (*catalog.Catalog, error)
+	// OnSecret hears the value of each secret option.
+	OnSecret func(string)
+}
+
+func (r *Request) check() error {
+	_, channelErr := spec.ParseChannel(r.Channel)
+	err := cmp.Or(spec.CheckName(r.Name), channelErr)
+	if r.Base != "" {
+		err = cmp.Or(err, spec.CheckBase(r.Base))
+	}
+	if r.Constraints != nil {
+		_, constraintsErr := spec.ParseConstraints(*r.Constraints)
+		err = cmp.Or(err, constraintsErr)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Config)) {
+		if slices.Contains(r.Reset, name) {
+			err = cmp.Or(err, fmt.Errorf("the config option %s is both set and reset", name))
+		}
+	}
+	return err
+}
+
+func (r *Request) deploys() bool { return r.Operation == Deploy || r.Operation == Preview }
+
+// goalOf returns the goal that counts among some units, of which there must be one.
+func goalOf(units []*Unit) Goal {
+	return slices.MaxFunc(units, func(a, b *Unit) int { return cmp.Compare(a.Goal.Serial, b.Goal.Serial) }).Goal
+}
+
+// HostsOf returns the names of the units' hosts.
+func HostsOf(units []*Unit) []string {
+	hosts := make([]string, len(units))
+	for i, u := range units {
+		hosts[i] = u.Host
+	}
+	return hosts
+}
+
+func those(units []*Unit, wanted func(*Unit) bool) []*Unit {
+	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return !wanted(u) })
+}
