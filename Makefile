@@ -14,10 +14,13 @@ BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: build agents test test-integration lint bench vulncheck clean $(AGENT_BINARIES)
+.PHONY: build provider agents test test-integration test-app lint bench vulncheck clean $(AGENT_BINARIES)
 
 build: agents
 	$(BUILD) -tags agents -o bin/muster ./cmd/muster
+
+provider: agents
+	$(BUILD) -tags agents -o bin/terraform-provider-muster ./cmd/terraform-provider-muster
 
 agents: $(AGENT_BINARIES)
 	GOOS= GOARCH= go run ./internal/remote/agents/pack internal/remote/agents/packed $^
@@ -29,10 +32,14 @@ $(AGENT_BINARIES): bin/agents/linux-%:
 test:
 	go test $(TEST_FLAGS) ./...
 
-# Needs root and `test/lab/lab setup`. Runs the packages that have integration tests.
+# Needs root and `test/lab/lab setup`. Runs the packages that have integration tests, but for test-app's.
 test-integration:
 	go test -tags integration -timeout 15m $(TEST_FLAGS) \
-		$$(grep -rl --include='*_test.go' '^//go:build integration' . | sed 's|/[^/]*$$||' | sort -u)
+		$$(grep -rl --include='*_test.go' '^//go:build integration' . | sed 's|/[^/]*$$||' | sort -u | grep -vx ./test/app)
+
+# Needs the same, with docker-registry and OpenTofu's tofu in PATH.
+test-app:
+	go test -tags integration -timeout 10m $(TEST_FLAGS) ./test/app
 
 lint:
 	golangci-lint run --allow-serial-runners

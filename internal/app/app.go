@@ -44,6 +44,8 @@ type Request struct {
 	// Reset lists options that return to their defaults. With WholeConfig, all do that are not in Config.
 	Reset       []string
 	WholeConfig bool
+	// ConfigUnknown checks all else, for a plan that is made before the config is known.
+	ConfigUnknown bool
 
 	Constraints *string
 	Units       int
@@ -60,8 +62,20 @@ type Model struct {
 	Base        string
 }
 
-// ErrUnknownHosts marks a failure to learn about the hosts, as opposed to something wrong with a request.
-var ErrUnknownHosts = errors.New("the model's hosts are not available")
+// The errors that have an exit code of their own.
+var (
+	ErrStepFailed  = errors.New("step failed")
+	ErrTooFewHosts = errors.New("too few hosts")
+	// ErrUnknownHosts is a failure to learn about the hosts, as opposed to something wrong with a request.
+	ErrUnknownHosts = errors.New("the model's hosts are not available")
+)
+
+// The exit codes of those errors.
+const (
+	ExitStepFailed   = 2
+	ExitTooFewHosts  = 3
+	ExitUnknownHosts = 4
+)
 
 // Unit is a host's part in an application.
 type Unit struct {

@@ -124,7 +124,7 @@ func (p *planner) identify(index *catalog.Index, recorded Origin) (*catalog.Appl
 		return nil, nameTaken(asked, named.ID, recorded, entry)
 	case entry == nil:
 		return nil, fmt.Errorf("the catalog %s does not have the application that %s was deployed from (ID %s)", p.goal.Origin.Catalog, p.Name, recorded.ID)
-	case named == nil && asked != "" && asked != recorded.Name:
+	case named == nil && asked != "" && !slices.Contains(entry.FormerNames, asked):
 		_, err := index.Named(asked)
 		return nil, err
 	}
@@ -151,9 +151,7 @@ func (p *planner) moveTo(entry *catalog.Application, channel spec.Channel, follo
 	if err == nil && p.Revision != 0 {
 		revision, err = entry.Revision(p.Revision)
 	}
-	// Terraform may go on asking by a former name, which identify accepts for as long as it is recorded.
-	o.Name = cmp.Or(p.Source, entry.Name)
-	o.ID, o.Channel, o.Revision, o.Digest = entry.ID, channel.String(), revision.Number, revision.Digest
+	o.ID, o.Name, o.Channel, o.Revision, o.Digest = entry.ID, entry.Name, channel.String(), revision.Number, revision.Digest
 	return err
 }
 
@@ -213,6 +211,9 @@ func (p *planner) constraints() (spec.Constraints, error) {
 }
 
 func (p *planner) changeConfig() error {
+	if p.ConfigUnknown {
+		return nil
+	}
 	options, config := p.content.Options, map[string]string{}
 	if !p.WholeConfig {
 		maps.Copy(config, p.goal.Config)

@@ -120,8 +120,8 @@ func (p *planner) tooFew(found, wanted int) error {
 	if len(reasons) > maxReasons {
 		reasons = append(reasons[:maxReasons:maxReasons], fmt.Sprintf("and %d more", len(reasons)-maxReasons))
 	}
-	text := fmt.Sprintf("too few hosts for %s: %d wanted, and %d of the model's %d fit", p.Name, wanted, found, len(p.model.Hosts))
-	return diag.Errorf(diag.Pos{}, "%s", strings.Join(append([]string{text}, reasons...), "\n  ")).
+	text := fmt.Sprintf("for %s: %d wanted, and %d of the model's %d fit", p.Name, wanted, found, len(p.model.Hosts))
+	return diag.Errorf(diag.Pos{}, "%w %s", ErrTooFewHosts, strings.Join(append([]string{text}, reasons...), "\n  ")).
 		WithHelp("Add hosts, ask for fewer units, or loosen the constraints.")
 }
 

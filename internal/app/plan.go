@@ -199,7 +199,9 @@ func (p *planner) changeFor(ctx context.Context, u *Unit) (Change, error) {
 	if c.Build, err = content.Build(ctx, c.Setup.Origin.Base, u.Arch); err != nil {
 		return c, fmt.Errorf("%s cannot have %s: %w", u.Host, c.Setup.Origin, err)
 	}
-	c.Config, err = content.Options.Values(c.Setup.Config)
+	if !p.ConfigUnknown {
+		c.Config, err = content.Options.Values(c.Setup.Config)
+	}
 	for _, name := range c.Setup.Secrets {
 		p.OnSecret(c.Setup.Config[name])
 	}

@@ -11,9 +11,6 @@ import (
 	"muster/internal/diag"
 )
 
-// ErrStepFailed marks a rollout that stopped because a step failed on a unit.
-var ErrStepFailed = errors.New("step failed")
-
 // Roll carries out a plan, and stops at the first failure. The records are true at every moment, so that
 // after a failure or a kill the same request plans exactly what is left.
 func (m *Manager) Roll(ctx context.Context, plan *Plan) error {

@@ -52,6 +52,8 @@ type UnitStatus struct {
 	// Step is what State is about, and Target the revision that it is for.
 	Step   spec.Step `json:"step,omitempty"`
 	Target int       `json:"target,omitempty"`
+	// Leaving marks a unit that is to be removed.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // Status reads the named application, or all of them for "". With an error that is ErrUnknownHosts,
@@ -108,7 +110,7 @@ func statusOf(name string, goal Goal, units []*Unit) Status {
 }
 
 func (u *Unit) status(goal Goal) UnitStatus {
-	s := UnitStatus{Host: u.Host, Arch: u.Arch, State: Waiting, Step: u.stepToward(&goal.Setup), Target: goal.Origin.Revision}
+	s := UnitStatus{Host: u.Host, Arch: u.Arch, State: Waiting, Step: u.stepToward(&goal.Setup), Target: goal.Origin.Revision, Leaving: u.Leaving}
 	if u.Installed != nil {
 		s.Origin = &u.Installed.Origin
 	}

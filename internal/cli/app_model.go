@@ -226,9 +226,11 @@ func (w *workspace) withModel(ctx context.Context, f *modelFlags, use func(*apps
 func applicationError(err error) error {
 	switch {
 	case errors.Is(err, apps.ErrStepFailed):
-		return &exitError{engine.ExitFailed, err}
+		return &exitError{apps.ExitStepFailed, err}
+	case errors.Is(err, apps.ErrTooFewHosts):
+		return &exitError{apps.ExitTooFewHosts, err}
 	case errors.Is(err, apps.ErrUnknownHosts):
-		return &exitError{engine.ExitUnreachable, err}
+		return &exitError{apps.ExitUnknownHosts, err}
 	}
 	return err
 }

@@ -119,7 +119,9 @@ func (c *Catalog) Rename(ctx context.Context, name, newName string) (*Applicatio
 		if other := ix.WithName(newName); other != nil && other != a {
 			return fmt.Errorf("another application is named %s", newName)
 		}
-		a.Name = newName
+		if a.Name != newName {
+			a.Name, a.FormerNames = newName, append(a.FormerNames, a.Name)
+		}
 		return nil
 	})
 }

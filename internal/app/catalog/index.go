@@ -22,8 +22,9 @@ type Index struct {
 
 // Application is an entry of the index. Its name may change, and its ID never does.
 type Application struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	FormerNames []string `json:"former_names,omitempty"`
 	// Revisions are numbered from 1, in order.
 	Revisions []Revision `json:"revisions"`
 	// Channels holds the open ones.

@@ -100,7 +100,9 @@ func (f *Fleet) readHost(ctx context.Context, name string) (defaults [2]string, 
 	return defaults, err
 }
 
-func (f *Fleet) dir(host, application string) string { return path.Join(f.hosts[host].root, application) }
+func (f *Fleet) dir(host, application string) string {
+	return path.Join(f.hosts[host].root, application)
+}
 
 func (f *Fleet) call(ctx context.Context, host string, req *module.Request) (*value.Dict, error) {
 	session, err := f.engine.Pool.Session(ctx, f.hosts[host].target)

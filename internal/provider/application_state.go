@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"muster/internal/app"
+	"muster/internal/app/spec"
+)
+
+// The values of an application's status.
+const (
+	statusReady      = "ready"
+	statusIncomplete = "incomplete"
+)
+
+type applicationState struct {
+	Model       types.String `tfsdk:"model"`
+	Name        types.String `tfsdk:"name"`
+	Origin      *originState `tfsdk:"origin"`
+	Units       types.Int64  `tfsdk:"units"`
+	Constraints types.String `tfsdk:"constraints"`
+	Config      types.Map    `tfsdk:"config"`
+	Hosts       types.List   `tfsdk:"hosts"`
+	Status      types.String `tfsdk:"status"`
+}
+
+type originState struct {
+	Name     types.String `tfsdk:"name"`
+	Channel  types.String `tfsdk:"channel"`
+	Revision types.Int64  `tfsdk:"revision"`
+	Base     types.String `tfsdk:"base"`
+	ID       types.String `tfsdk:"id"`
+	Digest   types.String `tfsdk:"digest"`
+}
+
+func (applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	defaulted := func(description string) schema.Attribute {
+		return schema.StringAttribute{Optional: true, Computed: true, Description: description}
+	}
+	resp.Schema = schema.Schema{
+		Version:     stateVersion,
+		Description: "An application from the catalog, deployed on some hosts of a model.",
+		Attributes: map[string]schema.Attribute{
+			"model":       schema.StringAttribute{Required: true, Description: "The id of a muster_model."},
+			"name":        defaulted("The application's name in the model. Defaults to that of its origin. Changing it replaces the application."),
+			"units":       schema.Int64Attribute{Optional: true, Computed: true, Description: "Defaults to one on every host that fits when it is deployed."},
+			"constraints": schema.StringAttribute{Optional: true, Description: "What the hosts of new units need, such as \"arch=arm64 cores=2 mem=4G\"."},
+			"config":      schema.MapAttribute{Optional: true, ElementType: types.StringType, Description: "The options that differ from their defaults."},
+			"hosts":       schema.ListAttribute{Computed: true, ElementType: types.StringType, Description: "The units' hosts."},
+			"status":      schema.StringAttribute{Computed: true, Description: "ready, or incomplete after a change that did not finish."},
+		},
+		Blocks: map[string]schema.Block{"origin": schema.SingleNestedBlock{
+			Description: "Where the application comes from. Required.",
+			Attributes: map[string]schema.Attribute{
+				"name":     schema.StringAttribute{Required: true, Description: "The application's name in the catalog."},
+				"channel":  defaulted("track/risk/branch. Defaults to latest/stable."),
+				"revision": schema.Int64Attribute{Optional: true, Computed: true, Description: "Left out, it is the channel's, and moves only when channel changes."},
+				"base":     defaulted("Defaults to the model's, else the application's preferred one. It never changes."),
+				"id":       schema.StringAttribute{Computed: true, Description: "What identifies the application, whatever it is called."},
+				"digest":   schema.StringAttribute{Computed: true, Description: "The revision's digest."},
+			},
+		}},
+	}
+}
+
+// request asks for what a configuration says. What it leaves out, or does not know yet, stays as it is.
+func (s applicationState) request(ctx context.Context, operation app.Operation, name string) app.Request {
+	r := app.Request{
+		Operation: operation, Name: name, Source: s.Origin.Name.ValueString(), Channel: s.Origin.Channel.ValueString(),
+		Revision: int(s.Origin.Revision.ValueInt64()), Base: s.Origin.Base.ValueString(), Units: int(s.Units.ValueInt64()),
+		Config: map[string]string{}, WholeConfig: true, ConfigUnknown: !known(ctx, s.Config),
+	}
+	for name, v := range s.Config.Elements() {
+		if !v.IsNull() {
+			r.Config[name] = v.(types.String).ValueString()
+		}
+	}
+	if !s.Constraints.IsUnknown() {
+		r.Constraints = new(s.Constraints.ValueString())
+	}
+	return r
+}
+
+func (o *originState) absorb(found app.Origin) {
+	if o.Name.IsNull() {
+		o.Name = types.StringValue(found.Name)
+	}
+	o.Channel = spelled(o.Channel, found.Channel, spec.ParseChannel)
+	o.Revision, o.Base = types.Int64Value(int64(found.Revision)), types.StringValue(found.Base)
+	o.ID, o.Digest = types.StringValue(found.ID), types.StringValue(found.Digest)
+}
+
+// absorb takes in what the hosts say.
+func (s *applicationState) absorb(found app.Status) {
+	if s.Origin == nil {
+		s.Origin = new(originState)
+	}
+	s.Origin.absorb(found.Origin)
+	s.Constraints = spelled(s.Constraints, found.Constraints, spec.ParseConstraints)
+	s.absorbUnits(found)
+	s.absorbConfig(found)
+	if s.Status = types.StringValue(statusIncomplete); found.Ready {
+		s.Status = types.StringValue(statusReady)
+	}
+}
+
+func (s *applicationState) absorbUnits(found app.Status) {
+	hosts := []string{}
+	for _, u := range found.Units {
+		if !u.Leaving {
+			hosts = append(hosts, u.Host)
+		}
+	}
+	s.Hosts, s.Units = listOf(hosts), types.Int64Value(int64(len(hosts)))
+}
+
+// absorbConfig keeps the secret options as they are, since muster does not tell their values.
+func (s *applicationState) absorbConfig(found app.Status) {
+	config := map[string]attr.Value{}
+	maps.Copy(config, s.Config.Elements())
+	maps.DeleteFunc(config, func(name string, v attr.Value) bool { return !v.IsNull() && !slices.Contains(found.Secrets, name) })
+	for name, text := range found.Config {
+		config[name] = types.StringValue(text)
+	}
+	if len(config) > 0 || !s.Config.IsNull() {
+		s.Config = types.MapValueMust(types.StringType, config)
+	}
+}
