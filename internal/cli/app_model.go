@@ -13,7 +13,6 @@ import (
 	apps "muster/internal/app"
 	"muster/internal/app/catalog"
 	"muster/internal/app/fleet"
-	"muster/internal/artifact"
 	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/engine"
@@ -210,15 +209,13 @@ func (w *workspace) withModel(ctx context.Context, f *modelFlags, use func(*apps
 	if err != nil {
 		return err
 	}
-	fetcher := artifact.New(artifact.OptionsFrom(w.config.Muster))
-	defer fetcher.Close()
 	return applicationError(w.withEngine(ctx, &f.runFlags, func(e *engine.Engine) error {
 		if err := w.askPasswords(ctx, &f.runFlags, e); err != nil {
 			return err
 		}
 		model := fleet.New(e, inventory.Names(hosts), workDir)
 		defer model.Close()
-		open := func(location string) (*catalog.Catalog, error) { return w.openCatalog(fetcher, location) }
+		open := func(location string) (*catalog.Catalog, error) { return w.openCatalog(e.Artifacts, location) }
 		return use(&apps.Manager{Fleet: model, Catalog: open, OnSecret: w.bus.AddSecret}, e)
 	}))
 }
