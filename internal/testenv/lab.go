@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"crypto/rand"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,6 +39,16 @@ func Lab(t testing.TB, specs ...string) *Fleet {
 // Add to its Env rather than replacing it.
 func (f *Fleet) Command(program string, args ...string) *exec.Cmd {
 	return f.command(append([]string{"run", program}, args...))
+}
+
+// Listen opens a TCP port of the controller, which the hosts and the commands of the fleet can reach.
+func (f *Fleet) Listen(t testing.TB, port int) net.Listener {
+	t.Helper()
+	listener, err := listenIn("/run/netns/"+f.name, port)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return listener
 }
 
 // Sh runs a script as root on a host, without SSH, and returns its output less the last newline.
