@@ -47,6 +47,11 @@ func (l loader) warnUnsupported(c *Config) {
 			l.warn.Warnf(given.pos, "muster does not support the setting %s, and runs as if it were not set.", given.label)
 		}
 	}
+	for _, name := range c.Jinja2Extensions {
+		if name != "jinja2.ext.do" && name != "jinja2.ext.loopcontrols" {
+			l.warn.Warnf(diag.Pos{}, "muster does not support %s in the setting jinja2_extensions, and runs without it.", name)
+		}
+	}
 	if c.ini["muster"] == nil {
 		return
 	}

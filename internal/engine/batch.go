@@ -28,6 +28,7 @@ type batch struct {
 	// coordinating is held by a walker except while hosts work. Only the free strategy has more than one walker.
 	coordinating sync.Mutex
 	independent  bool
+	crew         crew
 	forks        limiter
 	throttles    map[diag.Pos]limiter
 
@@ -56,6 +57,8 @@ func (e *Engine) newBatch(ctx context.Context, play *vars.Play, settings *Settin
 }
 
 func (b *batch) run() error {
+	b.crew = make(crew)
+	defer b.crew.dismiss()
 	b.Bus.Emit(event.PlayStarted{Play: b.event})
 	for _, h := range b.members {
 		if err := h.vars.Load(); err != nil {

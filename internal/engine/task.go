@@ -174,7 +174,11 @@ func (r *round) executeAll(executions []*execution) {
 	}
 	var workers sync.WaitGroup
 	for range r.concurrency(len(executions)) - 1 {
-		workers.Go(work)
+		workers.Add(1)
+		r.crew.start(func() {
+			defer workers.Done()
+			work()
+		})
 	}
 	work()
 	workers.Wait()
