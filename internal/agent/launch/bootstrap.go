@@ -151,11 +151,11 @@ func (h *handshake) converse(ctx context.Context) error {
 			return errNowhere
 		case len(words) == 4 && words[0] == "ready":
 			return h.verify(platform.Platform{OS: words[1], Arch: words[2]}, words[3])
-		case len(words) == 1 && words[0] == "need":
+		case len(words) == 2 && words[0] == "need":
 			return &NoAgentError{Reason: "it has no working `uname`"}
-		case len(words) == 3 && words[0] == "need" && h.agents != nil && h.uploads < maxUploads:
+		case len(words) == 4 && words[0] == "need" && h.agents != nil && h.uploads < maxUploads:
 			h.uploads++
-			if err := h.upload(ctx, platform.FromUname(words[1], words[2])); err != nil {
+			if err := h.upload(ctx, platform.FromUname(words[2], words[3]), words[1]); err != nil {
 				return err
 			}
 		default:
@@ -175,19 +175,45 @@ func (h *handshake) verify(p platform.Platform, sum string) error {
 	return nil
 }
 
-func (h *handshake) upload(ctx context.Context, p platform.Platform) error {
+func (h *handshake) upload(ctx context.Context, p platform.Platform, form string) error {
 	image, err := h.agents.For(p)
 	if err != nil {
 		return &NoAgentError{Reason: err.Error()}
 	}
-	content, err := image.Open()
-	if err != nil {
-		return err
+	var content io.Reader
+	if form == "gzip" && image.Gzip != nil {
+		content = image.Gzip()
+	} else {
+		form = "plain"
+		if content, err = image.Open(); err != nil {
+			return err
+		}
 	}
 	defer context.AfterFunc(ctx, h.interrupt)()
-	header := strings.NewReader(fmt.Sprintf("%d %d\n", image.Size, image.Sum))
-	if _, err = io.Copy(h.Stdin, io.MultiReader(header, content)); errors.Is(err, syscall.EPIPE) {
+	if _, err = fmt.Fprintln(h.Stdin, image.Sum, form); err == nil {
+		err = h.sendPieces(ctx, content)
+	}
+	if errors.Is(err, syscall.EPIPE) {
 		return io.EOF
 	}
 	return err
+}
+
+// pieceSize keeps sshd's buffer small. It grows that buffer by copying, and an upload sent
+// all at once costs it more than the rest of the run.
+const pieceSize = 512 << 10
+
+func (h *handshake) sendPieces(ctx context.Context, content io.Reader) error {
+	for piece := make([]byte, pieceSize); ; {
+		size, _ := io.ReadFull(content, piece) // the host checks the sum of what arrives
+		if _, err := fmt.Fprintln(h.Stdin, size); err != nil || size == 0 {
+			return err
+		}
+		if _, err := h.Stdin.Write(piece[:size]); err != nil {
+			return err
+		}
+		if _, err := h.await(ctx, h.token+":", startLimit); err != nil {
+			return err
+		}
+	}
 }

@@ -13,6 +13,12 @@ _intact() {
     [ ! "$_agent" -nt "$_dir/stamp" ] && [ ! "$_agent" -ot "$_dir/stamp" ]
 }
 
+_receive() {
+  while read -r _size && [ "$_size" != 0 ]; do
+    head -c "$_size" && echo "$_token:more" >&3 || exit
+  done
+}
+
 _install() (
   umask 077
   _new=$_agent.$_token
@@ -21,10 +27,14 @@ _install() (
   mkdir -p "$_dir" && _private "$_dir" && true >"$_new" && chmod 700 "$_dir" "$_new" || exit
   [ -x "$_new" ] || { echo "$_dir: programs may not run here" >&2; exit 1; }
   head -c 1 "$_new" && cat "$_new" || exit
-  echo "$_token:need $_system"
-  read -r _size _sum || exit
+  _takes=plain
+  command -v gzip >/dev/null && _takes=gzip
+  echo "$_token:need $_takes $_system"
+  read -r _sum _form || exit
+  _unpack=cat
+  [ "$_form" = gzip ] && _unpack='gzip -dc'
   # The upload is read to its end even when the disk is full, to keep the next attempt in step.
-  head -c "$_size" | { cat >"$_new" || cat >/dev/null; }
+  { _receive | { $_unpack >"$_new" || cat >/dev/null; }; } 3>&1
   "$_new" --muster-agent check "$_sum" </dev/null >&2 &&
     TZ=UTC0 touch -t 200001010000 "$_new" "$_dir/stamp" && mv -f "$_new" "$_agent" || exit
   find "$_dir" -name 'agent-*' -ctime +30 -exec rm -f {} + 2>/dev/null

@@ -25,6 +25,8 @@ type Image struct {
 	// Sum is the CRC-32 that shows damage. It is not what keeps other users out: the cache's folder does that.
 	Sum  uint32
 	Open func() (io.Reader, error)
+	// Gzip, when set, gives the same content compressed, which is under half as much to send.
+	Gzip func() io.Reader
 }
 
 // BuildName shortens a SHA-256 to the name of a build.

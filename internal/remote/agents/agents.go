@@ -111,5 +111,6 @@ func readImage(files fs.FS, name string) (launch.Image, string, error) {
 		data, err := unpack()
 		return bytes.NewReader(data), err
 	}
-	return launch.Image{Size: size, Sum: binary.LittleEndian.Uint32(trailer[:]), Open: open}, content.Comment, nil
+	packed := func() io.Reader { return io.NewSectionReader(file.(io.ReaderAt), 0, info.Size()) }
+	return launch.Image{Size: size, Sum: binary.LittleEndian.Uint32(trailer[:]), Open: open, Gzip: packed}, content.Comment, nil
 }
