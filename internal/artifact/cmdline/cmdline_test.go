@@ -1,0 +1,68 @@
+package cmdline
+
+import (
+	"strings"
+	"testing"
+)
+
+func describe(mentions []Mention) string {
+	var lines []string
+	for _, m := range mentions {
+		words := []string{[]string{"download", "pull", "make", "load", "push"}[m.Verb], strings.ReplaceAll(m.Reference, Hole, "?"), m.Platform, m.Login}
+		for i, set := range []bool{m.Insecure, m.Conditional, m.Tolerated, m.Alone} {
+			if set {
+				words = append(words, []string{"insecure", "conditional", "tolerated", "alone"}[i])
+			}
+		}
+		lines = append(lines, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestScript(t *testing.T) {
+	for script, want := range map[string]string{
+		"docker pull nginx:1": "pull nginx:1 alone",
+		"/usr/local/bin/nerdctl -n k8s.io pull --quiet r/a:1":            "pull r/a:1 alone",
+		"ctr -a /run/c.sock -n k8s.io images pull --plain-http r/a:1":    "pull r/a:1 insecure alone",
+		"crictl pull --creds u:p r/a:1":                                  "pull r/a:1 u:p alone",
+		"sudo -E timeout 5 podman image pull --arch arm --variant v7 a":  "pull a linux/arm/v7",
+		"podman pull --tls-verify=false --platform linux/arm64 a b":      "pull a linux/arm64 insecure; pull b linux/arm64 insecure",
+		"c=$(buildah from --name x docker://r/a:1)":                      "pull r/a:1 alone",
+		"buildah from scratch":                                           "",
+		"echo docker pull a # docker pull b":                             "",
+		"docker pull a || true":                                          "pull a tolerated",
+		"docker pull a || { echo no; exit 1; }":                          "pull a",
+		"docker inspect a || docker pull a":                              "pull a conditional",
+		"[ -f x ] && exit 0\ndocker pull a":                              "pull a conditional",
+		"if ! docker pull a; then docker pull b; fi":                     "pull a tolerated; pull b conditional",
+		"T='1 2'; for t in $T; do docker pull \"a:${t}\"; done":          "pull a:1; pull a:2",
+		"docker pull $REGISTRY/a:$(cat v)":                               "pull r.example/a:?",
+		"V=1; if x; then V=2; fi; docker pull a:$V":                      "pull a:?",
+		"bash -ec 'docker build -t a:1 -f F . && docker push a:1'":       "make a:1; push a:1",
+		"docker tag a b; docker load -i x.tar":                           "make b; load",
+		"curl -fsSLo /tmp/x -u u:p -k https://h/a\\&b":                   "download https://h/a&b u:p insecure alone",
+		"cd /tmp && curl -L 'https://h/a.tgz' | tar xz":                  "download https://h/a.tgz",
+		"curl -s -x http://proxy http://h/health":                        "download http://h/health tolerated alone",
+		"curl -XPOST http://h/a; curl -d x http://h/a; curl -I http://h": "",
+		"wget -nv -qO- --referer http://r http://h/a":                    "download http://h/a alone",
+		"wget --spider http://h/a":                                       "",
+		"docker pull 'a":                                                 "",
+	} {
+		if got := describe(Script(script, []string{"REGISTRY=r.example"})); got != want {
+			t.Errorf("%s\n got %q\nwant %q", script, got, want)
+		}
+	}
+}
+
+func TestWordsAreNotExpanded(t *testing.T) {
+	if got := describe(Words([]string{"wget", "http://h/$a;b"})); got != "download http://h/$a;b alone" {
+		t.Error(got)
+	}
+}
+
+func TestNestedLoopsAreBounded(t *testing.T) {
+	script := strings.Repeat("for i in 1 2 3 4 5 6 7 8; do ", 20) + "docker pull a:$i" + strings.Repeat("; done", 20)
+	if found := len(Script(script, nil)); found == 0 || found > maxCommands {
+		t.Errorf("%d mentions", found)
+	}
+}
