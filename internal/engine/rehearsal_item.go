@@ -91,7 +91,7 @@ func (it *item) gather() {
 		_, unreachable := errors.AsType[*remote.UnreachableError](err)
 		p.unreachable = p.unreachable || own && unreachable
 		for _, name := range vars.PlatformFacts() {
-			if own && !it.host.vars.Facts().Has("ansible_"+name) {
+			if _, _, defined := it.own.Lookup("ansible_" + name); own && !defined {
 				facts.Set("ansible_"+name, it.awaited())
 			}
 		}

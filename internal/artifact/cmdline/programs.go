@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/shellwords"
 )
 
 var (
@@ -43,6 +45,7 @@ func (r *reader) command(words []string, s setting) {
 	}
 	for _, m := range found {
 		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
+		m.Executable = shellwords.Quote(words[0])
 		r.found = append(r.found, m)
 	}
 }
@@ -99,10 +102,12 @@ func (a arguments) has(names ...string) bool { return len(a.all(names...)) > 0 }
 
 func (a arguments) one(names ...string) string { return cmp.Or(a.all(names...)...) }
 
-// downloads returns m for each word that is, or may be, a web address.
+// downloads returns m for each word that is a web address, or else for each that may be.
 func downloads(m Mention, words []string) (found []Mention) {
+	isWeb := func(word string) bool { return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://") }
+	spelledOut := slices.ContainsFunc(words, isWeb)
 	for _, m.Reference = range words {
-		if slices.ContainsFunc([]string{"http://", "https://", Hole}, func(start string) bool { return strings.HasPrefix(m.Reference, start) }) {
+		if isWeb(m.Reference) || !spelledOut && strings.HasPrefix(m.Reference, Hole) {
 			found = append(found, m)
 		}
 	}
@@ -194,6 +199,7 @@ func pulls(a arguments, verb string, names []string) []Mention {
 		m := &found[i]
 		m.Platform, m.Namespace, m.Login = platform, a.one("n", "namespace"), a.one("creds", "u", "user")
 		m.Insecure = a.one("tls-verify") == "false" || a.has("plain-http", "skip-verify", "k", "insecure-registry")
+		m.Elsewhere = a.has("a", "address", "H", "host", "context", "root", "url", "connection", "remote", "snapshotter", "all-platforms")
 		m.IfAbsent = verb == "from" && !a.has("pull-always") || a.one("policy") == "missing"
 	}
 	return found

@@ -28,8 +28,9 @@ const (
 // Mention is one reference in a command.
 type Mention struct {
 	Verb      Verb
-	Program   string
 	Reference string
+	// Program is the name of the command, and Executable the same with its path, quoted for a shell.
+	Program, Executable string
 
 	// Platform and Namespace are those that a pull names, if any.
 	Platform, Namespace string
@@ -39,6 +40,8 @@ type Mention struct {
 	Insecure bool
 	// IfAbsent says that an image which the host has is not pulled again.
 	IfAbsent bool
+	// Elsewhere says that a pull names a socket or a store other than the usual one.
+	Elsewhere bool
 	// Saved says that a download goes to a file or a pipe, and is not just printed.
 	Saved bool
 

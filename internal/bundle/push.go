@@ -1,0 +1,190 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"muster/internal/artifact/registry"
+	"muster/internal/artifact/store"
+	"muster/internal/lockfile"
+)
+
+// Pushed says where one reference of a bundle went.
+type Pushed struct {
+	From string
+	// To has the digest that the registry now serves, which is a new one for an index of fewer platforms than the original's.
+	To registry.Reference
+}
+
+// parcel is one reference with all of its platforms.
+type parcel struct {
+	Pushed
+	entries []store.Entry
+}
+
+// Push copies the bundle under a registry, which may have a path, and calls done for each reference.
+// An image keeps its path and tag, and a file becomes an OCI artifact in the repository muster/files.
+func (b *Bundle) Push(ctx context.Context, client *registry.Client, under string, done func(Pushed) error) error {
+	parcels, err := address(b.Listed, strings.TrimSuffix(under, "/"))
+	if err != nil {
+		return err
+	}
+	for _, p := range parcels {
+		repository, options, err := client.Connect(ctx, p.To, true)
+		if err == nil {
+			err = registry.Classify((&pusher{b.Store, repository, options}).push(p))
+		}
+		if err != nil {
+			return fmt.Errorf("Cannot push %s to %s: %w", p.From, p.To.Repository, err)
+		}
+		if err := done(p.Pushed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func address(entries []store.Entry, under string) (parcels []*parcel, err error) {
+	if probe, err := registry.Parse(under + "/muster/files"); err != nil || !strings.HasPrefix(under+"/", probe.Host()+"/") {
+		return nil, fmt.Errorf("%q is not a registry; give its host name, and a port or a path if it has one", under)
+	}
+	taken := map[registry.Reference]*parcel{}
+	for _, e := range entries {
+		to := registry.Reference{Repository: under + "/muster/files", Tag: strings.TrimPrefix(store.DigestOf([]byte(e.Reference)), "sha256:")[:16]}
+		if e.Kind == store.Image && lockfile.IsHidden(e.Ref) {
+			to.Repository = under + "/muster/images"
+		} else if e.Kind == store.Image {
+			if to, err = registry.Parse(e.Reference); err != nil {
+				return nil, err
+			}
+			to.Repository = under + strings.TrimPrefix(to.Repository, to.Host())
+		}
+		p := taken[to]
+		if p == nil {
+			p = &parcel{Pushed: Pushed{e.Reference, to}}
+			taken[to], parcels = p, append(parcels, p)
+		} else if p.From != e.Reference {
+			return nil, fmt.Errorf("%s and %s would both become %s; put them in separate bundles", p.From, e.Reference, to)
+		}
+		p.entries = append(p.entries, e)
+	}
+	return parcels, nil
+}
+
+type pusher struct {
+	store      *store.Store
+	repository name.Repository
+	options    []remote.Option
+}
+
+func (u *pusher) push(p *parcel) error {
+	var top document
+	for _, e := range p.entries {
+		var err error
+		if top, err = u.pushManifest(e.ManifestDescriptor()); err != nil {
+			return err
+		}
+	}
+	differs := func(e store.Entry) bool { return e.Index != "" || e.Digest != p.entries[0].Digest }
+	if slices.ContainsFunc(p.entries, differs) {
+		var err error
+		if top, err = u.index(p.entries); err != nil {
+			return err
+		}
+	}
+	p.To.Digest = store.DigestOf(top.content)
+	if p.To.Tag == "" {
+		return remote.Put(u.repository.Digest(p.To.Digest), top, u.options...)
+	}
+	return remote.Put(u.repository.Tag(p.To.Tag), top, u.options...)
+}
+
+func (u *pusher) pushManifest(listed store.Descriptor) (document, error) {
+	content, err := u.store.Read(listed.Digest)
+	if err != nil {
+		return document{}, err
+	}
+	manifest, err := store.ParseManifest(content)
+	if err != nil {
+		return document{}, err
+	}
+	for _, part := range manifest.Blobs() {
+		layer, err := partial.CompressedToLayer(blob{u.store, part})
+		if err == nil {
+			err = remote.WriteLayer(u.repository, layer, u.options...)
+		}
+		if err != nil {
+			return document{}, err
+		}
+	}
+	pushed := document{content, types.MediaType(listed.MediaType)}
+	return pushed, remote.Put(u.repository.Digest(listed.Digest), pushed, u.options...)
+}
+
+// index returns the original list of platforms if the bundle has all of it, since registries refuse one that
+// names what they lack, and otherwise a list of the platforms that it does have.
+func (u *pusher) index(entries []store.Entry) (document, error) {
+	if original := entries[0].Index; original != "" {
+		content, err := u.store.Read(original)
+		var listing v1.IndexManifest
+		if err == nil {
+			err = json.Unmarshal(content, &listing)
+		}
+		lacking := func(d v1.Descriptor) bool {
+			return !slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Digest == d.Digest.String() })
+		}
+		if err != nil || !slices.ContainsFunc(listing.Manifests, lacking) {
+			return document{content, cmp.Or(listing.MediaType, types.OCIImageIndex)}, err
+		}
+	}
+	listing := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
+	for _, e := range entries {
+		listed := e.ManifestDescriptor()
+		digest, err := v1.NewHash(listed.Digest)
+		if err != nil {
+			return document{}, err
+		}
+		platform, err := v1.ParsePlatform(e.Platform)
+		if err != nil {
+			return document{}, err
+		}
+		listing.Manifests = append(listing.Manifests, v1.Descriptor{MediaType: types.MediaType(listed.MediaType), Digest: digest, Size: listed.Size, Platform: platform})
+	}
+	content, err := json.Marshal(listing)
+	return document{content, listing.MediaType}, err
+}
+
+// document is a manifest or an index, as go-containerregistry takes it.
+type document struct {
+	content   []byte
+	mediaType types.MediaType
+}
+
+func (d document) RawManifest() ([]byte, error)        { return d.content, nil }
+func (d document) MediaType() (types.MediaType, error) { return d.mediaType, nil }
+
+// blob is stored content, as go-containerregistry takes it.
+type blob struct {
+	store *store.Store
+	about store.Descriptor
+}
+
+func (b blob) Digest() (v1.Hash, error)            { return v1.NewHash(b.about.Digest) }
+func (b blob) Size() (int64, error)                { return b.about.Size, nil }
+func (b blob) MediaType() (types.MediaType, error) { return types.MediaType(b.about.MediaType), nil }
+
+func (b blob) Compressed() (io.ReadCloser, error) {
+	content, _, err := b.store.Open(b.about.Digest)
+	return content, err
+}

@@ -1,0 +1,128 @@
+// Package lockfile reads and writes muster.lock, which holds the digest of each file, and of each image on each platform.
+package lockfile
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"muster/internal/artifact/store"
+)
+
+// DefaultName is the lock file in the working directory.
+const DefaultName = "muster.lock"
+
+// Entry is one line of a lock file.
+type Entry struct {
+	store.Ref
+	Digest string
+	// Insecure says that the task does not verify its server's certificate.
+	Insecure bool
+}
+
+// Lock is a set of entries. It is safe for concurrent use.
+type Lock struct {
+	// Path is where it was read from, and is written to.
+	Path string
+
+	mu      sync.Mutex
+	entries map[store.Ref]Entry
+}
+
+// New returns a lock with no entries.
+func New(path string, entries ...Entry) *Lock {
+	l := &Lock{Path: path, entries: map[store.Ref]Entry{}}
+	for _, e := range entries {
+		l.Set(e)
+	}
+	return l
+}
+
+// Entries returns the entries in the order of the file.
+func (l *Lock) Entries() []Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.SortedFunc(maps.Values(l.entries), func(a, b Entry) int { return compare(a.Ref, b.Ref) })
+}
+
+func compare(a, b store.Ref) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reference, b.Reference), cmp.Compare(a.Platform, b.Platform))
+}
+
+// Find returns the entry for a reference, which may be listed in its hidden form.
+func (l *Lock) Find(ref store.Ref) (Entry, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e, ok := l.entries[ref]; ok {
+		return e, true
+	}
+	e, ok := l.entries[Hide(ref)]
+	return e, ok
+}
+
+// Set adds an entry, or replaces the one for its reference.
+func (l *Lock) Set(e Entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries[e.Ref] = e
+}
+
+const hiddenPrefix = "hidden:"
+
+// Hide returns the form in which a reference that holds a secret is listed.
+func Hide(ref store.Ref) store.Ref {
+	ref.Reference = hiddenPrefix + strings.TrimPrefix(store.DigestOf([]byte(ref.Reference)), "sha256:")
+	return ref
+}
+
+// IsHidden reports whether a reference came from Hide, so that nothing can be fetched by it.
+func IsHidden(ref store.Ref) bool { return strings.HasPrefix(ref.Reference, hiddenPrefix) }
+
+// HasToken reports whether the query of an address looks as if it granted access.
+func HasToken(reference string) bool {
+	_, query, _ := strings.Cut(reference, "?")
+	parameters, _ := url.ParseQuery(query) // what does parse is enough to go by
+	for name := range parameters {
+		for _, word := range []string{"token", "key", "sig", "secret", "pass", "auth", "credential"} {
+			if strings.Contains(strings.ToLower(name), word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Change is a difference between two locks. Old is empty for an entry that was added, and New for one that was removed.
+type Change struct {
+	store.Ref
+	Old, New string
+}
+
+func (c Change) String() string {
+	switch {
+	case c.Old == "":
+		return "+ " + c.Ref.String() + " " + c.New
+	case c.New == "":
+		return "- " + c.Ref.String() + " " + c.Old
+	}
+	return "~ " + c.Ref.String() + "\n    was " + c.Old + "\n    now " + c.New
+}
+
+// Changes lists how l differs from an older lock.
+func (l *Lock) Changes(older *Lock) (changes []Change) {
+	for _, e := range l.Entries() {
+		if old, _ := older.Find(e.Ref); old.Digest != e.Digest {
+			changes = append(changes, Change{e.Ref, old.Digest, e.Digest})
+		}
+	}
+	for _, old := range older.Entries() {
+		if _, kept := l.Find(old.Ref); !kept {
+			changes = append(changes, Change{Ref: old.Ref, Old: old.Digest})
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return compare(a.Ref, b.Ref) })
+	return changes
+}

@@ -1,0 +1,44 @@
+package lockfile
+
+import (
+	"errors"
+	"fmt"
+
+	"muster/internal/artifact/store"
+)
+
+// ErrNotListed is the cause when a run asks for what its lock file or bundle does not have.
+var ErrNotListed = errors.New("it is not listed")
+
+// Pins holds a run to a lock. It is an artifact.Pins.
+type Pins struct {
+	Lock *Lock
+	// Adds lets a reference that is not listed through, and lists what it resolves to.
+	Adds bool
+	// Mask removes the run's secrets from text. A reference that it changes is listed in its hidden form.
+	Mask func(string) string
+}
+
+// Pin returns the digest that the lock has for a reference.
+func (p Pins) Pin(ref store.Ref) (string, error) {
+	e, listed := p.Lock.Find(ref)
+	if !listed && !p.Adds {
+		return "", fmt.Errorf("%w in %s; `muster lock` or --record-lock adds it", ErrNotListed, p.Lock.Path)
+	}
+	return e.Digest, nil
+}
+
+// Record lists an artifact that was not listed.
+func (p Pins) Record(e store.Entry) {
+	if _, listed := p.Lock.Find(e.Ref); !listed && p.Adds && e.Digest != "" {
+		p.Lock.Set(Entry{Ref: Listed(e.Ref, p.Mask), Digest: e.Digest})
+	}
+}
+
+// Listed returns the form in which a reference goes into a lock file.
+func Listed(ref store.Ref, mask func(string) string) store.Ref {
+	if HasToken(ref.Reference) || mask(ref.Reference) != ref.Reference {
+		return Hide(ref)
+	}
+	return ref
+}
