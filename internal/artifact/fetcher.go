@@ -93,7 +93,9 @@ func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bund
 func (f *Fetcher) Locks(ref store.Ref) bool {
 	if f.options.Bundle != nil {
 		_, found, _ := f.options.Bundle.Find(func(e store.Entry) bool { return e.Ref == ref }) // its index was read when it was opened
-		return found
+		if found {
+			return true
+		}
 	}
 	pin, err := f.pin(ref)
 	return err == nil && pin != ""
@@ -166,8 +168,13 @@ func (f *Fetcher) orBundle(ref store.Ref, find source) source {
 	if f.options.Bundle == nil {
 		return find
 	}
-	return func(_ context.Context, bundle *store.Store, _ string) (store.Entry, error) {
+	return func(_ context.Context, bundle *store.Store, pin string) (store.Entry, error) {
 		entry, found, err := bundle.Find(func(e store.Entry) bool { return e.Ref == ref })
+		if err == nil && !found {
+			// A reference that holds a secret is listed under another name, which the pins know.
+			entry, found, err = bundle.Find(func(e store.Entry) bool { return e.Kind == ref.Kind && e.Digest == pin })
+			entry.Ref = ref
+		}
 		if err == nil && !found {
 			err = fmt.Errorf("it is not in the bundle %s", bundle.Path())
 		}

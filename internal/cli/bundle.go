@@ -23,7 +23,9 @@ func (a *app) bundleCommand() *cobra.Command {
 	return command
 }
 
-func bundlePath(words []string) string { return append(words[:len(words):len(words)], defaultBundle)[0] }
+func bundlePath(words []string) string {
+	return append(words[:len(words):len(words)], defaultBundle)[0]
+}
 
 func (a *app) bundleCreateCommand() *cobra.Command {
 	var lockPath string

@@ -15,6 +15,7 @@ import (
 
 type playbookFlags struct {
 	runFlags
+	pinFlags
 	syntaxCheck, listTasks, listTags bool
 }
 
@@ -40,6 +41,7 @@ func (a *app) playbookCommand() *cobra.Command {
 		},
 	}
 	f.registerPlaybookFlags(command)
+	f.pinFlags.register(command)
 	f.set.BoolVar(&f.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")
 	f.set.BoolVar(&f.listTasks, "list-tasks", false, "list the tasks that would run")
 	f.set.BoolVar(&f.listTags, "list-tags", false, "list the tags that can be chosen")
@@ -55,11 +57,13 @@ func (a *app) runPlaybooks(ctx context.Context, f *playbookFlags, names []string
 		return w.withPlaybooks(ctx, &f.runFlags, names, func(e *engine.Engine) error { return w.listPlaybooks(ctx, e, f, names) })
 	}
 	return w.reported(ctx, &f.outputFlags, runInfo{playbooks: names, check: f.check}, func() error {
-		return w.withPlaybooks(ctx, &f.runFlags, names, func(e *engine.Engine) error {
-			if err := w.askPasswords(ctx, &f.runFlags, e); err != nil {
+		return w.withPinnedPlaybooks(ctx, f, names, func(e *engine.Engine, pins *pinning) error {
+			if err := w.guard(ctx, f, e, pins, names); err != nil {
 				return err
 			}
-			return runBooks(ctx, e, len(names), func(i int) (*playbook.Playbook, error) { return e.Loader.Load(names[i]) })
+			return w.recordingLock(pins, func() error {
+				return runBooks(ctx, e, len(names), func(i int) (*playbook.Playbook, error) { return e.Loader.Load(names[i]) })
+			})
 		})
 	})
 }

@@ -59,6 +59,8 @@ type blend struct {
 	store       *vars.Store
 	// first is the host whose name the blend goes by, and other the one it is compared with.
 	first, other *side
+	// fetches says that the task, as rendered here, downloads or unpacks something.
+	fetches bool
 	// asked has the marks of every variable that was looked for, found or not.
 	asked value.Marks
 }

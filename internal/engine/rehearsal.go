@@ -56,7 +56,7 @@ func (e *Engine) Rehearse(r *Rehearsal) {
 	services, config := *e.Services, *e.Config
 	// A rehearsal notifies the handlers of tasks that may change nothing.
 	config.ErrorOnMissingHandler, config.RetryFilesEnabled = false, false
-	services.Bus, services.Config, services.Stream = event.NewBus(), &config, false
+	services.Bus, services.Config, services.Stream = e.Bus.Muted(), &config, false
 	e.rehearsal, e.Services, e.Step = r, &services, false
 	e.Jinja = e.Jinja.Pure()
 	e.Vars.Jinja = e.Jinja

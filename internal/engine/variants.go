@@ -2,8 +2,8 @@ package engine
 
 import (
 	"slices"
-	"strings"
 
+	"muster/internal/action/artifacts"
 	"muster/internal/jinja"
 	"muster/internal/playbook"
 	"muster/internal/value"
@@ -30,9 +30,10 @@ func (r *round) variants(hosts []*host) ([]*variant, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, marks := r.renderParts(&blend{base: first, donor: first, store: r.Vars})
+	own := &blend{base: first, donor: first, store: r.Vars}
+	parts, marks := r.renderParts(own)
 	variants := []*variant{{parts: parts, hosts: hosts[:1:1]}}
-	fetches := fetchesArtifact(r.task.Resolved.Name, parts)
+	fetches := own.fetches || artifacts.Fetches(r.task.Resolved.Name, nil)
 	if !fetches && !marks.Has(value.Platform) {
 		return variants, nil
 	}
@@ -71,31 +72,6 @@ func (r *round) variantFor(variants *[]*variant, first, other *side, fetches boo
 	return (*variants)[len(*variants)-1]
 }
 
-// fetchesArtifact reports whether a task downloads or unpacks something.
-func fetchesArtifact(action string, parts []part) bool {
-	has := func(test func(part) bool) bool { return slices.ContainsFunc(parts, test) }
-	switch name := action[strings.LastIndex(action, ".")+1:]; name {
-	case "get_url", "unarchive", "git", "artifact", "image", "maven_artifact", "docker_image", "docker_image_pull", "podman_image":
-		return true
-	case "uri":
-		return has(func(p part) bool { return p.name == "dest" })
-	case "apt", "dnf", "yum", "package":
-		return has(func(p part) bool { return strings.Contains(p.text, "://") })
-	case "command", "shell":
-		return has(func(p part) bool { return downloads(p.text) })
-	}
-	return false
-}
-
-func downloads(command string) bool {
-	words := strings.FieldsFunc(command, func(c rune) bool { return strings.ContainsRune(" \t\n'\",[]();|&/", c) })
-	has := func(wanted ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
-	}
-	return has("wget") || has("curl") && has("-o", "-O", "-LO", "-Lo", "--output", "--remote-name", "tar") ||
-		has("docker", "podman", "nerdctl", "crictl", "ctr") && has("pull")
-}
-
 // renderParts renders the task without effects: a lookup that is not a plain read of data does not run.
 func (r *round) renderParts(scope *blend) (parts []part, marks value.Marks) {
 	add := func(name string, scope value.Scope, render func(*jinja.Evaluator) (value.Value, error)) value.Value {
@@ -127,11 +103,17 @@ func (r *round) renderParts(scope *blend) (parts []part, marks value.Marks) {
 			runs, _, err := holds(eval, r.task.When)
 			return value.Bool(runs), err
 		})
-		for name, raw := range argumentsToCompare(r.task).Fields() {
-			if value.Truthy(runs) {
-				add(name, inner, func(eval *jinja.Evaluator) (value.Value, error) { return scope.render(eval, raw) })
-			}
+		if !value.Truthy(runs) {
+			continue
 		}
+		args := value.NewDict()
+		for name, raw := range argumentsToCompare(r.task).Fields() {
+			args.Set(name, add(name, inner, func(eval *jinja.Evaluator) (value.Value, error) { return scope.render(eval, raw) }))
+		}
+		if line, free := args.Get("arguments"); free {
+			args.Set("cmd", line)
+		}
+		scope.fetches = scope.fetches || artifacts.Fetches(r.task.Resolved.Name, args)
 	}
 	return parts, marks | scope.asked
 }
@@ -147,4 +129,3 @@ func argumentsToCompare(t *playbook.Task) *value.Dict {
 	}
 	return args
 }
-

@@ -10,6 +10,8 @@ import (
 
 // Bus redacts events and passes them to its sinks. It may be used from any goroutine.
 type Bus struct {
+	// parent keeps the secrets of a muted bus.
+	parent   *Bus
 	mu       sync.Mutex
 	sinks    []Sink
 	redactor redactor
@@ -33,6 +35,13 @@ func NewBus(sinks ...Sink) *Bus {
 	return &Bus{sinks: sinks, notes: Notes{Records: map[string]Record{}}, warned: map[warningKey]bool{}, held: map[hostTask][]Output{}}
 }
 
+// Muted returns a bus whose events go nowhere, and whose secrets go to b.
+func (b *Bus) Muted() *Bus {
+	muted := NewBus()
+	muted.parent = b
+	return muted
+}
+
 // Attach adds a sink, which receives the events emitted from now on.
 func (b *Bus) Attach(sink Sink) {
 	b.mu.Lock()
@@ -42,6 +51,10 @@ func (b *Bus) Attach(sink Sink) {
 
 // AddSecret masks text in every later event.
 func (b *Bus) AddSecret(text string) {
+	if b.parent != nil {
+		b.parent.AddSecret(text)
+		return
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.redactor.add(text)

@@ -81,8 +81,8 @@ func (a containerArgs) policy() string {
 	return word
 }
 
-// tagged adds a tag or a digest to a name that has none.
-func tagged(name, tag string) string {
+// Tagged adds a tag or a digest to a name that has none.
+func Tagged(name, tag string) string {
 	switch {
 	case strings.ContainsAny(name[strings.LastIndexByte(name, '/')+1:], ":@"):
 		return name
@@ -101,11 +101,11 @@ func (m ContainerModule) Pull(args *value.Dict) (Pull, bool) {
 	p, pulls := m.read(a)
 	var err error
 	p.Reference, err = registry.Parse(p.Name)
-	return p, pulls && err == nil && !isLocalName(p.Name)
+	return p, pulls && err == nil && !IsLocalName(p.Name)
 }
 
-// isLocalName picks out an image's ID, and podman's names for what is not in a registry.
-func isLocalName(name string) bool {
+// IsLocalName picks out an image's ID, and podman's names for what is not in a registry.
+func IsLocalName(name string) bool {
 	first, _, _ := strings.Cut(name, ":")
 	transports := []string{"sha256", "dir", "oci", "oci-archive", "docker-archive", "docker-daemon", "containers-storage"}
 	return slices.Contains(transports, first) || len(first) >= 12 && strings.Trim(first, "0123456789abcdef") == "" ||

@@ -23,7 +23,7 @@ func asDockerPrints(name string) string { return strings.Replace(name, "@", ":",
 
 func readDockerImage(a containerArgs) (Pull, bool) {
 	options, _ := a.Pull.(*value.Dict)
-	return a.docker(tagged(a.Name, a.Tag), options.Text("platform"), a.ForceSource), a.Source == "pull"
+	return a.docker(Tagged(a.Name, a.Tag), options.Text("platform"), a.ForceSource), a.Source == "pull"
 }
 
 func settleDockerImage(args *value.Dict, name string) {
@@ -38,7 +38,7 @@ func reportDockerImage(result *value.Dict, p Pull, outcome pulled) {
 }
 
 func readDockerPull(a containerArgs) (Pull, bool) {
-	return a.docker(tagged(a.Name, a.Tag), a.Platform, a.policy() != "not_present"), true
+	return a.docker(Tagged(a.Name, a.Tag), a.Platform, a.policy() != "not_present"), true
 }
 
 func settleDockerPull(args *value.Dict, name string) {
@@ -58,7 +58,7 @@ func reportDockerPull(result *value.Dict, p Pull, outcome pulled) {
 
 func readDockerContainer(a containerArgs) (Pull, bool) {
 	policy := a.policy()
-	return a.docker(tagged(a.Image, ""), a.Platform, policy == "always" || policy == "true"), a.Image != "" && policy != "never"
+	return a.docker(Tagged(a.Image, ""), a.Platform, policy == "always" || policy == "true"), a.Image != "" && policy != "never"
 }
 
 func settleDockerContainer(args *value.Dict, name string) {

@@ -32,7 +32,7 @@ func (a containerArgs) podman(name string, always bool) Pull {
 }
 
 func readPodmanImage(a containerArgs) (Pull, bool) {
-	return a.podman(tagged(a.Name, a.Tag), a.Force), cmp.Or(a.State, "present") == "present" && a.Path == "" && a.policy() != "false"
+	return a.podman(Tagged(a.Name, a.Tag), a.Force), cmp.Or(a.State, "present") == "present" && a.Path == "" && a.policy() != "false"
 }
 
 func settlePodmanImage(args *value.Dict, _ string) { args.Set("force", value.Bool(false)) }

@@ -104,7 +104,9 @@ func (a arguments) one(names ...string) string { return cmp.Or(a.all(names...)..
 
 // downloads returns m for each word that is a web address, or else for each that may be.
 func downloads(m Mention, words []string) (found []Mention) {
-	isWeb := func(word string) bool { return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://") }
+	isWeb := func(word string) bool {
+		return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://")
+	}
 	spelledOut := slices.ContainsFunc(words, isWeb)
 	for _, m.Reference = range words {
 		if isWeb(m.Reference) || !spelledOut && strings.HasPrefix(m.Reference, Hole) {
