@@ -39,7 +39,7 @@ test-integration:
 
 # Needs the same, with docker-registry and OpenTofu's tofu in PATH.
 test-app:
-	go test -tags integration -timeout 10m $(TEST_FLAGS) ./test/app
+	go test -tags integration -timeout 10m -parallel 8 $(TEST_FLAGS) ./test/app
 
 lint:
 	golangci-lint run --allow-serial-runners

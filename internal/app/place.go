@@ -64,7 +64,7 @@ func (p *planner) grow(ctx context.Context, units []*Unit, wanted int) ([]*Unit,
 			p.passedOver = append(p.passedOver, host+" "+reason)
 			continue
 		}
-		units = append(units, &Unit{Host: host, Record: Record{Version: recordVersion, Arch: machines[host].Arch}})
+		units = append(units, &Unit{Host: host, Record: Record{Version: recordVersion, Arch: machines[host].Arch, Founding: p.deploys()}})
 	}
 	if len(units) < max(wanted, 1) {
 		return nil, p.tooFew(len(units), max(wanted, 1))

@@ -102,6 +102,9 @@ func NotDeployed(name string) error {
 }
 
 func (p *planner) dismissAll() (units []*Unit) {
+	if len(p.existing) > 0 {
+		p.goal = goalOf(p.existing)
+	}
 	for _, u := range p.existing {
 		leaving := *u
 		leaving.Leaving = true
@@ -163,7 +166,7 @@ func (p *planner) isRedeploy(plan *Plan) bool {
 }
 
 func (p *planner) resumesDeploy() bool {
-	return p.deploys() && slices.ContainsFunc(p.existing, func(u *Unit) bool { return u.Installed == nil })
+	return p.deploys() && slices.ContainsFunc(p.existing, func(u *Unit) bool { return u.Founding && u.Installed == nil })
 }
 
 // rank puts running units before new ones, and those before removals. A unit that failed goes first among its kind,

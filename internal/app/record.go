@@ -60,8 +60,9 @@ type Record struct {
 	// Installed is nil until the install step has succeeded.
 	Installed *Setup   `json:"installed,omitempty"`
 	Attempt   *Attempt `json:"attempt,omitempty"`
-	// Leaving marks a unit that is to be removed.
-	Leaving bool `json:"leaving,omitempty"`
+	// Founding marks a unit that came with the deploy, and Leaving one that is to be removed.
+	Founding bool `json:"founding,omitempty"`
+	Leaving  bool `json:"leaving,omitempty"`
 }
 
 // ParseRecord reads the text of a record.

@@ -74,6 +74,8 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 	w.refuses(Request{Operation: Update, Config: map[string]string{"port": "http"}}, "of type int")
 	w.refuses(Request{Operation: Update, Reset: []string{"prot"}}, "no config option")
 	w.does(Request{Operation: Deploy, Revision: 1, Units: 3})
+	w.failsOn("h4", Request{Operation: Update, Units: 4})
+	w.refuses(Request{Operation: Deploy}, "already deployed")
 	w.failsOn("h1", Request{Operation: Remove})
 	w.refuses(Request{Operation: Refresh}, "half removed")
 	w.does(Request{Operation: Remove}, "remove h1 r1 debian@12 amd64")

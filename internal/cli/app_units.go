@@ -188,6 +188,9 @@ func headline(name string, o apps.Origin, constraints string) string {
 }
 
 func planText(plan *apps.Plan) string {
+	if plan.Goal.Origin == (apps.Origin{}) {
+		return apps.NotDeployed(plan.Name).Error()
+	}
 	var rows []string
 	for _, c := range plan.Changes {
 		rows = append(rows, fmt.Sprintf("  %s\t%s\t%s", c.Step, c.Host, c.Describe()))
@@ -201,9 +204,6 @@ func planText(plan *apps.Plan) string {
 		rows = append(rows, "  only the units' records change")
 	default:
 		rows = append(rows, "  nothing to do")
-	}
-	if plan.Goal.Origin == (apps.Origin{}) {
-		return plan.Name + ":\n" + columns(rows)
 	}
 	return headline(plan.Name, plan.Goal.Origin, plan.Goal.Constraints) + columns(rows)
 }

@@ -89,6 +89,9 @@ func connectionLimit() int {
 	return max(8, (int(min(limit.Cur, 1<<24))-reservedFiles)/filesPerConnection)
 }
 
+// Capacity returns how many connections may be busy at once.
+func (p *Pool) Capacity() int { return p.options.MaxConnections }
+
 // Session connects, and becomes the target's user, unless that has been done.
 // It succeeds on a host that cannot run the agent: see NoAgentError.
 func (p *Pool) Session(ctx context.Context, target Target) (*Session, error) {

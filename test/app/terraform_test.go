@@ -157,7 +157,7 @@ resource "muster_playbook" "site" {
 	d.write("roles/note/files/static", "two")
 	d.run(apply, 0)
 	holds("{{ 2 opensesametwo")
-	d.run("TF_VAR_password=mustnotshow "+apply, 1, "it was ********")
+	d.run("TF_VAR_password=mustnotshow "+apply, 1, "h2: note : fail:", "********")
 	d.run(apply, 0, "1 changed")
 	holds("{{ 2 opensesametwo")
 	d.run("! grep -rae opensesame -e mustnotshow log state terraform.tfstate*", 0)

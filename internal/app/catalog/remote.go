@@ -34,7 +34,7 @@ type hosted struct {
 func newHosted(location string, registries Registries) (repository, error) {
 	ref, err := registry.Parse(location)
 	// Docker would take a bare word for a repository of its hub, and here that is more likely a folder.
-	if err != nil || ref.Repository != location || !strings.Contains(location, "/") {
+	if err != nil || ref.Repository != location || strings.Contains(location, "//") {
 		return nil, diag.Errorf(diag.Pos{}, "%q is not a catalog", location).
 			WithHelp("Write REGISTRY/REPOSITORY with no tag, or a folder's path that starts with / or ./")
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"muster/internal/diag"
 	"muster/internal/module"
 	"muster/internal/module/unit"
 )
@@ -42,6 +43,10 @@ func (f *Fleet) Close() {
 
 // Lock implements app.Fleet. Every controller starts with the same host, so that of two that race, one wins outright.
 func (f *Fleet) Lock(ctx context.Context, name string) error {
+	if most := f.engine.Pool.Capacity(); len(f.names) > most {
+		return diag.Errorf(diag.Pos{}, "a lock keeps a connection to each of %d hosts, and the limit on open files allows %d", len(f.names), most).
+			WithHelp("Raise it with 'ulimit -n', or use --limit.")
+	}
 	for _, host := range f.names {
 		f.engine.Pool.Warm(ctx, f.hosts[host].target)
 	}

@@ -76,7 +76,7 @@ func hold(ctx context.Context, h *module.Host, a lockArgs) error {
 }
 
 func acquire(path, holder string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := makeReadable(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	for deadline := time.Now().Add(grace); ; time.Sleep(grace / 50) {
@@ -95,6 +95,9 @@ func acquire(path, holder string) (*os.File, error) {
 		file.Close()
 		if err != nil {
 			return nil, err
+		}
+		if other == holder {
+			return nil, module.Failf("the inventory has this machine under another name too")
 		}
 		if other != "" && time.Now().After(deadline) {
 			return nil, lockedBy(other)

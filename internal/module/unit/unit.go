@@ -98,7 +98,7 @@ func Write() *module.Module {
 
 // writeRecord leaves the old record or the new one, even if the power fails. Config may hold secrets, hence the mode.
 func writeRecord(dir, text string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := makeReadable(dir); err != nil {
 		return err
 	}
 	path := RecordPath(dir)
@@ -118,6 +118,17 @@ func writeRecord(dir, text string) error {
 		return err
 	}
 	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// makeReadable makes the folders that are missing, and ignores the umask, since services run from below them.
+func makeReadable(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeReadable(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	return errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755))
 }
 
 func pruneFiles(dir string, keep []string) error {
