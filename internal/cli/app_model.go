@@ -136,8 +136,8 @@ func hideConfig(args, pairs []string) []string {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		for _, pair := range pairs {
-			if name, text, _ := strings.Cut(pair, "="); arg == pair || strings.HasSuffix(arg, "="+pair) {
-				args[i] = strings.TrimSuffix(arg, name+"="+text) + name + "=********"
+			if arg == pair || strings.HasSuffix(arg, "="+pair) {
+				args[i] = strings.TrimSuffix(arg, pair[strings.IndexByte(pair, '=')+1:]) + "********"
 			}
 		}
 	}

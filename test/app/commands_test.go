@@ -58,6 +58,10 @@ func rules(d *desk) {
 	d.run("muster app deploy web -i amd64", 1, "is another application than the one that is deployed")
 	d.run("MUSTER_CATALOG= muster app refresh web -i amd64 --reset word", 0, "revision 4 of site")
 	d.ran("h1", "refresh 4 amd64 none")
+	d.write("config.yml", "key: fromavault\n")
+	d.run("echo password > pass; muster vault encrypt --vault-password-file pass config.yml", 0)
+	d.run("muster app config web -i amd64 --config-file config.yml --vault-password-file pass", 0, `"app.config.key": "********"`)
+	d.Sh(d.T, "h1", "grep -q fromavault "+d.root()+"/web/unit.json")
 	d.run("muster app config web -i amd64", 0, "key string secret", `word string "none" (default)`)
 }
 

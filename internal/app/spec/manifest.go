@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"muster/internal/diag"
@@ -142,11 +143,10 @@ func (s section) allow(keys ...string) {
 }
 
 func (s section) checkFormat() {
-	switch version := s.get("format").(type) {
-	case value.NoneType:
-	case value.Int:
-		s.fail("format", CheckVersion(ManifestFile, int(version), manifestVersion))
-	default:
+	given := s.get("format")
+	if version, err := strconv.Atoi(value.Text(given)); err == nil {
+		s.fail("format", CheckVersion(ManifestFile, version, manifestVersion))
+	} else if !value.IsNone(given) {
 		s.failf("format", "format must be a whole number")
 	}
 }

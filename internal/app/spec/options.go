@@ -38,7 +38,7 @@ func (o Option) parse(text string) (value.Value, bool) {
 		b, ok := value.ParseBool(value.String(text))
 		return value.Bool(b), ok
 	}
-	// Unsafe text is never evaluated, nor read back as a list or a number by the classic profile.
+	// Unsafe text is never evaluated.
 	return value.String(text).Marked(value.Unsafe), true
 }
 
