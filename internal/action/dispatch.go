@@ -77,6 +77,11 @@ func (t *Task) Run(ctx context.Context, chosen Action) (*value.Dict, error) {
 	if t.Async != nil && !chosen.Async {
 		return nil, module.Failf("This action (%s) does not support async.", t.CalledAs)
 	}
+	if !chosen.Local && !chosen.Once {
+		if needed := t.neededPlugin(); needed != nil {
+			return t.runOverPlugin(ctx, needed)
+		}
+	}
 	args := t.Args
 	t.Args = args.Copy()
 	result, err := chosen.Run(ctx, t)

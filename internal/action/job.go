@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/content"
 	"muster/internal/value"
 )
+
+const asyncStatus = "ansible.builtin.async_status"
 
 // AsyncDir returns the folder on the host that holds the results of background jobs.
 func (t *Task) AsyncDir() (string, error) {
@@ -23,10 +26,16 @@ func (t *Task) AsyncDir() (string, error) {
 
 // JobStatus asks about a background job; mode is "status" or "cleanup".
 func (t *Task) JobStatus(ctx context.Context, job, mode string) (*value.Dict, error) {
+	if needed := t.neededPlugin(); needed != nil {
+		poll := *t
+		poll.CalledAs, poll.Action, poll.Async = asyncStatus, content.Action{Name: asyncStatus}, nil
+		poll.Args = value.From(map[string]string{"jid": job, "mode": mode}).(*value.Dict)
+		return poll.runOverPlugin(ctx, needed)
+	}
 	dir, err := t.AsyncDir()
 	if err != nil {
 		return nil, err
 	}
 	args := value.From(map[string]string{"jid": job, "mode": mode, "_async_dir": dir}).(*value.Dict)
-	return t.RunModule(ctx, Call{Module: "ansible.builtin.async_status", Args: args})
+	return t.RunModule(ctx, Call{Module: asyncStatus, Args: args})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 
@@ -43,16 +44,19 @@ func (b *Bridge) runAsAnsibleDoes(ctx context.Context, t *action.Task, found con
 
 func (b *Bridge) runTask(ctx context.Context, t *action.Task, method string, params message) (*value.Dict, error) {
 	target, err := t.Target()
-	if err != nil {
+	needed, foreign := errors.AsType[*remote.PluginError](err)
+	if foreign {
+		target = needed.Target
+	} else if err != nil {
 		return nil, err
 	}
-	params["task"], params["target"] = describeRunningTask(t), b.describeTarget(t, target)
+	params["task"], params["target"] = describeRunningTask(t), describeTarget(t, target, foreign)
 	slots := b.actions
 	if method == "module" {
 		slots = b.slowModules
 	}
 	call := b.newCall(t.Eval.Scope())
-	call.reach = relay{t, target}.answer
+	call.reach = relay{t, target, foreign}.answer
 	returned, err := call.run(ctx, slots, method, params)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -102,22 +106,26 @@ func describeRunningTask(t *action.Task) taskData {
 
 // describeTarget gives the attributes of the play context, and the variables from which the connection
 // and become plugins take their options where the host has no variable of its own.
-func (b *Bridge) describeTarget(t *action.Task, target remote.Target) message {
+// Python opens a foreign connection itself, and only then learns the passwords.
+func describeTarget(t *action.Task, target remote.Target, foreign bool) message {
 	host, become := target.Host, target.Become
 	if target.IsLocal() {
 		host = actingHost(t)
 	}
-	variables := message{"ansible_host": host, "ansible_pipelining": true}
-	for name, setting := range (message{
+	variables := message{
+		"ansible_host": host,
 		"ansible_user": orNone(target.User), "ansible_port": orNone(target.Port), "ansible_private_key_file": orNone(target.PrivateKeyFile),
 		"ansible_ssh_args": orNone(target.SSHArgs), "ansible_ssh_common_args": orNone(target.CommonArgs),
 		"ansible_ssh_extra_args": orNone(target.ExtraArgs), "ansible_become_user": orNone(become.User),
-	}) {
-		if setting != nil {
-			variables[name] = setting
-		}
 	}
-	return message{"variables": variables, "context": message{
+	if foreign {
+		variables["ansible_become_exe"], variables["ansible_become_flags"] = orNone(become.Exe), orNone(become.Flags)
+		variables["ansible_password"], variables["ansible_become_password"] = orNone(target.Password), orNone(become.Password)
+	} else {
+		variables["ansible_pipelining"] = true
+	}
+	maps.DeleteFunc(variables, func(_ string, setting any) bool { return setting == nil })
+	return message{"foreign": foreign, "variables": variables, "context": message{
 		"connection": target.Connection, "remote_addr": host, "remote_user": orNone(target.User), "port": orNone(target.Port),
 		"private_key_file": orNone(target.PrivateKeyFile), "executable": target.Shell,
 		"become": target.Becomes(), "become_method": orNone(become.Method), "become_user": orNone(become.User),

@@ -77,7 +77,7 @@ func (c *call) setting() setting {
 	s := setting{Verbosity: c.options.Verbosity, PlaybookDirs: finder.PlaybookDirs(), PluginDirs: map[string][]string{}}
 	for _, kind := range []content.Kind{
 		content.ModuleUtils, content.Actions, content.Filters, content.Tests, content.Lookups,
-		content.Vars, content.Inventories, content.Caches, content.Callbacks,
+		content.Vars, content.Inventories, content.Caches, content.Callbacks, content.Connections, content.Becomes,
 	} {
 		s.PluginDirs[string(kind)] = finder.AdjacentDirs(kind)
 	}

@@ -20,6 +20,8 @@ import (
 type relay struct {
 	task   *action.Task
 	target remote.Target
+	// foreign is set when Python has the connection, and asks only for variables.
+	foreign bool
 }
 
 func (r relay) answer(ctx context.Context, question string, params *value.Dict) (any, error) {
@@ -27,7 +29,7 @@ func (r relay) answer(ctx context.Context, question string, params *value.Dict) 
 	case "module":
 		return r.runModule(ctx, params)
 	case "acting_variables":
-		return r.variables(texts(params.List("names"))), nil
+		return r.variables(texts(params.List("names")))
 	case "reset":
 		r.task.Pool.Reset(r.target)
 		return nil, nil
@@ -55,15 +57,23 @@ func (r relay) as(become bool) remote.Target {
 	return r.target
 }
 
-// variables leaves out those that fail, which matter only to a connection that Python does not open, and the passwords.
-func (r relay) variables(names []string) *value.Dict {
+// variables leaves out the passwords and the variables that fail, unless Python opens the connection.
+func (r relay) variables(names []string) (*value.Dict, error) {
 	found := value.NewDict()
 	for _, name := range names {
-		if v, ok, err := r.task.ActingVariable(name); ok && err == nil && !value.IsOmit(v) && !strings.Contains(name, "_pass") {
+		v, ok, err := r.task.ActingVariable(name)
+		switch secret := strings.Contains(name, "_pass"); {
+		case err != nil && r.foreign:
+			return nil, err
+		case err != nil || !ok || value.IsOmit(v) || secret && !r.foreign:
+		case secret:
+			r.task.Bus.AddSecret(value.Text(v))
+			fallthrough
+		default:
 			found.Set(name, v)
 		}
 	}
-	return found
+	return found, nil
 }
 
 func execute(ctx context.Context, session *remote.Session, params *value.Dict) (message, error) {

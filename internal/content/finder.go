@@ -30,6 +30,7 @@ const (
 	Caches      Kind = "cache"
 	Callbacks   Kind = "callback"
 	Connections Kind = "connection"
+	Becomes     Kind = "become"
 )
 
 // folder is where plugins of the kind sit beside a playbook or in a role.
@@ -86,7 +87,7 @@ func (f *Finder) configuredPath(kind Kind) []string {
 	return map[Kind][]string{
 		Modules: p.Library, ModuleUtils: p.ModuleUtils, Actions: p.ActionPlugins, Filters: p.FilterPlugins,
 		Tests: p.TestPlugins, Lookups: p.LookupPlugins, Vars: p.VarsPlugins, Inventories: p.InventoryPlugins,
-		Caches: p.CachePlugins, Callbacks: p.CallbackPlugins, Connections: p.ConnectionPlugins,
+		Caches: p.CachePlugins, Callbacks: p.CallbackPlugins, Connections: p.ConnectionPlugins, Becomes: p.BecomePlugins,
 	}[kind]
 }
 

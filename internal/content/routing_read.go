@@ -20,7 +20,7 @@ func readRouting(path string) (*routing, error) {
 	file, _ := loaded.(*value.Dict)
 	read := &routing{Routes: map[Kind]map[string]route{}, Groups: map[string]group{}}
 	kinds := file.Dict("plugin_routing")
-	for _, kind := range []Kind{Modules, Actions, Filters, Tests, Lookups, Vars, Inventories, Caches, Callbacks, Connections} {
+	for _, kind := range []Kind{Modules, Actions, Filters, Tests, Lookups, Vars, Inventories, Caches, Callbacks, Connections, Becomes} {
 		read.Routes[kind] = map[string]route{}
 		for name, raw := range kinds.Dict(string(kind)).Fields() {
 			entry, _ := raw.(*value.Dict)

@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -135,7 +136,15 @@ func (x *examination) transport(kind string, v value.Value, check func(string) e
 	if name == "" {
 		return
 	}
-	if err := check(name); err != nil {
+	err := check(name)
+	if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
+		if _, found, _ := x.Content.ResolvePlugin(content.Kind(kind), name); found {
+			x.report.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
+			return
+		}
+		err = fmt.Errorf("%w, and it is not installed", err)
+	}
+	if err != nil {
 		x.report.add(Unsupported, kind, name, err.Error(), pos)
 	} else {
 		x.report.add(Native, kind, name, "", pos)

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"time"
 
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/inventory"
+	"muster/internal/remote"
 	"muster/internal/value"
 )
 
@@ -129,6 +131,10 @@ func (r *round) resetConnections(hosts []*host) error {
 			return err
 		}
 		target, err := r.target(h.name, scope, scope)
+		// A plugin's connection lasts for one task only.
+		if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
+			continue
+		}
 		if err != nil {
 			return diag.At(r.task.Pos, err)
 		}

@@ -11,6 +11,17 @@ type UnreachableError struct{ Msg string }
 
 func (e *UnreachableError) Error() string { return e.Msg }
 
+// PluginError says that a host is reached through a connection or become plugin that muster has no version of,
+// so no Session can serve it. Target names the plugins, and holds the settings that all of them share.
+type PluginError struct {
+	Kind, Name string
+	Target     Target
+}
+
+func (e *PluginError) Error() string {
+	return "muster has no native version of the " + e.Kind + " plugin '" + e.Name + "'"
+}
+
 // NoAgentError says that a host cannot run modules natively. Exec, Put, Get and TempDir still work.
 type NoAgentError = launch.NoAgentError
 

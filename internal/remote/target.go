@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/agent/launch"
 	"muster/internal/config"
+	"muster/internal/diag"
 	"muster/internal/shellwords"
 	"muster/internal/transport"
 	"muster/internal/value"
@@ -54,7 +55,7 @@ type Defaults struct {
 }
 
 // Resolve lays a host's ansible_* variables over the keywords, and those over the defaults.
-// get returns a finished variable of the host called name.
+// get returns a finished variable of the host called name. Settings that only Python can serve give a *PluginError.
 func Resolve(name string, get func(variable string) (value.Value, bool, error), k Keywords, d *Defaults) (Target, error) {
 	r := resolver{variables: variables{get: get}, keywords: k, defaults: d}
 	target := Target{Settings: r.settings(name)}
@@ -64,16 +65,28 @@ func Resolve(name string, get func(variable string) (value.Value, bool, error), 
 	if r.err != nil {
 		return Target{}, r.err
 	}
+	if r.plugin != nil {
+		r.plugin.Target = target
+		return Target{}, diag.At(r.pluginPos, r.plugin)
+	}
 	return target, nil
 }
 
-// CheckConnection returns why muster cannot use a connection plugin, or nil.
+// CheckConnection returns why muster cannot stand in for a connection plugin, or nil.
 func CheckConnection(name string) error {
-	_, err := transport.Kind(name)
+	_, err := connectionKind(name)
 	return err
 }
 
-// CheckBecomeMethod returns why muster cannot use a become plugin, or nil.
+func connectionKind(name string) (string, error) {
+	kind, err := transport.Kind(name)
+	if errors.Is(err, transport.ErrNoKind) {
+		return name, &PluginError{Kind: "connection", Name: name}
+	}
+	return kind, err
+}
+
+// CheckBecomeMethod returns why muster cannot stand in for a become plugin, or nil.
 func CheckBecomeMethod(name string) error {
 	_, err := becomeMethod(name)
 	return err
@@ -86,20 +99,32 @@ func becomeMethod(name string) (string, error) {
 	case "community.general.doas":
 		return "doas", nil
 	}
-	return "", fmt.Errorf("the become method '%s' is not supported: muster has sudo, su and doas", name)
+	return name, &PluginError{Kind: "become", Name: name}
 }
 
 type resolver struct {
 	variables
 	keywords Keywords
 	defaults *Defaults
+	// plugin is the first plugin named that muster has no version of.
+	plugin    *PluginError
+	pluginPos diag.Pos
+}
+
+// choose takes the answer for the name of a connection or become plugin.
+func (r *resolver) choose(name string, err error) string {
+	if plugin, ok := errors.AsType[*PluginError](err); !ok {
+		r.check(err)
+	} else if r.plugin == nil {
+		r.plugin, r.pluginPos = plugin, r.pos
+	}
+	return name
 }
 
 func (r *resolver) settings(name string) transport.Settings {
 	d := r.defaults
-	kind, err := transport.Kind(r.text(cmp.Or(r.keywords.Connection, d.Transport, transport.SSH), "ansible_connection"))
-	r.check(err)
-	if shell := r.text("", "ansible_shell_type"); shell == "powershell" || shell == "cmd" {
+	kind := r.choose(connectionKind(r.text(cmp.Or(r.keywords.Connection, d.Transport, transport.SSH), "ansible_connection")))
+	if shell := r.text("", "ansible_shell_type"); r.plugin == nil && (shell == "powershell" || shell == "cmd") {
 		r.check(fmt.Errorf("the shell type '%s' is not supported: muster does not manage Windows hosts", shell))
 	}
 	s := transport.Settings{Connection: kind, Shell: r.text(cmp.Or(d.Executable, "/bin/sh"), "ansible_shell_executable")}
@@ -108,10 +133,12 @@ func (r *resolver) settings(name string) transport.Settings {
 	}
 	s.Host = r.text(name, "ansible_host")
 	s.User = r.text(cmp.Or(r.keywords.RemoteUser, d.RemoteUser), "ansible_user")
-	switch kind {
-	case transport.SSH:
+	switch {
+	case r.plugin != nil:
+		s.Port, s.PrivateKeyFile, s.Password = cmp.Or(r.keywords.Port, d.RemotePort), d.PrivateKeyFile, d.Password
+	case kind == transport.SSH:
 		r.ssh(&s)
-	case transport.Chroot:
+	case kind == transport.Chroot:
 		s.User, s.Program = "", r.text(kind, "ansible_chroot_exe")
 	default:
 		r.container(&s)
@@ -168,8 +195,7 @@ func (r *resolver) container(s *transport.Settings) {
 // become returns the zero value when the login user is the wanted one already.
 func (r *resolver) become(s transport.Settings) Become {
 	k, d := r.keywords, r.defaults
-	method, err := becomeMethod(r.text(cmp.Or(k.BecomeMethod, d.BecomeMethod, "sudo"), "ansible_become_method"))
-	r.check(err)
+	method := r.choose(becomeMethod(r.text(cmp.Or(k.BecomeMethod, d.BecomeMethod, "sudo"), "ansible_become_method")))
 	prefix := "ansible_" + method + "_"
 	b := Become{
 		Method:   method,
@@ -183,7 +209,7 @@ func (r *resolver) become(s transport.Settings) Become {
 	if method == "sudo" {
 		b.Dir = r.text("", "ansible_sudo_chdir")
 	}
-	if b.User == loginUser(s) && !d.BecomeAllowSameUser {
+	if r.plugin == nil && b.User == loginUser(s) && !d.BecomeAllowSameUser {
 		return Become{}
 	}
 	return b

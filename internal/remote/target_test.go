@@ -34,7 +34,7 @@ func TestResolve(t *testing.T) {
 		{"windows", task, vars{"ansible_connection": "winrm"}, "the connection plugin 'winrm' is not supported: muster does not manage Windows hosts"},
 		{"windows by ssh", task, vars{"ansible_shell_type": "powershell"}, "the shell type 'powershell' is not supported: muster does not manage Windows hosts"},
 		{"router", task, vars{"ansible_connection": "ansible.netcommon.netconf"}, "the connection plugin 'ansible.netcommon.netconf' is not supported: muster does not manage network devices"},
-		{"method", task, vars{"ansible_become_method": "pbrun"}, "the become method 'pbrun' is not supported: muster has sudo, su and doas"},
+		{"method", task, vars{"ansible_become_method": "pbrun"}, "muster has no native version of the become plugin 'pbrun'"},
 		{"port", task, vars{"ansible_port": "ssh"}, "ansible_port must be a whole number, not 'ssh'"},
 	} {
 		got, err := resolve(tc.keywords, tc.vars)

@@ -2,6 +2,7 @@
 package transport
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -45,6 +46,9 @@ type Settings struct {
 	Retries          int
 }
 
+// ErrNoKind says that a connection plugin is none of the kinds.
+var ErrNoKind = errors.New("no such kind of connection")
+
 // Kind returns the kind of connection that a connection plugin's name stands for, or says why there is none.
 func Kind(name string) (string, error) {
 	short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")
@@ -62,12 +66,14 @@ func Kind(name string) (string, error) {
 	case "community.general.chroot":
 		return Chroot, nil
 	}
-	reason := "muster has ssh, local, podman, docker, buildah and chroot"
+	var reason string
 	switch strings.TrimPrefix(short, "ansible.netcommon.") {
 	case "winrm", "psrp":
 		reason = "muster does not manage Windows hosts"
 	case "network_cli", "netconf", "httpapi", "grpc":
 		reason = "muster does not manage network devices"
+	default:
+		return "", ErrNoKind
 	}
 	return "", fmt.Errorf("the connection plugin '%s' is not supported: %s", name, reason)
 }

@@ -10,11 +10,12 @@ from ansible.playbook.play import Play
 from ansible.plugins import loader as loaders
 from ansible.plugins.action import ActionBase
 
-from . import connection, core
+from . import connection, core, foreign
 from .call import Call
 from .tasks import make_task
 
 _core_execute_module = ActionBase._execute_module
+_foreign_connections = foreign.Connections()
 
 
 def _execute_module(
@@ -32,7 +33,7 @@ def _execute_module(
     # A plugin may have opened a connection of its own, as synchronize does to the controller.
     if relay is None or relay.direct:
         return _core_execute_module(
-            self, module_name, module_args, task_vars=task_vars, wrap_async=wrap_async, **options
+            self, module_name, module_args, task_vars=task_vars, persist_files=persist_files, wrap_async=wrap_async, **options
         )
     environment: dict[str, object] = {}
     self._compute_environment_string(environment)
@@ -76,10 +77,18 @@ def _run(call: Call, params: dict[str, Any], direct: bool, work: Callable[[Any, 
     if task.delegate_to:
         variables["ansible_delegated_vars"] = {task.delegate_to: call.source.variables(task.delegate_to)}
     context = connection.play_context(params["target"], task)
+    if params["target"]["foreign"]:
+        names = variables["ansible_delegated_vars"][task.delegate_to] if task.delegate_to else variables
+        try:
+            opened = _foreign_connections.get(call.link, params, context, names)
+        except AnsibleError as error:
+            return core.failure_result(error)
+    else:
+        opened = connection.connect(connection.Relay(call.link, direct), params["target"], context)
     plugin = loaders.action_loader.get(
         params["plugin"],
         task=task,
-        connection=connection.connect(connection.Relay(call.link, direct), params["target"], context),
+        connection=opened,
         play_context=context,
         loader=call.loader,
         templar=templar,
