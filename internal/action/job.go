@@ -37,5 +37,5 @@ func (t *Task) JobStatus(ctx context.Context, job, mode string) (*value.Dict, er
 		return nil, err
 	}
 	args := value.From(map[string]string{"jid": job, "mode": mode, "_async_dir": dir}).(*value.Dict)
-	return t.RunModule(ctx, Call{Module: asyncStatus, Args: args})
+	return t.RunModule(ctx, Call{Module: asyncStatus, Args: args, NoCheck: true})
 }

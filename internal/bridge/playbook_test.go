@@ -71,6 +71,7 @@ func TestEveryCore(t *testing.T) {
 			s.play("cached.yml ANSIBLE_STDOUT_CALLBACK=printer", true, "printer: assert is ok on near")
 			s.play("faults.yml", true, "the filter prints")
 			s.play("files.yml --modules=python", true)
+			s.play("foreign.yml", true, "the gate is shut")
 		})
 	}
 }

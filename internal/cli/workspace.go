@@ -124,6 +124,9 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	}
 	w.content = content.New(w.config, w.core, w.playbookDir)
 	w.content.Warn = w.bus.Warn
+	if err := w.readRejectList(); err != nil {
+		return err
+	}
 	if err := w.openPython(ctx); err != nil {
 		return err
 	}

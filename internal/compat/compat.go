@@ -57,6 +57,8 @@ type Profile struct {
 	SetFactBooleans bool
 	// LoopStopsAtError ends a loop, and drops its results, at the first item that cannot be rendered.
 	LoopStopsAtError bool
+	// StrictIntegers keeps 1.0 from passing for an int in a role's argument spec. Only releases before 2.18 have it.
+	StrictIntegers bool
 
 	// Data files and inventories.
 
@@ -138,7 +140,9 @@ func Named(name string) (*Profile, error) {
 // ForCore returns the profile that an ansible-core release belongs to.
 func ForCore(major, minor int) *Profile {
 	if major == 2 && minor < 19 {
-		return Classic()
+		classic := Classic()
+		classic.StrictIntegers = minor < 18
+		return classic
 	}
 	return Current()
 }

@@ -40,6 +40,7 @@ type Paths struct {
 	ModuleUtils            []string `ini:"module_utils" name:"DEFAULT_MODULE_UTILS_PATH" default:"$HOME_DIR/plugins/module_utils:/usr/share/ansible/plugins/module_utils" path:":"`
 	ActionPlugins          []string `ini:"action_plugins" name:"DEFAULT_ACTION_PLUGIN_PATH" default:"$HOME_DIR/plugins/action:/usr/share/ansible/plugins/action" path:":"`
 	BecomePlugins          []string `ini:"become_plugins" name:"BECOME_PLUGIN_PATH" default:"$HOME_DIR/plugins/become:/usr/share/ansible/plugins/become" path:":"`
+	PluginFilters          string   `ini:"plugin_filters_cfg" env:"" name:"PLUGIN_FILTERS_CFG" path:"one"`
 	CachePlugins           []string `ini:"cache_plugins" name:"DEFAULT_CACHE_PLUGIN_PATH" default:"$HOME_DIR/plugins/cache:/usr/share/ansible/plugins/cache" path:":"`
 	CallbackPlugins        []string `ini:"callback_plugins" name:"DEFAULT_CALLBACK_PLUGIN_PATH" default:"$HOME_DIR/plugins/callback:/usr/share/ansible/plugins/callback" path:":"`
 	ConnectionPlugins      []string `ini:"connection_plugins" name:"DEFAULT_CONNECTION_PLUGIN_PATH" default:"$HOME_DIR/plugins/connection:/usr/share/ansible/plugins/connection" path:":"`

@@ -21,7 +21,6 @@ func unsupportedSettings() []unsupported {
 		{"defaults.null_representation", "ANSIBLE_NULL_REPRESENTATION", ""},
 		{"defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top"},
 		{"defaults.run_vars_plugins", "ANSIBLE_RUN_VARS_PLUGINS", "demand"},
-		{"defaults.plugin_filters_cfg", "", ""},
 		{"defaults.python_module_rlimit_nofile", "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE", "0"},
 		{"jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS", ""},
 		{"connection.ssh_agent", "ANSIBLE_SSH_AGENT", "none"},

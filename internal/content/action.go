@@ -23,6 +23,9 @@ type Action struct {
 // ResolveAction finds a task's action, searching the collections of the `collections` keyword for a short name.
 // It reports deprecations, and fails for a removed action.
 func (f *Finder) ResolveAction(name string, collections []string) (Action, bool, error) {
+	if slices.Contains(f.Rejected, name) {
+		return Action{}, false, fmt.Errorf("couldn't resolve module/action '%s', since it is on the module_rejectlist of %s", name, f.RejectedBy)
+	}
 	// ARA's own plugins need its callback in their process, so muster's serve even where they are installed.
 	const ara = "recordsansible.ara."
 	if short := strings.TrimPrefix(name, ara); short == "ara_record" || short == "ara_label" || short == "ara_playbook" {

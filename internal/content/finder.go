@@ -48,6 +48,9 @@ func (k Kind) folder() string {
 type Finder struct {
 	// Warn hears of deprecated names. Set it before the first use.
 	Warn diag.Warner
+	// Rejected are the names that no task may use, and RejectedBy the file that lists them.
+	Rejected   []string
+	RejectedBy string
 
 	paths        *config.Paths
 	checksGroups bool

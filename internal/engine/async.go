@@ -18,9 +18,6 @@ const firstPoll = 20 * time.Millisecond
 
 // runAsJob starts the action as a background job and, unless `poll` is 0, waits for it.
 func (it *item) runAsJob(ctx context.Context, task *action.Task, chosen action.Action, limits timing) (*value.Dict, error) {
-	if task.Check {
-		return nil, module.Failf("check mode and async cannot be used on same task.")
-	}
 	dir, err := task.AsyncDir()
 	if err != nil {
 		return nil, err

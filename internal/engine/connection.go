@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -72,11 +73,20 @@ func (it *item) scopeOf(h *vars.Host) (value.Scope, error) {
 	if h == it.host.vars {
 		return it.own, nil
 	}
+	var scope value.Scope
 	scope, err := it.Vars.Scope(it.ctx, it.play, it.task, h)
-	if err != nil || it.local == nil {
-		return scope, err
+	if err != nil {
+		return nil, err
 	}
-	return it.local(scope), nil
+	// A delegate's variables go by the name of the host that it acts for.
+	if h == it.outcome.delegate {
+		name, _, _ := it.own.Lookup("inventory_hostname")
+		scope = &vars.Overlay{Vars: value.NewDict().Set("inventory_hostname", name), Under: scope}
+	}
+	if it.local != nil {
+		scope = it.local(scope)
+	}
+	return scope, nil
 }
 
 // ActingVariable implements action.Link.
@@ -156,13 +166,33 @@ func (s *impliedVars) delegatedVars() value.Value {
 	if err != nil {
 		return &value.Undefined{Err: err, Broken: true}
 	}
-	return value.NewDict().Set(o.delegateName, value.Scoped{Scope: scope})
+	return value.NewDict().Set(o.delegateName, value.DictOver(rawVariables{scope}))
+}
+
+// rawVariables shows a scope as a dict, whose templates are rendered where they are read.
+type rawVariables struct{ scope value.Scope }
+
+func (r rawVariables) Keys() []string { return r.scope.Names() }
+
+func (r rawVariables) Lookup(name string) (value.Value, bool) {
+	v, _, ok := r.scope.Lookup(name)
+	return v, ok
 }
 
 func (s *impliedVars) fromTarget(name string) value.Value {
-	target, err := s.it.targetOf(cmp.Or(s.it.outcome.delegate, s.it.host.vars))
-	if err != nil {
+	it := s.it
+	acting := cmp.Or(it.outcome.delegate, it.host.vars)
+	target, err := it.targetOf(acting)
+	if plugin, foreign := errors.AsType[*remote.PluginError](err); foreign {
+		target = plugin.Target
+	} else if err != nil {
 		return nil
+	}
+	// A local connection has no use for these, but a playbook may.
+	if target.IsLocal() {
+		k := it.keywords(it.Jinja.Evaluator(it.ctx, it.own), &it.task.Context)
+		target.Host = cmp.Or(it.outcome.delegateVia, acting.Name)
+		target.User, target.Port = cmp.Or(k.text(playbook.RemoteUser), it.Config.RemoteUser), k.number(playbook.Port, it.Config.RemotePort)
 	}
 	var v value.Value
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "ansible_"), "ssh_") {

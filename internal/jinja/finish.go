@@ -30,9 +30,14 @@ func (f *finisher) resolve(raw value.Value) (value.Value, error) {
 	switch v := raw.(type) {
 	case value.Str:
 		if isLive(v) {
+			earlier := f.ev.watch()
 			result, err := f.ev.render(v)
 			if err == nil {
 				result, err = f.finish(result)
+			}
+			// A template that unsafe text has picked out of `hostvars` must never be rendered later.
+			if read := f.ev.watched(earlier); err == nil && read.Has(value.Unrendered) && read.Has(value.Unsafe) {
+				return value.Mark(result, value.Unsafe), nil
 			}
 			if err == nil {
 				return result, nil

@@ -11,11 +11,10 @@ import (
 // ModuleDefault is one entry of module_defaults.
 type ModuleDefault struct {
 	// Key is a module's full name, or "group/" and a group's.
-	Key     string
-	members []string
-	// builtinOnly is set for a key spelt ansible.builtin.NAME, which a task spelt ansible.legacy.NAME does not take.
-	builtinOnly bool
-	Args        value.Value
+	Key      string
+	members  []string
+	shadowed string
+	Args     value.Value
 }
 
 func (b *builder) inheritModuleDefaults(c *Context, v value.Value, pos diag.Pos) error {
@@ -51,20 +50,24 @@ func (b *builder) moduleDefault(name string) (ModuleDefault, error) {
 	if err == nil && !ok {
 		err = diag.Errorf(diag.Pos{}, "Could not resolve action %s in module_defaults", name)
 	}
-	return ModuleDefault{Key: found.Name, builtinOnly: strings.HasPrefix(name, "ansible.builtin.")}, err
+	entry := ModuleDefault{Key: found.Name}
+	// The defaults of a module in library/ also serve the builtin one that it shadows.
+	if found.Local {
+		entry.shadowed = "ansible.builtin." + BuiltinName(name)
+	}
+	return entry, err
 }
 
 // DefaultsFor returns the raw module_defaults of a module, weakest first: its groups', then its own.
-func (t *Task) DefaultsFor(fullName string) []value.Value {
-	legacy := t.Action.S == "ansible.legacy."+BuiltinName(fullName)
+func (c *Context) DefaultsFor(fullName string) []value.Value {
 	var found []value.Value
-	for _, entry := range t.ModuleDefaults {
+	for _, entry := range c.ModuleDefaults {
 		if slices.Contains(entry.members, fullName) {
 			found = append(found, entry.Args)
 		}
 	}
-	for _, entry := range t.ModuleDefaults {
-		if entry.Key == fullName && (!legacy || !entry.builtinOnly) {
+	for _, entry := range c.ModuleDefaults {
+		if entry.Key == fullName || entry.shadowed == fullName {
 			found = append(found, entry.Args)
 		}
 	}

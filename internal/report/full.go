@@ -131,7 +131,8 @@ func (f *full) result(r event.Result) {
 		f.skipped(r, "")
 	case event.Failed:
 		f.introduce(r.Task)
-		if !r.Loop {
+		// The same went for a failed debug task, of which only the message was kept.
+		if !r.Loop || f.Profile.OlderConsole && isAction(r.Task, "debug") {
 			f.explain(r)
 			if f.ShowPathOnFailure && f.Verbosity < 2 {
 				f.taskPath(r.Task)

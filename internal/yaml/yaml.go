@@ -4,6 +4,7 @@
 package yaml
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -60,12 +61,17 @@ func ReadSource(path string) (*diag.Source, error) {
 
 // Load returns the one document in src, which may also be JSON, or None when there is none.
 func Load(src *diag.Source, options Options) (value.Value, error) {
+	var asJSON error
 	if !options.YAMLOnly {
-		if v, err := LoadJSON(src, options); err == nil {
+		v, err := LoadJSON(src, options)
+		if asJSON = err; err == nil {
 			return v, nil
 		}
 	}
 	documents, err := parse(src, options, true)
+	if syntax, ok := errors.AsType[*value.JSONError](asJSON); ok && err != nil && strings.HasSuffix(src.Path, ".json") {
+		return nil, diag.Errorf(diag.PosOf(asJSON), "The file is neither YAML nor JSON: %w", syntax)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func validateArgumentSpec(_ context.Context, t *action.Task) (*value.Dict, error
 			given.Set(name, v)
 		}
 	}
-	check := specCheck{Coercion: module.Coercion{Classic: t.Profile.PlainErrors}, hide: t.Bus.AddSecret}
+	check := specCheck{Coercion: module.Coercion{Classic: t.Profile.PlainErrors}, strictIntegers: t.Profile.StrictIntegers, hide: t.Bus.AddSecret}
 	check.options(spec, nil, given.Update(t.Args.Dict("provided_arguments")), nil)
 	result := value.NewDict().Set("validate_args_context", t.Args.Dict("validate_args_context").Copy())
 	faults := check.result()
@@ -76,6 +76,7 @@ func withoutDescriptions(spec value.Value) value.Value {
 // specCheck gathers every fault, since a role's user wants them all at once.
 type specCheck struct {
 	module.Coercion
+	strictIntegers                 bool
 	faults, unsupported, supported []string
 	hide                           func(secret string)
 }
@@ -183,6 +184,10 @@ func (c *specCheck) checkType(name string, about, params *value.Dict, path []str
 
 func (c *specCheck) convert(kind string, v value.Value) (value.Value, error) {
 	switch kind {
+	case "int":
+		if v.TypeName() == "float" && c.strictIntegers {
+			return nil, errors.New("<class 'float'> cannot be converted to an int")
+		}
 	case "json", "jsonarg":
 		if name := v.TypeName(); name != "str" && name != "list" && name != "dict" {
 			return nil, fmt.Errorf("<class '%s'> cannot be converted to a json string", name)
