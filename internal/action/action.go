@@ -31,6 +31,8 @@ type Action struct {
 	Once bool
 	// OneCall actions make one module call and have no other effect, so the items of a loop can share a round trip.
 	OneCall bool
+	// Wraps marks an action that leaves the work to the task's own module, which also runs well without it.
+	Wraps bool
 	// Async actions may be started with the async keyword.
 	Async bool
 }

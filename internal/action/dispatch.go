@@ -53,7 +53,7 @@ func (s *Services) moduleNeedsPython(found content.Action) (reason string) {
 // NeedsPython says why a task cannot run natively, or returns "". A native module may still decline a case.
 func (s *Services) NeedsPython(found content.Action) (reason string) {
 	switch {
-	case s.hasNativeAction(found):
+	case s.hasNativeAction(found) && !s.Actions[found.Name].Wraps:
 		return ""
 	case s.isActionPlugin(found):
 		return actionPluginReason

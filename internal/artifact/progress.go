@@ -80,7 +80,7 @@ func (in *intake) Close() {
 	in.Writer.Close()
 }
 
-// Send opens verified content for use.Host, and counts what is read of it as sent.
+// Send opens verified content for use.Host, and counts what is read of it as sent. Its errors are *Error.
 func (f *Fetcher) Send(use Use, e store.Entry, digest string) (io.ReadCloser, error) {
 	s, err := f.Store()
 	if err != nil {

@@ -122,7 +122,7 @@ func (r relay) runModule(ctx context.Context, params *value.Dict) (*value.Dict, 
 		t.Link = loginLink{t.Link, t.Pool, r.as(false)}
 	}
 	// A native module that has an action expects to be called by that action.
-	if _, paired := t.Actions[found.ModuleName]; paired && found.ModulePath != "" {
+	if own, paired := t.Actions[found.ModuleName]; paired && !own.Wraps && found.ModulePath != "" {
 		services.ForcePython = true
 	}
 	call := action.Call{Args: value.NewDict().Update(params.Dict("args"))}

@@ -209,7 +209,7 @@ func (x *examination) importsAnsible(found content.Action) bool {
 // options finds the misspelt options of a module that takes its arguments as they are.
 func (x *examination) options(t *playbook.Task) {
 	native := x.Modules[t.Resolved.Name]
-	if _, hasAction := x.Actions[t.Resolved.Name]; hasAction || native == nil {
+	if chosen, hasAction := x.Actions[t.Resolved.Name]; hasAction && !chosen.Wraps || native == nil {
 		return
 	}
 	args := t.Args.Copy()

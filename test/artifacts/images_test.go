@@ -117,6 +117,10 @@ func (d *depot) layers(t *testing.T) {
 	d.wantRequests(t, "HEAD /v2/app/manifests/1", 1)
 	d.wantRequests(t, "GET /v2/app/blobs/", 2*4)
 	d.wantImages(t, "10.213.0.1:5000/app:1", amd64, arm64)
+	stored := "oci:" + d.home + "/muster/artifacts:10.213.0.1:5000/app:1+linux-arm64"
+	if out, err := exec.Command(testenv.NeedProgram(t, "skopeo"), "copy", stored, "dir:"+t.TempDir()).CombinedOutput(); err != nil {
+		t.Errorf("skopeo cannot read the store: %s", out)
+	}
 	d.wantOutput(t, "h2", "docker images --digests | grep -c 127.0.0.1 || true", "0")
 
 	d.play(t, "h1:h2:h3", pull("app:1", "")).wantChanged(t, false)

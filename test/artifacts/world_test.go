@@ -105,9 +105,10 @@ func (w *world) try(t *testing.T, hosts, tasks string, args ...string) run {
 		if json.Unmarshal([]byte(text), &e) != nil || e.Event == "error" || e.Status == "failed" || e.Status == "unreachable" {
 			r.problems += text
 		}
-		if e.Event == "recap" {
+		switch e.Event {
+		case "recap":
 			r.recap = e
-		} else if e.Event == "result" {
+		case "result":
 			delete(e.Data, "invocation")
 			e.Data["changed"] = e.Changed
 			r.results[e.Host] = append(r.results[e.Host], e.Data)

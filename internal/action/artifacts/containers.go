@@ -20,6 +20,8 @@ type ContainerModule struct {
 	// settle changes the arguments so that the module uses the image at hand, which is called name.
 	settle func(args *value.Dict, name string)
 	report func(result *value.Dict, p Pull, outcome pulled)
+	// failure starts the module's message when a pull fails.
+	failure string
 	// pullsInCheckMode marks a module that has to be kept from running in check mode while its image is absent.
 	pullsInCheckMode bool
 }
@@ -27,12 +29,20 @@ type ContainerModule struct {
 // ContainerModules lists them by full name.
 func ContainerModules() map[string]ContainerModule {
 	return map[string]ContainerModule{
-		"community.docker.docker_image":      {read: readDockerImage, settle: settleDockerImage, report: reportDockerImage},
-		"community.docker.docker_image_pull": {read: readDockerPull, settle: settleDockerPull, report: reportDockerPull},
-		"community.docker.docker_container":  {read: readDockerContainer, settle: settleDockerContainer, report: reportDockerContainer},
-		"containers.podman.podman_image":     {read: readPodmanImage, settle: settlePodmanImage, report: reportPodmanImage},
+		"community.docker.docker_image": {
+			read: readDockerImage, settle: settleDockerImage, report: reportDockerImage, failure: "Error pulling",
+		},
+		"community.docker.docker_image_pull": {
+			read: readDockerPull, settle: settleDockerPull, report: reportDockerPull, failure: "Error pulling",
+		},
+		"community.docker.docker_container": {
+			read: readDockerContainer, settle: settleDockerContainer, report: reportDockerContainer, failure: "Error pulling",
+		},
+		"containers.podman.podman_image": {
+			read: readPodmanImage, settle: settlePodmanImage, report: reportPodmanImage, failure: "Failed to pull",
+		},
 		"containers.podman.podman_container": {
-			read: readPodmanContainer, settle: settlePodmanContainer, report: reportPodmanContainer, pullsInCheckMode: true,
+			read: readPodmanContainer, settle: settlePodmanContainer, report: reportPodmanContainer, failure: "Can't pull", pullsInCheckMode: true,
 		},
 	}
 }
@@ -113,7 +123,9 @@ func IsLocalName(name string) bool {
 }
 
 // Action returns the module's action.
-func (m ContainerModule) Action() action.Action { return action.Action{Run: m.run, Async: true} }
+func (m ContainerModule) Action() action.Action {
+	return action.Action{Run: m.run, Wraps: true, Async: true}
+}
 
 func (m ContainerModule) run(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	call := action.Call{Args: t.Args, Async: t.Async}
@@ -129,7 +141,7 @@ func (m ContainerModule) run(ctx context.Context, t *action.Task) (*value.Dict, 
 	}
 	outcome, err := (&puller{wanted, t, use}).pull(ctx)
 	if err != nil {
-		return nil, err
+		return nil, module.Failf("%s image %s: %w", m.failure, wanted.Name, err)
 	}
 	if outcome.changed && wanted.Place.Runtime == images.Podman && !strings.Contains(wanted.Name, wanted.Reference.Host()) {
 		t.Warnf("The short name %s is taken to mean %s. Write the registry to choose another.", wanted.Name, wanted.Reference)

@@ -3,6 +3,7 @@ package artifacts
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -177,7 +178,11 @@ func (p *puller) update(ctx context.Context, request artifact.ImageRequest, outc
 		inputs[digest] = module.Input{Data: content}
 	}
 	for _, blob := range manifest.Blobs() {
-		inputs[blob.Digest] = module.Input{Open: func(context.Context) (io.ReadCloser, error) { return fetcher.Send(p.use, entry, blob.Digest) }}
+		inputs[blob.Digest] = module.Input{Open: func(context.Context) (io.ReadCloser, error) {
+			content, err := fetcher.Send(p.use, entry, blob.Digest)
+			// The image is named below.
+			return content, errors.Unwrap(err)
+		}}
 	}
 	if outcome.after, err = p.call(ctx, images.LoadName, args, inputs); err != nil {
 		return fmt.Errorf("cannot load %s: %w", entry.Ref, err)

@@ -245,7 +245,7 @@ func (s *session) openBlob(ctx context.Context, blob store.Descriptor, offset in
 	if offset > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	response, err := (&http.Client{Transport: s.transport}).Do(request) //nolint:bodyclose // the Part takes it over
+	response, err := (&http.Client{Transport: s.transport}).Do(request)
 	if err != nil {
 		return origin.Part{}, Classify(err)
 	}

@@ -104,7 +104,7 @@ func (s *Store) Export(w io.Writer, entries []Entry) error {
 // selection returns the index and the content of an archive, in order and without what belongs to one download.
 func (s *Store) selection(entries []Entry) (ix index, digests []string, err error) {
 	for _, e := range entries {
-		if e.manifest, err = s.describe(e); err != nil {
+		if err := s.describe(&e); err != nil {
 			return ix, nil, err
 		}
 		blobs, err := s.Blobs(e)

@@ -55,8 +55,9 @@ type Entry struct {
 	// Asker tells apart requests for one URL that differ in their headers or their user.
 	Asker string `json:"asker,omitempty"`
 
-	// manifest is what the index lists: the image's own, or one that wraps the file.
-	manifest Descriptor
+	// manifest is the image's own, or one that wraps the file. listed is what the index points to: the same,
+	// or an OCI index around a manifest in Docker's format, which skopeo and podman would pass over.
+	manifest, listed Descriptor
 }
 
 // Descriptor points to content, as OCI defines it.
@@ -81,6 +82,7 @@ func (m Manifest) Blobs() []Descriptor { return append([]Descriptor{m.Config}, m
 
 const (
 	manifestType = "application/vnd.oci.image.manifest.v1+json"
+	indexType    = "application/vnd.oci.image.index.v1+json"
 	fileType     = "application/vnd.muster.file.v1"
 )
 
@@ -107,7 +109,7 @@ func (s *Store) Manifest(digest string) (Manifest, error) {
 	return ParseManifest(content)
 }
 
-// ManifestDescriptor points to the manifest under which the layout lists an entry that came from Entries.
+// ManifestDescriptor points to the manifest of an entry that came from Entries.
 func (e Entry) ManifestDescriptor() Descriptor { return e.manifest }
 
 // Name is what tools such as skopeo call the entry.
@@ -119,8 +121,8 @@ func (e Entry) Name() string {
 }
 
 // Add lists content that has been written, as the newest for its Ref.
-func (s *Store) Add(e Entry) (err error) {
-	if e.manifest, err = s.describe(e); err != nil {
+func (s *Store) Add(e Entry) error {
+	if err := s.describe(&e); err != nil {
 		return err
 	}
 	defer s.Touch(e)
@@ -131,7 +133,15 @@ func (s *Store) Add(e Entry) (err error) {
 	})
 }
 
-func (s *Store) describe(e Entry) (Descriptor, error) {
+func (s *Store) describe(e *Entry) (err error) {
+	e.manifest, err = s.manifestOf(*e)
+	if e.listed = e.manifest; err == nil && e.manifest.MediaType != manifestType {
+		e.listed, err = s.writeDocument(indexType, indexDocument{SchemaVersion: 2, MediaType: indexType, Manifests: []Descriptor{e.manifest}})
+	}
+	return err
+}
+
+func (s *Store) manifestOf(e Entry) (Descriptor, error) {
 	if e.Kind == Image {
 		content, err := s.Read(e.Digest)
 		if err != nil {
@@ -145,16 +155,20 @@ func (s *Store) describe(e Entry) (Descriptor, error) {
 	if err != nil {
 		return Descriptor{}, err
 	}
-	content, err := json.Marshal(Manifest{
+	return s.writeDocument(manifestType, Manifest{
 		SchemaVersion: 2, MediaType: manifestType, ArtifactType: fileType,
 		Config: Descriptor{MediaType: "application/vnd.oci.empty.v1+json", Digest: config, Size: int64(len(empty))},
 		Layers: []Descriptor{{MediaType: "application/octet-stream", Digest: e.Digest, Size: e.Size}},
 	})
+}
+
+func (s *Store) writeDocument(mediaType string, document any) (Descriptor, error) {
+	content, err := json.Marshal(document)
 	if err != nil {
 		return Descriptor{}, err
 	}
 	digest, err := s.Write(content)
-	return Descriptor{MediaType: manifestType, Digest: digest, Size: int64(len(content))}, err
+	return Descriptor{MediaType: mediaType, Digest: digest, Size: int64(len(content))}, err
 }
 
 // Blobs returns the digests of all that an entry from Entries is made of.
@@ -163,7 +177,7 @@ func (s *Store) Blobs(e Entry) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	digests := []string{e.manifest.Digest}
+	digests := slices.Compact([]string{e.manifest.Digest, e.listed.Digest})
 	if e.Index != "" {
 		digests = append(digests, e.Index)
 	}

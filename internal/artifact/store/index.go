@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +29,14 @@ type indexDocument struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	MediaType     string            `json:"mediaType"`
 	Manifests     []Descriptor      `json:"manifests"`
-	Annotations   map[string]string `json:"annotations"`
+	Annotations   map[string]string `json:"annotations,omitempty"`
+}
+
+// annotated is an entry as its annotation holds it.
+type annotated struct {
+	Entry
+	// Wrapped is the manifest, when that is not what the index points to.
+	Wrapped *Descriptor `json:"wrapped,omitempty"`
 }
 
 // Entries returns what the store lists, newest first.
@@ -76,27 +84,33 @@ func parseIndex(text []byte) (ix index, err error) {
 		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", found, format)
 	}
 	for _, listed := range document.Manifests {
-		e := Entry{manifest: Descriptor{MediaType: listed.MediaType, Digest: listed.Digest, Size: listed.Size}}
+		var e annotated
 		if json.Unmarshal([]byte(listed.Annotations[entryAnnotation]), &e) != nil || !IsDigest(e.Digest) {
 			return index{}, fmt.Errorf("%s is damaged: it does not say what %q is", indexName, listed.Digest)
 		}
-		ix.entries = append(ix.entries, e)
+		listed.Annotations = nil
+		e.listed, e.manifest = listed, *cmp.Or(e.Wrapped, &listed)
+		ix.entries = append(ix.entries, e.Entry)
 	}
 	return ix, nil
 }
 
 func (ix index) marshal() ([]byte, error) {
 	document := indexDocument{
-		SchemaVersion: 2, MediaType: "application/vnd.oci.image.index.v1+json",
+		SchemaVersion: 2, MediaType: indexType,
 		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: format},
 	}
 	named := map[string]bool{}
 	for i, e := range slices.Backward(ix.entries) {
-		text, err := json.Marshal(e)
+		note := annotated{Entry: e}
+		if e.listed.Digest != e.manifest.Digest {
+			note.Wrapped = &e.manifest
+		}
+		text, err := json.Marshal(note)
 		if err != nil {
 			return nil, err
 		}
-		listed := e.manifest
+		listed := e.listed
 		listed.Annotations = map[string]string{entryAnnotation: string(text)}
 		// A name has to be unique, so it goes to the newest.
 		if name := e.Name(); !named[name] {
