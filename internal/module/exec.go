@@ -194,8 +194,7 @@ func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
 	if c.Dir != "" {
 		cmd.Dir = h.Abs(c.Dir)
 	}
-	// A session of its own also keeps the command from stopping to read the user's terminal.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = detached()
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = stopLimit
 	return cmd, nil

@@ -1,6 +1,7 @@
 package fileops
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
@@ -19,6 +20,19 @@ var Umask = sync.OnceValue(func() uint32 {
 	}
 	return swapUmask()
 })
+
+// openUnnamed creates a private file in dir that no folder lists. It returns nil where the file system has no such files.
+func openUnnamed(dir, name string) *os.File {
+	fd, err := unix.Open(cmp.Or(dir, "."), unix.O_RDWR|unix.O_TMPFILE|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return nil
+	}
+	return os.NewFile(uintptr(fd), name)
+}
+
+func giveName(unnamed *os.File, path string) error {
+	return unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(int(unnamed.Fd())), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+}
 
 // InodeFlags returns the letters and the generation number that lsattr prints.
 // The generation is empty where the file system has none.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -76,6 +77,18 @@ func TempName(dir, name string) string {
 // Stage writes the future content of the file name to a private file in dir, which the caller installs or removes.
 func (o *Ops) Stage(ctx context.Context, dir, name string, content io.Reader) (string, error) {
 	staged := TempName(dir, name)
+	// A file with no name leaves nothing behind when the agent is killed or the host goes down.
+	if unnamed := openUnnamed(dir, name); unnamed != nil {
+		defer unnamed.Close()
+		if _, err := Copy(ctx, unnamed, content); err != nil {
+			return "", err
+		}
+		if giveName(unnamed, staged) == nil {
+			return staged, nil
+		}
+		// Naming it takes /proc, which a chroot may lack.
+		content = io.NewSectionReader(unnamed, 0, math.MaxInt64)
+	}
 	// os.OpenFile would spend four more system calls on finding that a file cannot be polled.
 	fd, err := unix.Open(staged, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {

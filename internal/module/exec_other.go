@@ -1,0 +1,7 @@
+//go:build !linux
+
+package module
+
+import "syscall"
+
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
