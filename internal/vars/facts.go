@@ -130,7 +130,7 @@ func steersConnection(name string) bool {
 	switch setting {
 	case "connection", "host", "user", "password", "port", "pipelining", "timeout", "private_key_file", "private_key",
 		"become", "module_compression", "network_os", "connection_user", "rsync_path", "playbook_python", "facts",
-		"remote_tmp", "async_dir", "sftp_extra_args", "scp_extra_args":
+		"remote_tmp", "async_dir", "sftp_extra_args", "scp_extra_args", "host_key_checking", "ssh_host_key_checking", "sshpass_prompt":
 		return true
 	}
 	kind, rest, _ := strings.Cut(setting, "_")

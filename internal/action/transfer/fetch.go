@@ -113,7 +113,7 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 	inside := true
 	if !a.Flat {
 		below = filepath.Join(t.Host, src)
-		inside = filepath.IsLocal("./" + src)
+		inside = filepath.IsLocal("./"+src) && filepath.Clean("./"+src) != "."
 	}
 	path := filepath.Join(dest, below)
 	if !inside || !filepath.IsLocal(below) {
