@@ -76,6 +76,10 @@ func (e *Engine) Run(ctx context.Context, book *playbook.Playbook) (int, error) 
 			break
 		}
 	}
+	// Ctrl-C also ends the ssh processes, which may be noticed first and leave no host to go on with.
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	e.writeRetryFile(book.Path)
 	e.Bus.Emit(e.recap())
 	return e.exitCode(), nil
