@@ -58,6 +58,12 @@ func (f *Fleet) Sh(t testing.TB, host, script string) string {
 	return f.lab(t, "sh", host, "sh", "-ec", script)
 }
 
+// Reboot kills all that runs on a host, and returns when its sshd answers again.
+func (f *Fleet) Reboot(t testing.TB, host string) {
+	t.Helper()
+	f.lab(t, "reboot", host)
+}
+
 // ShLine returns the start of a shell command that runs the words after it on a host, as `env` would.
 func (f *Fleet) ShLine(host string) string {
 	return "LAB_NAME=" + f.name + " " + shellwords.Join([]string{f.script, "sh", host})

@@ -73,6 +73,14 @@ func DebianAnsible(t testing.TB) string {
 	return reference(t, "reference-debian")
 }
 
+// AnsibleRunner returns the path of Debian's ansible-runner, which has no Ansible beside it.
+func AnsibleRunner(t testing.TB) string {
+	t.Helper()
+	program := filepath.Join(must(t, labDir), "reference-runner", "bin", "ansible-runner")
+	needLabFile(t, program)
+	return program
+}
+
 func reference(t testing.TB, name string) string {
 	t.Helper()
 	bin := filepath.Join(must(t, labDir), name, "bin")

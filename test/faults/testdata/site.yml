@@ -1,0 +1,23 @@
+- hosts: all
+  become: true
+  gather_facts: false
+  vars:
+    note: echo {{ run }} {{ step }} >>/var/log/commands
+  tasks:
+    - shell: "{{ note }}"
+      vars: {step: first}
+    - copy: {src: "{{ large }}", dest: /srv/managed/large, mode: "0640", owner: deploy}
+      notify: Restart
+    - shell: "{{ note }}; sleep 0.02"
+      vars: {step: "loop-{{ item }}"}
+      loop: [1, 2, 3]
+    - template: {src: settings.j2, dest: /srv/managed/settings, mode: "0600"}
+    - copy: {content: "{{ item * 100000 }}", dest: "/srv/managed/{{ item }}", mode: "0644"}
+      loop: [left, right]
+    - lineinfile: {path: /srv/managed/lines, line: added, mode: "0604"}
+    - shell: "{{ note }}; sleep 0.05"
+      vars: {step: last}
+  handlers:
+    - name: Restart
+      shell: "{{ note }}"
+      vars: {step: handler}
