@@ -15,26 +15,31 @@ import (
 )
 
 // display is the bus's place for the console, which is replaced as settings and flags become known.
-type display struct{ console *report.Console }
+type display struct{ console console }
+
+type console interface {
+	event.Sink
+	Flush()
+}
 
 func (d *display) Handle(at time.Time, e event.Event) { d.console.Handle(at, e) }
 func (d *display) Flush()                             { d.console.Flush() }
 
 // setConsole must be called before other goroutines emit events.
-func (a *app) setConsole(options report.Options) {
+func (a *app) setConsole(next console) {
 	if a.display.console != nil {
 		a.bus.Flush()
 	}
-	a.display.console = report.NewConsole(options)
+	a.display.console = next
 }
 
 // showProblems sets a console that leaves standard output to the command. Both arguments are nil at first.
 func (a *app) showProblems(cfg *config.Config, profile *compat.Profile) {
-	a.setConsole(report.Options{
+	a.setConsole(report.NewConsole(report.Options{
 		Stdout: a.stdout, Stderr: a.stderr, Style: report.JSON,
 		Profile:          cmp.Or(profile, compat.Current()),
 		HideDeprecations: cfg != nil && !cfg.DeprecationWarnings,
-	})
+	}))
 }
 
 // print writes a command's own output, after the warnings so far.

@@ -95,6 +95,7 @@ func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err 
 		return nil, err
 	}
 	options.Style, options.Tree, options.Slowest = info.style, info.tree, f.profile
+	job := w.runnerJob(info)
 	if info.style == "" || w.config.LoadCallbackPlugins {
 		w.applyCallbacks(&options, info)
 	}
@@ -113,11 +114,25 @@ func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err 
 			options.Log, closeLog = log, func() { _ = log.Close() }
 		}
 	}
-	w.setConsole(options)
+	if job != nil {
+		w.setConsole(report.NewRunner(job, options))
+	} else {
+		w.setConsole(report.NewConsole(options))
+	}
 	if asJSON {
 		w.bus.Attach(report.NewJSONLines(w.stdout, w.verbosity))
 	}
 	return closeLog, nil
+}
+
+// runnerJob returns nil unless ansible-runner wants the events. It puts back the stdout callback that runner displaced.
+func (w *workspace) runnerJob(info runInfo) *report.RunnerJob {
+	job := report.FindRunnerJob(os.Getenv)
+	if job == nil || w.config.StdoutCallback != report.RunnerCallback {
+		return nil
+	}
+	w.config.StdoutCallback = cmp.Or(job.Callback, string(info.style), "default")
+	return job
 }
 
 func (w *workspace) consoleOptions() (options report.Options, err error) {

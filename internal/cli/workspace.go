@@ -30,6 +30,7 @@ type workspaceFlags struct {
 	compat    string
 	sources   []string
 	limit     string
+	slice     inventory.Slice
 	extraVars []string
 	verbosity int
 }
@@ -39,6 +40,7 @@ func (f *workspaceFlags) register(command *cobra.Command) {
 	flags.StringArrayVarP(&f.sources, "inventory", "i", nil, "inventory `source`: a file, a directory, or hosts with commas; may be repeated")
 	alias(flags, "inventory", "inventory-file")
 	flags.StringVarP(&f.limit, "limit", "l", "", "keep only the hosts of this `pattern`, or of @FILE")
+	flags.Var(&f.slice, "slice", "keep only share K of N of the inventory: every Nth host by name")
 	flags.StringArrayVarP(&f.extraVars, "extra-vars", "e", nil, "`variables` as key=value, YAML, JSON or @FILE; may be repeated")
 	flags.CountVarP(&f.verbosity, "verbose", "v", "say more; may be repeated")
 	flags.StringVar(&f.compat, "compat", "", "behaviour `profile`, current or classic (default: that of the installed ansible-core)")
@@ -144,7 +146,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 
 func (w *workspace) loadInventory(ctx context.Context) (err error) {
 	options := inventory.Options{
-		Config: w.config, Profile: w.profile, Loader: w.loader, Warn: w.bus.Warn,
+		Config: w.config, Profile: w.profile, Loader: w.loader, Warn: w.bus.Warn, Slice: w.flags.slice,
 		Templates: w.templates, ExtraVars: w.extraVars, Plugins: w.python, VarsPlugins: w.python,
 	}
 	if w.facts, err = w.factCache(); err != nil {

@@ -82,9 +82,12 @@ func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host)
 	// These two may need a loop's item, so each execution renders them again.
 	r.event = &event.Task{
 		ID: w.nextID(), Play: w.event, Name: t.Title(w.title(eval, t.Name)), Action: t.Action.S, Args: t.Args, Pos: t.Pos,
-		Tags: tags, Handler: t.InHandlers,
+		Tags: tags, Handler: t.InHandlers, Resolved: t.Resolved.Name,
 		Check: w.keywords(eval, &t.Context).flag(playbook.CheckMode, w.Check),
 		NoLog: w.keywords(eval, &t.Context).flag(playbook.NoLog, w.Config.NoLog),
+	}
+	if t.Loop != nil {
+		r.event.LoopWith = t.Loop.With
 	}
 	if t.Role != nil {
 		r.event.Role = t.Role.FullName()

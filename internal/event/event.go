@@ -33,6 +33,8 @@ type Task struct {
 	Name string
 	// Action is the module's name as the task wrote it.
 	Action string
+	// Resolved is its full name, and LoopWith the lookup of a with_* loop.
+	Resolved, LoopWith string
 	// Args are the arguments as written, for display_args_to_stdout.
 	Args    *value.Dict
 	Role    string

@@ -27,6 +27,7 @@ type Options struct {
 	Profile *compat.Profile
 	Loader  *datafile.Loader
 	Warn    diag.Warner
+	Slice   Slice
 	// OnParsed hears which plugin read each source.
 	OnParsed func(source, plugin string)
 	// Templates and ExtraVars serve the constructed and generator plugins.
@@ -86,6 +87,7 @@ func (inv *Inventory) Reload(ctx context.Context) error {
 	if err := r.readAll(); err != nil {
 		return err
 	}
+	inv.cut(inv.options.Slice)
 	changes := inv.changes
 	inv.changes = nil
 	for _, again := range changes {

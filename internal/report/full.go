@@ -102,17 +102,21 @@ func (f *full) taskBanner(task *event.Task) {
 		kind = "RUNNING HANDLER"
 	}
 	if f.ShowArgs && !task.NoLog {
-		var args []string
-		for key, v := range task.Args.Fields() {
-			args = append(args, key+"="+value.Text(v))
-		}
-		name += " " + strings.Join(args, ", ")
+		name += " " + taskArgs(task)
 	}
 	f.banner(kind + " [" + name + "]" + f.checkMarker(task.Check))
 	if f.Verbosity > 1 {
 		f.taskPath(task)
 	}
 	f.introduced = task
+}
+
+func taskArgs(task *event.Task) string {
+	var args []string
+	for key, v := range task.Args.Fields() {
+		args = append(args, key+"="+value.Text(v))
+	}
+	return strings.Join(args, ", ")
 }
 
 func (f *full) taskPath(task *event.Task) {

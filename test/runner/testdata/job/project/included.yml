@@ -1,0 +1,2 @@
+- name: Included
+  set_stats: {data: {answer: 42}}
