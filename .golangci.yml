@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [integration]
+  build-tags: [integration, dist]
   timeout: 10m
 linters:
   default: standard

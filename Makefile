@@ -1,7 +1,12 @@
 # The Linux CPUs that bin/muster carries an agent for. Others: arm ppc64le s390x riscv64 386.
 AGENTS ?= amd64 arm64
+# What `make dist` builds. The version is the tag, with the commit after a + when that is not the tagged one.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always | sed -E 's/^[0-9a-f]+$$/0.0.0+g&/; s/^v//; s/-([0-9]+)-g/+\1.g/')
 # Extra flags for `go test`, such as -race.
 TEST_FLAGS ?=
+# Decides where `make test-faults` strikes.
+SEED ?= 1
 # What `make bench` times; see test/lab/bench.
 HOSTS ?= 10
 WORKLOAD ?= test/lab/workloads/converge/site.yml
@@ -14,7 +19,7 @@ BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: build provider agents test test-integration test-app lint bench vulncheck clean $(AGENT_BINARIES)
+.PHONY: build provider agents test test-integration test-app test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
 build: agents
 	$(BUILD) -tags agents -o bin/muster ./cmd/muster
@@ -29,6 +34,10 @@ agents: $(AGENT_BINARIES)
 $(AGENT_BINARIES): bin/agents/linux-%:
 	GOOS=linux GOARCH=$* $(BUILD) -buildvcs=false -o $@ ./cmd/muster-agent
 
+dist:
+	$(MAKE) agents AGENTS='amd64 arm64 arm ppc64le s390x riscv64'
+	packaging/dist $(VERSION) $(PLATFORMS)
+
 test:
 	go test $(TEST_FLAGS) ./...
 
@@ -40,6 +49,14 @@ test-integration:
 # Needs the same, with docker-registry and OpenTofu's tofu in PATH.
 test-app:
 	go test -tags integration -timeout 10m -parallel 8 $(TEST_FLAGS) ./test/app
+
+# Strikes 200 runs with faults at random points.
+test-faults:
+	go test -tags integration -count=1 -timeout 60m -parallel 4 -v ./test/faults -run TestSeededFaults -trials 200 -fleets 4 -seed $(SEED)
+
+# Installs what `make dist` has left, and a build of the last commit, and runs each against an arm64 host.
+test-dist:
+	go test -tags dist -count=1 -timeout 30m ./test/dist
 
 lint:
 	golangci-lint run --allow-serial-runners

@@ -11,20 +11,27 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/remote/agents"
 	"muster/internal/value"
 )
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Show the version and where settings come from",
+		Short: "Show the version, the agents inside, and where settings come from",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return a.printVersion() },
 	}
 }
 
-// version is the one that the Go toolchain derives from the repository's tag and commit.
+// release is set by the linker, in `make dist`.
+var release string
+
+// version is the release's, or else the one that the Go toolchain derives from the repository's tag and commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
@@ -58,6 +65,7 @@ func (a *app) printVersion() error {
 		"ansible collection location = " + strings.Join(w.config.CollectionsPath, ":"),
 		"executable location = " + executable,
 		"behaviour profile = " + w.profile.Name,
+		"agents = " + strings.Join(agents.Platforms(), " "),
 		last,
 	}, "\n  ") + "\n")
 }

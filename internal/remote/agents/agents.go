@@ -37,6 +37,26 @@ func New(self string) launch.Agents {
 	return launch.OpenFile(self, "")
 }
 
+// Platforms lists, as OS/ARCH, where the agents of this build run.
+func Platforms() []string {
+	files := embedded()
+	if files == nil {
+		return []string{platform.Current().String()}
+	}
+	names, _ := fs.Glob(files, packedFiles) // only a bad pattern fails
+	for i, name := range names {
+		names[i] = platformOf(name).String()
+	}
+	return names
+}
+
+const packedFiles = "packed/*.gz"
+
+func platformOf(name string) platform.Platform {
+	system, arch, _ := strings.Cut(strings.TrimSuffix(path.Base(name), ".gz"), "-")
+	return platform.Platform{OS: system, Arch: arch}
+}
+
 // FromFiles returns the agents in the folder packed/ of files.
 func FromFiles(files fs.FS) *Packed {
 	return &Packed{load: sync.OnceValues(func() (*index, error) { return readIndex(files) })}
@@ -66,7 +86,7 @@ func (p *Packed) For(wanted platform.Platform) (launch.Image, error) {
 
 // readIndex reads only each file's header and trailer.
 func readIndex(files fs.FS) (*index, error) {
-	names, err := fs.Glob(files, "packed/*.gz")
+	names, err := fs.Glob(files, packedFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +98,7 @@ func readIndex(files fs.FS) (*index, error) {
 			return nil, fmt.Errorf("the embedded agent %s: %w", name, err)
 		}
 		hash.Write([]byte(digest))
-		system, arch, _ := strings.Cut(strings.TrimSuffix(path.Base(name), ".gz"), "-")
-		images[platform.Platform{OS: system, Arch: arch}] = image
+		images[platformOf(name)] = image
 	}
 	return &index{build: launch.BuildName(hash.Sum(nil)), images: images}, nil
 }
