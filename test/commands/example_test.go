@@ -9,7 +9,7 @@ import (
 
 func TestTheReadmeExampleConverges(t *testing.T) {
 	p := newProject(t, nil)
-	if err := os.CopyFS(p.dir, os.DirFS(testenv.Root(t)+"/examples/hello")); err != nil {
+	if err := os.CopyFS(p.dir, os.DirFS(testenv.Root(t)+"/examples/greeting")); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.RemoveAll(p.dir + "/out"); err != nil {

@@ -28,7 +28,9 @@ type copyArgs struct {
 // Copy is the action of ansible.builtin.copy.
 func Copy() action.Action {
 	cache := new(sources)
-	return action.Action{Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) { return runCopy(ctx, t, cache) }}
+	return action.Action{OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+		return runCopy(ctx, t, cache)
+	}}
 }
 
 func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, error) {

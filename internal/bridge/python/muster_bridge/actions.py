@@ -33,7 +33,13 @@ def _execute_module(
     # A plugin may have opened a connection of its own, as synchronize does to the controller.
     if relay is None or relay.direct:
         return _core_execute_module(
-            self, module_name, module_args, task_vars=task_vars, persist_files=persist_files, wrap_async=wrap_async, **options
+            self,
+            module_name,
+            module_args,
+            task_vars=task_vars,
+            persist_files=persist_files,
+            wrap_async=wrap_async,
+            **options,
         )
     environment: dict[str, object] = {}
     self._compute_environment_string(environment)

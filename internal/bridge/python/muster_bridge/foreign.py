@@ -54,10 +54,14 @@ def _configure(connection: Any, link: Link, defaults: dict[str, Any], names: Ite
     if context.become:
         plugins["become"] = loaders.become_loader.get(context.become_method)
         if plugins["become"] is None:
-            raise AnsibleError(f"Invalid become method specified, could not find matching plugin: '{context.become_method}'.")
+            raise AnsibleError(
+                f"Invalid become method specified, could not find matching plugin: '{context.become_method}'."
+            )
     connection.set_become_plugin(plugins.get("become"))
 
-    wanted = [name for kind, plugin in plugins.items() for name in constants.config.get_plugin_vars(kind, plugin._load_name)]
+    wanted = [
+        name for kind, plugin in plugins.items() for name in constants.config.get_plugin_vars(kind, plugin._load_name)
+    ]
     variables = {**defaults, **link.ask("acting_variables", names=[*wanted, "ansible_password"])}
     if getattr(connection, "allow_extras", False):
         prefix = f"ansible_{getattr(connection, 'extras_prefix', connection._load_name)}_"

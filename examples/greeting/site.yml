@@ -1,4 +1,4 @@
-# Changes nothing outside examples/hello/out. Run it twice: the second run finds nothing to do.
+# Changes nothing outside examples/greeting/out. Run it twice: the second run finds nothing to do.
 - name: Say hello
   hosts: localhost
   vars:

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Sourced by the benchmarks. An ENGINE is a muster binary, with any flags after commas (bin/muster,--no-history), or
+#   ansible   ansible-core 2.20 at its best: pipelining and ControlPersist
+#   mitogen   the same with Mitogen's strategy; MITOGEN names a checkout of github.com/mitogen-hq/mitogen
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+lab=$here/lab
+export LAB_NAME=${LAB_NAME:-bench}
+inventory=$("$lab" path inventory) reference=$("$lab" path reference)
+scratch=$(mktemp -d)
+trap '"$lab" down; rm -rf "$scratch"' EXIT
+export HOME=$scratch ANSIBLE_PIPELINING=1 ANSIBLE_TIMEOUT=120 MUSTER_ANSIBLE_PYTHON=$reference/python
+
+# use_engine ENGINE sets the array `engine` to its playbook command.
+use_engine() {
+  case $1 in
+    ansible) engine=("$reference/ansible-playbook") ;;
+    mitogen) engine=(env ANSIBLE_STRATEGY=mitogen_linear "ANSIBLE_STRATEGY_PLUGINS=${MITOGEN:?}/ansible_mitogen/plugins/strategy"
+      "$reference/ansible-playbook") ;;
+    *) IFS=, read -ra engine <<<"$1"; engine=("$(realpath "${engine[0]}")" playbook "${engine[@]:1}") ;;
+  esac
+}
+
+# timed COMMAND... prints seconds and the largest process's MB, and leaves the output in $scratch/log.
+timed() {
+  local start=$EPOCHREALTIME
+  /usr/bin/time -o "$scratch/time" -f %M "$@" </dev/null >"$scratch/log" 2>&1 || { tail -n 20 "$scratch/log" >&2; return 1; }
+  awk -v start="$start" -v end="$EPOCHREALTIME" '{ printf "%.3f %d\n", end - start, $1 / 1024 }' "$scratch/time"
+}
+
+# median COUNT COMMAND... runs a command that prints a line, and prints the middle one.
+median() {
+  for _ in $(seq "$1"); do "${@:2}"; done >"$scratch/runs"
+  sort -n "$scratch/runs" | sed -n "$((($1 + 1) / 2))p"
+}
