@@ -21,7 +21,7 @@ type Attrs struct {
 	SEType       string             `arg:"setype"`
 	SELevel      string             `arg:"selevel"`
 	Flags        string             `arg:"attributes" alias:"attr"`
-	UnsafeWrites bool               `arg:"unsafe_writes" default:"false"`
+	UnsafeWrites module.Opt[bool]   `arg:"unsafe_writes"`
 }
 
 // WithMode returns the same attributes with another mode, or with none for nil.

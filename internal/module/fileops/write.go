@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -172,12 +173,25 @@ func (o *Ops) inherit(ctx context.Context, staged string, w Write) (existed bool
 	case w.Like != "":
 		err = CopyMode(w.Like, staged)
 	default:
-		err = copyMetadata(w.Path, &old, staged)
+		if err = copyMetadata(w.Path, &old, staged); err == nil {
+			err = outdate(&old, staged)
+		}
 	}
 	if err == nil && w.Like != "" {
 		err = CopyTimes(w.Like, staged)
 	}
 	return existed && (!old.IsLink() || Exists(w.Path)), err
+}
+
+// outdate makes the staged file newer than the one it replaces. The kernel stamps files from a clock that
+// ticks every few milliseconds, and two tasks fit in one tick.
+func outdate(old *Info, staged string) error {
+	const longestTick = 20 * time.Millisecond
+	now := time.Now()
+	if now.Sub(time.Unix(old.Mtim.Unix())).Abs() > longestTick {
+		return nil
+	}
+	return os.Chtimes(staged, now, now)
 }
 
 func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
@@ -214,5 +228,5 @@ func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 // UnsafeWrites reports whether a file may be written in place when it cannot be replaced.
 func (o *Ops) UnsafeWrites(a Attrs) bool {
 	fromEnvironment, _ := value.ParseBool(value.String(o.Getenv("ANSIBLE_UNSAFE_WRITES")))
-	return a.UnsafeWrites || fromEnvironment
+	return a.UnsafeWrites.Or(fromEnvironment)
 }
