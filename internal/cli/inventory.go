@@ -47,15 +47,14 @@ func (a *app) inventoryCommand() *cobra.Command {
 }
 
 func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string) error {
+	w, err := a.newWorkspace(&f.workspaceFlags)
 	switch {
+	case err != nil:
+		return err
 	case !f.list && !f.graph && f.host == "":
 		return optionsError("No action selected, at least one of --host, --graph or --list needs to be specified.")
 	case f.list && f.graph || f.host != "" && (f.list || f.graph):
 		return optionsError("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
-	}
-	w, err := a.newWorkspace(&f.workspaceFlags)
-	if err != nil {
-		return err
 	}
 	if err := w.load(ctx, f.playbookDir); err != nil {
 		return err

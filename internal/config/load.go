@@ -119,7 +119,7 @@ func (l loader) apply(c *Config, s setting) error {
 		return nil
 	}
 	if allowed := s.tag.Get("oneof"); allowed != "" && !slices.Contains(strings.Split(allowed, ","), given.text) {
-		return given.invalid("one of " + strings.ReplaceAll(allowed, ",", ", "))
+		return given.invalid(s, "one of " + strings.ReplaceAll(allowed, ",", ", "))
 	}
 	if kind := s.variable.Kind(); given.pos.IsValid() && kind != reflect.Bool && kind != reflect.Int && s.name != "-" && strings.Contains(given.text, " # ") {
 		l.warn.Report(diag.Warning{Pos: given.pos, Msg: "The value of " + given.label + " includes the # and the text after it.", Help: commentHelp})
@@ -142,7 +142,7 @@ func (l loader) store(s setting, given choice) error {
 	case *int:
 		number, err := strconv.ParseFloat(strings.TrimSpace(given.text), 64)
 		if *variable = int(number); err != nil || float64(*variable) != number {
-			return given.invalid("a whole number")
+			return given.invalid(s, "a whole number")
 		}
 	case *string:
 		if *variable = given.text; pathKind != "" && given.text != "" {
@@ -161,8 +161,12 @@ func (l loader) store(s setting, given choice) error {
 	return nil
 }
 
-func (c choice) invalid(want string) error {
-	err := diag.Errorf(c.pos, "Invalid value %q for the setting %s: it must be %s", c.text, c.label, want)
+func (c choice) invalid(s setting, want string) error {
+	name := s.name
+	if name == "-" {
+		name = c.label
+	}
+	err := diag.Errorf(c.pos, "Invalid type for configuration option setting: %s (from %s): %q is not %s", name, c.origin, c.text, want)
 	if strings.Contains(c.text, " #") {
 		return err.WithHelp(commentHelp)
 	}

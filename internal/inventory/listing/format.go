@@ -109,7 +109,7 @@ func tomlData(v value.Value, unfit *error) any {
 		}
 		return table
 	}
-	*unfit = cmp.Or(*unfit, errors.New("The inventory holds a value of type "+v.TypeName()+", which cannot be represented in TOML; use JSON or --yaml"))
+	*unfit = cmp.Or(*unfit, errors.New("The source inventory contains a value of type "+v.TypeName()+", which cannot be represented in TOML; use JSON or --yaml"))
 	return nil
 }
 
