@@ -101,11 +101,11 @@ func fromJSON(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, erro
 	return value.ParseJSON(s)
 }
 
-func toYAML(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
-	return writeYAML(c, in, args.Named, 0, value.None)
+func toYAML(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
+	return writeYAML(in, args.Named, 0, value.None)
 }
 
-func toNiceYAML(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
+func toNiceYAML(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
 	var (
 		indent  = 4
 		ignored []value.Value
@@ -114,10 +114,10 @@ func toNiceYAML(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, er
 	if err := args.Bind("indent?", &indent, "*", &ignored, "**", &rest); err != nil {
 		return nil, err
 	}
-	return writeYAML(c, in, rest, indent, value.Bool(false))
+	return writeYAML(in, rest, indent, value.Bool(false))
 }
 
-func writeYAML(c *jinja.Call, in value.Value, named *value.Dict, indent int, flow value.Value) (value.Value, error) {
+func writeYAML(in value.Value, named *value.Dict, indent int, flow value.Value) (value.Value, error) {
 	var (
 		options  = emit.Options{Indent: indent}
 		sortKeys = true
@@ -137,9 +137,6 @@ func writeYAML(c *jinja.Call, in value.Value, named *value.Dict, indent int, flo
 		options.Layout = emit.FlowLeaves
 	} else if value.Truthy(flow) {
 		options.Layout = emit.Flow
-	}
-	if in, err = c.Evaluator.Finish(in); err != nil {
-		return nil, err
 	}
 	out, err := emit.Dump(in, options)
 	return value.String(out), err

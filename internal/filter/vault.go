@@ -73,11 +73,9 @@ func unvault(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error
 	return value.String(string(plaintext)).Marked(value.Secret), nil
 }
 
-// vaultEncrypted sees an inline value after its decryption: it is then secret, yet written in no file.
 func vaultEncrypted(_ *jinja.Call, in value.Value, args jinja.Args) (bool, error) {
-	s, _ := in.(value.Str)
-	_, wrapped := in.(value.Vaulted)
-	return wrapped || s.Marks == value.Secret && !s.Pos().IsValid(), args.Bind()
+	_, vaulted := in.(value.Vaulted)
+	return vaulted, args.Bind()
 }
 
 func vaultedFile(_ *jinja.Call, in value.Value, args jinja.Args) (bool, error) {

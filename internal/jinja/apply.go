@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"errors"
 	"slices"
 
 	"muster/internal/diag"
@@ -87,9 +86,12 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	if !op.has(forgives) && isNoElse(in) {
 		in = value.String("")
 	}
-	if undefined, ok := in.(*value.Undefined); ok && op.has(unseals) {
-		if failure, ok := errors.AsType[*undecryptable](undefined.Err); ok {
-			in = failure.vaulted
+	if vaulted, ok := undecrypted(in); ok && op.has(unseals) {
+		in = vaulted
+	}
+	if op.has(sealed) {
+		if in, err = (&finisher{ev: ev, keepPlaceholders: true, keepVaulted: true}).finish(in); err != nil {
+			return nil, err
 		}
 	}
 	if obstacle := op.obstacle(in, args); obstacle != nil {
@@ -117,7 +119,7 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 		return nil, ev.failure(pos, op.description, err)
 	}
 	if s, ok := v.(value.Str); ok && op.has(verbatim) && ev.env.Profile.TextResults {
-		return s.Marked(value.Verbatim), nil
+		return s.Unvaulted().Marked(value.Verbatim), nil
 	}
 	return v, nil
 }

@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"context"
-	"errors"
 	"reflect"
 
 	"muster/internal/compat"
@@ -239,25 +238,4 @@ func (ev *Evaluator) render(s value.Str) (value.Value, error) {
 	v, err := r.renderSource(&src, s.Marks&value.Spreading)
 	ev.rendering = r.entry.outer
 	return v, err
-}
-
-// undecryptable keeps the ciphertext for the plugins that can do without the run's passwords.
-type undecryptable struct {
-	vaulted value.Vaulted
-	error
-}
-
-func (e *undecryptable) Unwrap() error { return e.error }
-
-func (ev *Evaluator) decrypt(v value.Vaulted) value.Value {
-	plain, err := value.Str{}, errors.New("Attempt to use undecryptable variable: no vault password was given")
-	if ev.env.Decrypt != nil {
-		plain, err = ev.env.Decrypt(v)
-	}
-	if err != nil {
-		return &value.Undefined{Err: &undecryptable{v, diag.At(v.Pos, err)}, Broken: true}
-	}
-	plain.Marks = plain.Marks&^value.Trusted | value.Secret
-	ev.note(plain.Marks)
-	return plain
 }

@@ -17,6 +17,7 @@ type finisher struct {
 	forText          bool
 	keepTuples       bool
 	keepPlaceholders bool
+	keepVaulted      bool
 	dropUndefined    bool
 
 	// seen and unknown report on what was copied.
@@ -55,6 +56,11 @@ func (f *finisher) resolve(raw value.Value) (value.Value, error) {
 
 // finish finishes an evaluated value.
 func (f *finisher) finish(v value.Value) (value.Value, error) {
+	if f.keepVaulted {
+		if vaulted, ok := vaultForm(v); ok {
+			return vaulted, nil
+		}
+	}
 	switch item := v.(type) {
 	case value.Str:
 		if f.ev.env.Profile.OmitIsText && !f.keepPlaceholders && item.S == omitPlaceholder() {

@@ -39,6 +39,8 @@ const (
 	random
 	// unseals takes, as a value.Vaulted, a vault value that could not be decrypted.
 	unseals
+	// sealed takes a finished input in which every inline vault value is a value.Vaulted.
+	sealed
 )
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
@@ -49,7 +51,7 @@ func filterTraits(name string) traits {
 	switch name {
 	case "default", "d", "mandatory", "ternary", "type_debug":
 		return picks | forgives
-	case "length", "count", "first", "last", "list", "items", "attr", "reverse", "batch", "slice", "extract",
+	case "length", "count", "first", "last", "list", "items", "attr", "reverse", "batch", "slice",
 		"map", "select", "reject", "selectattr", "rejectattr":
 		return picks
 	case "sort", "dictsort", "groupby", "unique", "min", "max", "sum", "combine", "dict2items", "items2dict", "flatten",
@@ -58,12 +60,16 @@ func filterTraits(name string) traits {
 		return arranges
 	case "random", "shuffle":
 		return picks | random
+	case "extract":
+		return picks | forgives
 	case "unvault":
 		return unseals
 	case "random_mac", "password_hash", "vault":
 		return random
-	case "string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml":
+	case "string", "to_json", "to_nice_json":
 		return verbatim
+	case "to_yaml", "to_nice_yaml":
+		return verbatim | sealed
 	}
 	return 0
 }
@@ -73,7 +79,7 @@ func testTraits(name string) traits {
 	case "defined", "undefined":
 		return picks | forgives
 	case "vault_encrypted":
-		return picks | unseals
+		return picks | sealed
 	case "subset", "superset", "issubset", "issuperset", "contains", "any", "all", "in", "eq", "equalto", "==", "ne", "!=":
 		return arranges
 	}

@@ -81,7 +81,7 @@ func (r *renderer) result(out *output) (value.Value, error) {
 
 // textResult is the classic rule: everything becomes text, from which lists, dicts and booleans are read back.
 func (r *renderer) textResult(v value.Value) (value.Value, error) {
-	switch v := v.(type) {
+	switch v := (unvaulter{}).ResolveLazily(v).(type) {
 	case nil, value.NoneType:
 		return value.String(""), nil
 	case value.Bool, *value.Dict:
@@ -94,7 +94,7 @@ func (r *renderer) textResult(v value.Value) (value.Value, error) {
 		}
 	}
 	s, err := r.text(v)
-	if err != nil || !r.readsBack {
+	if s = s.Unvaulted(); err != nil || !r.readsBack {
 		return s, err
 	}
 	if strings.HasPrefix(s.S, "[") || strings.HasPrefix(s.S, "{") || s.S == "True" || s.S == "False" {

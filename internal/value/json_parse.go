@@ -202,7 +202,7 @@ const MaxDigits = 4300
 func (p *jsonParser) string() (Str, error) {
 	s := Str{Marks: p.marks}
 	if p.pos.IsValid() {
-		s.pos = new(p.here())
+		s.origin = &origin{pos: p.here()}
 	}
 	opening := p.at
 	var unescaped []byte

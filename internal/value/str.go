@@ -36,25 +36,57 @@ func (m Marks) Has(marks Marks) bool { return m&marks != 0 }
 
 // Str is a string with its origin. S may hold any bytes. Compare S, never the whole struct.
 type Str struct {
-	S     string
-	pos   *diag.Pos
-	Marks Marks
+	S      string
+	origin *origin
+	Marks  Marks
+}
+
+// origin is the place where a string was written, or the inline vault value that it was decrypted from.
+type origin struct {
+	pos    diag.Pos
+	opened *opened
+}
+
+type opened struct {
+	vaulted   Vaulted
+	plaintext string
 }
 
 // String returns s as data, which is never evaluated.
 func String(s string) Str { return Str{S: s} }
 
 // Written returns text that the user wrote at pos, which may be a template.
-func Written(s string, pos diag.Pos) Str { return Str{S: s, pos: &pos, Marks: Trusted} }
+func Written(s string, pos diag.Pos) Str { return Str{S: s, origin: &origin{pos: pos}, Marks: Trusted} }
+
+// Decrypted returns the plaintext of an inline vault value.
+func Decrypted(s string, from Vaulted) Str {
+	return Str{S: s, origin: &origin{opened: &opened{from, s}}, Marks: Secret}
+}
 
 func (Str) TypeName() string { return "str" }
 
 // Pos returns where the string was written.
 func (s Str) Pos() diag.Pos {
-	if s.pos == nil {
+	if s.origin == nil {
 		return diag.Pos{}
 	}
-	return *s.pos
+	return s.origin.pos
+}
+
+// Vaulted returns the inline vault value of which s is the unchanged plaintext.
+func (s Str) Vaulted() (Vaulted, bool) {
+	if s.origin == nil || s.origin.opened == nil || s.origin.opened.plaintext != s.S {
+		return Vaulted{}, false
+	}
+	return s.origin.opened.vaulted, true
+}
+
+// Unvaulted returns s without its tie to an inline vault value. It stays secret.
+func (s Str) Unvaulted() Str {
+	if s.origin != nil && s.origin.opened != nil {
+		s.origin = nil
+	}
+	return s
 }
 
 // Marked adds marks. Unsafe takes Trusted away.
@@ -68,7 +100,7 @@ func (s Str) Marked(marks Marks) Str {
 // Part returns text cut from s, with the same origin and marks.
 func (s Str) Part(text string) Str {
 	s.S = text
-	return s
+	return s.Unvaulted()
 }
 
 // AsString returns the text of a Str.

@@ -98,5 +98,5 @@ func (k *Keyring) DecryptValue(v value.Vaulted) (value.Str, error) {
 		return string(plaintext), err
 	}))
 	text, err := once.(func() (string, error))()
-	return value.String(text).Marked(value.Secret), diag.At(v.Pos, err)
+	return value.Decrypted(text, v), diag.At(v.Pos, err)
 }
