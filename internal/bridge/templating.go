@@ -51,8 +51,7 @@ func (b *Bridge) Lookup(name string) (jinja.Lookup, bool, error) {
 		if list, ok := result.(*value.List); ok || err != nil {
 			return list.Items(), err
 		}
-		// Lookups once could return a single value.
-		return []value.Value{result}, nil
+		return nil, &jinja.NotAList{Result: result}
 	}}, true, nil
 }
 

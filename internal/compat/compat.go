@@ -42,6 +42,8 @@ type Profile struct {
 	DictTermsAreKeys bool
 	// FirstFoundInFiles makes a call of the first_found lookup search the files/ folders too.
 	FirstFoundInFiles bool
+	// LookupsReturnAnything lets a lookup plugin return text or a dict where a list is due.
+	LookupsReturnAnything bool
 	// ManagedSettingWins lets the ansible_managed setting override the variable of that name.
 	ManagedSettingWins bool
 	// OlderPluginErrors words the errors of filters and lookups as releases before 2.19 did.
@@ -116,6 +118,8 @@ func Classic() *Profile {
 		LoopStopsAtError: true,
 		GatherSettings:   true,
 		PlainFactCache:   true,
+
+		LookupsReturnAnything: true,
 
 		UnsafeIsText:          true,
 		SkipsINIFiles:         true,

@@ -151,7 +151,10 @@ func (l *loop) runItems() {
 	}
 }
 
-func (l *loop) endsAt(it *item) bool { return it.outcome.unprepared && l.Profile.LoopStopsAtError }
+// endsAt lets the loop go on past an item that is reported as an exception, as Ansible does.
+func (l *loop) endsAt(it *item) bool {
+	return it.outcome.unprepared && l.Profile.LoopStopsAtError && !it.outcome.data.Has("exception")
+}
 
 // finish reports an item that has run, and lets the later ones see what it set.
 func (l *loop) finish(it *item) {

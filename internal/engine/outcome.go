@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/diag"
 	"muster/internal/event"
+	"muster/internal/jinja/py"
 	"muster/internal/module"
 	"muster/internal/remote"
 	"muster/internal/value"
@@ -113,6 +114,10 @@ func (o *outcome) takeError(err error, pos diag.Pos, plain bool) {
 	_, inArguments := errors.AsType[*module.ArgError](err)
 	if !plain && !fromModule && !inArguments {
 		o.data.Set("msg", value.String("Task failed: "+o.data.Text("msg")))
+	}
+	// Older releases let this Python error escape, and report it with a traceback.
+	if plain && errors.Is(err, py.ErrZeroDivisor) {
+		o.data.Set("exception", value.String("ZeroDivisionError: "+py.ErrZeroDivisor.Error()))
 	}
 	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
 		o.data.Delete("failed")

@@ -106,13 +106,26 @@ func typeDebug(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 			name = "AnsibleVaultEncryptedUnicode"
 		}
 	case value.Str:
-		if c.Profile.StringClasses && in.Marks&(value.Verbatim|value.Unsafe) == value.Verbatim {
-			name = "NativeJinjaText"
-		} else if c.Profile.StringClasses && in.Marks.Has(value.Unsafe) {
-			name = "AnsibleUnsafeText"
-		} else if c.Profile.StringClasses && in.Pos().IsValid() {
-			name = "AnsibleUnicode"
+		if c.Profile.StringClasses {
+			name = stringClass(in)
 		}
 	}
 	return value.String(name), args.Bind()
+}
+
+func stringClass(s value.Str) string {
+	_, vaulted := s.Vaulted()
+	switch verbatim, unsafe := s.Marks.Has(value.Verbatim), s.Marks.Has(value.Unsafe); {
+	case vaulted:
+		return "AnsibleVaultEncryptedUnicode"
+	case verbatim && unsafe:
+		return "NativeJinjaUnsafeText"
+	case verbatim:
+		return "NativeJinjaText"
+	case unsafe:
+		return "AnsibleUnsafeText"
+	case s.Pos().IsValid():
+		return "AnsibleUnicode"
+	}
+	return s.TypeName()
 }

@@ -13,6 +13,13 @@ import (
 // NoDefault is the option that the env lookup gets in place of an undefined `default`.
 const NoDefault = "_no_default"
 
+// NotAList is the error of a lookup plugin that returns something else than a list.
+type NotAList struct{ Result value.Value }
+
+func (e *NotAList) Error() string {
+	return fmt.Sprintf("returned <class '%s'> instead of <class 'list'>", e.Result.TypeName())
+}
+
 // noteUndefinedDefault lets default=undef() fail the env lookup only for a variable that is not set.
 func noteUndefinedDefault(args Args) {
 	fallback, _ := args.Named.Get("default")
@@ -100,6 +107,14 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 		options.Delete(own)
 	}
 	results, err := r.runLookup(&call, name, lookup, Args{Pos: terms.Items(), Named: options})
+	if odd, ok := errors.AsType[*NotAList](err); ok && r.env.Profile.LookupsReturnAnything {
+		if wantList || !value.Truthy(odd.Result) {
+			return r.shield(odd.Result, value.Unsafe), nil
+		}
+		var parts *value.List
+		parts, err = py.AsList(odd.Result)
+		results = parts.Items()
+	}
 	if err != nil {
 		if _, unknown := AsUnknown(err); unknown || IsUndefined(err) {
 			return nil, err

@@ -1,10 +1,9 @@
 package lookup
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +15,7 @@ const byteOrderMark = "\ufeff"
 
 type csvOptions struct {
 	File      string      `arg:"file" default:"ansible.csv"`
-	Column    int         `arg:"col" default:"1"`
+	Column    string      `arg:"col" default:"1"`
 	KeyColumn int         `arg:"keycol" default:"0"`
 	Delimiter string      `arg:"delimiter" default:"TAB"`
 	Encoding  string      `arg:"encoding"`
@@ -54,31 +53,54 @@ func csvFile(c call, terms []value.Value) ([]value.Value, error) {
 }
 
 func (o csvOptions) find(text value.Str, key string) ([]value.Value, error) {
-	rows := csv.NewReader(strings.NewReader(strings.TrimPrefix(text.S, byteOrderMark)))
-	rows.LazyQuotes, rows.FieldsPerRecord, rows.Comma = true, -1, '\t'
-	if utf8.RuneCountInString(o.Delimiter) == 1 {
-		rows.Comma, _ = utf8.DecodeRuneInString(o.Delimiter)
-	} else if o.Delimiter != "TAB" {
+	delimiter := o.Delimiter
+	if delimiter == "TAB" {
+		delimiter = "\t"
+	} else if utf8.RuneCountInString(delimiter) != 1 {
 		return nil, errors.New(`"delimiter" must be a 1-character string, or TAB`)
 	}
-	for {
-		row, err := rows.Read()
-		if errors.Is(err, io.EOF) {
+	for rest := strings.TrimPrefix(text.S, byteOrderMark); ; {
+		if rest = strings.TrimLeft(rest, "\r\n"); rest == "" {
 			return defaults(o.Default), nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", o.File, err)
 		}
+		start := len(text.S) - len(rest)
+		var row []string
+		row, rest = cutRow(rest, delimiter)
 		cells := value.Strings(row)
 		cell, present := py.Item(cells, value.Int(o.KeyColumn))
 		if present && value.Text(cell) != key {
 			continue
 		}
-		if cell, ok := py.Item(cells, value.Int(o.Column)); ok && present {
+		// The column is read only for a row that matches.
+		column, err := strconv.Atoi(strings.TrimSpace(o.Column))
+		if err != nil {
+			return nil, fmt.Errorf("col must be a whole number, not '%s'", o.Column)
+		}
+		if cell, ok := py.Item(cells, value.Int(column)); ok && present {
 			return one(text.Part(value.Text(cell))), nil
 		}
-		line, _ := rows.FieldPos(0)
+		line := strings.Count(text.S[:start], "\n") + 1
 		return nil, fmt.Errorf("%s:%d: list index out of range: the row has %d columns", o.File, line, len(row))
 	}
+}
+
+// cutRow reads a row as Python does, where text may follow a cell's closing quote.
+// encoding/csv would take that quote for content, and the rows after it too.
+func cutRow(text, delimiter string) (row []string, rest string) {
+	for more := true; more; text, more = strings.CutPrefix(text, delimiter) {
+		var quoted []string
+		for strings.HasPrefix(text, `"`) {
+			var part string
+			part, text, _ = strings.Cut(text[1:], `"`)
+			quoted = append(quoted, part)
+		}
+		end := strings.IndexAny(text, delimiter+"\r\n")
+		if end < 0 {
+			end = len(text)
+		}
+		row, text = append(row, strings.Join(quoted, `"`)+text[:end]), text[end:]
+	}
+	return row, text
 }
 
 // defaults returns what a `default` option adds to the results: nothing for None, and a list's items.

@@ -175,7 +175,7 @@ func separated(v value.Value, separators string) []string {
 func template(c call, name string) ([]value.Value, error) {
 	var o struct {
 		ConvertData   bool        `arg:"convert_data" default:"true"`
-		Native        bool        `arg:"jinja2_native" default:"true"`
+		Native        bool        `arg:"jinja2_native"`
 		Vars          *value.Dict `arg:"template_vars"`
 		VariableStart string      `arg:"variable_start_string"`
 		VariableEnd   string      `arg:"variable_end_string"`
@@ -196,9 +196,13 @@ func template(c call, name string) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	convert := o.ConvertData && (o.Native || !c.Config.Jinja2Native)
 	result, err := ev.RenderValue(src, jinja.FileOptions{
-		Load: f.Include, TrimBlocks: o.TrimBlocks, ConvertData: o.ConvertData && (o.Native || !c.Config.Jinja2Native),
+		Load: f.Include, TrimBlocks: o.TrimBlocks, ConvertData: convert,
 		VariableStart: o.VariableStart, VariableEnd: o.VariableEnd, CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
 	})
+	if text, ok := result.(value.Str); ok && !convert && c.Profile.TextResults {
+		result = text.Marked(value.Verbatim)
+	}
 	return one(result), err
 }
