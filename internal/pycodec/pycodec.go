@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"muster/internal/module"
 )
 
@@ -15,6 +17,7 @@ type Codec struct {
 	name string
 	// limit is the first character that a one-byte encoding lacks.
 	limit rune
+	page  *charmap.Charmap
 	order byteOrder
 	bom   bool
 }
@@ -28,7 +31,7 @@ const bom = "\ufeff"
 
 // Named returns an encoding. For one that only Python has, the error is a module.ErrUsePython.
 func Named(name string) (Codec, error) {
-	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name)) {
+	switch canonical(name) {
 	case "", "utf8":
 		return Codec{}, nil
 	case "utf8sig":
@@ -44,7 +47,26 @@ func Named(name string) (Codec, error) {
 	case "utf16be":
 		return Codec{name: name, order: binary.BigEndian}, nil
 	}
-	return Codec{}, module.UsePython("the encoding " + name)
+	for _, candidate := range charmap.All {
+		if page, ok := candidate.(*charmap.Charmap); ok && canonical(page.String()) == canonical(name) {
+			return Codec{name: name, page: page}, nil
+		}
+	}
+	return Codec{}, module.UsePython("the encoding " + name + " is not built in")
+}
+
+// canonical makes the spellings of a name alike: windows-1252 is cp1252, and "IBM Code Page 437" is cp437.
+func canonical(name string) string {
+	return strings.NewReplacer("ibm code page", "cp", "windows code page", "cp", "windows", "cp", "ibm", "cp", "-", "", "_", "", " ", "").
+		Replace(strings.ToLower(name))
+}
+
+// narrow returns a character's byte in a one-byte encoding.
+func (c Codec) narrow(r rune) (byte, bool) {
+	if c.page != nil {
+		return c.page.EncodeRune(r)
+	}
+	return byte(r), r < c.limit
 }
 
 // Encode returns the bytes of text.
@@ -58,12 +80,13 @@ func (c Codec) Encode(text string) ([]byte, error) {
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = c.order.AppendUint16(data, unit)
 		}
-	case c.limit != 0:
+	case c.limit != 0 || c.page != nil:
 		for _, r := range text {
-			if r >= c.limit {
+			b, ok := c.narrow(r)
+			if !ok {
 				return nil, fmt.Errorf("'%s' codec can't encode character in position %d", c.name, len(data))
 			}
-			data = append(data, byte(r))
+			data = append(data, b)
 		}
 	default:
 		data = []byte(text)
@@ -85,6 +108,8 @@ func (c Codec) Decode(data string) (string, error) {
 			units[i] = c.order.Uint16([]byte(data[2*i : 2*i+2]))
 		}
 		data = string(utf16.Decode(units))
+	case c.page != nil:
+		return c.page.NewDecoder().String(data)
 	case c.limit != 0:
 		var text []byte
 		for i, b := range []byte(data) {
