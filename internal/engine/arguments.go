@@ -42,9 +42,13 @@ func (it *item) layeredArguments(action string, unrendered []string) (*value.Dic
 	if err != nil || len(layers) == 0 {
 		return args, err
 	}
-	under, err := it.mergeLayers(layers, args, unrendered)
+	under, err := it.mergeLayers(layers, own, unrendered)
 	if err != nil {
 		return nil, err
+	}
+	// An argument that renders to omit takes its default away too.
+	for _, name := range own.Names() {
+		under.Delete(name)
 	}
 	under.Pos = own.Pos
 	return under.Update(args), nil

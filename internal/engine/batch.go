@@ -81,7 +81,7 @@ func (b *batch) run() error {
 			WithHelp("Use linear, free or host_pinned; strategy plugins cannot run in muster.")
 	}
 	for _, h := range b.members {
-		h.failed = h.failing
+		h.failed = h.failing || h.barred
 	}
 	return err
 }

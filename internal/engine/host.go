@@ -30,6 +30,8 @@ type progress struct {
 	failing bool
 	// struckTwice also skips the nearest such section. See spreadFailure.
 	struckTwice bool
+	// barred keeps a host out of later plays although a rescue section has taken it in.
+	barred bool
 	// pardons counts clear_host_errors, so that a failure put aside for an always section can be dropped too.
 	pardons int
 	ended   bool

@@ -76,14 +76,16 @@ func groupIncludes(executions []*execution) []*include {
 	return includes
 }
 
-// failInclude fails the hosts whose file or role does not exist. ignore_errors does not cover that.
+// failInclude fails the hosts whose file or role does not exist. ignore_errors does not cover that,
+// and a rescue section only lets the host finish the play.
 func (r *round) failInclude(inc *include, err error) {
 	data := inc.request.data.Copy().Set("failed", value.Bool(true)).Set("reason", value.String(err.Error()))
 	data.Delete("include_args")
 	for _, x := range inc.executions {
 		x.host.stats.Failed++
-		x.fatal = true
+		x.fatal, x.host.barred = true, true
 		r.fail(x.host)
+		r.lists.setOut(x.host, true)
 		r.Bus.Emit(event.Result{Task: r.event, Host: x.host.name, Status: event.Failed, NoLog: inc.request.noLog, Data: data, Err: err, Started: time.Now()})
 	}
 }

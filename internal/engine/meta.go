@@ -164,7 +164,7 @@ func (r *round) clearFacts([]*host) error {
 func (r *round) clearHostErrors([]*host) error {
 	for _, h := range r.members {
 		h.ended = h.ended || h.failing
-		h.failing, h.failed, h.unreachable = false, false, false
+		h.failing, h.barred, h.failed, h.unreachable = false, false, false, false
 		h.pardons++
 		r.lists.setOut(h, h.ended)
 	}

@@ -87,7 +87,7 @@ func (w *walker) rescue(hosts []*host) []*host {
 	}
 	for _, h := range taken {
 		h.failing = false
-		w.lists.setOut(h, false)
+		w.lists.setOut(h, h.barred)
 	}
 	return taken
 }

@@ -38,6 +38,8 @@ type run struct {
 	ctx context.Context
 	// touched are the marks of everything read; read are those since the innermost watch.
 	touched, read value.Marks
+	// keptTemplate is set once `hostvars` has given a template as its text.
+	keptTemplate bool
 	// impure counts the results that must not be remembered.
 	impure              int
 	depth, steps, epoch int

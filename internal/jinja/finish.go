@@ -37,8 +37,11 @@ func (f *finisher) resolve(raw value.Value) (value.Value, error) {
 				result, err = f.finish(result)
 			}
 			// A template that unsafe text has picked out of `hostvars` must never be rendered later.
-			if read := f.ev.watched(earlier); err == nil && read.Has(value.Unrendered) && read.Has(value.Unsafe) {
-				return value.Mark(result, value.Unsafe), nil
+			if read := f.ev.watched(earlier); err == nil && f.ev.keptTemplate && read.Has(value.Unsafe) {
+				result = value.MapStrings(result, func(s value.Str) value.Str {
+					s.Marks &^= value.Unrendered
+					return s
+				})
 			}
 			if err == nil {
 				return result, nil

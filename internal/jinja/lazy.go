@@ -69,7 +69,7 @@ func (r *lenientReader) ResolveLazily(raw value.Value) value.Value {
 	text, isText := raw.(value.Str)
 	if undefined, ok := v.(*value.Undefined); ok && isText && !undefined.Broken && !isNoElse(v) {
 		text.Marks = text.Marks&^value.Trusted | value.Unrendered
-		r.note(value.Unrendered)
+		r.keptTemplate = true
 		return text
 	}
 	return v

@@ -194,12 +194,22 @@ func (c *specCheck) convert(kind string, v value.Value) (value.Value, error) {
 		}
 		return v, nil
 	case "bytes", "bits":
-		if size := strings.TrimSpace(value.Text(v)); size == "" || size[0] < '0' || size[0] > '9' {
+		if !isSize(strings.TrimSpace(value.Text(v))) {
 			return nil, fmt.Errorf("<class '%s'> cannot be converted to a B%s value", v.TypeName(), kind[1:len(kind)-1])
 		}
 		return v, nil
 	}
 	return c.Convert(kind, v)
+}
+
+// isSize reports whether text is a number with an optional unit, such as 1.5 GB.
+func isSize(text string) bool {
+	unit := strings.TrimLeft(text, "0123456789.")
+	if unit == text {
+		return false
+	}
+	unit = strings.ToUpper(strings.TrimSpace(unit))
+	return unit == "" || strings.Contains("BKMGTPEZY", unit[:1])
 }
 
 func (c *specCheck) checkChoices(name string, about, params *value.Dict, path []string) {

@@ -1,0 +1,1 @@
+- {name: dry, set_fact: {trail: "{{ trail + [['dry', shade, hue]] }}"}}

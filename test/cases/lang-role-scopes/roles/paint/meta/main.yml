@@ -1,0 +1,1 @@
+dependencies: [{role: primer, depth: 2}]

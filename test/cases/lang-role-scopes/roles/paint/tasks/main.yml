@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail + [[role_name, shade, tint, hue]] }}"}

@@ -1,0 +1,2 @@
+- import_tasks: ../main.yml
+- include_role: {name: primer}

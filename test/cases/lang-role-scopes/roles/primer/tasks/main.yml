@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail + [[role_name, shade, tint, hue, depth | default('-'), ansible_parent_role_names | default('-')]] }}"}
