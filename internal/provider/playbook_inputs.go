@@ -34,21 +34,21 @@ func variablesFile(ctx context.Context, variables types.Dynamic) ([]byte, error)
 		return nil, errors.New("It must be an object, such as { port = 80 }.")
 	}
 	text, err := flowYAML(raw)
-	return []byte(text), err
+	// The tag covers all that is inside, so that braces are never evaluated.
+	return []byte("!unsafe " + text), err
 }
 
 func isMapping(v tftypes.Value) bool {
 	return v.Type().Is(tftypes.Object{}) || v.Type().Is(tftypes.Map{})
 }
 
-// flowYAML marks all text !unsafe, so that braces in it are never evaluated.
 func flowYAML(v tftypes.Value) (string, error) {
 	switch {
 	case v.IsNull():
 		return "null", nil
 	case v.Type().Is(tftypes.String):
 		text, err := as[string](v)
-		return "!unsafe " + strconv.QuoteToASCII(text), err
+		return strconv.QuoteToASCII(text), err
 	case v.Type().Is(tftypes.Bool):
 		truth, err := as[bool](v)
 		return strconv.FormatBool(truth), err

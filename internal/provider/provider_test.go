@@ -42,10 +42,10 @@ func TestVariablesStayData(t *testing.T) {
 		tuple.ElementTypes = append(tuple.ElementTypes, item.Type())
 	}
 	written, err := flowYAML(tftypes.NewValue(tftypes.Map{ElementType: tuple}, map[string]tftypes.Value{"on": tftypes.NewValue(tuple, items)}))
-	got, loadErr := yaml.Load(&diag.Source{Text: written}, yaml.Options{Trusted: true})
+	got, loadErr := yaml.Load(&diag.Source{Text: "!unsafe " + written}, yaml.Options{Trusted: true})
 	want := value.From(map[string]any{"on": []any{text, "80", 80, 0.5, true, nil}})
 	if err != nil || loadErr != nil || value.Repr(got) != value.Repr(want) {
-		t.Errorf("%s (%v) loaded as %v (%v)", written, err, got, loadErr)
+		t.Errorf("%s (%v) loaded as %s (%v)", written, err, value.Repr(got), loadErr)
 	}
 }
 
