@@ -36,7 +36,7 @@ func rules(d *desk) {
 	d.run("muster app deploy web -i amd64 -e muster_model_base=debian@13", 3, "h1 runs debian@12, not debian@13")
 	d.run("muster app deploy web --config key=opensesame --config 'word={{ 7*7 }}'"+armModel, 0, "base debian@12", "h1 is amd64, not arm64", `"app.config.key": "********"`)
 	d.ran("h3", "install 1 arm64 {{ 7*7 }}")
-	d.run("! grep -ra opensesame state", 0)
+	d.run("! grep -rl opensesame state", 0)
 
 	// Rules 6 and 1.
 	d.run("muster app scale web 2 --constraints arch=amd64"+armModel, 0)

@@ -123,7 +123,7 @@ func terraformPlaybook(d *desk) {
   copy: {dest: `+file+`, content: "{{ words | join(' ') }} {{ password }}"}
 - copy: {src: static, dest: `+file+`.static}
 - fail: {msg: "it was {{ password }}"}
-  when: password == 'mustnotshow'
+  when: password.startswith('must')
 `)
 	d.write("main.tf", preamble+`
 variable "password" {
@@ -160,5 +160,5 @@ resource "muster_playbook" "site" {
 	d.run("TF_VAR_password=mustnotshow "+apply, 1, "h2: note : fail:", "********")
 	d.run(apply, 0, "1 changed")
 	holds("{{ 2 opensesametwo")
-	d.run("! grep -rae opensesame -e mustnotshow log state terraform.tfstate*", 0)
+	d.run("! grep -rle opensesame -e mustnotshow log state terraform.tfstate*", 0)
 }
