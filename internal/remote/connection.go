@@ -18,6 +18,9 @@ import (
 // maxTurnedAway is how often a login is tried again after a busy server has dropped it.
 const maxTurnedAway = 5
 
+// signalLag is how long an ssh that may have died of Ctrl-C goes unreported, so that muster hears the signal first.
+const signalLag = 250 * time.Millisecond
+
 // connection is one login, with the agents behind it.
 type connection struct {
 	pool     *Pool
@@ -113,6 +116,9 @@ func (c *connection) dial() error {
 			pause = min(time.Second<<min(retries, 5)-time.Second, 30*time.Second)
 			retries++
 		default:
+			if exit.Status < 0 {
+				awaitSignal(c.ctx)
+			}
 			return unreachable(c.settings.Connection, exit.Error())
 		}
 		select {
@@ -162,11 +168,19 @@ func (c *connection) start(line string) (*launch.Process, error) {
 	return p, nil
 }
 
+func awaitSignal(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(signalLag):
+	}
+}
+
 // explain turns the loss of an agent into an UnreachableError.
 func (c *connection) explain(ctx context.Context, err error) error {
-	switch {
-	case !errors.Is(err, wire.ErrLost) && !errors.Is(err, wire.ErrNotSent):
+	if !errors.Is(err, wire.ErrLost) && !errors.Is(err, wire.ErrNotSent) {
 		return err
+	}
+	switch awaitSignal(ctx); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case c.pool.ctx.Err() != nil:

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -86,7 +87,7 @@ func (t *trial) conduct() {
 		<-t.run.progress
 	}
 	time.Sleep(time.Duration(t.random.IntN(30)) * time.Millisecond)
-	t.step(t.strike)
+	t.land()
 	code := t.run.wait(t.T)
 	t.Log("exit code", code)
 	t.step(t.heal)
@@ -103,6 +104,17 @@ func (t *trial) conduct() {
 	if t.Failed() {
 		t.Logf("the run that was struck:\n%s", t.run)
 	}
+}
+
+// land holds the controller still while a host is struck, or a busy machine would let the run end first.
+func (t *trial) land() {
+	if !t.endsRun && !t.harmless {
+		controller := t.run.cmd.Process
+		// Both fail only if the run has ended.
+		_ = controller.Signal(syscall.SIGSTOP)
+		defer func() { _ = controller.Signal(syscall.SIGCONT) }()
+	}
+	t.step(t.strike)
 }
 
 func (t *trial) step(do func(*trial)) {
