@@ -41,6 +41,9 @@ func playOnMocks(t *testing.T, dir, playbook string, results map[string]object) 
 	if output = string(out); regexp.MustCompile(`goroutine \d|a bug in muster|\x1b`).MatchString(output) {
 		t.Fatalf("muster crashed, or passed a control character on:\n%s", output)
 	}
+	if strings.Contains(output, "starting the agent") || strings.Contains(output, "mock host:") {
+		t.Fatalf("the mock did not get through the handshake:\n%s", output)
+	}
 	return output, cmd.ProcessState.ExitCode()
 }
 

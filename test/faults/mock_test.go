@@ -86,16 +86,23 @@ func acceptAgent(in *bufio.Reader) error {
 		script += line
 	}
 	token := regexp.MustCompile(`_token=(\w+)`).FindStringSubmatch(script)[1]
-	fmt.Printf("%s:need Linux %s\n", token, runtime.GOARCH)
-	var size int
+	fmt.Printf("%s:need gzip Linux %s\n", token, runtime.GOARCH)
 	var sum uint32
-	if _, err := fmt.Fscanf(in, "%d %d\n", &size, &sum); err != nil {
+	if _, err := fmt.Fscanln(in, &sum, new(string)); err != nil {
 		return err
 	}
-	if _, err := in.Discard(size); err != nil {
-		return err
+	for {
+		var size int
+		if _, err := fmt.Fscanln(in, &size); err != nil {
+			return err
+		} else if size == 0 {
+			return launch.Announce(os.Stdout, token, sum)
+		}
+		if _, err := in.Discard(size); err != nil {
+			return err
+		}
+		fmt.Println(token + ":more")
 	}
-	return launch.Announce(os.Stdout, token, sum)
 }
 
 type oneAnswer struct{ result *value.Dict }
