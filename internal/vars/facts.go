@@ -121,11 +121,13 @@ func FactMarks(name string) value.Marks {
 	return 0
 }
 
-// steersConnection reports whether a host could redirect later tasks by returning a fact of this name.
+// steersConnection reports whether a host could redirect later tasks, or pass for another host, by returning a fact of this name.
 func steersConnection(name string) bool {
 	setting, ok := strings.CutPrefix(name, "ansible_")
 	if !ok {
-		return name == "add_host" || name == "add_group" || strings.HasPrefix(name, "muster_")
+		return strings.HasPrefix(name, "muster_") || slices.Contains([]string{
+			"add_host", "add_group", "inventory_hostname", "inventory_hostname_short", "inventory_dir", "inventory_file", "group_names",
+		}, name)
 	}
 	switch setting {
 	case "connection", "host", "user", "password", "port", "pipelining", "timeout", "private_key_file", "private_key",

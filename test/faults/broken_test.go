@@ -121,7 +121,7 @@ func connectionVariables(t *testing.T) []string {
 
 func TestHostCannotSteerTheRun(t *testing.T) {
 	facts := object{}
-	for _, name := range append(connectionVariables(t), "ansible_python_interpreter", "inventory_hostname", "playbook_dir", "groups") {
+	for _, name := range append(connectionVariables(t), "ansible_python_interpreter", "inventory_hostname", "group_names", "playbook_dir", "groups") {
 		facts[name] = "forged"
 	}
 	result := object{
