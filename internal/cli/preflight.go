@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -73,7 +75,7 @@ func (a *app) runPreflight(ctx context.Context, f *playbookFlags, names []string
 		case report.Default:
 			text = report.Inert(result.Listing()) + text
 		}
-		return cmp.Or(a.print(text), preflightExit(result))
+		return cmp.Or(a.print(text), error(&exitError{code: preflightCode(result)}))
 	})
 }
 
@@ -92,17 +94,11 @@ func (w *workspace) guard(ctx context.Context, f *playbookFlags, e *engine.Engin
 		return nil
 	}
 	w.bus.Emit(event.Message{Text: result.Problems()})
-	return &exitError{preflightExit(result).(*exitError).code, errors.New(result.Conclusion() + " No host has been changed.")}
+	return &exitError{preflightCode(result), errors.New(result.Conclusion() + " No host has been changed.")}
 }
 
-func preflightExit(result *summary.Report) error {
-	switch result.Result {
-	case summary.Failed:
-		return &exitError{code: exitPreflightFailed}
-	case summary.Doubtful:
-		return &exitError{code: exitPreflightDoubtful}
-	}
-	return nil
+func preflightCode(result *summary.Report) int {
+	return map[string]int{summary.Failed: exitPreflightFailed, summary.Doubtful: exitPreflightDoubtful}[result.Result]
 }
 
 func (w *workspace) preflight(ctx context.Context, f *playbookFlags, e *engine.Engine, pins *pinning, names []string) (*summary.Report, error) {
@@ -132,9 +128,12 @@ func (w *workspace) rehearse(ctx context.Context, f *runFlags, run *engine.Engin
 	e.Pool, e.Connections, e.Artifacts, e.Terminal, run.Terminal = run.Pool, run.Connections, run.Artifacts, answers, answers
 	finder, rehearsal := find.New(platform)
 	e.Rehearse(rehearsal)
-	untouched := w.inventory.Version()
+	untouched, started := w.inventory.Version(), time.Now()
 	if err := runBooks(ctx, e, len(names), func(i int) (*playbook.Playbook, error) { return e.Loader.Load(names[i]) }); err != nil {
 		return nil, err
+	}
+	if w.verbosity > 0 {
+		w.note(fmt.Sprintf("Gathered facts and walked the playbooks in %.1f s.", time.Since(started).Seconds()))
 	}
 	if w.inventory.Version() != untouched {
 		err = w.loadInventory(ctx)

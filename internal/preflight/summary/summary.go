@@ -137,13 +137,13 @@ func (b builder) artifacts(wants []*preflight.Want) []*Artifact {
 	type key struct {
 		ref     store.Ref
 		verdict preflight.Verdict
-		detail  string
+		reason  string
 		awaits  value.Unknown
 	}
 	artifacts, byKey := []*Artifact{}, map[key]*Artifact{}
 	for _, w := range wants {
 		o := w.Outcome
-		k := key{store.Ref{Kind: w.Kind, Reference: w.Reference, Platform: cmp.Or(w.Platform, w.HostPlatform)}, o.Verdict, o.Detail, *cmp.Or(o.Awaits, &value.Unknown{})}
+		k := key{store.Ref{Kind: w.Kind, Reference: w.Reference, Platform: cmp.Or(w.Platform, w.HostPlatform)}, o.Verdict, o.Reason, *cmp.Or(o.Awaits, &value.Unknown{})}
 		a := byKey[k]
 		if a == nil {
 			a = &Artifact{

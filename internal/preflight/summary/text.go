@@ -96,7 +96,10 @@ func (a *Artifact) write(out *strings.Builder) {
 	}
 	field(out, "nearest tags", strings.Join(a.NearestTags, ", "))
 	field(out, "exists for", strings.Join(a.Platforms, ", "))
-	for _, u := range a.Uses {
+	for i, u := range a.Uses {
+		if i > 0 && !a.Verdict.Definite() && !a.Blocks {
+			break
+		}
 		field(out, "task", u.Place.String())
 		field(out, "hosts", hostList(u.Hosts))
 		if u.PossibleAfter != nil {
