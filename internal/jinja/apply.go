@@ -127,6 +127,9 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 // obstacle returns the operand that keeps the operation from running.
 func (op *operation) obstacle(in value.Value, args Args) value.Value {
 	if !op.has(forgives) {
+		if rest, open := value.UnknownRest(in); open {
+			return rest
+		}
 		var found survey
 		found.addCall(in, args, 0)
 		return found.obstacle

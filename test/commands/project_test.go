@@ -42,7 +42,7 @@ func (p *project) write(name, text string) {
 // toolsOnly returns a folder with the usual programs but for Python and Ansible.
 func toolsOnly(t *testing.T) string {
 	dir := t.TempDir()
-	for name := range strings.FieldsSeq("sh cat echo sleep true false uname id mkdir mv rm chmod head touch") {
+	for name := range strings.FieldsSeq("sh cat echo sleep true false uname id mkdir mv rm chmod head touch ls") {
 		if path, err := exec.LookPath(name); err == nil {
 			if err := os.Symlink(path, filepath.Join(dir, name)); err != nil {
 				t.Fatal(err)

@@ -49,6 +49,9 @@ func isNaN(v value.Value) bool {
 
 // Contains is `item in container`.
 func Contains(container, item value.Value) (bool, error) {
+	if rest, open := value.UnknownRest(container); open {
+		return false, Need(rest)
+	}
 	switch c := container.(type) {
 	case value.Str:
 		part, ok := item.(value.Str)

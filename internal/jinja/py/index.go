@@ -16,8 +16,7 @@ func Item(container, key value.Value) (value.Value, bool) {
 		if v, ok := c.GetKey(key); ok {
 			return v, true
 		}
-		rest, _ := c.Get(value.OtherKeys)
-		if _, open := rest.(value.Unknown); open {
+		if rest, open := value.UnknownRest(c); open {
 			return rest, true
 		}
 	case *value.List:

@@ -87,7 +87,7 @@ func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
 		if v.Fault != nil {
 			w.Outcome = faultOutcome(v)
 		}
-		w.Variables = f.explain(v, r.source, w)
+		w.Variables = r.explain(w.Reference)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -126,20 +126,12 @@ func faultOutcome(v *engine.Visit) preflight.Outcome {
 }
 
 // explain finds a reference's variables, on the first host that has it.
-func (f *Finder) explain(v *engine.Visit, source artifacts.Source, w *preflight.Want) []preflight.Variable {
+func (r *reading) explain(reference string) []preflight.Variable {
 	type key struct {
 		task      diag.Pos
 		reference string
 	}
-	once, _ := f.explained.LoadOrStore(key{v.Event.Pos, w.Reference}, sync.OnceValue(func() []preflight.Variable {
-		var written []value.Value
-		for _, option := range source.Options {
-			if raw, given := v.Written.Args.Get(option); given {
-				written = append(written, raw)
-			}
-		}
-		return variablesOf(v, w.Reference, append(written, v.Written.ArgsTemplate))
-	}))
+	once, _ := r.explained.LoadOrStore(key{r.visit.Event.Pos, reference}, sync.OnceValue(func() []preflight.Variable { return r.variablesOf(reference) }))
 	return once.(func() []preflight.Variable)()
 }
 

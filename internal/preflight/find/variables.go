@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/action/artifacts"
 	"muster/internal/engine"
 	"muster/internal/event"
 	"muster/internal/jinja"
@@ -22,17 +23,27 @@ const (
 type tracer struct {
 	visit     *engine.Visit
 	reference string
-	seen      map[string]bool
-	budget    int
-	found     []preflight.Variable
+	// logins holds what stands before the @ in the task's addresses.
+	logins string
+	seen   map[string]bool
+	budget int
+	found  []preflight.Variable
 }
 
-// variablesOf explains a reference, given the arguments that it came from, as they were written.
-func variablesOf(v *engine.Visit, reference string, written []value.Value) []preflight.Variable {
-	t := &tracer{visit: v, reference: reference, seen: map[string]bool{}, budget: maxTraced}
-	for _, raw := range written {
-		t.follow(raw, true)
+// variablesOf explains one of the task's references. A command line has more in it than the reference,
+// so only the variables that show there count.
+func (r *reading) variablesOf(reference string) []preflight.Variable {
+	t := &tracer{visit: r.visit, reference: reference, seen: map[string]bool{}, budget: maxTraced}
+	for _, option := range r.source.Options {
+		for _, address := range strings.Split(r.args.Text(option), "://")[1:] {
+			if at := strings.LastIndexByte(address, '@'); at >= 0 && !strings.Contains(address[:at], "/") {
+				t.logins += " " + address[:at]
+			}
+		}
+		raw, _ := r.visit.Written.Args.Get(option)
+		t.follow(raw, r.source.Style != artifacts.CommandLine)
 	}
+	t.follow(r.visit.Written.ArgsTemplate, false)
 	return t.found
 }
 
@@ -95,8 +106,12 @@ func (t *tracer) variable(name string, relevant bool) {
 	case *value.List, *value.Dict, value.Unknown, *value.Undefined:
 		relevant = false
 	default:
-		if relevant = relevant || t.shows(lazy); relevant {
-			about.Value = display(lazy, about)
+		text := value.Text(lazy)
+		inReference := text != "" && strings.Contains(t.reference, text)
+		if relevant = relevant || inReference; relevant {
+			if about.Value = display(lazy, about); !inReference && strings.Contains(t.logins, text) {
+				about.Value = event.Mask
+			}
 			t.found = append(t.found, about)
 		}
 	}
