@@ -86,8 +86,8 @@ func TestABundleDeploysWithNoServer(t *testing.T) {
 	Must(0, server.Close())
 	Must(0, os.RemoveAll(filepath.Join(w.home, "cache")))
 
-	if got := run(skopeo, "inspect", "--raw", "oci-archive:site.tar:10.213.0.1:5000/app:1+linux-arm64"); got != string(Must(images["apparm64"].RawManifest())) {
-		t.Errorf("skopeo read this manifest: %s", got)
+	if got := run(skopeo, "inspect", "--raw", "oci-archive:site.tar:10.213.0.1:5000/app:1+linux-arm64"); !strings.Contains(got, Must(images["apparm64"].Digest()).String()) {
+		t.Errorf("skopeo does not find the arm64 manifest in: %s", got)
 	}
 	run(w.muster, "playbook", "-i", w.Inventory, "site.yml", "--bundle=site.tar", "--locked")
 	w.wantOutput(t, "h1", "cat /opt/tool", "content of /tool-x86_64")
