@@ -52,7 +52,8 @@ func (f *Finder) ResolveAction(name string, collections []string) (Action, bool,
 	}
 	if hasPlugin {
 		action.ActionName, action.ActionPath = plugin.Name, plugin.Path
-		if collection, _, _ := Split(module.Name); !hasModule || collection == Builtin || plugin.Local {
+		// A module keeps its own name only where its routing names the action for it.
+		if collection, _, _ := Split(module.Name); module.action == "" || collection == Builtin || plugin.Local {
 			action.Name = plugin.Name
 		}
 		action.Local = action.Local || plugin.Local

@@ -19,6 +19,10 @@ func (it *item) arguments(action string, unrendered []string) (*value.Dict, erro
 	if err != nil {
 		return nil, it.argumentFault(action, err)
 	}
+	// A lookup's items are unsafe in the classic profile, and so is a template that they pick out of `hostvars`.
+	if loop := it.task.Loop; action == setFact && it.Profile.LenientHostvars && loop != nil && loop.With != "" {
+		args = value.MapStrings(args, jinja.Settled).(*value.Dict)
+	}
 	it.task.ModerniseArgs(args)
 	it.Bus.AddMarked(args)
 	return args, nil

@@ -38,10 +38,7 @@ func (f *finisher) resolve(raw value.Value) (value.Value, error) {
 			}
 			// A template that unsafe text has picked out of `hostvars` must never be rendered later.
 			if read := f.ev.watched(earlier); err == nil && f.ev.keptTemplate && read.Has(value.Unsafe) {
-				result = value.MapStrings(result, func(s value.Str) value.Str {
-					s.Marks &^= value.Unrendered
-					return s
-				})
+				result = value.MapStrings(result, Settled)
 			}
 			if err == nil {
 				return result, nil
@@ -185,4 +182,10 @@ func (ev *Evaluator) show(v value.Value, keepTuples bool) (value.Str, error) {
 		return value.Str{}, err
 	}
 	return value.String(value.Text(finished)).Marked(f.seen & value.Spreading), nil
+}
+
+// Settled takes the Unrendered mark off a string, so that it stays text for good.
+func Settled(s value.Str) value.Str {
+	s.Marks &^= value.Unrendered
+	return s
 }
