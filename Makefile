@@ -15,9 +15,13 @@ ENGINES ?= floor ansible bin/muster
 # Tests start themselves as agents, and the race detector would hold each of them for a second.
 export GORACE = atexit_sleep_ms=0
 
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+# Builds, tests and the linter compile alike, so that they share one build cache. Only the race detector needs cgo.
+export GOFLAGS += -trimpath
+export CGO_ENABLED = $(if $(findstring -race,$(TEST_FLAGS)),1,0)
+
+BUILD = CGO_ENABLED=0 go build -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
-PYTHON_SOURCES = $(shell find internal -name '*.py' -not -path '*/testdata/*')
+PYTHON_SOURCES = $(shell find internal examples test/lab -name '*.py' -not -path '*/testdata/*')
 
 .PHONY: build provider agents test test-integration test-app test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
@@ -28,7 +32,7 @@ provider: agents
 	$(BUILD) -tags agents -o bin/terraform-provider-muster ./cmd/terraform-provider-muster
 
 agents: $(AGENT_BINARIES)
-	GOOS= GOARCH= go run ./internal/remote/agents/pack internal/remote/agents/packed $^
+	GOOS= GOARCH= CGO_ENABLED=0 go run ./internal/remote/agents/pack internal/remote/agents/packed $^
 
 # Without the commit in it, an agent keeps its hash, and its place in the hosts' caches, until its code changes.
 $(AGENT_BINARIES): bin/agents/linux-%:
