@@ -119,7 +119,7 @@ func (l loader) apply(c *Config, s setting) error {
 		return nil
 	}
 	if allowed := s.tag.Get("oneof"); allowed != "" && !slices.Contains(strings.Split(allowed, ","), given.text) {
-		return given.invalid(s, "one of " + strings.ReplaceAll(allowed, ",", ", "))
+		return given.invalid(s, "one of "+strings.ReplaceAll(allowed, ",", ", "))
 	}
 	if kind := s.variable.Kind(); given.pos.IsValid() && kind != reflect.Bool && kind != reflect.Int && s.name != "-" && strings.Contains(given.text, " # ") {
 		l.warn.Report(diag.Warning{Pos: given.pos, Msg: "The value of " + given.label + " includes the # and the text after it.", Help: commentHelp})

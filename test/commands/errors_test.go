@@ -20,7 +20,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"unknown option", "  - file:\n      path: x\n      stat: touch", nil, 2,
 			[]string{"Unsupported parameters for (file) module: stat", "site.yml:6:7", "6       stat: touch", "Did you mean 'state'?"}},
 		{"unknown option of an action", "  - copy:\n      content: x\n      dest: x\n      ownr: me", nil, 2, []string{"ownr", "site.yml:7:7", "Did you mean 'owner'?"}},
-		{"misspelt keyword", `  - {debug: {}, wehn: true}`, nil, 4, []string{"conflicting action statements: debug, wehn", "site.yml:4:17", "Did you mean 'when'?"}},
+		{"misspelt keyword", `  - {debug: {}, whne: true}`, nil, 4, []string{"conflicting action statements: debug, whne", "site.yml:4:17", "Did you mean 'when'?"}},
 		{"recursive variable", `  - {debug: {msg: "{{ a }}"}, vars: {a: "{{ b }}", b: "{{ a }}"}}`, nil, 2, []string{"ecursive", "site.yml:4:", "^ column"}},
 		{"missing handler", `  - {command: "true", notify: restrat}` + "\n  handlers: [{name: restart, debug: {}}]", nil, 1, []string{"site.yml:4:", "Did you mean 'restart'?"}},
 		{"removed syntax", `  - include: a.yml`, nil, 4, []string{"has been removed from Ansible", "site.yml:4:5", "--compat=classic"}},
