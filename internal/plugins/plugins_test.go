@@ -73,7 +73,7 @@ func TestWhoProvidesAName(t *testing.T) {
 		"'a'|hash('blake2b')":                              `"hash"`,
 		"lookup('env', 'X')":                               `"env"`,
 		"lookup('ansible.builtin.env', 'UNSET_WORD')":      `""`,
-		"lookup('ini', 'a', encoding='koi8-r')":            `"ini"`,
+		"lookup('ini', 'a', encoding='shift_jis')":         `"ini"`,
 	})
 	expect(t, evaluator(t.Context(), compat.Current(), dir, nil), map[string]string{
 		"'a'|hash('blake2b')": "hash needs Ansible's own plugin",

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"muster/internal/shellwords"
@@ -47,11 +46,14 @@ func TestParity(t *testing.T) {
 func TestSystemCases(t *testing.T) {
 	binary, err := os.Executable()
 	must(t, err)
-	here, err := os.Getwd()
-	must(t, err)
 	ansible := testenv.Ansible(t)
-	t.Setenv("LAB_SHARE", strings.Join([]string{filepath.Dir(binary), here, filepath.Dir(ansible)}, " "))
-	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, binary, "-test.run=^(TestParity|TestConvergence)$"})
+	// A systemd host has a /tmp of its own, which would hide what is shared from there.
+	here, err := os.MkdirTemp("/var/tmp", "muster-parity-")
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(here) })
+	must(t, exec.Command("cp", "-a", ".", binary, here).Run())
+	t.Setenv("LAB_SHARE", here+" "+filepath.Dir(ansible))
+	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, "./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence)$"})
 	testenv.Lab(t, "1:systemd").Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
 }
 
