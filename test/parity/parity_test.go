@@ -58,11 +58,14 @@ func TestSystemCases(t *testing.T) {
 }
 
 func startReference(t *testing.T) runner {
-	bin := os.Getenv(onLabHost)
-	if bin == "" {
-		bin = testenv.Ansible(t)
+	var python *exec.Cmd
+	if bin := os.Getenv(onLabHost); bin == "" {
+		python = exec.CommandContext(t.Context(), filepath.Join(testenv.Ansible(t), "python3"), "-B", "reference.py")
+	} else {
+		// The system's Python has the bindings for apt, and borrows the modules.
+		packages, _ := filepath.Glob(bin + "/../lib/python3.*/site-packages")
+		python = exec.CommandContext(t.Context(), "/usr/bin/python3", append([]string{"-B", "reference.py"}, packages...)...)
 	}
-	python := exec.CommandContext(t.Context(), filepath.Join(bin, "python3"), "-B", "reference.py")
 	python.Stderr = os.Stderr
 	requests, err := python.StdinPipe()
 	must(t, err)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs Ansible's own modules for the parity test: one JSON request a line in, one result a line out.
 
-Each module is imported once, and each call runs in a fork of this process.
+Each module is imported once, and each call runs in a fork of this process. Arguments are more folders to import from.
 """
 
 import importlib
@@ -11,6 +11,7 @@ import sys
 import tempfile
 from typing import Any
 
+sys.path.extend(sys.argv[1:])
 basic: Any = importlib.import_module("ansible.module_utils.basic")
 
 

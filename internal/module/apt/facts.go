@@ -29,10 +29,18 @@ type packageFact struct {
 func PackageFacts() *module.Module { return module.Define("ansible.builtin.package_facts", planFacts) }
 
 func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
-	other := func(name string) bool {
-		return !strings.EqualFold(name, "apt") && (!strings.EqualFold(name, "auto") || a.Strategy == "all")
+	installed := func(program string) bool {
+		_, err := h.LookPath(program)
+		return err == nil
 	}
-	if _, err := h.LookPath("apt-get"); err != nil || len(a.Managers) == 0 || slices.ContainsFunc(a.Managers, other) {
+	rivals := []string{"apk", "pacman", "pkg", "pkg_info", "qlist", "rpm"}
+	other := func(name string) bool {
+		if strings.EqualFold(name, "auto") {
+			return a.Strategy == "all" && slices.ContainsFunc(rivals, installed)
+		}
+		return !strings.EqualFold(name, "apt")
+	}
+	if !installed("apt-get") || len(a.Managers) == 0 || slices.ContainsFunc(a.Managers, other) {
 		return module.Plan{}, module.UsePython("a package manager other than apt")
 	}
 	db, err := readDatabase()

@@ -1,1 +1,2 @@
 - {name: all, system: true, args: {}}
+- {name: every manager, system: true, args: {strategy: all}}
