@@ -30,7 +30,7 @@ func (a *app) adhocCommand() *cobra.Command {
 		Use:     "adhoc PATTERN",
 		Short:   "Run one module on some hosts",
 		Example: "  muster adhoc all -i inventory -m ping\n  muster adhoc web -i inventory -b -a 'systemctl reload nginx'",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs("PATTERN", cobra.ExactArgs(1)),
 		RunE:    func(command *cobra.Command, args []string) error { return a.runAdhoc(command.Context(), &f, args[0]) },
 	}
 	f.register(command)
@@ -51,6 +51,7 @@ func (a *app) runAdhoc(ctx context.Context, f *adhocFlags, pattern string) error
 		return err
 	}
 	if f.listHosts {
+		w.introduceOutsideRun()
 		return w.listAdhocHosts(ctx, f, pattern)
 	}
 	info := runInfo{check: f.check, style: report.Minimal, tree: f.tree}
@@ -59,6 +60,9 @@ func (a *app) runAdhoc(ctx context.Context, f *adhocFlags, pattern string) error
 	}
 	return w.reported(ctx, &f.outputFlags, info, func() error {
 		fields, err := w.adhocPlay(f, pattern)
+		if err == nil {
+			err = w.readPasswords(ctx, &f.passwords)
+		}
 		if err == nil {
 			_, err = w.loadAdhocHosts(ctx, f, pattern)
 		}

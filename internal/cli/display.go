@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"time"
 
 	"golang.org/x/term"
 
-	"muster/internal/compat"
-	"muster/internal/config"
 	"muster/internal/event"
 	"muster/internal/report"
 )
@@ -33,13 +30,13 @@ func (a *app) setConsole(next console) {
 	a.display.console = next
 }
 
-// showProblems sets a console that leaves standard output to the command. Both arguments are nil at first.
-func (a *app) showProblems(cfg *config.Config, profile *compat.Profile) {
-	a.setConsole(report.NewConsole(report.Options{
-		Stdout: a.stdout, Stderr: a.stderr, Style: report.JSON,
-		Profile:          cmp.Or(profile, compat.Current()),
-		HideDeprecations: cfg != nil && !cfg.DeprecationWarnings,
-	}))
+// problemOptions are those of a console that leaves standard output to the command, apart from what -v adds.
+func (w *workspace) problemOptions() report.Options {
+	return report.Options{
+		Stdout: w.stdout, Stderr: w.stderr, Style: report.Problems, Profile: w.profile,
+		Verbosity: w.verbosity, VerboseToStderr: w.config.VerboseToStderr,
+		HideDeprecations: !w.config.DeprecationWarnings, HideModuleWarnings: !w.config.ActionWarnings,
+	}
 }
 
 // print writes a command's own output, after the warnings so far.

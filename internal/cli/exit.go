@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,19 @@ func usageError(command *cobra.Command, err error) error {
 	return &exitError{exitUsage, &diag.Error{Err: err, Help: fmt.Sprintf("See '%s --help'.", command.CommandPath())}}
 }
 
+// needs words the complaints of check as Ansible does, by the name of the argument.
+func needs(name string, check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case check(command, args) == nil:
+			return nil
+		case len(args) == 0:
+			return errors.New("the following arguments are required: " + name)
+		}
+		return errors.New("unrecognized arguments: " + strings.Join(args[1:], " "))
+	}
+}
+
 // optionsError is for options that are well formed, but cannot be acted on.
 func optionsError(format string, args ...any) error {
 	return &exitError{exitBadOptions, fmt.Errorf(format, args...)}
@@ -57,7 +71,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 	switch {
 	case chosen && exit.err == nil:
 		return exit.code
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
 		exit = &exitError{exitInterrupted, errors.New("User interrupted execution")}
 	case !chosen:
 		exit = &exitError{exitFailure, err}

@@ -56,6 +56,7 @@ func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string
 	case f.list && f.graph || f.host != "" && (f.list || f.graph):
 		return optionsError("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
 	}
+	w.introduceOutsideRun()
 	if err := w.load(ctx, f.playbookDir); err != nil {
 		return err
 	}

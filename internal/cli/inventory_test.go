@@ -113,7 +113,26 @@ func TestCompletion(t *testing.T) {
 	if got, _, _ := invoke(t, "", "muster __complete inventory --compat ''"); !strings.HasPrefix(got, "current\nclassic\n") {
 		t.Errorf("got %s", got)
 	}
-	if got, _, code := invoke(t, "", "muster completion zsh --no-descriptions"); code != 0 || !strings.Contains(got, "#compdef muster") {
+	if got, _, code := invoke(t, "", "muster completion zsh"); code != 0 || !strings.Contains(got, "#compdef muster") {
 		t.Errorf("got %d, %.50s", code, got)
+	}
+	if got, _, _ := invoke(t, "", "muster completion zsh --link ansible-playbook"); !strings.Contains(got, "#compdef ansible-playbook") {
+		t.Errorf("got %.50s", got)
+	}
+	if got, _, _ := invoke(t, "", "/bin/ansible-playbook __complete --list-ta"); !strings.HasPrefix(got, "--list-tags\t") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestALinkSpeaksOfItself(t *testing.T) {
+	for command, want := range map[string]string{
+		"ansible-playbook --help":   "Usage:\n  ansible-playbook PLAYBOOK...",
+		"ansible-playbook":          "arguments are required: PLAYBOOK\n\nSee 'ansible-playbook --help'",
+		"ansible web db":            "unrecognized arguments: db",
+		"ansible-vault view --nope": "See 'ansible-vault view --help'",
+	} {
+		if stdout, stderr, _ := invoke(t, "", command); !strings.Contains(stdout+stderr, want) {
+			t.Errorf("%s: got %s%s", command, stdout, stderr)
+		}
 	}
 }

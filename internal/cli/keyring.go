@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/config"
 	"muster/internal/diag"
 	"muster/internal/vault"
 )
@@ -68,9 +67,9 @@ func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (
 			if secret.Password, err = w.askVaultPassword(ctx, secret.ID, source, fresh); err != nil {
 				return nil, err
 			}
-		} else if secret.Password, err = w.readVaultPassword(ctx, keyring, label, config.ExpandPath(source)); err != nil {
+		} else if secret.Password, err = w.readVaultPassword(ctx, keyring, label, absolute(source)); err != nil {
 			if skipped = err; len(ids) > 1 {
-				w.bus.Warn(diag.Warning{Msg: fmt.Sprintf("Error getting vault password file (%s): %v", secret.ID, err)})
+				w.bus.Warn(skippedPassword(secret.ID, err))
 			}
 			continue
 		}
@@ -80,6 +79,20 @@ func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (
 		return keyring, skipped
 	}
 	return keyring, ctx.Err()
+}
+
+func skippedPassword(label string, err error) diag.Warning {
+	stage := "in vault password file loading"
+	if _, absent := errors.AsType[noPasswordFile](err); absent {
+		stage = "getting vault password file"
+	}
+	return diag.Warning{Msg: fmt.Sprintf("Error %s (%s): %v", stage, label, err)}
+}
+
+type noPasswordFile string
+
+func (path noPasswordFile) Error() string {
+	return "The vault password file " + string(path) + " was not found"
 }
 
 func (w *workspace) askVaultPassword(ctx context.Context, label, source string, fresh bool) (string, error) {
@@ -109,7 +122,7 @@ func (w *workspace) askVaultPassword(ctx context.Context, label, source string, 
 // readVaultPassword tells a script named *-client the label, and decrypts a password file with the passwords before it.
 func (w *workspace) readVaultPassword(ctx context.Context, earlier *vault.Keyring, label, path string) (string, error) {
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("The vault password file %s was not found", path)
+		return "", noPasswordFile(path)
 	}
 	var scriptArgs []string
 	if label != "" && strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client") {

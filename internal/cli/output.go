@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -38,18 +37,6 @@ func (f *outputFlags) register(command *cobra.Command) {
 
 func outputFormats() []string { return []string{"default", "compact", "json"} }
 
-func completeWith(command *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-// checkChoice accepts an empty value too.
-func checkChoice(flag, given string, choices ...string) error {
-	if given == "" || slices.Contains(choices, given) {
-		return nil
-	}
-	return &exitError{exitUsage, fmt.Errorf("--%s is %q; choose one of %s", flag, given, strings.Join(choices, ", "))}
-}
-
 // runInfo is what the output needs to know about a run.
 type runInfo struct {
 	playbooks []string
@@ -80,6 +67,7 @@ func (w *workspace) reported(ctx context.Context, f *outputFlags, info runInfo, 
 		Command: w.args, Version: version(), AnsibleVersion: w.profile.Version, Profile: w.profile.Name,
 		Playbooks: info.playbooks, Check: info.check,
 	})
+	w.introduce()
 	code := w.exit(ctx, run())
 	w.bus.Emit(event.RunEnded{ExitCode: code, Interrupted: ctx.Err() != nil})
 	recording.finish(ctx, w.bus.Warn)
@@ -137,13 +125,12 @@ func (w *workspace) runnerJob(info runInfo) *report.RunnerJob {
 
 func (w *workspace) consoleOptions() (options report.Options, err error) {
 	c := w.config
-	options = report.Options{
-		Stdout: w.stdout, Stderr: w.stderr, Profile: w.profile, Verbosity: w.verbosity, Terminal: terminalWidth(w.stdout),
-		HideOK: !c.DisplayOKHosts, HideSkipped: !c.DisplaySkippedHosts, HideDeprecations: !c.DeprecationWarnings,
-		FailuresToStderr: c.DisplayFailedStderr, ShowArgs: c.DisplayArgsToStdout, ShowHostStart: c.ShowPerHostStart,
-		ShowCustomStats: c.ShowCustomStats, ShowPathOnFailure: c.ShowTaskPathOnFailure, CheckMarkers: c.CheckModeMarkers,
-		YAMLResults: c.ResultFormat == "yaml", Indent: &c.ResultIndentation, DiffContext: &c.DiffContext,
-	}
+	options = w.problemOptions()
+	options.Terminal, options.LogVerbosity = terminalWidth(w.stdout), c.LogVerbosity
+	options.HideOK, options.HideSkipped, options.FailuresToStderr = !c.DisplayOKHosts, !c.DisplaySkippedHosts, c.DisplayFailedStderr
+	options.ShowArgs, options.ShowHostStart, options.CheckMarkers = c.DisplayArgsToStdout, c.ShowPerHostStart, c.CheckModeMarkers
+	options.ShowCustomStats, options.ShowPathOnFailure = c.ShowCustomStats, c.ShowTaskPathOnFailure
+	options.YAMLResults, options.Indent, options.DiffContext = c.ResultFormat == "yaml", &c.ResultIndentation, &c.DiffContext
 	if pretty, set := value.ParseBool(value.String(c.FormatPretty)); set {
 		options.Pretty = &pretty
 	}

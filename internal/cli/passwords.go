@@ -33,26 +33,43 @@ func (f *passwordFlags) register(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("ask-become-pass", "become-password-file")
 }
 
-// passwords returns "" for one that was not given. Both are masked from here on.
-func (w *workspace) passwords(ctx context.Context, f *passwordFlags) (login, become string, err error) {
-	askLogin, becomeQuestion := f.askLogin || w.config.AskPass, "BECOME password: "
-	if login, err = w.password(ctx, askLogin, "SSH password: ", cmp.Or(f.loginFile, w.config.ConnectionPasswordFile)); err != nil {
-		return "", "", err
+// passwords holds "" for one that was not given.
+type passwords struct{ login, become string }
+
+// readPasswords asks at most once, and masks the answers from here on.
+// A run calls it before load, since people who know Ansible type these ahead of a vault's password.
+func (w *workspace) readPasswords(ctx context.Context, f *passwordFlags) error {
+	if w.passwords != nil {
+		return nil
 	}
-	if askLogin {
-		becomeQuestion = "BECOME password[defaults to SSH password]: "
+	c := w.config
+	askLogin, askBecome := f.askLogin || c.AskPass, f.askBecome || c.BecomeAskPass
+	login, err := w.password(ctx, askLogin, "SSH password: ", cmp.Or(f.loginFile, c.ConnectionPasswordFile))
+	if err != nil {
+		return err
 	}
-	askBecome := f.askBecome || w.config.BecomeAskPass
-	if become, err = w.password(ctx, askBecome, becomeQuestion, cmp.Or(f.becomeFile, w.config.BecomePasswordFile)); err != nil {
-		return "", "", err
+	become, err := w.password(ctx, askBecome, becomeQuestion(c, askLogin), cmp.Or(f.becomeFile, c.BecomePasswordFile))
+	if err != nil {
+		return err
 	}
 	if askLogin && askBecome {
 		become = cmp.Or(become, login)
 	}
-	become = cmp.Or(become, w.config.BecomePassword)
-	w.bus.AddSecret(login)
-	w.bus.AddSecret(become)
-	return login, become, nil
+	w.passwords = &passwords{login, cmp.Or(become, c.BecomePassword)}
+	w.bus.AddSecret(w.passwords.login)
+	w.bus.AddSecret(w.passwords.become)
+	return nil
+}
+
+func becomeQuestion(c *config.Config, afterLogin bool) string {
+	method := "BECOME"
+	if !c.AgnosticBecomePrompt {
+		method = strings.ToUpper(c.BecomeMethod)
+	}
+	if afterLogin {
+		return method + " password[defaults to SSH password]: "
+	}
+	return method + " password: "
 }
 
 func (w *workspace) password(ctx context.Context, ask bool, question, file string) (password string, err error) {

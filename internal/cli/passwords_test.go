@@ -22,10 +22,11 @@ func TestPasswords(t *testing.T) {
 		{passwordFlags{askLogin: true}, "", "no answer to the prompt: EOF"},
 	} {
 		w := &workspace{app: &app{stdin: strings.NewReader(c.stdin), stderr: io.Discard, bus: event.NewBus()}, config: config.Default()}
-		login, become, err := w.passwords(t.Context(), &c.flags)
-		got := login + " " + become
-		if err != nil {
+		var got string
+		if err := w.readPasswords(t.Context(), &c.flags); err != nil {
 			got = err.Error()
+		} else {
+			got = w.passwords.login + " " + w.passwords.become
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %q, want %q", c.flags, got, c.want)

@@ -32,10 +32,11 @@ func (f *runFlags) registerPlaybookFlags(command *cobra.Command) {
 func (a *app) playbookCommand() *cobra.Command {
 	var f playbookFlags
 	command := &cobra.Command{
-		Use:     "playbook PLAYBOOK...",
-		Short:   "Run playbooks",
-		Example: "  muster playbook -i inventory site.yml\n  muster playbook -i inventory site.yml --check --diff --limit web",
-		Args:    cobra.MinimumNArgs(1),
+		Use:               "playbook PLAYBOOK...",
+		Short:             "Run playbooks",
+		Example:           "  muster playbook -i inventory site.yml\n  muster playbook -i inventory site.yml --check --diff --limit web",
+		Args:              needs("PLAYBOOK", cobra.MinimumNArgs(1)),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(command *cobra.Command, names []string) error {
 			return a.runPlaybooks(command.Context(), &f, names)
 		},
@@ -54,9 +55,13 @@ func (a *app) runPlaybooks(ctx context.Context, f *playbookFlags, names []string
 		return err
 	}
 	if f.syntaxCheck || f.listHosts || f.listTasks || f.listTags {
+		w.introduceOutsideRun()
 		return w.withPlaybooks(ctx, &f.runFlags, names, func(e *engine.Engine) error { return w.listPlaybooks(ctx, e, f, names) })
 	}
 	return w.reported(ctx, &f.outputFlags, runInfo{playbooks: names, check: f.check}, func() error {
+		if err := w.readPasswords(ctx, &f.passwords); err != nil {
+			return err
+		}
 		return w.withPinnedPlaybooks(ctx, f, names, func(e *engine.Engine, pins *pinning) error {
 			if err := w.guard(ctx, f, e, pins, names); err != nil {
 				return err

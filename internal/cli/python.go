@@ -39,7 +39,6 @@ func shareOutput(callbacks *bridge.CallbackOptions, console *report.Options) {
 	case console.Style == report.Compact:
 		callbacks.StdoutPlugin = ""
 	case callbacks.StdoutPlugin != "":
-		// In this style the console shows only warnings and errors.
-		console.Style = report.JSON
+		console.Style = report.Problems
 	}
 }

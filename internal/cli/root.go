@@ -8,12 +8,15 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/bridge"
+	"muster/internal/compat"
 	"muster/internal/event"
+	"muster/internal/report"
 )
 
 func (a *app) commands() []*cobra.Command {
@@ -32,26 +35,23 @@ func (a *app) commands() []*cobra.Command {
 		a.runsCommand(),
 		a.serveCommand(),
 		a.versionCommand(),
+		a.completionCommand(),
 	}
 }
 
-// linkedCommand returns the command that muster stands for when it is called by one of Ansible's names.
-func linkedCommand(program string) (command string, linked bool) {
-	switch filepath.Base(program) {
-	case "ansible":
-		return "adhoc", true
-	case "ansible-playbook":
-		return "playbook", true
-	case "ansible-inventory":
-		return "inventory", true
-	case "ansible-vault":
-		return "vault", true
+// linkedCommands has the command that muster stands for when it is called by one of Ansible's names.
+func (a *app) linkedCommands() map[string]func() *cobra.Command {
+	return map[string]func() *cobra.Command{
+		"ansible":           a.adhocCommand,
+		"ansible-playbook":  a.playbookCommand,
+		"ansible-inventory": a.inventoryCommand,
+		"ansible-vault":     a.vaultCommand,
 	}
-	return "", false
 }
 
 // app is one invocation.
 type app struct {
+	// program is the name that muster was called by, without its folder.
 	program string
 	// args is the whole command line.
 	args           []string
@@ -72,41 +72,43 @@ func Main(args []string) int {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{program: args[0], args: args, stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{program: filepath.Base(args[0]), args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	a.bus = event.NewBus(&a.display)
-	a.showProblems(nil, nil)
+	a.setConsole(report.NewConsole(report.Options{Stdout: stdout, Stderr: stderr, Style: report.Problems, Profile: compat.Current()}))
 	defer a.bus.Flush()
 	defer a.closePython()
-	args = append([]string{}, args[1:]...) // cobra takes nil for "use os.Args"
-	if command, linked := linkedCommand(a.program); linked {
-		args = slices.Insert(args, 0, command)
-	}
-	return a.exit(ctx, a.execute(ctx, args))
+	return a.exit(ctx, a.execute(ctx, args[1:]))
 }
 
 // Commands returns the tree of commands, for describing it and not for running it.
-func Commands() *cobra.Command { return new(app).rootCommand() }
+func Commands() *cobra.Command { return new(app).rootCommand("muster") }
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand returns what muster is when it is called by the name program.
+func (a *app) rootCommand(program string) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "muster",
-		Short:         "Run Ansible playbooks, unchanged and fast",
-		Long:          "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, ansible-playbook, ansible-inventory or ansible-vault, it acts as that command.",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:   "muster",
+		Short: "Run Ansible playbooks, unchanged and fast",
+		Long:  "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, ansible-playbook, ansible-inventory or ansible-vault, it acts as that command.",
 	}
+	if linked := a.linkedCommands()[program]; linked != nil {
+		root = linked()
+		root.Example = strings.ReplaceAll(root.Example, "muster "+root.Name(), program)
+		root.Use = program + strings.TrimPrefix(root.Use, root.Name())
+	} else {
+		root.AddCommand(a.commands()...)
+	}
+	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().Bool("version", false, "show the version and where settings come from")
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.AddCommand(a.commands()...)
 	return root
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {
-	root := a.rootCommand()
-	// Help and completion are not found here: cobra adds them as it starts.
-	if command, _, err := root.Find(args); err == nil {
+	root := a.rootCommand(a.program)
+	// The help command is not found here, since cobra adds it as it starts. A line that is being completed has unfinished flags.
+	if command, _, err := root.Find(args); err == nil && !isCompleting(args) {
 		var named []string
 		if args, named, err = spellOutFlags(command, args); err != nil {
 			return usageError(command, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"strconv"
 	"strings"
 
@@ -140,9 +141,12 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 }
 
 // askPasswords gives the engine the passwords that the command line or the settings ask for.
-func (w *workspace) askPasswords(ctx context.Context, f *runFlags, e *engine.Engine) (err error) {
-	e.Connections.Password, e.Connections.BecomePassword, err = w.passwords(ctx, &f.passwords)
-	return err
+func (w *workspace) askPasswords(ctx context.Context, f *runFlags, e *engine.Engine) error {
+	if err := w.readPasswords(ctx, &f.passwords); err != nil {
+		return err
+	}
+	e.Connections.Password, e.Connections.BecomePassword = w.passwords.login, w.passwords.become
+	return nil
 }
 
 // runVariables are the magic variables that describe the command line.
@@ -222,6 +226,8 @@ func (t terminal) Ask(ctx context.Context, prompt string, hidden bool) (string, 
 	}
 	return t.prompt(ctx, prompt, hidden)
 }
+
+func (t terminal) Streams() (io.Reader, io.Writer) { return t.stdin, t.stdout }
 
 func (t terminal) ReadLine(ctx context.Context, prompt string) (string, error) {
 	return t.prompt(ctx, prompt, false)

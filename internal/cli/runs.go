@@ -36,7 +36,7 @@ func (a *app) loadSettings() (*config.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the working directory: %w", err)
 	}
-	settings, err := config.Load(os.Getenv, cwd, a.bus.Warn)
+	settings, err := config.Load(os.LookupEnv, cwd, a.bus.Warn)
 	if err != nil {
 		return nil, &exitError{exitBadOptions, err}
 	}

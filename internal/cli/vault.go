@@ -43,6 +43,7 @@ func (a *app) vaultCommand() *cobra.Command {
 			if v.workspace, err = a.newWorkspace(&v.common); err != nil {
 				return err
 			}
+			v.introduceOutsideRun()
 			return run(command.Context(), args)
 		}}
 		v.common.vaultFlags.register(command)
@@ -52,8 +53,8 @@ func (a *app) vaultCommand() *cobra.Command {
 		group.AddCommand(command)
 		return command
 	}
-	files := cobra.MinimumNArgs(1)
-	add("create FILE", "Write a new encrypted file in an editor", cobra.ExactArgs(1), v.create, v.idFlag, v.createFlags)
+	files := needs("FILE", cobra.MinimumNArgs(1))
+	add("create FILE", "Write a new encrypted file in an editor", needs("FILE", cobra.ExactArgs(1)), v.create, v.idFlag, v.createFlags)
 	add("edit FILE...", "Change encrypted files in an editor", files, v.edit, v.idFlag)
 	add("view FILE...", "Show encrypted files", files, v.view)
 	add("encrypt [FILE...]", "Encrypt files, or standard input", nil, v.encrypt, v.idFlag, v.outputFlag)

@@ -70,7 +70,11 @@ func (v *vaultRun) textsToEncrypt(ctx context.Context, args []string) (texts []n
 		if first.name, err = v.prompt(ctx, "Variable name (enter for no name): ", false); err != nil {
 			return nil, err
 		}
-		if first.text, err = v.prompt(ctx, "String to encrypt: ", !f.showInput); err != nil {
+		question := "String to encrypt (hidden): "
+		if f.showInput {
+			question = "String to encrypt:"
+		}
+		if first.text, err = v.prompt(ctx, question, !f.showInput); err != nil {
 			return nil, err
 		}
 		texts = append(texts, first)

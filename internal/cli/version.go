@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/event"
 	"muster/internal/remote/agents"
+	"muster/internal/report"
 	"muster/internal/value"
 )
 
@@ -38,34 +39,53 @@ func version() string {
 	return "(devel)"
 }
 
-// printVersion keeps to Ansible's layout when called by one of its names, since roles and tools parse that.
 func (a *app) printVersion() error {
 	w, err := a.newWorkspace(&workspaceFlags{})
 	if err != nil {
 		return err
 	}
-	executable, err := os.Executable()
-	if err != nil {
-		return err
-	}
+	return a.print(w.versionText() + "\n")
+}
+
+// versionText keeps to Ansible's layout when muster is called by one of its names, since roles and tools parse that.
+func (w *workspace) versionText() string {
+	executable, _ := os.Executable()
 	own := fmt.Sprintf("%s (%s, %s/%s)", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	heading, last := "muster "+own, "ansible version = "+w.profile.Version
-	if _, linked := linkedCommand(a.program); linked {
-		heading, last = fmt.Sprintf("%s [core %s]", filepath.Base(a.program), w.profile.Version), "muster version = "+own
+	if w.linkedCommands()[w.program] != nil {
+		heading, last = fmt.Sprintf("%s [core %s]", w.program, w.profile.Version), "muster version = "+own
 	}
 	coreDir := "None"
 	if w.core != nil {
 		coreDir = w.core.Dir
 	}
-	return a.print(strings.Join([]string{
+	return strings.Join([]string{
 		heading,
 		"config file = " + cmp.Or(w.config.File, "None"),
 		"configured module search path = " + value.Repr(value.Strings(w.config.Library)),
 		"ansible python module location = " + coreDir,
 		"ansible collection location = " + strings.Join(w.config.CollectionsPath, ":"),
-		"executable location = " + executable,
+		"executable location = " + cmp.Or(executable, "None"),
 		"behaviour profile = " + w.profile.Name,
 		"agents = " + strings.Join(agents.Platforms(), " "),
 		last,
-	}, "\n  ") + "\n")
+	}, "\n  ")
+}
+
+// introduce says what Ansible says first at -v and -vv.
+func (w *workspace) introduce() {
+	if max(w.verbosity, w.config.LogVerbosity) > 1 {
+		w.bus.Emit(event.Message{Verbosity: 2, Text: w.versionText()})
+	}
+	text := "No config file found; using defaults"
+	if w.config.File != "" {
+		text = "Using " + w.config.File + " as config file"
+	}
+	w.bus.Emit(event.Message{Verbosity: 1, Text: text})
+}
+
+// introduceOutsideRun is introduce for those of Ansible's commands that run no task. What -v adds joins their output.
+func (w *workspace) introduceOutsideRun() {
+	w.setConsole(report.NewConsole(w.problemOptions()))
+	w.introduce()
 }

@@ -19,6 +19,7 @@ import (
 	"muster/internal/inventory"
 	"muster/internal/jinja"
 	"muster/internal/plugins"
+	"muster/internal/report"
 	"muster/internal/value"
 	"muster/internal/vars"
 	"muster/internal/vault"
@@ -44,7 +45,7 @@ func (f *workspaceFlags) register(command *cobra.Command) {
 	flags.StringArrayVarP(&f.extraVars, "extra-vars", "e", nil, "`variables` as key=value, YAML, JSON or @FILE; may be repeated")
 	flags.CountVarP(&f.verbosity, "verbose", "v", "say more; may be repeated")
 	flags.StringVar(&f.compat, "compat", "", "behaviour `profile`, current or classic (default: that of the installed ansible-core)")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("compat", cobra.FixedCompletions([]string{"current", "classic"}, cobra.ShellCompDirectiveNoFileComp)))
+	completeWith(command, "compat", "current", "classic")
 	f.vaultFlags.register(command)
 }
 
@@ -60,6 +61,8 @@ type workspace struct {
 	verbosity int
 	// callbacks is nil for a command that runs no callback plugins.
 	callbacks *bridge.CallbackOptions
+	// passwords is nil until they have been asked for.
+	passwords *passwords
 
 	playbookDir string
 	keyring     *vault.Keyring
@@ -78,7 +81,7 @@ func (a *app) newWorkspace(flags *workspaceFlags) (*workspace, error) {
 		return nil, fmt.Errorf("cannot find the working directory: %w", err)
 	}
 	w := &workspace{app: a, flags: flags}
-	if w.config, err = config.Load(os.Getenv, cwd, a.bus.Warn); err != nil {
+	if w.config, err = config.Load(os.LookupEnv, cwd, a.bus.Warn); err != nil {
 		return nil, &exitError{exitBadOptions, err}
 	}
 	if w.core, err = content.DetectCore(os.Getenv, config.CacheDir()); err != nil {
@@ -87,8 +90,13 @@ func (a *app) newWorkspace(flags *workspaceFlags) (*workspace, error) {
 	if err := w.chooseProfile(); err != nil {
 		return nil, &exitError{exitBadOptions, err}
 	}
+	if w.profile.PluralCollectionsPath && w.config.OlderCollectionsPath != nil {
+		w.config.CollectionsPath = w.config.OlderCollectionsPath
+	}
 	w.verbosity = w.config.Verbosity + flags.verbosity
-	a.showProblems(w.config, w.profile)
+	options := w.problemOptions()
+	options.Stdout = a.stderr // which keeps messages out of a command's own output
+	a.setConsole(report.NewConsole(options))
 	return w, nil
 }
 
@@ -153,11 +161,7 @@ func (w *workspace) loadInventory(ctx context.Context) (err error) {
 		return err
 	}
 	options.CachedFacts = w.cachedFacts
-	if w.verbosity >= 3 {
-		options.OnParsed = func(source, plugin string) {
-			w.note("Parsed " + source + " inventory source with " + plugin + " plugin")
-		}
-	}
+	options.Say = func(text string) { w.bus.Emit(event.Message{Verbosity: 3, Text: text}) }
 	if w.core != nil {
 		options.LocalPython = w.core.Python
 	}

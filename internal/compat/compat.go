@@ -73,6 +73,8 @@ type Profile struct {
 
 	// GatherSettings honours gather_subset, gather_timeout and fact_path in ansible.cfg.
 	GatherSettings bool
+	// PluralCollectionsPath honours collections_paths beside collections_path.
+	PluralCollectionsPath bool
 	// PlainFactCache keeps a host's cached facts as bare JSON under its name, without a schema prefix.
 	PlainFactCache bool
 
@@ -120,6 +122,7 @@ func Classic() *Profile {
 		PlainFactCache:   true,
 
 		LookupsReturnAnything: true,
+		PluralCollectionsPath: true,
 
 		UnsafeIsText:          true,
 		SkipsINIFiles:         true,

@@ -5,7 +5,7 @@ package config
 //
 //	ini      keys in the file, as section.key; the section defaults to [defaults]
 //	env      variables; without the tag, ANSIBLE_ (or MUSTER_, for [muster]) and the first key in capitals
-//	name     what the config lookup calls it; without the tag, the first key in capitals
+//	name     what the config lookup calls it, or "-" to hide it; without the tag, the first key in capitals
 //	default  the value when nothing sets it; $HOME_DIR is the setting `home`
 //	oneof    the values allowed
 //	path     "one", or the separator of several; relative ones start at the file that names them
@@ -34,7 +34,7 @@ type Config struct {
 // Paths say where content is searched for.
 type Paths struct {
 	RolesPath              []string `ini:"roles_path" name:"DEFAULT_ROLES_PATH" default:"$HOME_DIR/roles:/usr/share/ansible/roles:/etc/ansible/roles" path:":"`
-	CollectionsPath        []string `ini:"collections_paths,collections_path" env:"ANSIBLE_COLLECTIONS_PATHS,ANSIBLE_COLLECTIONS_PATH" default:"$HOME_DIR/collections:/usr/share/ansible/collections" path:":"`
+	CollectionsPath        []string `ini:"collections_path" name:"COLLECTIONS_PATHS" default:"$HOME_DIR/collections:/usr/share/ansible/collections" path:":"`
 	CollectionsScanSysPath bool     `ini:"collections_scan_sys_path" default:"true"`
 	Library                []string `ini:"library" name:"DEFAULT_MODULE_PATH" default:"$HOME_DIR/plugins/modules:/usr/share/ansible/plugins/modules" path:":"`
 	ModuleUtils            []string `ini:"module_utils" name:"DEFAULT_MODULE_UTILS_PATH" default:"$HOME_DIR/plugins/module_utils:/usr/share/ansible/plugins/module_utils" path:":"`
@@ -52,6 +52,9 @@ type Paths struct {
 	VarsPlugins            []string `ini:"vars_plugins" name:"DEFAULT_VARS_PLUGIN_PATH" default:"$HOME_DIR/plugins/vars:/usr/share/ansible/plugins/vars" path:":"`
 	PlaybookDir            string   `ini:"playbook_dir" path:"one"`
 	LocalTmp               string   `ini:"local_tmp" env:"ANSIBLE_LOCAL_TEMP" name:"DEFAULT_LOCAL_TMP" default:"$HOME_DIR/tmp" path:"one"`
+
+	// OlderCollectionsPath is CollectionsPath as read by the releases that also knew it in the plural.
+	OlderCollectionsPath []string `ini:"collections_paths,collections_path" env:"ANSIBLE_COLLECTIONS_PATHS,ANSIBLE_COLLECTIONS_PATH" name:"-" path:":"`
 }
 
 // Playbooks are the settings of the language and the engine.
@@ -63,6 +66,8 @@ type Playbooks struct {
 	ValidateActionGroupMetadata bool     `ini:"validate_action_group_metadata" default:"true"`
 	ErrorOnMissingHandler       bool     `ini:"error_on_missing_handler" default:"true"`
 	InvalidTaskAttributeFailed  bool     `ini:"invalid_task_attribute_failed" default:"true"`
+	EnableTaskDebugger          bool     `ini:"enable_task_debugger"`
+	TaskDebuggerIgnoreErrors    bool     `ini:"task_debugger_ignore_errors" default:"true"`
 	TaskTimeout                 int      `ini:"task_timeout"`
 	PollInterval                int      `ini:"poll_interval" name:"DEFAULT_POLL_INTERVAL" default:"15"`
 	NoLog                       bool     `ini:"no_log" name:"DEFAULT_NO_LOG"`
@@ -107,23 +112,27 @@ type Connections struct {
 	SSHCommonArgs          string `ini:"ssh_connection.ssh_common_args"`
 	SSHExtraArgs           string `ini:"ssh_connection.ssh_extra_args"`
 	SSHExecutable          string `ini:"ssh_connection.ssh_executable" default:"ssh"`
+	UseTTY                 bool   `ini:"ssh_connection.usetty" env:"ANSIBLE_SSH_USETTY" name:"-" default:"true"`
 	SSHRetries             int    `ini:"connection.retries,ssh_connection.retries" env:"ANSIBLE_SSH_RETRIES"`
 
-	Become              bool   `ini:"privilege_escalation.become" name:"DEFAULT_BECOME"`
-	BecomeMethod        string `ini:"privilege_escalation.become_method" name:"DEFAULT_BECOME_METHOD" default:"sudo"`
-	BecomeUser          string `ini:"privilege_escalation.become_user" name:"DEFAULT_BECOME_USER" default:"root"`
-	BecomeExe           string `ini:"privilege_escalation.become_exe" name:"DEFAULT_BECOME_EXE"`
-	BecomeFlags         string `ini:"privilege_escalation.become_flags" name:"DEFAULT_BECOME_FLAGS"`
-	BecomeAskPass       bool   `ini:"privilege_escalation.become_ask_pass" name:"DEFAULT_BECOME_ASK_PASS"`
-	BecomeAllowSameUser bool   `ini:"privilege_escalation.become_allow_same_user"`
-	BecomePasswordFile  string `ini:"become_password_file" path:"one"`
-	BecomePassword      string `ini:"sudo_become_plugin.password,su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS,ANSIBLE_SU_PASS" name:"-"`
+	Become               bool   `ini:"privilege_escalation.become" name:"DEFAULT_BECOME"`
+	BecomeMethod         string `ini:"privilege_escalation.become_method" name:"DEFAULT_BECOME_METHOD" default:"sudo"`
+	BecomeUser           string `ini:"privilege_escalation.become_user" name:"DEFAULT_BECOME_USER" default:"root"`
+	BecomeExe            string `ini:"privilege_escalation.become_exe" name:"DEFAULT_BECOME_EXE"`
+	BecomeFlags          string `ini:"privilege_escalation.become_flags" name:"DEFAULT_BECOME_FLAGS"`
+	BecomeAskPass        bool   `ini:"privilege_escalation.become_ask_pass" name:"DEFAULT_BECOME_ASK_PASS"`
+	AgnosticBecomePrompt bool   `ini:"privilege_escalation.agnostic_become_prompt" default:"true"`
+	BecomeAllowSameUser  bool   `ini:"privilege_escalation.become_allow_same_user"`
+	BecomePasswordFile   string `ini:"become_password_file" path:"one"`
+	BecomePassword       string `ini:"sudo_become_plugin.password,su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS,ANSIBLE_SU_PASS" name:"-"`
 
 	Executable        string `ini:"executable" name:"DEFAULT_EXECUTABLE" default:"/bin/sh"`
-	RemoteTmp         string `ini:"remote_tmp" env:"ANSIBLE_REMOTE_TEMP,ANSIBLE_REMOTE_TMP" default:"~/.ansible/tmp"`
-	AsyncDir          string `ini:"async_dir" default:"~/.ansible_async"`
+	RemoteTmp         string `ini:"remote_tmp" env:"ANSIBLE_REMOTE_TEMP,ANSIBLE_REMOTE_TMP" name:"-" default:"~/.ansible/tmp"`
+	AsyncDir          string `ini:"async_dir" name:"-" default:"~/.ansible_async"`
 	InterpreterPython string `ini:"interpreter_python" env:"ANSIBLE_PYTHON_INTERPRETER" default:"auto"`
 
+	ModuleOpenFiles  int      `ini:"python_module_rlimit_nofile"`
+	TargetLogInfo    string   `ini:"target_log_info"`
 	SyslogFacility   string   `ini:"syslog_facility" name:"DEFAULT_SYSLOG_FACILITY" default:"LOG_USER"`
 	NoTargetSyslog   bool     `ini:"no_target_syslog" name:"DEFAULT_NO_TARGET_SYSLOG"`
 	SELinuxSpecialFS []string `ini:"selinux.special_context_filesystems" env:"ANSIBLE_SELINUX_SPECIAL_FS" name:"DEFAULT_SELINUX_SPECIAL_FS" default:"fuse,nfs,vboxsf,ramfs,9p,vfat"`
@@ -145,6 +154,7 @@ type Inventories struct {
 	ForceValidGroupNames      string   `ini:"force_valid_group_names" env:"ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS" name:"TRANSFORM_INVALID_GROUP_CHARS" default:"never" oneof:"never,always,ignore,silently"`
 	LocalhostWarning          bool     `ini:"localhost_warning" default:"true"`
 	YAMLExtensions            []string `ini:"yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT" name:"YAML_FILENAME_EXTENSIONS" default:".yml,.yaml,.json"`
+	YAMLInventoryExtensions   []string `ini:"yaml_valid_extensions,inventory_plugin_yaml.yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT,ANSIBLE_INVENTORY_PLUGIN_EXTS" name:"-" default:".yml,.yaml,.json"`
 	VarsPluginsEnabled        []string `ini:"vars_plugins_enabled" env:"ANSIBLE_VARS_ENABLED" name:"VARIABLE_PLUGINS_ENABLED" default:"host_group_vars"`
 	Precedence                []string `ini:"precedence" name:"VARIABLE_PRECEDENCE" default:"all_inventory,groups_inventory,all_plugins_inventory,all_plugins_play,groups_plugins_inventory,groups_plugins_play"`
 }
@@ -165,8 +175,9 @@ type Vaults struct {
 // Display says what a run prints.
 type Display struct {
 	Verbosity           int      `ini:"verbosity" name:"DEFAULT_VERBOSITY"`
+	VerboseToStderr     bool     `ini:"verbose_to_stderr"`
 	StdoutCallback      string   `ini:"stdout_callback" name:"DEFAULT_STDOUT_CALLBACK" default:"default"`
-	CallbacksEnabled    []string `ini:"callback_whitelist,callbacks_enabled" env:"ANSIBLE_CALLBACK_WHITELIST,ANSIBLE_CALLBACKS_ENABLED" name:"CALLBACKS_ENABLED"`
+	CallbacksEnabled    []string `ini:"callbacks_enabled"`
 	LoadCallbackPlugins bool     `ini:"bin_ansible_callbacks" env:"ANSIBLE_LOAD_CALLBACK_PLUGINS" name:"DEFAULT_LOAD_CALLBACK_PLUGINS"`
 	ResultFormat        string   `ini:"callback_result_format" default:"json" oneof:"json,yaml"`
 	ResultIndentation   int      `ini:"callback_result_indentation" default:"4"`
@@ -181,10 +192,12 @@ type Display struct {
 	ShowTaskPathOnFailure bool   `ini:"show_task_path_on_failure"`
 	CheckModeMarkers      bool   `ini:"check_mode_markers"`
 	DeprecationWarnings   bool   `ini:"deprecation_warnings" default:"true"`
+	ActionWarnings        bool   `ini:"action_warnings" default:"true"`
 	DiffAlways            bool   `ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" name:"DIFF_ALWAYS"`
 	DiffContext           int    `ini:"diff.context" env:"ANSIBLE_DIFF_CONTEXT" name:"DIFF_CONTEXT" default:"3"`
 	MaxDiffSize           int    `ini:"max_diff_size" name:"MAX_FILE_SIZE_FOR_DIFF" default:"104448"`
 	LogPath               string `ini:"log_path" name:"DEFAULT_LOG_PATH" path:"one"`
+	LogVerbosity          int    `ini:"log_verbosity"`
 
 	ForceColor       bool   `ini:"force_color" name:"ANSIBLE_FORCE_COLOR"`
 	NoColor          bool   `ini:"nocolor" env:"ANSIBLE_NOCOLOR,NO_COLOR" name:"ANSIBLE_NOCOLOR"`

@@ -16,13 +16,14 @@ func loadText(t *testing.T, text string, env map[string]string) (c *Config, dir,
 	if err := os.WriteFile(filepath.Join(dir, "ansible.cfg"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	getenv := func(name string) string {
+	lookupEnv := func(name string) (string, bool) {
 		if name == "ANSIBLE_CONFIG" {
-			return dir
+			return dir, true
 		}
-		return env[name]
+		text, set := env[name]
+		return text, set
 	}
-	c, err := Load(getenv, "/cwd", func(w diag.Warning) { problems += w.String() })
+	c, err := Load(lookupEnv, "/cwd", func(w diag.Warning) { problems += w.String() })
 	if err != nil {
 		problems += diag.Render(err)
 	}
@@ -51,6 +52,15 @@ func TestPrecedenceAndSyntax(t *testing.T) {
 		if got := strings.ReplaceAll(value.Repr(v)+" "+origin, dir, "DIR"); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
+	}
+}
+
+func TestAnEmptyVariableUndoesTheFileOnlyWhereNothingIsAValue(t *testing.T) {
+	c, _, problems := loadText(t, "[defaults]\nlog_path=a.log\ncallbacks_enabled=x\ntimeout=3\nstrategy=free", map[string]string{
+		"ANSIBLE_LOG_PATH": "", "ANSIBLE_CALLBACKS_ENABLED": "", "ANSIBLE_TIMEOUT": "", "ANSIBLE_STRATEGY": "", "ANSIBLE_HOST_KEY_CHECKING": "",
+	})
+	if problems != "" || c.LogPath != "" || c.CallbacksEnabled != nil || c.Timeout != 3 || c.Strategy != "free" || !c.HostKeyChecking {
+		t.Errorf("got %+v, %s", c, problems)
 	}
 }
 

@@ -15,14 +15,14 @@ import (
 )
 
 // Load reads the first ansible.cfg that Ansible would find, and lays the environment over it.
-func Load(getenv func(string) string, cwd string, warn diag.Warner) (*Config, error) {
-	l := loader{getenv: getenv, cwd: cwd, warn: warn}
+func Load(lookupEnv func(string) (string, bool), cwd string, warn diag.Warner) (*Config, error) {
+	l := loader{lookupEnv: lookupEnv, cwd: cwd, warn: warn}
 	return l.load(l.findFile())
 }
 
 // Default returns the settings that hold when there is no file and no environment.
 func Default() *Config {
-	c, err := loader{getenv: func(string) string { return "" }, cwd: "/"}.load("")
+	c, err := loader{lookupEnv: func(string) (string, bool) { return "", false }, cwd: "/"}.load("")
 	if err != nil {
 		panic(err) // a default tag is wrong
 	}
@@ -30,9 +30,14 @@ func Default() *Config {
 }
 
 type loader struct {
-	getenv func(string) string
-	cwd    string
-	warn   diag.Warner
+	lookupEnv func(string) (string, bool)
+	cwd       string
+	warn      diag.Warner
+}
+
+func (l loader) getenv(name string) string {
+	text, _ := l.lookupEnv(name)
+	return text
 }
 
 func (l loader) load(file string) (*Config, error) {
@@ -96,13 +101,13 @@ type choice struct {
 	dir   string
 }
 
-func (l loader) chosen(c *Config, env, keys []string) (choice, bool) {
-	for _, name := range slices.Backward(env) {
-		if text := l.getenv(name); text != "" {
+func (l loader) chosen(c *Config, s setting) (choice, bool) {
+	for _, name := range slices.Backward(s.env) {
+		if text, set := l.lookupEnv(name); text != "" || set && s.mayBeEmpty() {
 			return choice{text: text, origin: "env: " + name, label: name, dir: l.cwd}, true
 		}
 	}
-	for _, key := range slices.Backward(keys) {
+	for _, key := range slices.Backward(s.keys) {
 		if entry := c.ini.get(key); entry != nil {
 			_, label, _ := strings.Cut(key, ".")
 			return choice{unquote(entry.text), c.File, label, entry.pos, filepath.Dir(c.File)}, true
@@ -112,7 +117,7 @@ func (l loader) chosen(c *Config, env, keys []string) (choice, bool) {
 }
 
 func (l loader) apply(c *Config, s setting) error {
-	given, set := l.chosen(c, s.env, s.keys)
+	given, set := l.chosen(c, s)
 	if set {
 		c.origins[s.name] = given.origin
 	} else if given.text = strings.ReplaceAll(s.tag.Get("default"), "$HOME_DIR", c.Home); given.text == "" {
@@ -150,7 +155,7 @@ func (l loader) store(s setting, given choice) error {
 		}
 	case *[]string:
 		for item := range strings.SplitSeq(given.text, cmp.Or(pathKind, ",")) {
-			if item = unquote(strings.TrimSpace(item)); pathKind != "" && (item != "" || pathKind == ":") {
+			if item = unquote(strings.TrimSpace(item)); pathKind != "" && (item != "" || pathKind == ":" && given.text != "") {
 				item = l.resolvePath(item, dir)
 			}
 			if item != "" {

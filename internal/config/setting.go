@@ -54,6 +54,12 @@ func newSetting(tag reflect.StructTag, variable reflect.Value) setting {
 	return s
 }
 
+// mayBeEmpty reports whether nothing is a value of its own, with which a variable can undo what the file says.
+func (s setting) mayBeEmpty() bool {
+	kind := s.variable.Kind()
+	return (kind == reflect.String || kind == reflect.Slice) && s.tag.Get("default") == "" && s.tag.Get("oneof") == ""
+}
+
 // Setting returns a setting by the name that ansible-config gives it, and its origin:
 // "default", the path of the file, or "env: " and the variable.
 func (c *Config) Setting(name string) (v value.Value, origin string, ok bool) {

@@ -8,7 +8,8 @@ import (
 	"muster/internal/value"
 )
 
-// unsupported is a setting of Ansible's that would change a run's result, unless it has its usual value.
+// unsupported is a setting of Ansible's that would change a run's result, unless it has one of its usual values,
+// which have | between them.
 type unsupported struct{ key, env, usual string }
 
 func unsupportedSettings() []unsupported {
@@ -16,12 +17,16 @@ func unsupportedSettings() []unsupported {
 		{"defaults.allow_unsafe_lookups", "", "false"},
 		{"defaults.error_on_undefined_vars", "ANSIBLE_ERROR_ON_UNDEFINED_VARS", "true"},
 		{"defaults.allow_embedded_templates", "ANSIBLE_ALLOW_EMBEDDED_TEMPLATES", "true"},
-		{"defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", "false"},
+		{"defaults.collections_on_ansible_version_mismatch", "ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH", "warning|ignore"},
+		{"defaults.string_conversion_action", "ANSIBLE_STRING_CONVERSION_ACTION", "warn|ignore"},
+		{"defaults.module_ignore_exts", "ANSIBLE_MODULE_IGNORE_EXTS", ""},
+		{"defaults.display_traceback", "ANSIBLE_DISPLAY_TRACEBACK", "never"},
+		{"vars_host_group_vars.stage", "ANSIBLE_VARS_PLUGIN_STAGE", "all|task"},
+		{"paramiko_connection.host_key_auto_add", "ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD", "false"},
+		{"ssh_connection.sshpass_prompt", "ANSIBLE_SSHPASS_PROMPT", ""},
 		{"defaults.keep_remote_files", "ANSIBLE_KEEP_REMOTE_FILES", "false"},
 		{"defaults.null_representation", "ANSIBLE_NULL_REPRESENTATION", ""},
 		{"defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top"},
-		{"defaults.run_vars_plugins", "ANSIBLE_RUN_VARS_PLUGINS", "demand"},
-		{"defaults.python_module_rlimit_nofile", "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE", "0"},
 		{"jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS", ""},
 		{"connection.ssh_agent", "ANSIBLE_SSH_AGENT", "none"},
 		{"", "ANSIBLE_PRIVATE_KEY", ""},
@@ -33,16 +38,17 @@ func unsupportedSettings() []unsupported {
 		{"su_become_plugin.user", "ANSIBLE_SU_USER", "root"},
 		{"su_become_plugin.executable", "ANSIBLE_SU_EXE", "su"},
 		{"su_become_plugin.flags", "ANSIBLE_SU_FLAGS", ""},
+		{"su_become_plugin.localized_prompts", "ANSIBLE_SU_PROMPT_L10N", ""},
 	}
 }
 
 func (l loader) warnUnsupported(c *Config) {
 	for _, s := range unsupportedSettings() {
-		given, set := l.chosen(c, []string{s.env}, []string{s.key})
+		given, set := l.chosen(c, setting{env: []string{s.env}, keys: []string{s.key}})
 		if truth, isBool := value.ParseBool(value.String(given.text)); isBool && (s.usual == "true" || s.usual == "false") {
 			given.text = strings.ToLower(value.Repr(value.Bool(truth)))
 		}
-		if set && given.text != s.usual {
+		if set && !slices.Contains(strings.Split(s.usual, "|"), given.text) {
 			l.warn.Warnf(given.pos, "muster does not support the setting %s, and runs as if it were not set.", given.label)
 		}
 	}

@@ -88,6 +88,8 @@ type Warning struct {
 	Msg        string
 	Help       string
 	Deprecated bool
+	// FromModule is set for one that came in a task's result.
+	FromModule bool
 }
 
 // String lays the warning out as Render does an error.

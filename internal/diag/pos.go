@@ -62,26 +62,37 @@ const (
 
 // Excerpt quotes the source up to the position, with a caret under the column.
 func (p Pos) Excerpt() string {
-	if p.Src == nil || p.Src.Secret || p.Line == 0 {
-		return ""
-	}
+	lines, column := p.Lines(excerptLines)
 	var out strings.Builder
 	width := len(fmt.Sprint(p.Line))
-	// A long line is shown from a little before the column.
-	skip := max(0, int(p.Col)-excerptWidth*3/4)
-	number := int32(0)
-	for line := range strings.Lines(p.Src.Text) {
-		if number++; number > p.Line {
-			break
-		}
-		if number > p.Line-excerptLines {
-			fmt.Fprintf(&out, "%*d %s\n", width, number, window(line, skip))
-		}
+	for i, line := range lines {
+		fmt.Fprintf(&out, "%*d %s\n", width, int(p.Line)-len(lines)+1+i, line)
 	}
-	if p.Col > 0 && out.Len() > 0 {
-		fmt.Fprintf(&out, "%*s^ column %d\n", width+int(p.Col)-skip, "", p.Col)
+	if p.Col > 0 && lines != nil {
+		fmt.Fprintf(&out, "%*s^ column %d\n", width+column, "", p.Col)
 	}
 	return out.String()
+}
+
+// Lines returns at most count lines of the source, ending with the position's, and its column within them.
+// Long lines are shown from a little before the column. A secret source has none.
+func (p Pos) Lines(count int32) (lines []string, column int) {
+	if p.Src == nil || p.Src.Secret {
+		return nil, 0
+	}
+	skip, number := max(0, int(p.Col)-excerptWidth*3/4), int32(0)
+	for line := range strings.SplitSeq(p.Src.Text, "\n") {
+		if number++; number > p.Line-count && number <= p.Line {
+			lines = append(lines, window(line, skip))
+		}
+		if number >= p.Line {
+			break
+		}
+	}
+	if p.Src.Text == "" || number < p.Line {
+		return nil, 0
+	}
+	return lines, int(p.Col) - skip
 }
 
 func window(line string, skip int) string {

@@ -162,7 +162,7 @@ func (b *Bus) warn(w diag.Warning) {
 func (b *Bus) moduleWarnings(data *value.Dict) {
 	for _, key := range [...]string{"warnings", "deprecations"} {
 		for _, item := range data.List(key).Items() {
-			w := diag.Warning{Msg: value.Text(item), Deprecated: key == "deprecations"}
+			w := diag.Warning{Msg: value.Text(item), Deprecated: key == "deprecations", FromModule: true}
 			if details, ok := item.(*value.Dict); ok && details.Has("msg") {
 				w.Msg = details.Text("msg")
 			}

@@ -91,13 +91,18 @@ func expandRanges(pattern string) ([]string, error) {
 	return names, nil
 }
 
+// malformedRange says what a range must do. A list of hosts forgives these faults, and a file does not.
+type malformedRange string
+
+func (m malformedRange) Error() string { return "host range must " + string(m) }
+
 var errTooMany = fmt.Errorf("this expands to more than %d hosts", maxExpansion)
 
 func rangeItems(bounds string) (items []string, err error) {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	parts := append(strings.Split(bounds, ":"), "1")
 	if len(parts) != 3 && len(parts) != 4 {
-		return nil, errors.New("host range must be begin:end or begin:end:step")
+		return nil, malformedRange("be begin:end or begin:end:step")
 	}
 	begin, end := parts[0], parts[1]
 	step, err := strconv.ParseInt(parts[2], 10, 32)
@@ -105,11 +110,11 @@ func rangeItems(bounds string) (items []string, err error) {
 	case err != nil || step < 1:
 		return nil, errors.New("host range must have a step of 1 or more")
 	case end == "":
-		return nil, errors.New("host range must specify end value")
+		return nil, malformedRange("specify end value")
 	}
 	if first, last := strings.Index(letters, begin), strings.Index(letters, end); len(begin) == 1 && first >= 0 && last >= 0 {
 		if first > last {
-			return nil, errors.New("host range must have begin <= end")
+			return nil, malformedRange("have begin <= end")
 		}
 		for i := first; i <= last; i += int(step) {
 			items = append(items, letters[i:i+1])
@@ -123,7 +128,7 @@ func numberItems(begin, end string, step uint64) (items []string, err error) {
 	width := 0
 	if len(begin) > 1 && begin[0] == '0' {
 		if width = len(begin); len(end) != width {
-			return nil, errors.New("host range must specify equal-length begin and end formats")
+			return nil, malformedRange("specify equal-length begin and end formats")
 		}
 	}
 	first, beginErr := strconv.ParseUint("0"+begin, 10, 63)

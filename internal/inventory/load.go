@@ -28,8 +28,8 @@ type Options struct {
 	Loader  *datafile.Loader
 	Warn    diag.Warner
 	Slice   Slice
-	// OnParsed hears which plugin read each source.
-	OnParsed func(source, plugin string)
+	// Say hears how the sources are read, for -vvv.
+	Say func(text string)
 	// Templates and ExtraVars serve the constructed and generator plugins.
 	Templates *jinja.Env
 	ExtraVars *value.Dict
@@ -53,6 +53,9 @@ type Plugins interface {
 func Load(ctx context.Context, sources []string, options Options) (*Inventory, error) {
 	if options.Config == nil {
 		options.Config = config.Default()
+	}
+	if options.Say == nil {
+		options.Say = func(string) {}
 	}
 	options.Profile = cmp.Or(options.Profile, compat.Current())
 	options.Loader = cmp.Or(options.Loader, &datafile.Loader{Warn: options.Warn})

@@ -20,26 +20,33 @@ func (r *reader) readFile(source string) {
 	r.source = source
 	var failures []diag.Warning
 	for _, plugin := range r.Config.InventoryEnabled {
-		err := r.runPlugin(plugin)
-		if err == nil {
-			if r.parsed = append(r.parsed, source); r.OnParsed != nil {
-				r.OnParsed(source, plugin)
-			}
-			return
-		}
 		// Once a file whose name says YAML has failed, the later plugins only fail it for not being theirs.
-		saysYAML := len(failures) > 0 && slices.Contains(r.Config.YAMLExtensions, filepath.Ext(source))
-		if !errors.Is(err, errDeclined) && !(saysYAML && (shortName(plugin) == "ini" || shortName(plugin) == "yaml")) {
-			failures = append(failures, diag.Warning{
-				Pos:  diag.PosOf(err).Or(diag.Pos{Src: &diag.Source{Path: source}}),
-				Msg:  fmt.Sprintf("Failed to parse inventory with '%s' plugin: %v", plugin, err),
-				Help: diag.HelpOf(err),
-			})
+		beside := len(failures) > 0 && slices.Contains(r.Config.YAMLInventoryExtensions, filepath.Ext(source)) &&
+			(shortName(plugin) == "ini" || shortName(plugin) == "yaml")
+		switch err := r.runPlugin(plugin); {
+		case err == nil:
+			r.parsed = append(r.parsed, source)
+			r.Say("Parsed " + source + " inventory source with " + plugin + " plugin")
+			return
+		case !errors.Is(err, errDeclined) && !beside:
+			failures = append(failures, r.failure(plugin, err))
 		}
 	}
 	for _, failure := range failures {
 		r.Warn.Report(failure)
 	}
+}
+
+func (r *reader) failure(plugin string, err error) diag.Warning {
+	warning := diag.Warning{
+		Pos: diag.PosOf(err), Help: diag.HelpOf(err),
+		Msg: fmt.Sprintf(" * Failed to parse %s with %s plugin: %v", r.source, plugin, err),
+	}
+	if !r.Profile.PlainErrors {
+		warning.Pos = warning.Pos.Or(diag.Pos{Src: &diag.Source{Path: r.source}})
+		warning.Msg = fmt.Sprintf("Failed to parse inventory with '%s' plugin: %v", plugin, err)
+	}
+	return warning
 }
 
 func shortName(plugin string) string {
@@ -55,7 +62,7 @@ func (r *reader) runPlugin(name string) error {
 	case "auto":
 		return r.ifFile(r.readNamedPlugin, ".yml", ".yaml")
 	case "yaml":
-		return r.ifFile(r.readYAML, append([]string{""}, r.Config.YAMLExtensions...)...)
+		return r.ifFile(r.readYAML, append([]string{""}, r.Config.YAMLInventoryExtensions...)...)
 	case "ini":
 		return r.ifFile(r.readINI)
 	case "toml":
@@ -108,24 +115,34 @@ func (r *reader) readHostList(ranges bool) error {
 		return errDeclined
 	}
 	for entry := range strings.SplitSeq(r.source, ",") {
-		entry = strings.TrimSpace(entry)
-		name, port, _ := splitAddress(entry)
-		if !ranges && strings.Contains(name, "[") {
-			name, port = entry, 0
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
 		}
-		var err error
-		switch {
-		case entry == "":
-		case ranges:
-			err = r.addHosts(entry, r.groups[Ungrouped], nil)
-		case r.hosts[name] == nil:
-			r.groups[Ungrouped].addHost(r.ensureHost(name, port))
-		}
+		names, port, err := r.listedHosts(entry, ranges)
 		if err != nil {
 			return err
 		}
+		for _, name := range names {
+			if r.hosts[name] == nil {
+				r.groups[Ungrouped].addHost(r.ensureHost(name, port))
+			}
+		}
 	}
 	return nil
+}
+
+// listedHosts returns the hosts that one entry of a list stands for. One with a malformed range is a name like any other.
+func (r *reader) listedHosts(entry string, ranges bool) (names []string, port int, err error) {
+	name, port, _ := splitAddress(entry)
+	if !ranges && strings.Contains(name, "[") {
+		return []string{entry}, 0, nil
+	}
+	names, err = expandRanges(name)
+	if _, malformed := errors.AsType[malformedRange](err); malformed {
+		r.Say("Unable to parse address from hostname, leaving unchanged: " + err.Error())
+		return []string{entry}, 0, nil
+	}
+	return names, port, err
 }
 
 // ensureHost gives the port only to a host that is new.

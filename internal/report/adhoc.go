@@ -34,10 +34,8 @@ func (a adhoc) handle(e event.Event) {
 		a.line(toneUnreachable, r.Host+" | UNREACHABLE!: "+r.Data.Text("msg"))
 	case r.Status == event.Unreachable:
 		a.line(toneUnreachable, r.Host+" | UNREACHABLE! => "+a.data(r, a.abridged(r.Data)))
-	case r.Status == event.Failed && a.Style == Minimal && isCommand(r) && !r.Data.Has("module_stderr"):
-		a.line(toneError, a.command(r, "FAILED"))
 	case r.Status == event.Failed:
-		a.line(toneError, r.Host+" | FAILED! => "+a.data(r, a.abridged(r.Data)))
+		a.failed(r)
 	case r.Changed:
 		a.succeeded(r, toneChanged, "CHANGED")
 	default:
@@ -47,6 +45,19 @@ func (a adhoc) handle(e event.Event) {
 
 func isCommand(r event.Result) bool {
 	return isAction(r.Task, "command", "shell", "raw") && !r.Data.Has("ansible_job_id")
+}
+
+func (a adhoc) failed(r event.Result) {
+	ranCommand := isCommand(r) && !r.Data.Has("module_stderr")
+	// From 2.19 on every failure has an exception.
+	if raised := r.Data.Has("exception") || !a.Profile.PlainErrors; ranCommand && (a.Style == Minimal || raised) {
+		a.line(toneError, a.command(r, "FAILED"))
+	} else if a.Style == Oneline && raised {
+		a.line(toneError, exceptionNotice(cmp.Or(r.Data.Text("exception"), "(traceback unavailable)")))
+	}
+	if !ranCommand || a.Style == Oneline {
+		a.line(toneError, r.Host+" | FAILED! => "+a.data(r, a.abridged(r.Data)))
+	}
 }
 
 func (a adhoc) succeeded(r event.Result, t tone, state string) {
@@ -64,7 +75,7 @@ func (a adhoc) succeeded(r event.Result, t tone, state string) {
 
 func (a adhoc) data(r event.Result, data *value.Dict) string {
 	if a.Style == Minimal {
-		return a.format(data, 4)
+		return a.format(data, defaultIndent)
 	}
 	return strings.ReplaceAll(encode(data, value.JSONOptions{Lines: true, Indent: a.indentFor(r), SortKeys: true}), "\n", "")
 }

@@ -13,6 +13,8 @@ const (
 	toneOK
 	toneChanged
 	toneError
+	// toneCause is for the account of an error, which the log ranks above the line of a failed result.
+	toneCause
 	toneUnreachable
 	toneSkip
 	toneIncluded
@@ -32,7 +34,7 @@ type Colors [toneCount]string
 // NewColors returns Ansible's colours. chosen gives the user's choice for a key of the [colors] section, or "".
 func NewColors(chosen func(key string) string) (*Colors, error) {
 	settings := [toneCount]struct{ key, name string }{
-		toneOK: {"ok", "green"}, toneChanged: {"changed", "yellow"}, toneError: {"error", "red"},
+		toneOK: {"ok", "green"}, toneChanged: {"changed", "yellow"}, toneError: {"error", "red"}, toneCause: {"error", "red"},
 		toneUnreachable: {"unreachable", "bright red"}, toneSkip: {"skip", "cyan"}, toneIncluded: {"included", "cyan"},
 		toneWarn: {"warn", "bright purple"}, toneDeprecate: {"deprecate", "purple"}, toneVerbose: {"verbose", "blue"},
 		toneDebug: {"debug", "dark gray"}, toneAdded: {"diff_add", "green"}, toneRemoved: {"diff_remove", "red"},

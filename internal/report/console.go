@@ -37,6 +37,8 @@ func NewConsole(options Options) *Console {
 		c.layout = adhoc{c}
 	case Compact:
 		c.layout = newCompact(c)
+	case Problems:
+		c.Terminal = 0
 	case JSON:
 		c.out = bufio.NewWriter(options.Stderr)
 		c.Terminal = 0
@@ -58,6 +60,8 @@ func (c *Console) Handle(at time.Time, e event.Event) {
 		c.layout.handle(e)
 	}
 	switch e := e.(type) {
+	case event.Message:
+		c.message(e)
 	case event.Warning:
 		c.warning(e.Warning)
 	case event.Error:
@@ -76,8 +80,6 @@ func (c *Console) Handle(at time.Time, e event.Event) {
 // live shows what every style has between its own lines.
 func (c *Console) live(at time.Time, e event.Event) {
 	switch e := e.(type) {
-	case event.Message:
-		c.message(e)
 	case event.Output:
 		c.stream(e)
 	case event.Transfer:
@@ -93,10 +95,15 @@ func (c *Console) live(at time.Time, e event.Event) {
 
 func (c *Console) message(m event.Message) {
 	switch {
+	case c.Style == JSON:
 	case m.Verbosity == 0:
 		c.line(plain, m.Text)
+	case m.Verbosity <= c.Verbosity && c.VerboseToStderr:
+		c.errorLine(toneVerbose, m.Text)
 	case m.Verbosity <= c.Verbosity:
 		c.line(toneVerbose, m.Text)
+	case m.Verbosity <= c.LogVerbosity:
+		c.log(toneVerbose, Inert(m.Text))
 	}
 }
 

@@ -18,12 +18,12 @@ func (c *Console) diff(r event.Result) {
 	if !r.ShowDiff {
 		return
 	}
-	text := Inert(strings.TrimSuffix(ResultDiff(r.Data, or(c.DiffContext, DiffContext)), "\n"))
+	text := Inert(differ{or(c.DiffContext, DiffContext), c.stateText}.result(r.Data))
 	if text == "" {
 		return
 	}
 	t := plain
-	for line := range strings.SplitSeq(text, "\n") {
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
 		switch {
 		case strings.HasPrefix(line, `\ `): // a remark on the line before
 		case strings.HasPrefix(line, "+"):
@@ -40,21 +40,46 @@ func (c *Console) diff(r event.Result) {
 	c.log(plain, text)
 }
 
+// stateText writes a side of a diff that is data, in the format of results.
+func (c *Console) stateText(state *value.Dict) string {
+	indent := or(c.Indent, defaultIndent)
+	if c.YAMLResults {
+		if text, err := yamlResult(state, indent, c.Pretty == nil || *c.Pretty); err == nil {
+			return strings.TrimPrefix(text, "\n") + "\n"
+		}
+	}
+	return jsonState(state, indent)
+}
+
+func jsonState(state *value.Dict, indent int) string {
+	return encode(state, value.JSONOptions{Indent: indent, SortKeys: true, ASCII: true}) + "\n"
+}
+
 // ResultDiff returns the `diff` of a result as text, or "" when it shows no difference.
 func ResultDiff(data *value.Dict, context int) string {
+	return differ{context, func(state *value.Dict) string { return jsonState(state, defaultIndent) }}.result(data)
+}
+
+type differ struct {
+	context int
+	// state writes a side that is data rather than text.
+	state func(*value.Dict) string
+}
+
+func (d differ) result(data *value.Dict) string {
 	if one := data.Dict("diff"); one != nil {
-		return oneDiff(one, context)
+		return d.one(one)
 	}
 	var out strings.Builder
 	for _, item := range data.List("diff").Items() {
 		if one, ok := item.(*value.Dict); ok {
-			out.WriteString(oneDiff(one, context))
+			out.WriteString(d.one(one))
 		}
 	}
 	return out.String()
 }
 
-func oneDiff(diff *value.Dict, context int) string {
+func (d differ) one(diff *value.Dict) string {
 	text := ""
 	sides := [...]struct{ key, name string }{{"dst", "destination"}, {"src", "source"}}
 	for _, side := range sides {
@@ -68,7 +93,7 @@ func oneDiff(diff *value.Dict, context int) string {
 		}
 	}
 	if diff.Has("before") && diff.Has("after") {
-		if unified := Unified(diffSide(diff, "before"), diffSide(diff, "after"), context); unified != "" {
+		if unified := Unified(d.side(diff, "before"), d.side(diff, "after"), d.context); unified != "" {
 			text += unified + "\n"
 		}
 	}
@@ -78,13 +103,13 @@ func oneDiff(diff *value.Dict, context int) string {
 // Side is one of two texts to compare.
 type Side struct{ Name, Text string }
 
-func diffSide(diff *value.Dict, key string) Side {
+func (d differ) side(diff *value.Dict, key string) Side {
 	side := Side{Name: key, Text: diff.Text(key)}
 	if diff.Has(key + "_header") {
 		side.Name += ": " + diff.Text(key+"_header")
 	}
 	if state := diff.Dict(key); state != nil {
-		side.Text = encode(state, value.JSONOptions{Indent: 4, SortKeys: true, ASCII: true}) + "\n"
+		side.Text = d.state(state)
 	}
 	return side
 }

@@ -70,6 +70,8 @@ func (c *Console) abridged(data *value.Dict) *value.Dict {
 	return out
 }
 
+const defaultIndent = 4
+
 // indentFor returns the indentation of a result's data; zero keeps it on one line.
 func (c *Console) indentFor(r event.Result) int {
 	pretty := r.ShowData || c.YAMLResults || c.Verbosity > 2
@@ -79,7 +81,7 @@ func (c *Console) indentFor(r event.Result) int {
 	if !pretty {
 		return 0
 	}
-	return or(c.Indent, 4)
+	return or(c.Indent, defaultIndent)
 }
 
 func (c *Console) format(data *value.Dict, indent int) string {

@@ -18,6 +18,8 @@ const (
 	Compact Style = "compact"
 	// JSON leaves standard output to a JSONLines sink, and shows only warnings and errors.
 	JSON Style = "json"
+	// Problems shows warnings, errors and messages, and leaves the rest to a command or a callback plugin.
+	Problems Style = "problems"
 )
 
 // Options configure a Console. Apart from the writers and the profile, zero values give Ansible's defaults.
@@ -28,17 +30,20 @@ type Options struct {
 	Profile *compat.Profile
 	Style   Style
 
-	Verbosity int
+	// LogVerbosity lets the log have more messages than the console.
+	Verbosity, LogVerbosity int
+	VerboseToStderr         bool
 	// Terminal is the width of standard output when that is a terminal, else zero.
 	Terminal int
 	// Colors is nil for plain text.
 	Colors *Colors
 
-	HideOK, HideSkipped, HideDeprecations bool
-	FailuresToStderr                      bool
-	ShowArgs, ShowHostStart               bool
-	ShowCustomStats, ShowPathOnFailure    bool
-	CheckMarkers                          bool
+	HideOK, HideSkipped                  bool
+	HideDeprecations, HideModuleWarnings bool
+	FailuresToStderr                     bool
+	ShowArgs, ShowHostStart              bool
+	ShowCustomStats, ShowPathOnFailure   bool
+	CheckMarkers                         bool
 	// YAMLResults is result_format=yaml.
 	YAMLResults bool
 	// Pretty is pretty_results; nil leaves it to the format and the verbosity.

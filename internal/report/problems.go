@@ -10,6 +10,10 @@ import (
 )
 
 func (c *Console) warning(w diag.Warning) {
+	// From 2.19 on, action_warnings no longer hides anything.
+	if w.FromModule && c.HideModuleWarnings && c.Profile.OlderConsole {
+		return
+	}
 	label, t := "[WARNING]: ", toneWarn
 	if w.Deprecated {
 		if c.HideDeprecations {
@@ -21,14 +25,16 @@ func (c *Console) warning(w diag.Warning) {
 		}
 		label, t = "[DEPRECATION WARNING]: ", toneDeprecate
 	}
-	text := label + w.String()
+	oneLine := strings.TrimSpace(label + w.Msg + " " + w.Help)
 	switch {
-	case w.Pos.IsValid() || strings.Contains(w.Msg, "\n"):
-		c.errorLine(t, paragraph(text))
+	case w.Pos.IsValid():
+		c.errorLine(t, paragraph(label+w.String()))
 	case c.Profile.OlderConsole:
-		c.errorLine(t, wrap(text, c.width()))
+		c.errorLine(t, wrap(oneLine, c.width()))
+	case strings.Contains(w.Msg, "\n"):
+		c.errorLine(t, paragraph(label+w.String()))
 	default:
-		c.errorLine(t, strings.TrimSpace(label+w.Msg+" "+w.Help))
+		c.errorLine(t, oneLine)
 	}
 }
 
@@ -38,17 +44,28 @@ func (c *Console) fatal(err error) {
 	if c.Profile.PlainErrors {
 		label = "ERROR! "
 	}
-	c.errorLine(toneError, paragraph(label+c.render(err)))
+	c.errorLine(toneCause, c.render(label, err))
 }
 
 // render lays an error out, naming its place in the words that scripts know from the profile's Ansible.
-func (c *Console) render(err error) string {
-	text, pos := diag.Render(err), diag.PosOf(err)
-	if !c.Profile.PlainErrors || !pos.IsValid() || pos.Line == 0 {
-		return text
+func (c *Console) render(label string, err error) string {
+	pos := diag.PosOf(err)
+	if !c.Profile.PlainErrors || pos.Line == 0 {
+		return paragraph(label + diag.Render(err))
 	}
-	place := fmt.Sprintf("\n\nThe error appears to be in '%s': line %d, column %d.", pos.Path(), pos.Line, max(pos.Col, 1))
-	return strings.Replace(text, "\nOrigin: "+pos.String(), place, 1)
+	pos.Col = max(pos.Col, 1)
+	text := fmt.Sprintf("%s%v\n\nThe error appears to be in '%s': line %d, column %d, but may\n"+
+		"be elsewhere in the file depending on the exact syntax problem.\n", label, err, pos.Path(), pos.Line, pos.Col)
+	if lines, column := pos.Lines(2); lines != nil {
+		if len(lines) == 1 {
+			lines = []string{"", lines[0]}
+		}
+		text += fmt.Sprintf("\nThe offending line appears to be:\n\n%s\n%*s here\n", strings.Join(lines, "\n"), column, "^")
+	}
+	if help := diag.HelpOf(err); help != "" {
+		text += "\n" + help
+	}
+	return text
 }
 
 // paragraph sets text of several lines off with an empty one.
@@ -70,23 +87,28 @@ func (c *Console) explain(r event.Result) {
 	}
 	if text := paragraph("[ERROR]: " + explanation(r)); !c.errors[text] {
 		c.errors[text] = true
-		c.failureLine(toneError, text)
+		c.failureLine(toneCause, text)
 	}
 }
 
 func (c *Console) plainExplanation(r event.Result) {
 	if diag.PosOf(r.Err).IsValid() && !c.errors[diag.Render(r.Err)] {
 		c.errors[diag.Render(r.Err)] = true
-		c.errorLine(toneError, paragraph(c.render(r.Err)))
+		c.errorLine(toneError, c.render("", r.Err))
 	}
 	switch trace := strings.TrimSpace(r.Data.Text("exception")); {
 	case trace == "":
 	case c.Verbosity > 2:
 		c.failureLine(toneError, "The full traceback is:\n"+trace)
 	default:
-		c.failureLine(toneError, "An exception occurred during task execution. To see the full traceback, use -vvv. The error was: "+
-			trace[strings.LastIndexByte(trace, '\n')+1:])
+		c.failureLine(toneError, exceptionNotice(trace))
 	}
+}
+
+func exceptionNotice(trace string) string {
+	trace = strings.TrimSpace(trace)
+	return "An exception occurred during task execution. To see the full traceback, use -vvv. The error was: " +
+		trace[strings.LastIndexByte(trace, '\n')+1:]
 }
 
 const taskFailed = "Task failed: "

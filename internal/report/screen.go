@@ -58,8 +58,8 @@ func (s *screen) width() int { return max(79, s.Terminal-1) }
 
 // line writes text, which may hold anything, to standard output.
 func (s *screen) line(t tone, text string) {
-	text = Inert(strings.TrimSuffix(text, "\n"))
-	s.painted(s.Colors.paint(t, text))
+	text = Inert(text)
+	s.painted(s.Colors.paint(t, strings.TrimSuffix(text, "\n")))
 	s.log(t, text)
 }
 
@@ -72,10 +72,10 @@ func (s *screen) painted(text string) {
 
 // errorLine writes to standard error, after all that went to standard output before it.
 func (s *screen) errorLine(t tone, text string) {
-	text = Inert(strings.TrimSuffix(text, "\n"))
+	text = Inert(text)
 	s.erase()
 	s.flush()
-	fmt.Fprintln(s.Stderr, s.Colors.paint(t, text))
+	fmt.Fprintln(s.Stderr, s.Colors.paint(t, strings.TrimSuffix(text, "\n")))
 	s.log(t, text)
 }
 
@@ -93,14 +93,16 @@ func (s *screen) banner(title string) {
 }
 
 func (s *screen) log(t tone, text string) {
-	if s.Log == nil {
+	if s.Log == nil || t == toneDebug && s.Profile.OlderConsole {
 		return
 	}
 	level := "INFO"
-	switch t {
-	case toneError, toneUnreachable:
+	switch {
+	case s.Profile.OlderConsole:
+		level = ""
+	case t == toneCause:
 		level = "ERROR"
-	case toneWarn, toneDeprecate:
+	case t == toneWarn:
 		level = "WARNING"
 	}
 	fmt.Fprintf(s.Log, "%s p=%d u=%s n=ansible %s| %s\n", time.Now().Format("2006-01-02 15:04:05,000"),

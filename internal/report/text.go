@@ -76,19 +76,6 @@ func clip(text string, width int) string {
 	return text
 }
 
-// wrap fills lines of the given width with the words of text.
-func wrap(text string, width int) string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && columns(lines[last])+1+columns(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Duration writes d with as much precision as a reader can use.
 func Duration(d time.Duration) string {
 	switch {

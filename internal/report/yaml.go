@@ -24,7 +24,7 @@ func yamlResult(data *value.Dict, indent int, readable bool) (string, error) {
 	out.WriteString("\n")
 	for line := range strings.Lines(text) {
 		if line != "\n" {
-			out.WriteString(strings.Repeat(" ", cmp.Or(indent, 4)))
+			out.WriteString(strings.Repeat(" ", cmp.Or(indent, defaultIndent)))
 		}
 		out.WriteString(line)
 	}

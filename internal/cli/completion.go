@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) completionCommand() *cobra.Command {
+	var program string
+	links := slices.Sorted(maps.Keys(a.linkedCommands()))
+	command := &cobra.Command{
+		Use:       "completion {bash | zsh | fish}",
+		Short:     "Print a script with which a shell completes commands and flags",
+		Example:   "  source <(muster completion bash)\n  source <(muster completion bash --link ansible-playbook)",
+		ValidArgs: []string{"bash", "zsh", "fish"},
+		Args:      needs("SHELL", cobra.ExactArgs(1)),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := checkChoice("link", program, links...); err != nil {
+				return err
+			}
+			switch root := a.rootCommand(cmp.Or(program, "muster")); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(a.stdout, true)
+			case "zsh":
+				return root.GenZshCompletion(a.stdout)
+			case "fish":
+				return root.GenFishCompletion(a.stdout, true)
+			}
+			return usageError(command, errors.New("the shell must be bash, zsh or fish"))
+		},
+	}
+	command.Flags().StringVar(&program, "link", "", "complete the link of this `name`, such as ansible-playbook, instead of muster")
+	completeWith(command, "link", links...)
+	return command
+}
+
+// isCompleting reports whether a completion script is the caller.
+func isCompleting(args []string) bool {
+	return len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd)
+}
+
+func completeWith(command *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// checkChoice accepts an empty value too.
+func checkChoice(flag, given string, choices ...string) error {
+	if given == "" || slices.Contains(choices, given) {
+		return nil
+	}
+	return &exitError{exitUsage, fmt.Errorf("--%s is %q; choose one of %s", flag, given, strings.Join(choices, ", "))}
+}
