@@ -23,7 +23,7 @@ func (s *Services) Choose(found content.Action) Action {
 	case s.hasNativeAction(found):
 		return s.Actions[found.Name]
 	case s.isActionPlugin(found):
-		return Action{Run: runPlugin, Async: true}
+		return Action{Run: runPlugin, Async: true, Once: s.Content.BypassesHostLoop(found)}
 	}
 	return Action{Run: runPlainModule, Async: true, OneCall: hasModule && !found.Local && !gathersFacts(found.Name)}
 }

@@ -20,13 +20,15 @@ type Exec struct {
 	Shell, Line    string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Terminal gives the command one, whose output goes to Stdout.
+	Terminal bool
 }
 
 // Request asks an agent to run the command. The result holds `rc`.
 func (e Exec) Request() *module.Request {
 	req := &module.Request{
 		Module:  serviceExec,
-		Args:    value.NewDict().Set("shell", value.String(e.Shell)).Set("line", value.String(e.Line)),
+		Args:    value.NewDict().Set("shell", value.String(e.Shell)).Set("line", value.String(e.Line)).Set("terminal", value.Bool(e.Terminal)),
 		Outputs: map[string]io.Writer{"stdout": e.Stdout, "stderr": e.Stderr},
 	}
 	if e.Stdin != nil {
@@ -54,7 +56,13 @@ func execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
 		defer stdin.Close()
 		command.Stdin = stdin
 	}
-	outcome, err := h.Run(ctx, command)
+	var outcome module.Outcome
+	var err error
+	if req.Args.Flag("terminal") {
+		outcome, err = runOnTerminal(ctx, h, command)
+	} else {
+		outcome, err = h.Run(ctx, command)
+	}
 	if outcome.RC < 0 {
 		outcome.RC = 128 - outcome.RC
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"muster/internal/action"
@@ -25,7 +26,7 @@ func (b *Bridge) RunAction(ctx context.Context, t *action.Task, found content.Ac
 		// Where only muster has an action, Ansible makes a plain module call.
 		plugin = "ansible.builtin.normal"
 	}
-	return b.runTask(ctx, t, "action", message{"plugin": plugin})
+	return b.runTask(ctx, t, "action", message{"plugin": plugin, "apart": found.ActionPath != "" && !b.options.Content.IsCorePath(found.ActionPath)})
 }
 
 // runAsAnsibleDoes has ansible-core copy a module to the host and start it, through plain commands.
@@ -50,7 +51,8 @@ func (b *Bridge) runTask(ctx context.Context, t *action.Task, method string, par
 	} else if err != nil {
 		return nil, err
 	}
-	params["task"], params["target"] = describeRunningTask(t), describeTarget(t, target, foreign)
+	params["task"], params["play"] = describeRunningTask(t, target), describePlay(t.Event.Play)
+	params["target"] = describeTarget(t, target, foreign)
 	slots := b.actions
 	if method == "module" {
 		slots = b.slowModules
@@ -82,7 +84,7 @@ func (b *Bridge) runTask(ctx context.Context, t *action.Task, method string, par
 	}).(*value.Dict), nil
 }
 
-func describeRunningTask(t *action.Task) taskData {
+func describeRunningTask(t *action.Task, target remote.Target) taskData {
 	task, environment := describeTask(t.Event), value.NewDict()
 	for _, entry := range t.Env {
 		name, text, _ := strings.Cut(entry, "=")
@@ -95,8 +97,9 @@ func describeRunningTask(t *action.Task) taskData {
 	k := task.Keywords
 	k["action"], k["args"], k["environment"], k["collections"] = t.CalledAs, t.Args, []*value.Dict{environment}, nil
 	k["check_mode"], k["diff"], k["no_log"], k["delegate_to"] = t.Check, t.Diff, t.NoLog, orNone(t.DelegateTo)
+	k["become"], k["become_user"], k["become_method"] = target.Becomes(), orNone(target.Become.User), orNone(target.Become.Method)
 	if len(t.Collections) > 0 {
-		k["collections"] = append(t.Collections[:len(t.Collections):len(t.Collections)], content.Legacy)
+		k["collections"] = append(slices.Clip(t.Collections), content.Legacy)
 	}
 	if t.Async != nil {
 		k["async_val"] = int(t.Async.Limit.Seconds())

@@ -53,6 +53,11 @@ type Bridge struct {
 	cacheDir string
 	store    forkserver.Store
 
+	// These are set before any call.
+	commandLine CommandLine
+	runVars     *value.Dict
+	callbacks   *Callbacks
+
 	mu     sync.Mutex
 	zygote *forkserver.Zygote
 	idle   []*worker
@@ -64,6 +69,8 @@ type Bridge struct {
 	interpreters memo[discovery, string]
 	localNames   memo[string, []string]
 	pluginVars   memo[string, *value.Dict]
+	// parsed holds the inventory sources that a plugin has been given.
+	parsed sync.Map
 }
 
 // New returns a Bridge.

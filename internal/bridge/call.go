@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"muster/internal/content"
 	"muster/internal/diag"
 	"muster/internal/jinja"
 	"muster/internal/remote"
@@ -44,10 +42,11 @@ func (c *call) run(ctx context.Context, slots limit, method string, params any) 
 }
 
 func (c *call) runOn(ctx context.Context, w *worker, method string, params any) (value.Value, error) {
-	request, err := c.encode(value.From(map[string]any{"method": method, "params": params, "setting": c.setting()}))
+	encoded, err := c.encode(value.From(params))
 	if err != nil {
 		return nil, err
 	}
+	request := value.From(message{"method": method, "params": encoded, "setting": c.settingFor(w)})
 	reply, err := w.converse(ctx, request.(*value.Dict), func(question *value.Dict) *value.Dict {
 		return c.reply(ctx, c.decode(question).(*value.Dict))
 	})
@@ -62,36 +61,6 @@ func (c *call) runOn(ctx context.Context, w *worker, method string, params any) 
 		return nil, jinja.Undefined("%s", reply.Text("error"))
 	}
 	return nil, errors.New(reply.Text("error"))
-}
-
-// setting tells a worker where the run has found plugins so far.
-type setting struct {
-	Verbosity    int                 `key:"verbosity"`
-	BaseDir      string              `key:"basedir"`
-	PlaybookDirs []string            `key:"playbook_dirs"`
-	PluginDirs   map[string][]string `key:"plugin_dirs"`
-}
-
-func (c *call) setting() setting {
-	finder := c.options.Content
-	s := setting{Verbosity: c.options.Verbosity, PlaybookDirs: finder.PlaybookDirs(), PluginDirs: map[string][]string{}}
-	for _, kind := range []content.Kind{
-		content.ModuleUtils, content.Actions, content.Filters, content.Tests, content.Lookups,
-		content.Vars, content.Inventories, content.Caches, content.Callbacks, content.Connections, content.Becomes,
-	} {
-		s.PluginDirs[string(kind)] = finder.AdjacentDirs(kind)
-	}
-	// The command line can add to the configured folders of modules.
-	s.PluginDirs[string(content.Modules)] = finder.Dirs(content.Modules)
-	if s.BaseDir, _ = filepath.Abs("."); len(s.PlaybookDirs) > 0 {
-		s.BaseDir = s.PlaybookDirs[0]
-	}
-	if c.scope != nil {
-		if dir, _, ok := c.scope.Lookup("playbook_dir"); ok {
-			s.BaseDir = value.Text(dir)
-		}
-	}
-	return s
 }
 
 func (c *call) reply(ctx context.Context, question *value.Dict) *value.Dict {
@@ -120,6 +89,8 @@ func (c *call) answer(ctx context.Context, question string, params *value.Dict) 
 		return c.encodeText(value.String(string(plaintext)).Marked(value.Secret)), err
 	case "variables":
 		return c.variables(params.Text("host"), params.List("names"))
+	case "extra_vars":
+		return c.encode(c.sendable(c.commandLine.ExtraVars))
 	case "hosts":
 		return value.Strings(c.hostvars().Names()), nil
 	case "has_host":

@@ -36,6 +36,8 @@ type Callbacks struct {
 	ctx     context.Context
 	worker  *worker
 	failed  bool
+	// variables are what the plugins see of the run's.
+	variables value.Scope
 }
 
 // Callbacks returns the sink for the callback plugins. It starts Python only if some plugin wants the run.
@@ -48,7 +50,8 @@ func (b *Bridge) Callbacks(ctx context.Context, options CallbackOptions) (*Callb
 			return nil, errorOr(err, "Could not load '%s' callback plugin.", options.StdoutPlugin)
 		}
 	}
-	return &Callbacks{bridge: b, options: options, ctx: ctx}, nil
+	b.callbacks = &Callbacks{bridge: b, options: options, ctx: ctx}
+	return b.callbacks, nil
 }
 
 func errorOr(err error, format string, args ...any) error {
@@ -80,10 +83,7 @@ func (c *Callbacks) load() {
 	if c.worker != nil || c.failed {
 		return
 	}
-	wanted := append(c.selfEnabled(), c.options.Enabled...)
-	if c.options.StdoutPlugin != "" {
-		wanted = append(wanted, c.options.StdoutPlugin)
-	}
+	wanted := c.wanted()
 	if len(wanted) == 0 {
 		return
 	}
@@ -99,11 +99,19 @@ func (c *Callbacks) load() {
 	c.worker.sayTo(func(line string) { fmt.Fprintln(c.options.Stdout, line) })
 	loaded := c.send(message{
 		"event": "load", "stdout": c.options.StdoutPlugin, "enabled": c.options.Enabled, "colored": c.options.Color,
-		"command_line": message{"args": c.options.Playbooks, "check": c.options.Check, "verbosity": c.bridge.options.Verbosity},
+		"command_line": message{"args": value.Strings(c.options.Playbooks), "check": c.options.Check},
 	})
 	if !loaded && !c.worker.ended {
 		c.worker.end()
 	}
+}
+
+func (c *Callbacks) wanted() []string {
+	wanted := append(c.selfEnabled(), c.options.Enabled...)
+	if c.options.StdoutPlugin != "" {
+		wanted = append(wanted, c.options.StdoutPlugin)
+	}
+	return wanted
 }
 
 // selfEnabled lists the user's callback plugins that Ansible would run without being asked to.
@@ -120,7 +128,7 @@ func (c *Callbacks) selfEnabled() []string {
 }
 
 func (c *Callbacks) send(m message) bool {
-	result, err := c.bridge.newCall(nil).runOn(c.ctx, c.worker, "callbacks", m)
+	result, err := c.bridge.newCall(c.variables).runOn(c.ctx, c.worker, "callbacks", m)
 	if err != nil {
 		c.warn(err)
 		return false

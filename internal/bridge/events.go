@@ -2,7 +2,9 @@ package bridge
 
 import (
 	"cmp"
+	"strings"
 
+	"muster/internal/content"
 	"muster/internal/event"
 	"muster/internal/value"
 )
@@ -13,22 +15,40 @@ type message map[string]any
 // taskData is what tasks.py makes a Task of.
 type taskData struct {
 	ID             int      `key:"id"`
+	Title          string   `key:"title"`
 	Path           string   `key:"path"`
 	Role           string   `key:"role"`
 	RolePath       string   `key:"role_path"`
 	SearchPath     []string `key:"search_path"`
 	ResolvedAction string   `key:"resolved_action"`
+	Handler        bool     `key:"handler"`
+	Loops          bool     `key:"loops"`
 	Keywords       message  `key:"keywords"`
 }
 
 func describeTask(t *event.Task) taskData {
 	return taskData{
-		ID: t.ID, Path: t.Pos.FileLine(), Role: t.Role, ResolvedAction: t.Action,
+		ID: t.ID, Title: t.Name, Path: t.Pos.FileLine(), Role: t.Role, Handler: t.Handler,
+		ResolvedAction: strings.TrimPrefix(cmp.Or(t.Resolved, t.Action), content.Legacy+"."),
 		Keywords: message{
-			"name": t.Name, "action": t.Action, "args": value.NewDict().Update(t.Args),
-			"tags": t.Tags, "check_mode": t.Check, "no_log": t.NoLog,
+			"action": t.Action, "args": value.NewDict().Update(t.Args), "tags": t.Tags, "check_mode": t.Check, "no_log": t.NoLog,
 		},
 	}
+}
+
+// playData is what tasks.py makes a Play of.
+type playData struct {
+	Path     string  `key:"path"`
+	Keywords message `key:"keywords"`
+}
+
+func describePlay(p *event.Play) playData {
+	if p == nil {
+		return playData{Keywords: message{}}
+	}
+	return playData{Path: p.Pos.FileLine(), Keywords: message{
+		"name": p.Name, "hosts": []string{p.Pattern}, "strategy": cmp.Or(p.Strategy, "linear"), "check_mode": p.Check,
+	}}
 }
 
 func describeEvent(e event.Event) []message {
@@ -36,19 +56,17 @@ func describeEvent(e event.Event) []message {
 	case event.PlaybookStarted:
 		return []message{{"event": "playbook", "path": e.Path}}
 	case event.PlayStarted:
-		p := e.Play
-		keywords := message{"name": p.Name, "hosts": []string{p.Pattern}, "strategy": cmp.Or(p.Strategy, "linear"), "check_mode": p.Check}
-		return []message{{"event": "play", "path": p.Pos.FileLine(), "keywords": keywords}}
+		return []message{{"event": "play", "play": describePlay(e.Play), "hosts": e.Play.Hosts}}
 	case event.NoHostsMatched:
 		return []message{{"event": "plain", "method": "v2_playbook_on_no_hosts_matched"}}
 	case event.NoHostsRemaining:
 		return []message{{"event": "plain", "method": "v2_playbook_on_no_hosts_remaining"}}
 	case event.TaskStarted:
-		return []message{{"event": "task", "task": describeTask(e.Task), "handler": e.Task.Handler}}
+		return []message{{"event": "task", "task": describeTask(e.Task)}}
 	case event.HostStarted:
 		return []message{{"event": "host", "task": describeTask(e.Task), "host": e.Host}}
 	case event.Notified:
-		return []message{{"event": "notify", "task": describeTask(&event.Task{Name: e.Handler}), "host": e.Host}}
+		return []message{{"event": "notify", "task": describeTask(&event.Task{Name: e.Handler, Handler: true}), "host": e.Host}}
 	case event.Included:
 		variables := message{}
 		if e.Label != nil {
@@ -98,10 +116,7 @@ func describeOutcome(prefix string, r event.Result, data *value.Dict) []message 
 func describeResult(method string, r event.Result, data *value.Dict) message {
 	task := describeTask(r.Task)
 	task.Keywords["ignore_errors"], task.Keywords["diff"], task.Keywords["delegate_to"] = r.Ignored, r.ShowDiff, orNone(r.DelegatedTo)
-	if r.Loop {
-		// Plugins only ask whether the task has a loop.
-		task.Keywords["loop"] = []bool{true}
-	}
+	task.Loops = r.Loop
 	return message{"event": "result", "method": method, "task": task, "host": r.Host, "data": data, "ignored": r.Ignored}
 }
 

@@ -25,7 +25,11 @@ func (b *Bridge) ParseInventory(ctx context.Context, plugin, source string, soFa
 			"vars": call.sendable(group.Vars), "hosts": inventory.Names(group.Hosts), "children": groupNames(group.Children),
 		}))
 	}
-	result, err := call.run(ctx, b.lookups, "inventory", map[string]any{"plugin": plugin, "source": source, "hosts": hosts, "groups": groups})
+	// A source comes again only for `meta: refresh_inventory`.
+	_, again := b.parsed.LoadOrStore([2]string{plugin, source}, true)
+	result, err := call.run(ctx, b.lookups, "inventory", message{
+		"plugin": plugin, "source": source, "hosts": hosts, "groups": groups, "cache": !again && !b.commandLine.FlushCache,
+	})
 	parsed, _ := result.(*value.Dict)
 	if parsed.Flag("trusted") {
 		return value.Mark(parsed.Dict("listing"), value.Trusted).(*value.Dict), nil

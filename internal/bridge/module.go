@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 
 	"muster/internal/action"
 	"muster/internal/content"
@@ -39,8 +38,8 @@ func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Ac
 	if err != nil {
 		return nil, err
 	}
-	// The fact spares later tasks the search, but only where facts are the acting host's.
-	if interpreter.discovered && t.DelegateTo == "" && req.Async == nil {
+	// The fact spares later tasks the search. The engine gives it to the host that acted.
+	if interpreter.discovered && req.Async == nil {
 		facts := value.NewDict().Update(result.Dict("ansible_facts"))
 		result.Set("ansible_facts", facts.Set(discoveredFact, value.String(interpreter.program).Marked(value.Unsafe)))
 	}
@@ -72,10 +71,12 @@ func (b *Bridge) runThroughAgent(ctx context.Context, t *action.Task, p *payload
 	if err != nil {
 		return nil, err
 	}
+	variables := actingVariables{task: t}
 	job, err := json.Marshal(forkserver.Job{
 		Payload: p.ID, Interpreter: with.commandLine(), Program: path.Base(found.ModulePath), Python: p.Python, Transient: target.BuildsImage(),
+		OpenFiles: variables.number("ansible_python_module_rlimit_nofile", 0),
 	})
-	if err != nil {
+	if err := errors.Join(err, variables.err); err != nil {
 		return nil, err
 	}
 	forked := *req
@@ -111,6 +112,9 @@ func (b *Bridge) withInternalArgs(t *action.Task, target remote.Target, req *mod
 		"remote_tmp":         variables.text("ansible_remote_tmp", cfg.RemoteTmp),
 		"socket":             nil, "tmpdir": nil, "keep_remote_files": false,
 	}
+	if info := variables.text("ansible_target_log_info", ""); info != "" {
+		internal["target_log_info"] = info
+	}
 	if b.options.Content.Core() != nil && b.tracksTrust() && req.Verbosity >= 3 {
 		internal["tracebacks_for"] = []string{"error"}
 	}
@@ -119,42 +123,4 @@ func (b *Bridge) withInternalArgs(t *action.Task, target remote.Target, req *mod
 		args.Set("_ansible_"+name, v)
 	}
 	return args, variables.err
-}
-
-// actingVariables reads settings of the host that acts, and keeps the first error.
-type actingVariables struct {
-	task *action.Task
-	err  error
-}
-
-func (a *actingVariables) get(name string) value.Value {
-	v, found, err := a.task.ActingVariable(name)
-	if a.err == nil {
-		a.err = err
-	}
-	if !found || err != nil || value.IsOmit(v) {
-		return value.None
-	}
-	return v
-}
-
-func (a *actingVariables) text(name, fallback string) string {
-	if v := a.get(name); value.Truthy(v) {
-		return strings.TrimSpace(value.Text(v))
-	}
-	return fallback
-}
-
-func (a *actingVariables) flag(name string, fallback bool) bool {
-	if flag, ok := value.ParseBool(a.get(name)); ok {
-		return flag
-	}
-	return fallback
-}
-
-func actingHost(t *action.Task) string {
-	if t.DelegateTo != "" {
-		return t.DelegateTo
-	}
-	return t.Host
 }

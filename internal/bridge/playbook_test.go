@@ -16,6 +16,8 @@ import (
 type site struct {
 	*testing.T
 	dir, python string
+	// fleet is nil for a site that runs only on the controller.
+	fleet *testenv.Fleet
 }
 
 func newSite(t *testing.T, ansible string) site {
@@ -30,20 +32,29 @@ func newSite(t *testing.T, ansible string) site {
 	return s
 }
 
+// command takes the words of args that start with ANSIBLE_ for the environment.
+func (s site) command(args string) *exec.Cmd {
+	environment := []string{"-i", "PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + s.dir, "MUSTER_ANSIBLE_PYTHON=" + s.python}
+	words := []string{testenv.Muster(s), "playbook"}
+	for _, word := range strings.Fields(args) {
+		if strings.HasPrefix(word, "ANSIBLE_") {
+			environment = append(environment, word)
+		} else {
+			words = append(words, word)
+		}
+	}
+	cmd := exec.CommandContext(s.Context(), "env", append(environment, words...)...)
+	if s.fleet != nil {
+		cmd = s.fleet.Command("env", append(cmd.Args[1:], "-i", s.fleet.Inventory)...)
+	}
+	cmd.Dir = s.dir
+	return cmd
+}
+
 // play runs muster, and checks whether it succeeds and what it says.
 func (s site) play(args string, succeeds bool, says ...string) {
 	s.Helper()
-	words := strings.Fields(args)
-	cmd := exec.CommandContext(s.Context(), testenv.Muster(s), "playbook")
-	cmd.Dir, cmd.Env = s.dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + s.dir, "MUSTER_ANSIBLE_PYTHON=" + s.python}
-	for _, word := range words {
-		if strings.HasPrefix(word, "ANSIBLE_") {
-			cmd.Env = append(cmd.Env, word)
-		} else {
-			cmd.Args = append(cmd.Args, word)
-		}
-	}
-	out, err := cmd.CombinedOutput()
+	out, err := s.command(args).CombinedOutput()
 	if (err == nil) != succeeds {
 		s.Fatalf("%s: %v\n%s", args, err, out)
 	}
@@ -68,6 +79,7 @@ func TestEveryCore(t *testing.T) {
 			s := newSite(t, ansible(t))
 			s.play("modules.yml", true, "the probe warns", "the probe is old")
 			s.play("plugins.yml", true, "tally: near failed carry, ignored=True", "tally: ['near']")
+			s.play("objects.yml", true)
 			s.play("cached.yml ANSIBLE_STDOUT_CALLBACK=printer", true, "printer: assert is ok on near")
 			s.play("faults.yml", true, "the filter prints")
 			s.play("files.yml --modules=python", true)

@@ -28,10 +28,13 @@ type worker struct {
 	drained  chan struct{}
 	say      atomic.Pointer[func(line string)]
 	ended    bool
+	// knownRoots and knownRun tell which setting it was last sent.
+	knownRoots int
+	knownRun   *value.Dict
 }
 
 func newWorker(child *forkserver.Child, say func(string)) *worker {
-	w := &worker{child: child, messages: bufio.NewReader(child.Stdout), drained: make(chan struct{})}
+	w := &worker{child: child, messages: bufio.NewReader(child.Stdout), drained: make(chan struct{}), knownRoots: -1}
 	w.sayTo(say)
 	go func() {
 		defer close(w.drained)

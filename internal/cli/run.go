@@ -15,6 +15,7 @@ import (
 	"muster/internal/action/catalog"
 	"muster/internal/artifact"
 	"muster/internal/engine"
+	"muster/internal/event"
 	"muster/internal/module/builtin"
 	"muster/internal/playbook"
 	"muster/internal/remote"
@@ -121,10 +122,11 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	playbook.WarnIfReserved(w.bus.Warn, w.profile, w.extraVars)
 	fetching := artifact.OptionsFrom(w.config.Muster)
 	fetching.Emit = w.bus.Emit
+	trace := func(line string) { w.bus.Emit(event.Message{Verbosity: 3, Text: line}) }
 	services := &action.Services{
 		Artifacts: artifact.New(fetching),
 		Config:    w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
-		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir}), Modules: builtin.Table(), Actions: catalog.Actions(),
+		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir, Trace: trace}), Modules: builtin.Table(), Actions: catalog.Actions(),
 		Python: w.python, ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
 	}
 	loader := &playbook.Loader{

@@ -2,6 +2,8 @@ package content
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,6 +61,15 @@ func (f *Finder) ResolveAction(name string, collections []string) (Action, bool,
 		action.Local = action.Local || plugin.Local
 	}
 	return action, hasModule || hasPlugin, nil
+}
+
+// BypassesHostLoop reports whether an action plugin asks to run for the first host of a batch only.
+func (f *Finder) BypassesHostLoop(action Action) bool {
+	bypasses, _ := f.bypassing.get(action.ActionPath, func() (bool, error) {
+		source, err := os.ReadFile(action.ActionPath)
+		return regexp.MustCompile(`(?m)^\s+BYPASS_HOST_LOOP\b[^=\n]*= *True`).Match(source), err
+	})
+	return bypasses
 }
 
 // MissingCollection returns the collection that would have to be installed for a plugin's name to resolve, or "".

@@ -33,6 +33,11 @@ const (
 	Becomes     Kind = "become"
 )
 
+// Kinds returns every Kind.
+func Kinds() []Kind {
+	return []Kind{Modules, ModuleUtils, Actions, Filters, Tests, Lookups, Vars, Inventories, Caches, Callbacks, Connections, Becomes}
+}
+
 // folder is where plugins of the kind sit beside a playbook or in a role.
 func (k Kind) folder() string {
 	switch k {
@@ -71,6 +76,8 @@ type memory struct {
 	listings   memo[string, []os.DirEntry]
 	configured memo[Kind, []string]
 	routings   memo[string, *routing]
+	replaced   memo[replacement, bool]
+	bypassing  memo[string, bool]
 }
 
 // New returns a Finder, which reads nothing until it is asked. core is nil when no ansible-core is installed.
@@ -135,6 +142,9 @@ func (f *Finder) snapshot(list *[]string) []string {
 
 // PlaybookDirs returns the folders given to AddPlaybookDir.
 func (f *Finder) PlaybookDirs() []string { return f.snapshot(&f.playbookDirs) }
+
+// Roots counts the folders added so far, and so tells whether the search has changed.
+func (f *Finder) Roots() int { return len(f.snapshot(&f.roots)) + len(f.PlaybookDirs()) }
 
 // AdjacentDirs returns the existing folders of a kind beside playbooks and in roles, in search order.
 func (f *Finder) AdjacentDirs(kind Kind) []string {

@@ -27,6 +27,21 @@ func (f *Finder) ResolvePlugin(kind Kind, name string) (Plugin, bool, error) {
 	return f.resolve(kind, name, nil)
 }
 
+// Replaces reports whether one of the user's own files answers to a plugin's name.
+func (f *Finder) Replaces(kind, name string) bool {
+	name = strings.TrimPrefix(name, Legacy+".")
+	found, _ := f.replaced.get(replacement{kind, name, f.Roots()}, func() (bool, error) {
+		return f.findLocal(Kind(kind), name) != "", nil
+	})
+	return found
+}
+
+// replacement is a question to Replaces, which every task asks.
+type replacement struct {
+	kind, name string
+	roots      int
+}
+
 func (f *Finder) resolve(kind Kind, name string, collections []string) (Plugin, bool, error) {
 	if name == "" || strings.Contains(name, "/") {
 		return Plugin{}, false, nil

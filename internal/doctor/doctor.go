@@ -118,8 +118,8 @@ func (x *examination) variables(layers []playbook.Layer) {
 		x.templates(layer.Vars, Unchecked)
 		connection, _ := layer.Vars.Get("ansible_connection")
 		method, _ := layer.Vars.Get("ansible_become_method")
-		x.transport("connection", connection, remote.CheckConnection)
-		x.transport("become", method, remote.CheckBecomeMethod)
+		x.transport("connection", connection)
+		x.transport("become", method)
 	}
 }
 
@@ -131,12 +131,12 @@ func literal(v value.Value) (string, diag.Pos) {
 	return "", diag.Pos{}
 }
 
-func (x *examination) transport(kind string, v value.Value, check func(string) error) {
+func (x *examination) transport(kind string, v value.Value) {
 	name, pos := literal(v)
 	if name == "" {
 		return
 	}
-	err := check(name)
+	_, err := x.Connections.Native(kind, name)
 	if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
 		if _, found, _ := x.Content.ResolvePlugin(content.Kind(kind), name); found {
 			x.report.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
@@ -160,10 +160,10 @@ func (x *examination) steps(play *playbook.Play, steps []playbook.Step) {
 func (x *examination) task(play *playbook.Play, t *playbook.Task) {
 	x.taskTemplates(play, t)
 	if setting := t.Setting(playbook.Connection); setting != nil {
-		x.transport("connection", setting.Value, remote.CheckConnection)
+		x.transport("connection", setting.Value)
 	}
 	if setting := t.Setting(playbook.BecomeMethod); setting != nil {
-		x.transport("become", setting.Value, remote.CheckBecomeMethod)
+		x.transport("become", setting.Value)
 	}
 	switch {
 	case t.Fault != nil:

@@ -41,6 +41,8 @@ type Job struct {
 	Python  *Entry
 	// Transient leaves nothing on the host, which is to become an image.
 	Transient bool
+	// OpenFiles is the soft limit that a Python module gets, and 0 for the usual one.
+	OpenFiles int
 }
 
 // Entry says how to start a Python module.

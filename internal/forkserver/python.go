@@ -39,7 +39,7 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 	}
 	defer child.Close()
 	// The zygote never sees the environment or the parameters, so no later child inherits a secret.
-	setting, err := json.Marshal(map[string]any{"env": rest, "dir": req.Dir})
+	setting, err := json.Marshal(map[string]any{"env": rest, "dir": req.Dir, "open_files": job.OpenFiles})
 	if err != nil {
 		return module.Outcome{}, err
 	}

@@ -1,10 +1,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -161,11 +163,29 @@ func (c *connection) awaitTurn(ctx context.Context) (done func(), err error) {
 }
 
 func (c *connection) start(line string) (*launch.Process, error) {
-	p, err := launch.Start(c.commands.Command(line))
+	p, err := launch.Start(c.command(line))
 	if err != nil {
 		return nil, unreachable(c.settings.Connection, err.Error())
 	}
 	return p, nil
+}
+
+func (c *connection) command(line string) *exec.Cmd {
+	cmd := c.commands.Command(line)
+	c.trace(shellwords.Join(cmd.Args))
+	return cmd
+}
+
+// trace words a command as Ansible does at -vvv.
+func (c *connection) trace(command string) {
+	if c.pool.options.Trace == nil {
+		return
+	}
+	verb := "EXEC "
+	if c.settings.Connection == transport.SSH {
+		verb = "SSH: EXEC "
+	}
+	c.pool.options.Trace("<" + cmp.Or(c.settings.Host, "localhost") + "> " + verb + command)
 }
 
 func awaitSignal(ctx context.Context) {

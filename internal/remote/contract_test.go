@@ -21,6 +21,7 @@ import (
 func contract(t *testing.T, session *remote.Session) {
 	dir := shellContract(t, session)
 	t.Run("calls", func(t *testing.T) { testCalls(t, session) })
+	t.Run("terminal", func(t *testing.T) { testTerminal(t, session) })
 	t.Run("cancel", func(t *testing.T) { testCancel(t, session, dir) })
 }
 
@@ -51,6 +52,18 @@ func testFiles(t *testing.T, session *remote.Session, path string) {
 	failsWith(t, session.Get(t.Context(), path+".missing", io.Discard), "failed to transfer file from")
 	broken := io.MultiReader(strings.NewReader("a part"), iotest.ErrReader(errors.New("bad sector")))
 	failsWith(t, session.Put(t.Context(), path, broken), "bad sector")
+}
+
+func testTerminal(t *testing.T, session *remote.Session) {
+	const line = `echo out; echo err >&2; { true </dev/tty; } 2>/dev/null && [ -t 0 ] && echo attached; (trap '' HUP; sleep 2 &) && exit 3`
+	want := "out\n"
+	if session.Target().Connection == "ssh" {
+		want = "out\r\nerr\r\nattached\r\n"
+	}
+	result, err := session.ExecOnTerminal(t.Context(), line, nil)
+	check(t, err)
+	equal(t, "stdout", string(result.Stdout), want)
+	equal(t, "status", result.RC, 3)
 }
 
 func testCalls(t *testing.T, session *remote.Session) {

@@ -42,6 +42,8 @@ type Options struct {
 	MaxConnections int
 	// Agents default to those in this binary.
 	Agents launch.Agents
+	// Trace, when set, hears of each command that is started to reach a host. No password is among its words.
+	Trace func(line string)
 }
 
 // Pool keeps one connection for each distinct setting, until it is closed. Any goroutine may use it.

@@ -31,8 +31,19 @@ type ExecResult struct {
 // Exec runs a command line, and needs no agent. Over ssh the login shell runs it, unless the target becomes
 // another user. stdin may be nil. Each output may be as large as wire.MaxMessage.
 func (s *Session) Exec(ctx context.Context, command string, stdin io.Reader) (ExecResult, error) {
+	return s.collect(ctx, agent.Exec{Line: command, Stdin: stdin})
+}
+
+// ExecOnTerminal is Exec for the user's own commands, to which Ansible gives a terminal over ssh:
+// their lines then end in \r\n, and their stderr is part of their stdout. A host without an agent gives none.
+func (s *Session) ExecOnTerminal(ctx context.Context, command string, stdin io.Reader) (ExecResult, error) {
+	return s.collect(ctx, agent.Exec{Line: command, Stdin: stdin, Terminal: s.target.Terminal})
+}
+
+func (s *Session) collect(ctx context.Context, e agent.Exec) (ExecResult, error) {
 	var stdout, stderr limitedBuffer
-	rc, err := s.run(ctx, agent.Exec{Line: command, Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
+	e.Stdout, e.Stderr = &stdout, &stderr
+	rc, err := s.run(ctx, e)
 	return ExecResult{Stdout: stdout.data, Stderr: stderr.data, RC: rc}, err
 }
 
@@ -150,9 +161,9 @@ func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int,
 func (c *connection) startPlain(ctx context.Context, b Become, e agent.Exec) (*launch.Process, error) {
 	switch {
 	case b.Method != "":
-		return b.Start(ctx, c.commands.Command, e.Line)
+		return b.Start(ctx, c.command, e.Line)
 	case e.Shell != "":
-		return launch.StartPastBanners(ctx, c.commands.Command, e.Shell, e.Line)
+		return launch.StartPastBanners(ctx, c.command, e.Shell, e.Line)
 	}
 	return c.start(e.Line)
 }

@@ -25,6 +25,8 @@ type Become = launch.Become
 type Target struct {
 	transport.Settings
 	Become Become
+	// Terminal is ssh's use_tty.
+	Terminal bool
 }
 
 // LocalTarget is the controller itself, as the user who runs muster.
@@ -52,6 +54,11 @@ type Defaults struct {
 	config.Connections
 	// Password is the connection's.
 	Password string
+	// NoTerminal is the setting usetty, turned off.
+	NoTerminal bool
+	// Replaced reports whether a file of the user's takes the place of the "connection" or "become" plugin
+	// of this name. It may be nil.
+	Replaced func(kind, name string) bool
 }
 
 // Resolve lays a host's ansible_* variables over the keywords, and those over the defaults.
@@ -59,6 +66,7 @@ type Defaults struct {
 func Resolve(name string, get func(variable string) (value.Value, bool, error), k Keywords, d *Defaults) (Target, error) {
 	r := resolver{variables: variables{get: get}, keywords: k, defaults: d}
 	target := Target{Settings: r.settings(name)}
+	target.Terminal = target.Connection == transport.SSH && r.flag(!d.NoTerminal, "ansible_ssh_use_tty")
 	if r.flag(k.Become, "ansible_become") {
 		target.Become = r.become(target.Settings)
 	}
@@ -72,34 +80,26 @@ func Resolve(name string, get func(variable string) (value.Value, bool, error), 
 	return target, nil
 }
 
-// CheckConnection returns why muster cannot stand in for a connection plugin, or nil.
-func CheckConnection(name string) error {
-	_, err := connectionKind(name)
-	return err
-}
-
-func connectionKind(name string) (string, error) {
-	kind, err := transport.Kind(name)
-	if errors.Is(err, transport.ErrNoKind) {
-		return name, &PluginError{Kind: "connection", Name: name}
+// Native returns muster's name for a "connection" or "become" plugin. For one that only Python has,
+// it returns the name as given, with a *PluginError.
+func (d *Defaults) Native(kind, name string) (string, error) {
+	if d.Replaced != nil && d.Replaced(kind, name) {
+		return name, &PluginError{Kind: kind, Name: name}
 	}
-	return kind, err
-}
-
-// CheckBecomeMethod returns why muster cannot stand in for a become plugin, or nil.
-func CheckBecomeMethod(name string) error {
-	_, err := becomeMethod(name)
-	return err
-}
-
-func becomeMethod(name string) (string, error) {
+	if kind == "connection" {
+		native, err := transport.Kind(name)
+		if !errors.Is(err, transport.ErrNoKind) {
+			return native, err
+		}
+		return name, &PluginError{Kind: kind, Name: name}
+	}
 	switch short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy."); short {
 	case "sudo", "su", "doas":
 		return short, nil
 	case "community.general.doas":
 		return "doas", nil
 	}
-	return name, &PluginError{Kind: "become", Name: name}
+	return name, &PluginError{Kind: kind, Name: name}
 }
 
 type resolver struct {
@@ -111,8 +111,9 @@ type resolver struct {
 	pluginPos diag.Pos
 }
 
-// choose takes the answer for the name of a connection or become plugin.
-func (r *resolver) choose(name string, err error) string {
+// choose resolves the name of a connection or become plugin.
+func (r *resolver) choose(kind, name string) string {
+	name, err := r.defaults.Native(kind, name)
 	if plugin, ok := errors.AsType[*PluginError](err); !ok {
 		r.check(err)
 	} else if r.plugin == nil {
@@ -123,7 +124,7 @@ func (r *resolver) choose(name string, err error) string {
 
 func (r *resolver) settings(name string) transport.Settings {
 	d := r.defaults
-	kind := r.choose(connectionKind(r.text(cmp.Or(r.keywords.Connection, d.Transport, transport.SSH), "ansible_connection")))
+	kind := r.choose("connection", r.text(cmp.Or(r.keywords.Connection, d.Transport, transport.SSH), "ansible_connection"))
 	if shell := r.text("", "ansible_shell_type"); r.plugin == nil && (shell == "powershell" || shell == "cmd") {
 		r.check(fmt.Errorf("the shell type '%s' is not supported: muster does not manage Windows hosts", shell))
 	}
@@ -195,7 +196,7 @@ func (r *resolver) container(s *transport.Settings) {
 // become returns the zero value when the login user is the wanted one already.
 func (r *resolver) become(s transport.Settings) Become {
 	k, d := r.keywords, r.defaults
-	method := r.choose(becomeMethod(r.text(cmp.Or(k.BecomeMethod, d.BecomeMethod, "sudo"), "ansible_become_method")))
+	method := r.choose("become", r.text(cmp.Or(k.BecomeMethod, d.BecomeMethod, "sudo"), "ansible_become_method"))
 	prefix := "ansible_" + method + "_"
 	b := Become{
 		Method:   method,

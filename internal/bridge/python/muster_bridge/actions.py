@@ -3,16 +3,18 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Callable
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.playbook.play import Play
+from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as loaders
 from ansible.plugins.action import ActionBase
+from ansible.template import Templar
 
-from . import connection, core, foreign
+from . import connection, core, foreign, isolation
 from .call import Call
-from .tasks import make_task
+from .tasks import make_play, make_task
 
 _core_execute_module = ActionBase._execute_module
 _foreign_connections = foreign.Connections()
@@ -79,34 +81,52 @@ def run_module(call: Call, params: dict[str, Any]) -> object:
 def _run(call: Call, params: dict[str, Any], direct: bool, work: Callable[[Any, dict[str, Any]], object]) -> object:
     templar = call.templar()
     variables = templar.available_variables
-    task = make_task(params["task"], Play(), call.loader, call.source)
+    task = make_task(params["task"], make_play(params["play"], call), call)
     if task.delegate_to:
         variables["ansible_delegated_vars"] = {task.delegate_to: call.source.variables(task.delegate_to)}
-    context = connection.play_context(params["target"], task)
-    if params["target"]["foreign"]:
-        names = variables["ansible_delegated_vars"][task.delegate_to] if task.delegate_to else variables
-        try:
-            opened = _foreign_connections.get(call.link, params, context, names)
-        except AnsibleError as error:
-            return core.failure_result(error)
-    else:
-        opened = connection.connect(connection.Relay(call.link, direct), params["target"], context)
-    plugin = loaders.action_loader.get(
-        params["plugin"],
-        task=task,
-        connection=opened,
-        play_context=context,
-        loader=call.loader,
-        templar=templar,
-        shared_loader_obj=loaders,
-    )
-    if plugin is None:
-        raise AnsibleError(f"ansible-core could not load the action plugin {params['plugin']}")
     try:
-        return work(plugin, variables)
-    except AnsibleConnectionFailure as error:
-        return {"unreachable": True, "msg": str(error)}
-    except Exception as error:
+        opened = _open(call, params, task, variables, direct)
+    except AnsibleError as error:
         return core.failure_result(error)
-    finally:
-        plugin.cleanup()
+    if loaders.action_loader.get(params["plugin"], class_only=True) is None:
+        raise AnsibleError(f"ansible-core could not load the action plugin {params['plugin']}")
+
+    def attempt() -> object:
+        plugin = loaders.action_loader.get(
+            params["plugin"],
+            task=task,
+            connection=opened,
+            play_context=opened._play_context,
+            loader=call.loader,
+            templar=templar,
+            shared_loader_obj=loaders,
+        )
+        try:
+            return work(plugin, variables)
+        except AnsibleConnectionFailure as error:
+            return {"unreachable": True, "msg": str(error)}
+        except Exception as error:
+            return core.failure_result(error)
+        finally:
+            plugin.cleanup()
+            call.loader.cleanup_all_tmp_files()
+
+    # A foreign connection stays open for the next item of a loop, so its plugin cannot run in a fork.
+    if not params.get("apart") or params["target"]["foreign"]:
+        return attempt()
+    _load_filters()
+    return isolation.run(attempt)
+
+
+def _open(call: Call, params: dict[str, Any], task: Any, variables: dict[str, Any], direct: bool) -> Any:
+    context = connection.play_context(params["target"], task)
+    if not params["target"]["foreign"]:
+        return connection.connect(connection.Relay(call.link, direct), params["target"], context)
+    names = variables["ansible_delegated_vars"][task.delegate_to] if task.delegate_to else variables
+    return _foreign_connections.get(call.link, params, context, names)
+
+
+@functools.cache
+def _load_filters() -> None:
+    """Spare each fork the loading of ansible-core's own filters and tests."""
+    Templar(loader=DataLoader()).template(core.trusted("{{ 1 | ansible.builtin.bool is ansible.builtin.truthy }}"))

@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ansible import context
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible.plugins import loader as loaders
 from ansible.template import Templar
 from ansible.utils.collection_loader import AnsibleCollectionConfig
+from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
 
 from . import core
@@ -37,7 +39,6 @@ class Call:
 class Process:
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._playbook_dirs: list[str] = []
         self._environment, self._directory = dict(os.environ), os.getcwd()
         # The passwords stay with muster, which decrypts on request; this stand-in only says that there are some.
         self._secrets = [("default", VaultSecret(b"held by muster"))]
@@ -49,7 +50,10 @@ class Process:
 
     @contextlib.contextmanager
     def serving(self, setting: dict[str, Any]) -> Iterator[Call]:
-        self._search(setting)
+        if setting["search"]:
+            _search(**setting["search"])
+        if setting["options"]:
+            context.CLIARGS = CLIArgs({**context.CLIARGS, **setting["options"]})
         Display().verbosity = setting["verbosity"]
         loader = DataLoader()
         loader.set_basedir(setting["basedir"])
@@ -63,14 +67,6 @@ class Process:
                 os.environ.clear()
                 os.environ.update(self._environment)
 
-    def _search(self, setting: dict[str, Any]) -> None:
-        if setting["playbook_dirs"] != self._playbook_dirs:
-            AnsibleCollectionConfig.playbook_paths = self._playbook_dirs = setting["playbook_dirs"]
-        for kind, folders in setting["plugin_dirs"].items():
-            plugin_loader = getattr(loaders, "module_loader" if kind == "modules" else f"{kind}_loader")
-            for folder in folders:
-                plugin_loader.add_directory(folder)
-
     def _decrypt(self, vaulttext: str | bytes, *_: object, **__: object) -> tuple[bytes, str, Any]:
         plaintext = self._link.ask("decrypt", text=vaulttext)
         return (str.encode(plaintext, errors="surrogateescape"), *self._secrets[0])
@@ -80,3 +76,11 @@ class Process:
             self._link.ask("warn", text=notice[2].strip(), deprecated=bool(notice[1]))
         elif not log_only:
             self._link.ask("say", text=msg)
+
+
+def _search(playbook_dirs: list[str], plugin_dirs: dict[str, list[str]]) -> None:
+    AnsibleCollectionConfig.playbook_paths = playbook_dirs
+    for kind, folders in plugin_dirs.items():
+        plugin_loader = getattr(loaders, "module_loader" if kind == "modules" else f"{kind}_loader")
+        for folder in folders:
+            plugin_loader.add_directory(folder)

@@ -22,9 +22,10 @@ from ansible.utils.display import Display
 
 from . import core
 from .call import Call
-from .tasks import make_task
+from .tasks import make_play, make_task
 
 BANNER_WIDTH = 79
+PLAY_HOSTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
 
 
 def follow(call: Call, params: dict[str, Any]) -> list[str]:
@@ -44,7 +45,7 @@ class Audience:
 
     def __init__(self) -> None:
         self._manager: Any = None
-        self._play = Play()
+        self._play: Any = Play()
         self._tasks: dict[int, Any] = {}
         self._host = functools.lru_cache(maxsize=None)(Host)
 
@@ -66,18 +67,15 @@ class Audience:
         playbook._file_name, playbook._basedir = path, call.loader.get_basedir()
         self._manager.send_callback("v2_playbook_on_start", playbook)
 
-    def play(self, call: Call, path: str, keywords: dict[str, Any]) -> None:
-        self._play, self._tasks = Play(), {}
-        for name, setting in keywords.items():
-            setattr(self._play, name, setting)
-        self._play.get_path = lambda: path
-        self._play._loader, self._play._variable_manager = call.loader, call.source
+    def play(self, call: Call, play: dict[str, Any], hosts: list[str]) -> None:
+        self._play, self._tasks = make_play(play, call), {}
+        self._play.magic_vars.update(dict.fromkeys(PLAY_HOSTS, hosts))
         for plugin in self._manager._callback_plugins:
             plugin.set_play_context(PlayContext(self._play))
         self._manager.send_callback("v2_playbook_on_play_start", self._play)
 
-    def task(self, call: Call, task: dict[str, Any], handler: bool) -> None:
-        if handler:
+    def task(self, call: Call, task: dict[str, Any]) -> None:
+        if task["handler"]:
             self._manager.send_callback("v2_playbook_on_handler_task_start", self._task(call, task))
         else:
             self._manager.send_callback("v2_playbook_on_task_start", self._task(call, task), is_conditional=False)
@@ -86,7 +84,7 @@ class Audience:
         self._manager.send_callback("v2_runner_on_start", self._host(host), self._task(call, task))
 
     def notify(self, call: Call, task: dict[str, Any], host: str) -> None:
-        handler = make_task(task, self._play, call.loader, call.source)
+        handler = make_task(task, self._play, call)
         self._manager.send_callback("v2_playbook_on_notify", handler, self._host(host))
 
     def result(
@@ -113,8 +111,7 @@ class Audience:
 
     def _task(self, call: Call, described: dict[str, Any]) -> Any:
         if described["id"] not in self._tasks:
-            self._tasks[described["id"]] = make_task(described, self._play, call.loader, call.source)
+            self._tasks[described["id"]] = make_task(described, self._play, call)
         task = self._tasks[described["id"]]
-        for name, setting in described["keywords"].items():
-            setattr(task, name, setting)
+        task.adopt(described)
         return task

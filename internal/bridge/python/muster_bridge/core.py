@@ -20,6 +20,8 @@ trusted = _adapter.trusted
 unsafe = _adapter.unsafe
 trust_of = _adapter.trust_of
 unwrap = _adapter.unwrap
+load_playbook = _adapter.load_playbook
+line_of = _adapter.line_of
 describe = _adapter.describe
 is_undefined = _adapter.is_undefined
 failure_result = _adapter.failure_result
@@ -35,6 +37,8 @@ set_resolved_action = _adapter.set_resolved_action
 
 def start() -> None:
     """Do what ansible-playbook does before it loads a plugin."""
-    context.CLIARGS = CLIArgs({"args": (), "check": False, "diff": False, "tags": ("all",), "skip_tags": ()})
+    context.CLIARGS = CLIArgs(
+        {"args": (), "check": False, "diff": False, "tags": ("all",), "skip_tags": (), "extra_vars": ()}
+    )
     if RELEASE >= (2, 15):  # earlier ones do it on import
         loader.init_plugin_loader()

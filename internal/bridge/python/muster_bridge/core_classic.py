@@ -41,6 +41,14 @@ def unwrap(value: object) -> object:
     return OMIT if isinstance(value, str) and value == OMIT else value
 
 
+def load_playbook(loader: Any, path: str) -> object:
+    return loader.load_from_file(path)
+
+
+def line_of(mapping: Any) -> int:
+    return int(getattr(mapping, "ansible_pos", ("", 0))[1])
+
+
 def describe(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
@@ -86,7 +94,7 @@ def wrap_module(**arguments: Any) -> tuple[bytes, str]:
 
 
 def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
-    return TaskResult(host, task, data, {"name": task.name, "args": task.args})
+    return TaskResult(host, task, data, task.dump_attrs())
 
 
 def silence_stdout_callback(manager: Any) -> None:

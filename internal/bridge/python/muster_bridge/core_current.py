@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ansible import errors, template
+from ansible._internal._datatag._tags import Origin
 from ansible._internal._errors import _captured
 from ansible._internal._templating import _jinja_bits, _jinja_common, _jinja_plugins, _transform, _utils
 from ansible._internal._templating._errors import AnsibleTemplatePluginRuntimeError
@@ -36,6 +37,15 @@ def unwrap(value: object) -> object:
         raise value._as_exception()
     transform = _transform._type_transform_mapping.get(type(value))
     return transform(value) if transform else value
+
+
+def load_playbook(loader: Any, path: str) -> object:
+    return loader.load_from_file(path, trusted_as_template=True)
+
+
+def line_of(mapping: Any) -> int:
+    origin = Origin.get_tag(mapping)
+    return int(origin.line_num) if origin else 0
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -128,7 +138,7 @@ def wrap_module(**arguments: Any) -> tuple[bytes, str]:
 
 def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
     _captured.AnsibleActionCapturedError.normalize_result_exception(data)
-    return _RawTaskResult(host, task, data, {"name": task.name, "args": task.args})
+    return _RawTaskResult(host, task, data, task.dump_attrs())
 
 
 def silence_stdout_callback(manager: Any) -> None:

@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Inventory and vars plugins."""
+"""Inventory plugins."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
 from ansible.inventory.group import Group
-from ansible.inventory.host import Host
-from ansible.plugins.loader import inventory_loader, vars_loader
-from ansible.utils.vars import combine_vars
+from ansible.plugins import inventory as inventory_plugins
+from ansible.plugins.loader import inventory_loader
 
 from .call import Call
 
@@ -28,7 +26,8 @@ def parse(call: Call, params: dict[str, Any]) -> object:
         return None
     data = _rebuild(params["hosts"], params["groups"])
     data.current_source = source
-    plugin.parse(data, call.loader, source, cache=True)
+    inventory_plugins.load_extra_vars = lambda _: call.source.extra_vars
+    plugin.parse(data, call.loader, source, cache=params["cache"])
     if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
         plugin.update_cache_if_changed()
     listing = {name: _describe(group, params["groups"].get(name, {})) for name, group in data.groups.items()}
@@ -69,34 +68,3 @@ def _added(variables: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
         for name, value in variables.items()
         if name not in SOURCE_VARIABLES and (name not in before or before[name] is not value)
     }
-
-
-def plugin_vars(call: Call, params: dict[str, Any]) -> object:
-    """Return what the vars plugins lay over the files of group_vars and host_vars, which muster reads itself."""
-    entities = [Group(name) for name in params["groups"]]
-    if params["host"]:
-        entities = [Host(params["host"])]
-        entities[0].vars.update(params["host_vars"])
-    combined: dict[str, Any] = {}
-    for plugin in _enabled_vars_plugins():
-        if not plugin._original_path.endswith("/ansible/plugins/vars/host_group_vars.py"):
-            combined = combine_vars(combined, plugin.get_vars(call.loader, params["dir"], entities))
-        elif combined:
-            for name in plugin.get_vars(call.loader, params["dir"], entities):
-                combined.pop(name, None)
-    return combined
-
-
-def _enabled_vars_plugins() -> list[Any]:
-    named = [plugin for name in constants.VARIABLE_PLUGINS_ENABLED if name and (plugin := vars_loader.get(name))]
-    named_paths = {plugin._original_path for plugin in named}
-    by_path = {
-        plugin._original_path: plugin
-        for plugin in (*filter(None, vars_loader.all()), *named)
-        if plugin._original_path in named_paths or not _needs_enabling(plugin)
-    }
-    return list(by_path.values())
-
-
-def _needs_enabling(plugin: object) -> bool:
-    return bool(getattr(plugin, "REQUIRES_ENABLED", getattr(plugin, "REQUIRES_WHITELIST", False)))

@@ -19,7 +19,7 @@ Method = Callable[[Call, Any], object]
 
 def _methods() -> dict[str, Method]:
     # These import much of ansible-core, some of which needs the collection loader in place.
-    from . import actions, cache, callbacks, inventory, payload, templating
+    from . import actions, cache, callbacks, inventory, payload, templating, vars_plugins
 
     return {
         "payload": payload.build,
@@ -30,7 +30,7 @@ def _methods() -> dict[str, Method]:
         "action": actions.run_action,
         "module": actions.run_module,
         "inventory": inventory.parse,
-        "vars": inventory.plugin_vars,
+        "vars": vars_plugins.run,
         "cache": cache.use,
         "callbacks": callbacks.follow,
     }

@@ -1,22 +1,50 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Task objects for plugins to read."""
+"""Play and task objects for plugins to read."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ansible.playbook.block import Block
+from ansible.playbook.handler import Handler
 from ansible.playbook.play import Play
 from ansible.playbook.role import Role
 from ansible.playbook.task import Task
 
-from . import core
+from . import core, written
+from .call import Call
+
+# These keywords reach a plugin as they were written.
+PLAY_KEYWORDS = ("vars", "gather_facts", "serial", "become", "become_user", "remote_user", "connection", "order")
+TASK_KEYWORDS = ("vars", "register", "loop", "poll", "retries", "delay", "run_once", "ignore_errors", "become")
+LIST_KEYWORDS = ("when", "changed_when", "failed_when", "until", "notify", "tags", "vars_files")
+
+
+class BridgedPlay(Play):
+    """A play that muster runs. Ansible loads its tasks only for a plugin that asks."""
+
+    position = ""
+    magic_vars: dict[str, Any]
+
+    def get_path(self) -> str:
+        return self.position
+
+    def get_tasks(self) -> Any:
+        return Play.load(self._ds, self._variable_manager, self._loader).get_tasks() if self._ds else []
 
 
 class BridgedTask(Task):
-    """A task that is already rendered, and was never loaded from a file."""
+    """A task that is already rendered."""
 
     muster: dict[str, Any]
+
+    def adopt(self, described: dict[str, Any]) -> None:
+        """Take on what muster says of the task now."""
+        self.muster = described
+        for name, setting in described["keywords"].items():
+            setattr(self, name, setting)
+        if described["loops"] and not getattr(self, "loop", None):
+            self.loop = [None]  # plugins only ask whether there is one
 
     def get_search_path(self) -> list[str]:
         return list(self.muster["search_path"])
@@ -25,7 +53,7 @@ class BridgedTask(Task):
         return str(self.muster["path"])
 
     def get_name(self, include_role_fqcn: bool = True) -> str:
-        return str(self.name or self.action)
+        return str(self.muster["title"] or self.action)
 
     def copy(self, *args: Any, **kwargs: Any) -> Any:
         twin = super().copy(*args, **kwargs)
@@ -33,16 +61,40 @@ class BridgedTask(Task):
         return twin
 
 
-def make_task(described: dict[str, Any], play: Play, loader: Any, variable_manager: Any) -> BridgedTask:
+class BridgedHandler(BridgedTask, Handler):
+    pass
+
+
+def make_play(described: dict[str, Any], call: Call) -> BridgedPlay:
+    play = BridgedPlay()
+    play.position = described["path"]
+    _fill(play, written.find(call.loader, play.position, ("hosts",)), PLAY_KEYWORDS, call)
+    for name, setting in described["keywords"].items():
+        setattr(play, name, setting)
+    play.magic_vars = {"ansible_play_name": play.name}
+    return play
+
+
+def make_task(described: dict[str, Any], play: Play, call: Call) -> BridgedTask:
     role = None
     if described["role"]:
         role = Role(play=play)
-        role._role_name, role._role_path = described["role"], described["role_path"]
-    task = BridgedTask(block=Block(play=play, role=role), role=role)
-    task.muster = described
-    task._loader, task._variable_manager = loader, variable_manager
-    for name, setting in described["keywords"].items():
-        setattr(task, name, setting)
+        collection, _, role._role_name = described["role"].rpartition(".")
+        role._role_collection, role._role_path = collection or None, described["role_path"]
+    task = (BridgedHandler if described["handler"] else BridgedTask)(block=Block(play=play, role=role), role=role)
+    source = written.find(call.loader, described["path"], (described["keywords"]["action"], "action", "local_action"))
+    _fill(task, source, TASK_KEYWORDS, call)
+    task.name = "" if source and not source.get("name") else described["title"].removeprefix(f"{described['role']} : ")
+    task.adopt(described)
     core.set_resolved_action(task, described["resolved_action"])
     task._finalized = task._squashed = True
     return task
+
+
+def _fill(step: Any, source: dict[str, Any], keywords: tuple[str, ...], call: Call) -> None:
+    step._ds, step._loader, step._variable_manager = source, call.loader, call.source
+    for name, setting in source.items():
+        if name in LIST_KEYWORDS and setting is not None:
+            setattr(step, name, setting if isinstance(setting, list) else [setting])
+        elif name in keywords and setting is not None:
+            setattr(step, name, setting)

@@ -9,6 +9,7 @@ from copy import deepcopy
 from typing import Any
 
 from ansible.inventory.host import Host
+from ansible.inventory.manager import InventoryManager
 from ansible.vars.hostvars import HostVars
 
 from . import core
@@ -16,13 +17,11 @@ from .link import Link
 
 
 class VariableSource:
-    """Stands in for the inventory and variable managers, as far as `hostvars` needs them."""
+    """Stands in for the variable manager."""
 
     def __init__(self, link: Link, loader: Any) -> None:
-        self._link = link
+        self._link, self._loader = link, loader
         self._known: dict[str, Variables] = {}
-        self._inventory = self
-        self.extra_vars: dict[str, Any] = {}
         self._hostvars = HostVars(self, self, loader)
 
     def variables(self, host: str | None = None) -> Variables:
@@ -41,15 +40,43 @@ class VariableSource:
 
     @functools.cached_property
     def hosts(self) -> list[str]:
+        """This and `get_host` are all that `hostvars` needs of an inventory."""
         return list(self._link.ask("hosts"))
 
     def get_host(self, name: str) -> Host | None:
         return Host(name) if name in self._known or self._link.ask("has_host", host=name) else None
 
-    def get_vars(self, host: Host | None = None, **_: object) -> Variables:
+    def get_vars(self, play: Any = None, host: Host | None = None, task: Any = None, **_: object) -> Variables:
         if host is None:
-            return self.variables()
-        return self._known.setdefault(host.name, self.variables(host.name))
+            found = self.variables()
+        else:
+            found = self._known.setdefault(host.name, self.variables(host.name))
+        if play is None and task is None:
+            return found
+        own = {**(play.get_vars() if play else {}), **(task.vars if task else {})}
+        found = found | {name: value for name, value in own.items() if name not in self.extra_vars}
+        found.update(getattr(play, "magic_vars", {}), hostvars=self._hostvars)
+        found["vars"] = found.copy()
+        return found
+
+    @functools.cached_property
+    def extra_vars(self) -> dict[str, Any]:
+        return dict(self._link.ask("extra_vars"))
+
+    _extra_vars = property(lambda self: self.extra_vars)
+
+    @functools.cached_property
+    def _inventory(self) -> InventoryManager:
+        """An inventory with the run's hosts and groups, for matching patterns."""
+        variables = self.variables()
+        inventory = InventoryManager(self._loader, variables.get("ansible_inventory_sources"), parse=False)
+        for group, members in variables.get("groups", {}).items():
+            inventory.add_group(group)
+            for member in members:
+                inventory.add_host(member, group)
+        inventory.reconcile_inventory()
+        inventory.subset(variables.get("ansible_limit"))
+        return inventory
 
 
 class Variables(dict[str, Any]):

@@ -59,6 +59,8 @@ def _run(tree: str, name: str, profile: str) -> None:
         setting = json.loads(stdin.readline())
         params = stdin.read()
     _settle(setting["env"], setting["dir"])
+    if setting["open_files"]:
+        _limit_open_files(setting["open_files"])
     if profile:
         loader = importlib.import_module(LOADER)
         loader.run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={})
@@ -80,6 +82,13 @@ def _settle(env: list[str], folder: str) -> None:
         time.tzset()
     if folder:
         os.chdir(folder)
+
+
+def _limit_open_files(soft: int) -> None:
+    import resource  # few modules need it, and it is a shared library to load
+
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft if hard == resource.RLIM_INFINITY else min(soft, hard), hard))
 
 
 def main() -> None:

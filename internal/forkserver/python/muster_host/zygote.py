@@ -76,7 +76,7 @@ class Zygote:
             for fd in (channel, self._wakeups, self._waker, *streams, *self._channels.values()):
                 os.close(fd)
             inherited = set(sys.modules)
-            status = _run(job)
+            status = exit_status_of(job)
             _shut_down(inherited)
         finally:
             os._exit(status)
@@ -107,7 +107,7 @@ def _report(channel: int, number: int) -> None:
         pass  # the caller has stopped waiting
 
 
-def _run(job: Job) -> int:
+def exit_status_of(job: Job) -> int:
     """Run the job, and return the exit status that a Python running only it would have."""
     try:
         job()

@@ -13,6 +13,7 @@ class ActionModule(ActionBase):
         if "refuse" in args:
             raise AnsibleActionFail("refused")
         time.sleep(args.get("sleep", 0))
+        self._low_level_execute_command(args.get("run", "true"))
         path = self._connection._shell.join_path(self._connection._shell.tmpdir, "cargo")
         self._transfer_data(path, args["text"])
         self._fixup_perms2([self._connection._shell.tmpdir, path])

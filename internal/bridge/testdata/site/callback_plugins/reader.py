@@ -1,0 +1,21 @@
+from ansible import context
+from ansible.plugins.callback import CallbackBase
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "reader"
+    CALLBACK_NEEDS_ENABLED = True
+
+    def v2_playbook_on_play_start(self, play):
+        manager = play.get_variable_manager()
+        variables = manager.get_vars(play=play)
+        print(
+            f"reader: play {play.name} says {variables['greeting']}, {manager.extra_vars['shout']}, "
+            f"{variables['hostvars']['near']['colour']}, {list(variables['groups']['boats'])}, "
+            f"{sum(map(len, play.get_tasks()))} tasks, skips {list(context.CLIARGS['skip_tags'])}"
+        )
+
+    def v2_playbook_on_task_start(self, task, is_conditional):
+        print(f"reader: '{task.get_name()}' when {list(task.when)} registers {task.register} as {task.resolved_action}")

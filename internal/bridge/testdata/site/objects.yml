@@ -1,0 +1,16 @@
+# Passes under ansible-playbook too.
+- name: objects
+  hosts: near, ferry
+  connection: local
+  vars:
+    greeting: bon jour
+  tasks:
+    - count:
+    - count:
+      poll: 7
+      when: "true"
+      register: counted
+    - assert:
+        that:
+          - "[counted.calls, counted.poll, counted.play, counted.others] == [['near'], 7, 'objects', ['ferry']]"
+      run_once: true
