@@ -4,6 +4,7 @@ import (
 	"hash"
 	"io"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,10 +60,13 @@ func (f *Fetcher) newIntake(s *store.Store, use Use, name string) (*intake, erro
 }
 
 func (in *intake) Write(p []byte) (int, error) {
-	n, err := in.Writer.Write(p)
+	// Every host waits for the download, and hashing is most of its work.
+	var hashing sync.WaitGroup
+	defer hashing.Wait()
 	for _, sum := range in.sums {
-		sum.Write(p[:n])
+		hashing.Go(func() { sum.Write(p) })
 	}
+	n, err := in.Writer.Write(p)
 	in.meter.add(n)
 	return n, err
 }

@@ -225,9 +225,7 @@ func (s *supplier) addInputs(inputs map[string]module.Input) {
 }
 
 func (s *supplier) reply(entry store.Entry, err error) (io.ReadCloser, error) {
-	reply := download.Reply{
-		Status: http.StatusOK, Reason: "OK", URL: entry.Location, Header: entry.Header.Clone(), SHA1: entry.Sums["sha1"], MD5: entry.Sums["md5"],
-	}
+	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: entry.Location, Header: entry.Header.Clone(), Sums: entry.Sums}
 	if refusal, ok := errors.AsType[*origin.Error](err); ok && refusal.Status != 0 && s.passesRefusals {
 		reply = download.Reply{Status: refusal.Status, Reason: refusal.Reason}
 	} else if err != nil {

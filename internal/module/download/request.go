@@ -86,8 +86,8 @@ type Reply struct {
 	// URL is where redirects have led.
 	URL    string
 	Header http.Header
-	// SHA1 and MD5 are the checksums of the body, when the controller supplies it.
-	SHA1, MD5 string
+	// Sums are the checksums of the body by algorithm, when the controller supplies it.
+	Sums map[string]string
 
 	io.ReadCloser `json:"-"`
 	Cookies       []*http.Cookie `json:"-"`

@@ -4,6 +4,7 @@ package network
 import (
 	"cmp"
 	"context"
+	"hash"
 	"io"
 	"mime"
 	"net/http"
@@ -199,8 +200,9 @@ func (g *getter) stagingDir() string {
 // store downloads the content, and puts it in place if it is right and differs from what is there.
 func (g *getter) store(ctx context.Context, reply *download.Reply) (changed bool, err error) {
 	dest := g.result.Dest
-	if g.result.ChecksumSrc = &reply.SHA1; g.current() {
-		// The controller has the same content, so none need travel.
+	if g.result.ChecksumSrc = new(reply.Sums["sha1"]); g.current() {
+		// The controller has the same content, so none need travel. SHA-1 alone does not prove the task's checksum.
+		delete(reply.Sums, g.want.Algorithm)
 		g.result.Src = fileops.TempName(g.stagingDir(), dest)
 		err = g.sum(reply, func(sums io.Writer) error { return fileops.ReadInto(ctx, sums, dest) })
 	} else {
@@ -222,23 +224,29 @@ func (g *getter) store(ctx context.Context, reply *download.Reply) (changed bool
 }
 
 // sum takes the checksums of what read gives it, and fails unless that is the content that was asked for.
+// It leaves out those that the controller has taken, once for all hosts: the connection guards the bytes from there.
 func (g *getter) sum(reply *download.Reply, read func(sums io.Writer) error) error {
-	sha1, md5, asked := fileops.NewHash("sha1"), fileops.NewHash("md5"), fileops.NewHash(g.want.Algorithm)
-	sums := io.MultiWriter(sha1, md5)
-	if reply.MD5 != "" {
-		// The controller has taken these two, once for all hosts.
-		sums = io.Discard
+	hashes := map[string]hash.Hash{}
+	var writers []io.Writer
+	for _, algorithm := range []string{"sha1", "md5", g.want.Algorithm} {
+		if algorithm != "" && reply.Sums[algorithm] == "" && hashes[algorithm] == nil {
+			hashes[algorithm] = fileops.NewHash(algorithm)
+			writers = append(writers, hashes[algorithm])
+		}
 	}
-	if asked != nil {
-		sums = io.MultiWriter(sums, asked)
-	}
-	if err := read(sums); err != nil {
+	if err := read(io.MultiWriter(writers...)); err != nil {
 		return module.Failf("failed to create temporary content file: %s", download.Cause(err)).With(g.result.location)
 	}
-	if g.result.ChecksumSrc = new(cmp.Or(reply.SHA1, fileops.Hex(sha1))); asked != nil && fileops.Hex(asked) != g.want.Hex {
-		return g.failf("The checksum for %s did not match %s; it was %s.", g.result.Src, g.want.Hex, fileops.Hex(asked))
+	sum := func(algorithm string) string {
+		if taken := hashes[algorithm]; taken != nil {
+			return fileops.Hex(taken)
+		}
+		return reply.Sums[algorithm]
 	}
-	g.result.MD5 = cmp.Or(reply.MD5, fileops.Hex(md5))
+	if g.result.ChecksumSrc = new(sum("sha1")); sum(g.want.Algorithm) != g.want.Hex {
+		return g.failf("The checksum for %s did not match %s; it was %s.", g.result.Src, g.want.Hex, sum(g.want.Algorithm))
+	}
+	g.result.MD5 = sum("md5")
 	return nil
 }
 

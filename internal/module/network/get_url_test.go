@@ -100,7 +100,7 @@ func TestCertificatesAreChecked(t *testing.T) {
 func TestControllerAnswersForTheServer(t *testing.T) {
 	const sha1OfNew = "c2a6b03f190dfb2b4aa91f8af8d477a9bc3401dc"
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "new") })
-	reply, err := json.Marshal(download.Reply{Status: 200, URL: url, Header: http.Header{"Content-Length": {"3"}}, SHA1: sha1OfNew})
+	reply, err := json.Marshal(download.Reply{Status: 200, URL: url, Header: http.Header{"Content-Length": {"3"}}, Sums: map[string]string{"sha1": sha1OfNew}})
 	if err != nil {
 		t.Fatal(err)
 	}
