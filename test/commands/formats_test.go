@@ -1,0 +1,44 @@
+package commands
+
+import (
+	"os"
+	"testing"
+)
+
+// testdata/formats-1 holds what the first release stored. Every release has to open it, so it is never written anew.
+func firstRelease(t *testing.T, env ...string) *project {
+	p := newProject(t, map[string]string{"inventory": oneHost})
+	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-1")); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, env...)
+	return p
+}
+
+func TestTheFirstHistoryOpensAndGrows(t *testing.T) {
+	p := firstRelease(t, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0")
+	p.run("adhoc", "-i", "inventory", "all", "-m", "ping").exits(0).omits("WARNING")
+	p.run("runs", "show", "last~1", "--details").exits(0).
+		says("1: site.yml [kept]", "completed", "root on controller", "Fetch the tool", "changed=3", "sha256:415a9dde", `version  "1.0"`, "+a note")
+}
+
+func TestTheFirstStoreServesTheFirstLockFile(t *testing.T) {
+	p := firstRelease(t, "MUSTER_STORE_DIR=store")
+	p.run("cache", "verify").exits(0).says("Verified: 2")
+	p.play("--locked").exits(0)
+	p.has("tool", "the stored file\n")
+}
+
+func TestTheFirstBundleDeploys(t *testing.T) {
+	p := firstRelease(t)
+	p.run("bundle", "verify", "bundle.tar", "--lock-file=muster.lock").exits(0).says("app:1+linux-arm64", "2 artifacts")
+	p.play("--bundle=bundle.tar").exits(0)
+	p.has("tool", "the stored file\n")
+}
+
+func TestTheFirstCatalogAndUnitRecordOpen(t *testing.T) {
+	p := firstRelease(t, "MUSTER_CATALOG=./catalog")
+	p.write("inventory", "solo ansible_connection=local ansible_become=false muster_app_root="+p.dir+"/units\n")
+	p.run("app", "info", "demo").exits(0).says("ID 3lamynsjtfu6ngqq52sfwmgvl4", "latest/stable", "amd64,arm64", "sha256:8e2f35aa0576", "greeting")
+	p.run("app", "status", "-i", "inventory").exits(0).says("revision 1 of demo, channel latest/stable, base debian@12", "solo", "ready")
+}
