@@ -74,7 +74,7 @@ func (b *Bridge) runThroughAgent(ctx context.Context, t *action.Task, p *payload
 	variables := actingVariables{task: t}
 	job, err := json.Marshal(forkserver.Job{
 		Payload: p.ID, Interpreter: with.commandLine(), Program: path.Base(found.ModulePath), Python: p.Python, Transient: target.BuildsImage(),
-		OpenFiles: variables.number("ansible_python_module_rlimit_nofile", 0),
+		OpenFiles: variables.number("ansible_python_module_rlimit_nofile", b.options.Config.ModuleOpenFiles),
 	})
 	if err := errors.Join(err, variables.err); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (b *Bridge) withInternalArgs(t *action.Task, target remote.Target, req *mod
 		"remote_tmp":         variables.text("ansible_remote_tmp", cfg.RemoteTmp),
 		"socket":             nil, "tmpdir": nil, "keep_remote_files": false,
 	}
-	if info := variables.text("ansible_target_log_info", ""); info != "" {
+	if info := variables.text("ansible_target_log_info", cfg.TargetLogInfo); info != "" {
 		internal["target_log_info"] = info
 	}
 	if b.options.Content.Core() != nil && b.tracksTrust() && req.Verbosity >= 3 {

@@ -79,7 +79,9 @@ func TestEveryCore(t *testing.T) {
 			s := newSite(t, ansible(t))
 			s.play("modules.yml", true, "the probe warns", "the probe is old")
 			s.play("plugins.yml", true, "tally: near failed carry, ignored=True", "tally: ['near']")
-			s.play("objects.yml", true)
+			s.play("objects.yml ANSIBLE_CALLBACKS_ENABLED=reader -e shout=loud --skip-tags never", true,
+				"reader: play objects says bon jour, loud, dark red, ['ferry'], 3 tasks, skips ['never']",
+				"reader: 'count' when ['true'] registers counted as count")
 			s.play("cached.yml ANSIBLE_STDOUT_CALLBACK=printer", true, "printer: assert is ok on near")
 			s.play("faults.yml", true, "the filter prints")
 			s.play("files.yml --modules=python", true)

@@ -16,8 +16,8 @@ import (
 
 type inventoryFlags struct {
 	workspaceFlags
-	list, graph, yaml, toml, vars, export, flushCache bool
-	host, output, playbookDir                         string
+	list, graph, yaml, toml, vars, export bool
+	host, output, playbookDir             string
 }
 
 func (a *app) inventoryCommand() *cobra.Command {

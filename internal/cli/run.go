@@ -30,11 +30,11 @@ type runFlags struct {
 	connectionFlags
 	passwords passwordFlags
 
-	check, diff, listHosts, flushCache bool
-	forks                              int
-	modulePath                         []string
-	runOnce, modules                   string
-	fetchVia                           string
+	check, diff, listHosts bool
+	forks                  int
+	modulePath             []string
+	runOnce, modules       string
+	fetchVia               string
 	// Only playbooks have these.
 	tags, skipTags      []string
 	startAt             string
@@ -114,6 +114,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 		Inventory: w.inventory, Config: w.config, Jinja: w.templates, Files: w.loader, Warn: w.bus.Warn,
 		Extra: w.extraVars, Run: w.runVariables(f), Cache: w.facts,
 	}, w.playbookDir)
+	w.python.SetVariables(store)
 	if f.flushCache {
 		if err := w.flushFacts(); err != nil {
 			return nil, err
@@ -136,7 +137,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 		},
 	}
 	return engine.New(engine.Options{
-		Services: services, Loader: loader, Vars: store, Jinja: w.templates, Connections: &remote.Defaults{Connections: w.config.Connections},
+		Services: services, Loader: loader, Vars: store, Jinja: w.templates, Connections: &remote.Defaults{Connections: w.config.Connections, Replaced: w.content.Replaces},
 		Check: f.check, Diff: f.diff || w.config.DiffAlways, StartAt: f.startAt, Step: f.step,
 		Tags: playbook.TagFilter{Only: w.config.RunTags, Skip: w.config.SkipTags},
 	}), nil

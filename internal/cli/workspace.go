@@ -34,6 +34,8 @@ type workspaceFlags struct {
 	slice     inventory.Slice
 	extraVars []string
 	verbosity int
+	// flushCache is a flag of the commands that run tasks.
+	flushCache bool
 }
 
 func (f *workspaceFlags) register(command *cobra.Command) {
@@ -149,6 +151,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	if w.extraVars, err = w.readExtraVars(); err != nil {
 		return err
 	}
+	w.python.SetCommandLine(bridge.CommandLine{ExtraVars: w.extraVars, FlushCache: w.flags.flushCache})
 	return w.loadInventory(ctx)
 }
 

@@ -21,7 +21,7 @@ type Layer struct {
 
 // VarsPlugins runs the vars plugins other than host_group_vars.
 type VarsPlugins interface {
-	// Vars returns what the plugins give one host, or else the groups, for a folder; nil when there is nothing.
+	// Vars returns what the plugins give one host in its groups, or else the groups, for a folder; nil when there is nothing.
 	// It is called often, and from any goroutine.
 	Vars(dir string, host *Host, groups []*Group) (*value.Dict, error)
 }
@@ -129,7 +129,11 @@ func (s *stack) addFiles(dirs []string, host *Host, groups []*Group) {
 		}
 		if plugins := s.inv.options.VarsPlugins; plugins != nil && s.err == nil {
 			var vars *value.Dict
-			vars, s.err = plugins.Vars(dir, host, groups)
+			if host != nil {
+				vars, s.err = plugins.Vars(dir, host, s.inv.GroupsOf(host))
+			} else {
+				vars, s.err = plugins.Vars(dir, nil, groups)
+			}
 			s.add("vars plugins", vars)
 		}
 	}

@@ -5,6 +5,7 @@ package remote_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -156,8 +157,14 @@ func TestContainers(t *testing.T) {
 	tool := func(name string) string {
 		return script(t, fleet.ShLine("h1")+" BUILDAH_ISOLATION=chroot "+name+` "$@"`)
 	}
+	// Docker's own client talks to podman's service, which stands in for the engine.
+	install := exec.Command("sh", "-c", fleet.ShLine("h1")+` install /dev/stdin /usr/local/bin/docker <"$0"`, testenv.NeedProgram(t, "docker"))
+	check(t, install.Run())
+	fleet.Sh(t, "h1", `setsid podman system service -t 0 unix:///run/engine.sock </dev/null >/dev/null 2>&1 &
+		timeout 30 sh -c 'until [ -S /run/engine.sock ]; do sleep 0.1; done'`)
 	pool := labPool(t)
 	for _, host := range []vars{
+		{"ansible_connection": "community.docker.docker", "ansible_host": "app", "ansible_docker_executable": tool("docker"), "ansible_docker_extra_args": "-H unix:///run/engine.sock"},
 		{"ansible_connection": "containers.podman.podman", "ansible_host": "app", "ansible_podman_executable": tool("podman"), "ansible_podman_extra_args": "--log-level error"},
 		{"ansible_connection": "buildah", "ansible_host": "draft", "ansible_buildah_executable": tool("buildah")},
 		{"ansible_connection": "chroot", "ansible_host": "/srv/root", "ansible_chroot_exe": tool("chroot")},

@@ -54,8 +54,6 @@ type Defaults struct {
 	config.Connections
 	// Password is the connection's.
 	Password string
-	// NoTerminal is the setting usetty, turned off.
-	NoTerminal bool
 	// Replaced reports whether a file of the user's takes the place of the "connection" or "become" plugin
 	// of this name. It may be nil.
 	Replaced func(kind, name string) bool
@@ -66,7 +64,7 @@ type Defaults struct {
 func Resolve(name string, get func(variable string) (value.Value, bool, error), k Keywords, d *Defaults) (Target, error) {
 	r := resolver{variables: variables{get: get}, keywords: k, defaults: d}
 	target := Target{Settings: r.settings(name)}
-	target.Terminal = target.Connection == transport.SSH && r.flag(!d.NoTerminal, "ansible_ssh_use_tty")
+	target.Terminal = target.Connection == transport.SSH && r.flag(d.UseTTY, "ansible_ssh_use_tty")
 	if r.flag(k.Become, "ansible_become") {
 		target.Become = r.become(target.Settings)
 	}

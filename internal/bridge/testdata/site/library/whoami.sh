@@ -1,0 +1,3 @@
+#!/bin/sh
+. "$1"
+printf '{"changed": false, "user": "%s", "said": "%s"}\n' "$(id -un)" "$say"
