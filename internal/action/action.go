@@ -81,6 +81,8 @@ type Terminal interface {
 	Ask(ctx context.Context, prompt string, hidden bool) (string, error)
 	// ReadLine takes its answer from standard input, whatever that is.
 	ReadLine(ctx context.Context, prompt string) (string, error)
+	// Streams returns standard input and output.
+	Streams() (io.Reader, io.Writer)
 }
 
 // ErrNoTerminal says that standard input is not a terminal.

@@ -57,7 +57,7 @@ func (e *Engine) newBatch(ctx context.Context, play *vars.Play, settings *Settin
 }
 
 func (b *batch) run() error {
-	b.crew = make(crew)
+	b.lastBatch, b.crew = b, make(crew)
 	defer b.crew.dismiss()
 	b.Bus.Emit(event.PlayStarted{Play: b.event})
 	for _, h := range b.members {
@@ -70,7 +70,7 @@ func (b *batch) run() error {
 		return err
 	}
 	switch name := b.settings.strategy; strategyNamed(name) {
-	case "linear":
+	case "linear", "debug":
 		err = b.walk(first, b.members)
 	case "free":
 		err = b.walkEach(first, false)
@@ -78,10 +78,13 @@ func (b *batch) run() error {
 		err = b.walkEach(first, true)
 	default:
 		err = diag.Errorf(value.PosOf(b.play.Strategy).Or(b.play.Pos), "Invalid play strategy specified: %s", name).
-			WithHelp("Use linear, free or host_pinned; strategy plugins cannot run in muster.")
+			WithHelp("Use linear, free, host_pinned or debug; strategy plugins cannot run in muster.")
 	}
 	for _, h := range b.members {
-		h.failed = h.failing || h.barred
+		if h.failed = h.failing || h.barred; !h.failing {
+			h.rescuedIn = b
+		}
+		h.out.Store(h.failed || h.unreachable)
 	}
 	return err
 }
@@ -89,7 +92,7 @@ func (b *batch) run() error {
 // strategyNamed returns "" for a strategy that muster does not have. Mitogen's are Ansible's with another transport.
 func strategyNamed(name string) string {
 	name = strings.TrimPrefix(name[strings.LastIndex(name, ".")+1:], "mitogen_")
-	if name == "linear" || name == "free" || name == "host_pinned" {
+	if name == "linear" || name == "free" || name == "host_pinned" || name == "debug" {
 		return name
 	}
 	return ""

@@ -18,9 +18,7 @@ func (r *round) commit(x *execution) error {
 	if x.abort != nil {
 		return x.abort
 	}
-	for _, e := range x.heldBack {
-		r.Bus.Emit(e)
-	}
+	x.release()
 	o, h := x.outcome, x.host
 	registered := o.registered()
 	r.count(x, registered)
@@ -52,7 +50,7 @@ func (r *round) count(x *execution, registered *value.Dict) {
 		r.countFailure(x, registered)
 	case o.status == event.Unreachable && !o.ignored:
 		stats.Unreachable++
-		x.host.unreachable, x.fatal = true, true
+		x.host.unreachable = true
 		r.lists.setOut(x.host, true)
 	case o.status == event.OK && r.task.Kind != playbook.ActionTask:
 		// An include counts once for each file, when that has been loaded.

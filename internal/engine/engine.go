@@ -47,6 +47,8 @@ type Engine struct {
 	warnedOfVariants map[string]bool
 	// stopped is set when failures end the whole run, not just the hosts that had them.
 	stopped bool
+	// lastBatch is the one whose outcome gives the exit code.
+	lastBatch *batch
 	// rehearsal is nil in a real run.
 	rehearsal *Rehearsal
 }
@@ -104,7 +106,7 @@ func (e *Engine) exitCode() int {
 		if h.unreachable && !e.stopped {
 			return ExitUnreachable
 		}
-		if h.failed || h.unreachable {
+		if h.failed && h.rescuedIn != e.lastBatch || h.unreachable {
 			code = ExitFailed
 		}
 	}

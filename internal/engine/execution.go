@@ -5,6 +5,7 @@ import (
 
 	"muster/internal/diag"
 	"muster/internal/event"
+	"muster/internal/playbook"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
@@ -16,6 +17,9 @@ type execution struct {
 	// standsFor are the hosts that get the result: the host alone, unless the task is run_once.
 	standsFor []*host
 	scope     *vars.Scope
+	// When the debugger runs the task again, overrides are the variables that it set, and unrevised the task as written.
+	overrides *value.Dict
+	unrevised *playbook.Task
 
 	outcome *outcome
 	// marks are those of all that the execution has read.
@@ -25,8 +29,6 @@ type execution struct {
 	added map[string][]*value.Dict
 	// abort is a fault that ends the whole run.
 	abort error
-	// fatal is set, on commit, for a failure that is not ignored.
-	fatal bool
 	// loopAwaits is set in a rehearsal when the items of the loop are not known.
 	loopAwaits *value.Unknown
 }
@@ -59,6 +61,21 @@ func (x *execution) emit(e event.Event) {
 	} else {
 		x.Bus.Emit(e)
 	}
+}
+
+// release shows the events that were held back.
+func (x *execution) release() {
+	for _, e := range x.heldBack {
+		x.Bus.Emit(e)
+	}
+	x.heldBack = nil
+}
+
+func (x *execution) variables() value.Scope {
+	if x.overrides.Len() == 0 {
+		return x.scope
+	}
+	return &vars.Overlay{Vars: x.overrides, Under: x.scope}
 }
 
 func (x *execution) report(o *outcome) event.Result {

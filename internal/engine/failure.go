@@ -8,15 +8,24 @@ import (
 	"muster/internal/value"
 )
 
-// fail sends a host towards the nearest rescue or always section.
+// fail sends a host whose task has failed towards the nearest rescue or always section.
 func (r *round) fail(h *host) {
-	if !h.failing && !r.frame.rescued && !r.frame.cleanedUp {
-		r.lost++
-	}
 	h.failing = true
 	if !r.frame.rescued {
 		r.lists.setOut(h, true)
 	}
+	if !r.frame.rescued && !r.frame.cleanedUp {
+		r.bar(h)
+	}
+}
+
+// bar keeps a host out of the play's lists and out of later plays, even if a rescue section lets it finish this one.
+func (b *batch) bar(h *host) {
+	if !h.barred {
+		b.lost++
+	}
+	h.barred = true
+	b.lists.setOut(h, true)
 }
 
 // countFailure records a failure that is not ignored.
@@ -28,9 +37,24 @@ func (r *round) countFailure(x *execution, result *value.Dict) {
 	} else {
 		x.host.stats.Failed++
 	}
-	x.fatal = true
+	r.fail(x.host)
 	for _, h := range x.standsFor {
-		r.fail(h)
+		if h != x.host {
+			h.strike()
+			r.lists.setOut(h, true)
+			h.unlisted = true
+		}
+	}
+}
+
+// strike fails a host for another's failure. One that is failing already also misses the section that it was waiting for.
+func (h *host) strike() {
+	switch {
+	case h.ended:
+	case h.failing:
+		h.extraStrikes++
+	default:
+		h.failing = true
 	}
 }
 
@@ -64,22 +88,29 @@ func (r *round) spreadFailure(executions []*execution) {
 	if r.independent {
 		return
 	}
-	isFatal := func(x *execution) bool { return x.fatal }
-	// A run_once task is always fatal to the rest, unless it ran once for each variant.
-	fatalToAll := r.anyErrorsFatal || r.action.Once || r.runOnce && len(executions) == 1
-	if fatalToAll && slices.ContainsFunc(executions, isFatal) {
-		first := executions[0]
-		for _, h := range those(r.members, (*host).present) {
-			// Ansible fails the hosts that a run_once task stood for twice over, which carries them past the nearest section.
-			h.struckTwice = r.runOnce && r.frame.inBlock && h != first.host && first.host.failing
-			if r.fail(h); h.struckTwice {
-				r.lists.setOut(h, true)
+	if r.failsTogether(executions) {
+		statuses := map[*host]event.Status{}
+		for _, x := range executions {
+			statuses[x.host] = x.outcome.status
+		}
+		for _, h := range r.members {
+			if statuses[h] != event.Failed && (!h.unreachable || statuses[h] == event.Unreachable) {
+				h.strike()
+				r.bar(h)
 			}
 		}
 	}
 	if limit := r.settings.maxFailPercentage; limit >= 0 && float64(r.lost)/float64(len(r.members)) > limit/100 {
 		r.stopRun()
 	}
+}
+
+// failsTogether reports whether a host's failure, or its loss, fails the others. A run_once task's does, unless it ran for each variant.
+func (r *round) failsTogether(executions []*execution) bool {
+	together := r.anyErrorsFatal || r.action.Once || r.runOnce && len(executions) == 1
+	return together && !r.task.Says(playbook.IgnoreErrors, false) && slices.ContainsFunc(executions, func(x *execution) bool {
+		return x.outcome.status == event.Failed || x.outcome.status == event.Unreachable
+	})
 }
 
 // stopRun fails every host of the batch, past any rescue, and ends the run.

@@ -18,6 +18,8 @@ type host struct {
 	stats event.Stats
 	// failed and unreachable keep the host out of later plays.
 	failed, unreachable bool
+	// rescuedIn is the batch that the host has finished in good order, and is barred all the same.
+	rescuedIn *batch
 
 	progress
 	// out says that the host has left the play's lists of hosts. Templates read it from any goroutine.
@@ -28,10 +30,12 @@ type host struct {
 type progress struct {
 	// failing skips tasks until a rescue or always section takes the host in.
 	failing bool
-	// struckTwice also skips the nearest such section. See spreadFailure.
-	struckTwice bool
-	// barred keeps a host out of later plays although a rescue section has taken it in.
-	barred bool
+	// section is the list of steps in a block where the host's last task stands directly, if any. Of the sections
+	// that follow it in that block, the host misses one for each of its extraStrikes.
+	section      *[]playbook.Step
+	extraStrikes int
+	// unlisted keeps a host out of the play's lists although a rescue section has taken it in, and barred out of later plays too.
+	unlisted, barred bool
 	// pardons counts clear_host_errors, so that a failure put aside for an always section can be dropped too.
 	pardons int
 	ended   bool

@@ -83,9 +83,8 @@ func (r *round) failInclude(inc *include, err error) {
 	data.Delete("include_args")
 	for _, x := range inc.executions {
 		x.host.stats.Failed++
-		x.fatal, x.host.barred = true, true
-		r.fail(x.host)
-		r.lists.setOut(x.host, true)
+		x.outcome.status, x.host.failing = event.Failed, true
+		r.bar(x.host)
 		r.Bus.Emit(event.Result{Task: r.event, Host: x.host.name, Status: event.Failed, NoLog: inc.request.noLog, Data: data, Err: err, Started: time.Now()})
 	}
 }

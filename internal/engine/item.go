@@ -31,9 +31,9 @@ type item struct {
 }
 
 func (x *execution) newItem(local func(value.Scope) value.Scope, loopVars *value.Dict) *item {
-	it := &item{execution: x, local: local, own: x.scope, outcome: outcome{loopVars: loopVars, started: time.Now()}}
+	it := &item{execution: x, local: local, own: x.variables(), outcome: outcome{loopVars: loopVars, started: time.Now()}}
 	if local != nil {
-		it.own = local(x.scope)
+		it.own = local(it.own)
 	}
 	it.visible = &impliedVars{it}
 	it.eval = x.Jinja.Evaluator(x.ctx, it.visible)

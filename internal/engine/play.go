@@ -123,8 +123,7 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 		h.out.Store(h.failed || h.unreachable)
 	}
 	for _, members := range batches {
-		fit := func(h *host) bool { return !h.failed && !h.unreachable }
-		fitBefore := len(those(members, fit))
+		lossesBefore := losses(members)
 		b := e.newBatch(ctx, play, settings, all, members)
 		if err := b.run(); err != nil {
 			return false, err
@@ -132,11 +131,16 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 		if b.endsPlay {
 			break
 		}
-		if e.stopped || fitBefore-len(those(members, fit)) == len(members) {
+		if e.stopped || losses(members)-lossesBefore == len(members) {
 			return false, nil
 		}
 	}
 	return true, nil
+}
+
+// losses counts as Ansible does when it asks whether a whole batch is lost: twice for a host that is failed and unreachable.
+func losses(hosts []*host) int {
+	return len(those(hosts, func(h *host) bool { return h.failed })) + len(those(hosts, func(h *host) bool { return h.unreachable }))
 }
 
 // splitBatches cuts the hosts by the sizes that `serial` gives. The last size repeats.

@@ -171,7 +171,7 @@ func (r *round) rehearseInclude(inc *include) error {
 		}
 	}
 	inner := r.frame
-	inner.inBlock, inner.marks = false, inner.marks|inc.marks
+	inner.section, inner.marks = nil, inner.marks|inc.marks
 	return r.possibly(doubts, r.task.Pos, loaded.Name, func() error { return r.steps(inner, loaded.Steps, hosts) })
 }
 

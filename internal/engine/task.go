@@ -45,6 +45,9 @@ func (w *walker) task(f frame, t *playbook.Task, hosts []*host) error {
 	if err != nil || !t.InHandlers && !w.Tags.Selects(tags) {
 		return err
 	}
+	for _, h := range hosts {
+		h.section = f.section
+	}
 	r, err := w.newRound(f, t, tags, hosts[0])
 	if err != nil {
 		return err
@@ -72,12 +75,9 @@ func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host)
 	k := w.keywords(eval, &t.Context)
 	r.runOnce = k.flag(playbook.RunOnce, false)
 	r.throttle = k.number(playbook.Throttle, 0)
-	r.anyErrorsFatal = k.flag(playbook.AnyErrorsFatal, w.Config.AnyErrorsFatal)
+	r.anyErrorsFatal = t.Says(playbook.AnyErrorsFatal, w.Config.AnyErrorsFatal)
 	if k.err != nil {
 		return nil, k.err
-	}
-	if debugger := k.text(playbook.Debugger); debugger != "" && debugger != "never" {
-		w.warnf(t.Setting(playbook.Debugger).Pos, "The task debugger is not supported; the run goes on as if it were told to continue.")
 	}
 	// These two may need a loop's item, so each execution renders them again.
 	r.event = &event.Task{
@@ -125,8 +125,11 @@ func (r *round) run(hosts []*host) error {
 	if r.rehearsal != nil {
 		return r.conclude(executions)
 	}
-	for _, x := range executions {
-		if err := r.commit(x); err != nil {
+	for i, x := range executions {
+		if executions[i], err = r.debug(x); err != nil {
+			return err
+		}
+		if err := r.commit(executions[i]); err != nil {
 			return err
 		}
 	}
@@ -137,7 +140,7 @@ func (r *round) run(hosts []*host) error {
 	r.spreadFailure(executions)
 	for _, include := range includes {
 		inner := r.frame
-		inner.inBlock, inner.marks = false, inner.marks|include.marks
+		inner.section, inner.marks = nil, inner.marks|include.marks
 		if err := r.steps(inner, include.steps, include.hosts); err != nil {
 			return err
 		}

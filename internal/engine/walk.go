@@ -18,8 +18,8 @@ type walker struct {
 type frame struct {
 	// rescued and cleanedUp say that a rescue or an always section follows a failure here.
 	rescued, cleanedUp bool
-	// inBlock says that the task stands directly in a block.
-	inBlock  bool
+	// section is the part of a block in which the task stands directly, if any.
+	section  *[]playbook.Step
 	flushing bool
 	// marks are those of the values that chose the includes which led here.
 	marks value.Marks
@@ -48,11 +48,12 @@ func (w *walker) block(outer frame, block *playbook.Block, hosts []*host) error 
 	if len(hosts) == 0 {
 		return nil
 	}
-	outer.inBlock = true
+	inAlways := outer
+	inAlways.section = &block.Always
 	inRescue := outer
-	inRescue.cleanedUp = outer.cleanedUp || len(block.Always) > 0
+	inRescue.section, inRescue.cleanedUp = &block.Rescue, outer.cleanedUp || len(block.Always) > 0
 	inBody := inRescue
-	inBody.rescued = outer.rescued || len(block.Rescue) > 0
+	inBody.section, inBody.rescued = &block.Body, outer.rescued || len(block.Rescue) > 0
 	if err := w.steps(inBody, block.Body, hosts); err != nil {
 		return err
 	}
@@ -61,47 +62,58 @@ func (w *walker) block(outer frame, block *playbook.Block, hosts []*host) error 
 			return err
 		}
 	} else if len(block.Rescue) > 0 {
-		if err := w.steps(inRescue, block.Rescue, w.rescue(hosts)); err != nil {
+		if err := w.steps(inRescue, block.Rescue, w.rescue(block, hosts)); err != nil {
 			return err
 		}
 	}
 	if len(block.Always) > 0 {
-		if err := w.always(outer, block.Always, hosts); err != nil {
+		if err := w.always(inAlways, block, hosts); err != nil {
 			return err
 		}
 	}
-	for _, h := range hosts {
-		h.struckTwice = false
-		if block.Role != nil {
+	if block.Role != nil {
+		for _, h := range hosts {
 			h.leaveRole(block.Role)
 		}
 	}
 	return nil
 }
 
-// rescue takes the failing hosts back in, and returns them.
-func (w *walker) rescue(hosts []*host) []*host {
-	taken := those(hosts, func(h *host) bool { return h.present() && h.failing && !h.struckTwice })
-	for _, h := range hosts {
-		h.struckTwice = false
+// admits reports whether a host enters the next section of a block, and uses up a strike if it does not.
+func admits(block *playbook.Block, h *host) bool {
+	if h.extraStrikes > 0 && (h.section == &block.Body || h.section == &block.Rescue) {
+		h.extraStrikes--
+		return false
 	}
-	for _, h := range taken {
-		h.failing = false
-		w.lists.setOut(h, h.barred)
+	h.extraStrikes = 0
+	return h.present()
+}
+
+// rescue takes the failing hosts back in, and returns them.
+func (w *walker) rescue(block *playbook.Block, hosts []*host) []*host {
+	var taken []*host
+	for _, h := range hosts {
+		if h.failing && admits(block, h) {
+			taken, h.failing = append(taken, h), false
+			w.lists.setOut(h, h.barred || h.unlisted)
+		}
 	}
 	return taken
 }
 
 // always runs steps on failing hosts too, putting their failure aside meanwhile.
-func (w *walker) always(f frame, steps []playbook.Step, hosts []*host) error {
-	hosts = those(hosts, func(h *host) bool { return h.present() && !h.struckTwice })
+func (w *walker) always(f frame, block *playbook.Block, hosts []*host) error {
+	var taken []*host
 	putAside := map[*host]int{}
 	for _, h := range hosts {
-		if h.failing {
+		if !admits(block, h) {
+			continue
+		}
+		if taken = append(taken, h); h.failing {
 			putAside[h], h.failing = h.pardons, false
 		}
 	}
-	err := w.steps(f, steps, hosts)
+	err := w.steps(f, block.Always, taken)
 	for h, pardons := range putAside {
 		h.failing = h.failing || h.pardons == pardons
 	}

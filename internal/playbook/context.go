@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/diag"
+	"muster/internal/jinja"
 	"muster/internal/value"
 )
 
@@ -92,6 +93,15 @@ type Context struct {
 // Setting returns a keyword's innermost value, or nil.
 func (c *Context) Setting(k Keyword) *Setting { return c.settings[k] }
 
+// Says reports whether a keyword is true as it is written. A template counts as true, since Ansible does not render
+// any_errors_fatal and ignore_errors where it decides whether hosts fail together.
+func (c *Context) Says(k Keyword, fallback bool) bool {
+	if setting := c.settings[k]; setting != nil {
+		return value.Truthy(setting.Value)
+	}
+	return fallback
+}
+
 func (c *Context) set(k Keyword, v value.Value, pos diag.Pos) {
 	c.settings[k] = &Setting{Value: v, Pos: pos, Outer: c.settings[k]}
 }
@@ -140,9 +150,19 @@ func (b *builder) inherit(c *Context, kind, name string, v value.Value, pos diag
 		if k < 0 {
 			return b.inheritRemoved(c, name, v, pos)
 		}
-		c.set(Keyword(k), v, pos)
+		if c.set(Keyword(k), v, pos); Keyword(k) == Debugger {
+			err = checkDebugger(v, pos)
+		}
 	}
 	return true, err
+}
+
+func checkDebugger(v value.Value, pos diag.Pos) error {
+	valid := []string{"always", "never", "on_failed", "on_skipped", "on_unreachable"}
+	if text, ok := value.AsString(v); ok && text != "" && !jinja.IsTemplate(text) && !slices.Contains(valid, text) {
+		return diag.Errorf(pos, "'%s' is not a valid value for debugger. Must be one of %s", text, strings.Join(valid, ", "))
+	}
+	return nil
 }
 
 func (b *builder) inheritTags(c *Context, v value.Value, pos diag.Pos) error {

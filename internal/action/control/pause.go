@@ -45,22 +45,20 @@ func pause(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err := t.Bind(&a); err != nil {
 		return nil, err
 	}
-	hiddenNote := ""
-	if !a.Echo {
-		hiddenNote = " (output is hidden)"
-	}
-	prompt := fmt.Sprintf("[%s]\n%s%s:", t.Event.Name, cmp.Or(a.Prompt, "Press enter to continue, Ctrl+C to interrupt"), hiddenNote)
 	start, result := time.Now(), pauseResult{Echo: a.Echo}
+	in, _ := t.Terminal.Streams()
+	p := pausing{t, openKeyboard(in)}
+	if p.keys != nil {
+		defer p.keys.close()
+	}
 	var err error
 	if a.Minutes.Set || a.Seconds.Set {
-		seconds := max(1, 60*int(a.Minutes.Value)+int(a.Seconds.Value))
-		t.Bus.Emit(event.Message{Text: fmt.Sprintf("Pausing for %d seconds%s", seconds, hiddenNote)})
-		if a.Prompt != "" {
-			t.Bus.Emit(event.Message{Text: prompt})
-		}
-		err = action.Sleep(ctx, time.Duration(seconds)*time.Second)
+		err = p.wait(ctx, a)
 	} else {
-		result.UserInput, err = askToGoOn(ctx, t, prompt, !a.Echo)
+		result.UserInput, err = p.ask(ctx, a)
+	}
+	if errors.Is(err, errInterruptKey) {
+		err = p.continueOrAbort(ctx)
 	}
 	elapsed := time.Since(start)
 	length, unit := elapsed.Minutes(), "minutes"
@@ -74,16 +72,81 @@ func pause(ctx context.Context, t *action.Task) (*value.Dict, error) {
 
 func localTime(t time.Time) value.Value { return value.String(t.Format("2006-01-02 15:04:05.000000")) }
 
-func askToGoOn(ctx context.Context, t *action.Task, prompt string, hidden bool) (value.Str, error) {
-	typed, err := t.Terminal.Ask(ctx, prompt+"\n", hidden)
-	if errors.Is(err, action.ErrNoTerminal) {
-		t.Warnf("Not waiting for response to prompt as stdin is not interactive")
+// pausing is a pause under way. It has no keys when nobody can answer.
+type pausing struct {
+	*action.Task
+	keys *keyboard
+}
+
+func (p pausing) say(text string) {
+	p.Bus.Emit(event.Message{Text: text})
+	p.Bus.Flush()
+}
+
+func (a pauseArgs) hiddenNote() string {
+	if a.Echo {
+		return ""
+	}
+	return " (output is hidden)"
+}
+
+func (p pausing) prompt(a pauseArgs) string {
+	return fmt.Sprintf("[%s]\n%s%s:", p.Event.Name, cmp.Or(a.Prompt, "Press enter to continue, Ctrl+C to interrupt"), a.hiddenNote())
+}
+
+func (p pausing) wait(ctx context.Context, a pauseArgs) error {
+	const keysHint = "(ctrl+C then 'C' = continue early, ctrl+C then 'A' = abort)"
+	if p.keys != nil {
+		if err := p.keys.expectKeys(); err != nil {
+			return err
+		}
+	}
+	seconds := max(1, 60*int(a.Minutes.Value)+int(a.Seconds.Value))
+	p.say(fmt.Sprintf("Pausing for %d seconds%s", seconds, a.hiddenNote()))
+	if p.keys != nil || a.Prompt != "" {
+		p.say(keysHint)
+	}
+	length := time.Duration(seconds) * time.Second
+	if p.keys == nil {
+		return action.Sleep(ctx, length)
+	}
+	if a.Prompt != "" {
+		p.say(p.prompt(a))
+	}
+	timed, cancel := context.WithTimeout(ctx, length)
+	defer cancel()
+	if _, _, err := p.keys.readUntil(timed, ""); timed.Err() == nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (p pausing) ask(ctx context.Context, a pauseArgs) (value.Str, error) {
+	if p.keys == nil {
+		p.Warnf("Not waiting for response to prompt as stdin is not interactive")
 		return value.Str{}, nil
 	}
+	if err := p.keys.expectLine(a.Echo); err != nil {
+		return value.Str{}, err
+	}
+	p.say(p.prompt(a))
+	typed, _, err := p.keys.readUntil(ctx, "\r\n")
 	answer := value.String(typed).Marked(value.Unsafe)
-	if hidden {
-		t.Bus.AddSecret(typed)
+	if !a.Echo {
+		p.Bus.AddSecret(typed)
 		answer = answer.Marked(value.Secret)
 	}
 	return answer, err
+}
+
+func (p pausing) continueOrAbort(ctx context.Context) error {
+	if err := p.keys.expectKeys(); err != nil {
+		return err
+	}
+	p.say("Press 'C' to continue the play or 'A' to abort")
+	_, key, err := p.keys.readUntil(ctx, "cCaA")
+	if key == 'a' || key == 'A' || errors.Is(err, errInterruptKey) {
+		return errors.New("user requested abort!")
+	}
+	return err
 }
