@@ -23,6 +23,14 @@ func Some[T any](v T) Opt[T] { return Opt[T]{Value: v, Set: true} }
 // Get returns the value and whether it was given.
 func (o Opt[T]) Get() (T, bool) { return o.Value, o.Set }
 
+// Pointer returns the value for a result, where nil stands for one that was not given.
+func (o Opt[T]) Pointer() *T {
+	if !o.Set {
+		return nil
+	}
+	return &o.Value
+}
+
 // Or returns the value, or fallback when it was not given.
 func (o Opt[T]) Or(fallback T) T {
 	if o.Set {

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -40,6 +41,8 @@ type testCase struct {
 	// Root cases need root. System cases change the machine, and so run only on a lab host.
 	Root   bool `arg:"root"`
 	System bool `arg:"system"`
+	// Alone says why Ansible's module cannot play the case here, which leaves only the test of convergence.
+	Alone string `arg:"alone"`
 
 	module, dir string
 }
@@ -201,4 +204,18 @@ func TestConvergence(t *testing.T) {
 			t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)
 		}
 	})
+}
+
+func TestEveryModuleHasCases(t *testing.T) {
+	testedElsewhere := []string{
+		"ansible.builtin.systemd",      // another name of systemd_service
+		"ansible.builtin.async_status", // needs a job, and so a playbook: test/cases
+		"ansible.posix.synchronize",    // takes its arguments from its action: test/artifacts
+	}
+	for name := range builtin.Table() {
+		isAnsibles := strings.HasPrefix(name, "ansible.") || strings.HasPrefix(name, "community.")
+		if _, err := os.Stat("testdata/" + name + ".yml"); err != nil && isAnsibles && !slices.Contains(testedElsewhere, name) {
+			t.Errorf("%s has no cases: %v", name, err)
+		}
+	}
 }

@@ -22,6 +22,9 @@ import (
 func TestParity(t *testing.T) {
 	reference := startReference(t)
 	eachCase(t, func(t *testing.T, c *testCase) {
+		if c.Alone != "" {
+			return
+		}
 		_, want := c.play(t, reference)
 		_, got := c.play(t, runNative)
 		for i := range want {

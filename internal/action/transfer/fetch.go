@@ -110,13 +110,13 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 		return filepath.Clean(dest), nil
 	}
 	below := filepath.Clean("./" + fileops.Base(src))
-	inside := true
 	if !a.Flat {
 		below = filepath.Join(t.Host, src)
-		inside = filepath.IsLocal("./"+src) && filepath.Clean("./"+src) != "."
 	}
 	path := filepath.Join(dest, below)
-	if !inside || !filepath.IsLocal(below) {
+	// A name that a host chose must not reach the folder of another host either.
+	chosen, _ := a.Src.(value.Str)
+	if !filepath.IsLocal(below) || !a.Flat && chosen.Marks.Has(value.Unsafe) && !filepath.IsLocal("./"+src) {
 		return "", module.Failf("Detected directory traversal, expected to be contained in '%s' but got '%s'", written, path)
 	}
 	if a.Flat && fileops.IsDir(path) {

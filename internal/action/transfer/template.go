@@ -56,6 +56,11 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	case a.Newline != "\n" && a.Newline != "\r" && a.Newline != "\r\n":
 		return nil, module.Failf("newline_sequence needs to be one of: \n, \r or \r\n")
 	}
+	codec, err := pycodec.Named(a.Encoding)
+	if err != nil {
+		t.UsedPython = err.Error()
+		return t.Python.RunAction(ctx, t, t.Action)
+	}
 	path, err := t.FindFile("templates", a.Src.Value)
 	if err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := a.render(t, path)
+	data, err := a.render(t, path, codec)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +81,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
 }
 
-func (a templateArgs) render(t *action.Task, path string) ([]byte, error) {
-	codec, err := pycodec.Named(a.Encoding)
-	if err != nil {
-		return nil, err
-	}
+func (a templateArgs) render(t *action.Task, path string, codec pycodec.Codec) ([]byte, error) {
 	file := templatefile.File{
 		Name: a.Src.Value, Path: path, Dest: a.Dest.Value, SearchPath: t.SearchPath,
 		Managed: t.Config.AnsibleManaged, Loader: t.Files, Profile: t.Profile,

@@ -199,10 +199,10 @@ func TestFetch(t *testing.T) {
 	b.check(b.run(Fetch(), args), false, 0)
 	b.expect(filepath.Join(b.files, "web", b.host, "f"), "text")
 
-	for _, src := range []string{"/../f", "../../f", "/a/../../other/f"} {
+	for _, src := range []value.Str{value.String("../../f"), value.String("/a/../../other/f").Marked(value.Unsafe)} {
 		args["src"] = src
 		if result := b.run(Fetch(), args); !strings.Contains(result.Text("msg"), "directory traversal") || b.calls != 0 {
-			t.Errorf("%s gave %s", src, value.Repr(result))
+			t.Errorf("%s gave %s", src.S, value.Repr(result))
 		}
 	}
 }

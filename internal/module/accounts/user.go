@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"muster/internal/module"
@@ -169,13 +170,8 @@ func (t userTask) create(ctx context.Context, result *module.Result) error {
 			return err
 		}
 	}
-	if err := t.run(ctx, c.on(t.Name)); err != nil {
+	if err := t.write(ctx, c, t.Password.Set); err != nil {
 		return err
-	}
-	if t.Password.Set {
-		if err := t.setPassword(ctx); err != nil {
-			return err
-		}
 	}
 	if ownHome {
 		if err := giveHome(home, lookUp(ctx, t.host, "passwd", colName, t.Name)); err != nil {
@@ -193,17 +189,31 @@ func (t userTask) modify(ctx context.Context, current entry, result *module.Resu
 		return err
 	}
 	result.Changed = c.hasOptions() || newPassword
+	if err := t.write(ctx, c, newPassword); err != nil {
+		return err
+	}
+	return t.finish(ctx, result)
+}
+
+// write runs useradd or usermod, if it has anything to do, and then sets the password. Each tool backs up the shadow
+// file that it finds, so the first one's backup is put back: it is the one from before the task.
+func (t userTask) write(ctx context.Context, c commandLine, newPassword bool) error {
+	const shadow, backup = "/etc/shadow", "/etc/shadow-"
+	if !newPassword && !c.hasOptions() {
+		return nil
+	} else if !newPassword {
+		return t.run(ctx, c.on(t.Name))
+	}
+	before, unreadable := os.ReadFile(shadow)
 	if c.hasOptions() {
 		if err := t.run(ctx, c.on(t.Name)); err != nil {
 			return err
 		}
 	}
-	if newPassword {
-		if err := t.setPassword(ctx); err != nil {
-			return err
-		}
+	if err := t.setPassword(ctx); err != nil || t.host.Check || unreadable != nil || !fileops.Exists(backup) {
+		return err
 	}
-	return t.finish(ctx, result)
+	return fileops.New(t.host).WriteFile(ctx, backup, string(before), fileops.Attrs{})
 }
 
 // setPassword passes the hash on standard input, where other users cannot see it.

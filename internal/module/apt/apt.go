@@ -15,7 +15,7 @@ type aptArgs struct {
 	Packages             []string          `arg:"package" alias:"pkg,name"`
 	Deb                  module.Path       `arg:"deb"`
 	Upgrade              string            `arg:"upgrade" default:"no" oneof:"dist,full,no,safe,yes"`
-	UpdateCache          bool              `arg:"update_cache" alias:"update-cache"`
+	UpdateCache          module.Opt[bool]  `arg:"update_cache" alias:"update-cache"`
 	CacheValidTime       int64             `arg:"cache_valid_time" default:"0"`
 	Purge                bool              `arg:"purge" default:"false"`
 	DefaultRelease       string            `arg:"default_release" alias:"default-release"`
@@ -34,7 +34,6 @@ type aptArgs struct {
 	AllowChangeHeld      bool              `arg:"allow_change_held_packages" default:"false"`
 	LockTimeout          int64             `arg:"lock_timeout" default:"60"`
 	retryArgs
-	// AutoInstallDeps is about python3-apt, which only the Python module needs.
 	AutoInstallDeps bool `arg:"auto_install_module_deps" default:"true"`
 }
 
@@ -77,8 +76,14 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 	return module.Steps(t.report, t.run), nil
 }
 
-func (t *aptTask) run(ctx context.Context, result *module.Result) error {
+func (t *aptTask) run(ctx context.Context, result *module.Result) (err error) {
 	t.result = result
+	if t.AutoInstallDeps && t.db.lacks(aptLibrary) {
+		t.db.provide(ctx, t.host, aptLibrary, t.UpdateCache.Or(true), t.recommends()...)
+		if t.db, err = readDatabase(); err != nil {
+			return err
+		}
+	}
 	hasSubject := len(t.Packages) > 0 || t.Upgrade != "no" || t.Deb != ""
 	if t.Clean {
 		if err := t.clean(ctx); err != nil || !hasSubject {
@@ -91,7 +96,7 @@ func (t *aptTask) run(ctx context.Context, result *module.Result) error {
 	switch {
 	case err != nil:
 		return err
-	case !hasSubject && (t.UpdateCache || t.CacheValidTime != 0):
+	case !hasSubject && (t.UpdateCache.Value || t.CacheValidTime != 0):
 		result.Changed, t.report.cacheReport = cache.Updated, cache
 		return nil
 	case t.Upgrade != "no":

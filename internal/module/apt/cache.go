@@ -34,7 +34,7 @@ func cacheTime() time.Time {
 
 func (t *aptTask) refreshCache(ctx context.Context) (*cacheReport, error) {
 	before := cacheTime()
-	if !t.UpdateCache && t.CacheValidTime == 0 || time.Since(before).Seconds() <= float64(t.CacheValidTime) {
+	if !t.UpdateCache.Value && t.CacheValidTime == 0 || time.Since(before).Seconds() <= float64(t.CacheValidTime) {
 		return &cacheReport{Time: before.Unix()}, nil
 	}
 	if !t.host.Check {

@@ -40,8 +40,7 @@ type deb822Args struct {
 	Enabled                  module.Opt[bool]     `arg:"enabled"`
 	PDiffs                   module.Opt[bool]     `arg:"pdiffs"`
 	Trusted                  module.Opt[bool]     `arg:"trusted"`
-	// InstallPythonDebian is about a library that only the Python module needs.
-	InstallPythonDebian bool `arg:"install_python_debian" default:"false"`
+	InstallPythonDebian      bool                 `arg:"install_python_debian" default:"false"`
 }
 
 type deb822Report struct {
@@ -56,12 +55,20 @@ func Deb822Repository() *module.Module {
 }
 
 func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {
+	plan := a.plan(o)
+	if a.InstallPythonDebian {
+		plan = providing(o.Host, deb822Library, plan)
+	}
+	return plan, nil
+}
+
+func (a deb822Args) plan(o *fileops.Ops) module.Plan {
 	slug := slugOf(a.Name)
 	r := &deb822Report{Dest: sourcesDir + "/" + slug + ".sources"}
 	keyStem := keyringsDir + "/" + slug
 	if a.State == "absent" {
 		r.KeyFile = new(keyStem + ".gpg")
-		return planRemoval(r, r.Dest, keyStem+".asc", keyStem+".gpg"), nil
+		return planRemoval(r, r.Dest, keyStem+".asc", keyStem+".gpg")
 	}
 	return module.Steps(r, func(ctx context.Context, result *module.Result) error {
 		if fileops.IsFile(a.SignedBy.Value) {
@@ -81,7 +88,7 @@ func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, e
 		}
 		r.Repo = new(a.stanza())
 		return ensureFile(ctx, o, r.Dest, *r.Repo, a.Mode, result)
-	}), nil
+	})
 }
 
 func planRemoval(report any, paths ...string) module.Plan {

@@ -152,8 +152,7 @@ func (t *aptTask) installCommand(operation string, targets []string) []string {
 	return t.commandFor("apt-get",
 		module.When(t.OnlyUpgrade, "--only-upgrade"), module.When(t.State == "fixed", "--fix-broken"),
 		module.When(t.Autoremove && operation == "install", "--auto-remove"), module.When(t.FailOnAutoremove, "--no-remove"), t.release(),
-		module.When(t.InstallRecommends.Set, "-o", fmt.Sprintf("APT::Install-Recommends=%t", t.InstallRecommends.Value)),
-		module.When(t.AllowUnauthenticated, "--allow-unauthenticated"), module.When(t.AllowDowngrade, "--allow-downgrades"),
+		t.recommends(), module.When(t.AllowUnauthenticated, "--allow-unauthenticated"), module.When(t.AllowDowngrade, "--allow-downgrades"),
 		module.When(t.AllowChangeHeld, "--allow-change-held-packages"), []string{operation, "--"}, targets)
 }
 

@@ -24,10 +24,10 @@ type repositoryArgs struct {
 	Filename    string      `arg:"filename"`
 	UpdateCache bool        `arg:"update_cache" default:"true" alias:"update-cache"`
 	retryArgs
+	InstallPythonApt bool `arg:"install_python_apt" default:"true"`
 	// These matter only to the Python module, which takes PPAs.
-	InstallPythonApt bool   `arg:"install_python_apt" default:"true"`
-	ValidateCerts    bool   `arg:"validate_certs" default:"true"`
-	Codename         string `arg:"codename"`
+	ValidateCerts bool   `arg:"validate_certs" default:"true"`
+	Codename      string `arg:"codename"`
 }
 
 type repositoryReport struct {
@@ -44,6 +44,14 @@ func Repository() *module.Module {
 }
 
 func planRepository(_ context.Context, h *module.Host, a repositoryArgs) (module.Plan, error) {
+	plan, err := a.plan(h)
+	if a.InstallPythonApt {
+		plan = providing(h, aptLibrary, plan)
+	}
+	return plan, err
+}
+
+func (a repositoryArgs) plan(h *module.Host) (module.Plan, error) {
 	source := parseSourceLine(a.Repo)
 	switch {
 	case strings.HasPrefix(a.Repo, "ppa:"):

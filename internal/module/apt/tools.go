@@ -141,3 +141,7 @@ func (t *aptTask) upgrade(ctx context.Context, mode string) error {
 func (t *aptTask) release() []string {
 	return module.When(t.DefaultRelease != "", "-t", t.DefaultRelease)
 }
+
+func (t *aptTask) recommends() []string {
+	return module.When(t.InstallRecommends.Set, "-o", fmt.Sprintf("APT::Install-Recommends=%t", t.InstallRecommends.Value))
+}

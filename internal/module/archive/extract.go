@@ -36,6 +36,9 @@ func (u *unpacker) extract(ctx context.Context) error {
 		if !m.isDir() {
 			return u.place(ctx, m, path, existing.IsDir())
 		}
+		if u.isZip() && existing.IsDir() {
+			return nil // unzip leaves a directory that it finds as it is
+		}
 		dirs = append(dirs, m)
 		return makeDir(path, &existing, absent == nil)
 	})

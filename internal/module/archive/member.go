@@ -31,6 +31,10 @@ type member struct {
 func (m *member) isDir() bool  { return m.Typeflag == tar.TypeDir }
 func (m *member) isFile() bool { return m.Typeflag == tar.TypeReg }
 
+func (m *member) isKindOf(info *fileops.Info) bool {
+	return m.isDir() == info.IsDir() && m.isFile() == info.IsRegular()
+}
+
 // format is a kind of archive.
 type format struct {
 	// handler is Ansible's name for it, which results report.

@@ -71,18 +71,20 @@ func (u *unpacker) compare(ctx context.Context, m member) string {
 	switch {
 	case err != nil:
 		return ">" + kind + "++++++.??"
-	case m.Typeflag == tar.TypeLink || u.keeps(m, &info):
+	case m.Typeflag == tar.TypeLink || u.isZip() && u.keeps(m, &info):
 		return ""
+	case !u.isZip() && !m.isKindOf(&info):
+		return "" // Ansible overlooks what tar says of this, so that a link may stand in for a directory
 	case m.Typeflag == tar.TypeSymlink:
 		if target, _ := os.Readlink(path); target == m.Linkname {
 			return ""
 		}
 		return "cL++++++.??"
-	case m.isDir() != info.IsDir() || m.isFile() != info.IsRegular():
+	case !m.isKindOf(&info):
 		return "c" + kind + "++++++.??"
 	}
 	uid, gid := u.owners(ctx, m)
-	owned := m.isFile() && u.restoresOwners()
+	owned := u.isZip() || m.isFile() && os.Geteuid() == 0
 	flags := []byte("." + kind + ".......??")
 	for _, aspect := range []struct {
 		column  int
@@ -92,7 +94,7 @@ func (u *unpacker) compare(ctx context.Context, m member) string {
 		{2, 'c', m.isFile() && (info.Size != m.Size || !holds(path, m))},
 		{3, 's', m.isFile() && info.Size != m.Size},
 		{4, 't', m.isFile() && info.Mtim.Nano()/1e9 != m.ModTime.Unix()},
-		{5, 'p', u.Mode == nil && (info.Perm()^u.perm(m))&^inheritedBits(m) != 0},
+		{5, 'p', u.Mode == nil && info.Perm() != uint32(m.Mode)&0o7777},
 		{6, 'o', owned && !u.Owner.Set && info.Uid != uid},
 		{6, 'g', owned && !u.Group.Set && info.Gid != gid},
 	} {
@@ -106,14 +108,6 @@ func (u *unpacker) compare(ctx context.Context, m member) string {
 	return string(flags)
 }
 
-// inheritedBits are those that a directory takes from its parent, whatever the archive says.
-func inheritedBits(m member) uint32 {
-	if m.isDir() {
-		return 0o2000 &^ uint32(m.Mode)
-	}
-	return 0
-}
-
 func holds(path string, m member) bool {
 	content, err := m.content()
 	if err != nil {
@@ -123,16 +117,21 @@ func holds(path string, m member) bool {
 	return fileops.Holds(path, content)
 }
 
-// keeps reports whether keep_newer protects the file that is there.
+// keeps reports whether keep_newer protects the file that is there. tar also keeps one of the same age.
 func (u *unpacker) keeps(m member, existing *fileops.Info) bool {
-	return u.KeepNewer && !existing.IsDir() && existing.Mtim.Nano()/1e9 > m.ModTime.Unix()
+	newer := existing.Mtim.Nano()/1e9 - m.ModTime.Unix()
+	return u.KeepNewer && !existing.IsDir() && (newer > 0 || newer == 0 && !u.isZip())
 }
 
 // restoresOwners is true where tar would: for root.
 func (u *unpacker) restoresOwners() bool { return !u.isZip() && !u.noSameOwner && os.Geteuid() == 0 }
 
 // owners goes by the member's names where this host knows them, and else by its numbers.
+// What a zip file holds belongs to whoever unpacks it.
 func (u *unpacker) owners(ctx context.Context, m member) (uid, gid uint32) {
+	if u.isZip() {
+		return uint32(os.Getuid()), uint32(os.Getgid())
+	}
 	uid, gid = uint32(m.Uid), uint32(m.Gid)
 	if user, ok := u.o.User(ctx, m.Uname); ok {
 		uid = user.ID

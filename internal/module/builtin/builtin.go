@@ -14,6 +14,7 @@ import (
 	"muster/internal/module/edit"
 	"muster/internal/module/facts"
 	"muster/internal/module/files"
+	"muster/internal/module/firewall"
 	"muster/internal/module/git"
 	"muster/internal/module/images"
 	"muster/internal/module/network"
@@ -61,6 +62,10 @@ func modules() []*module.Module {
 		services.ServiceFacts(),
 		apt.Repository(),
 		apt.Deb822Repository(),
+		apt.Debconf(),
+		apt.Selections(),
+		firewall.IPTables(),
+		system.Timezone(),
 		git.Git(),
 		pip.Pip(),
 		system.Cron(),

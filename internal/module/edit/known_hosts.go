@@ -7,6 +7,7 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -50,6 +51,13 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 	plan := module.Report(data.Set("diff", value.From(diff)))
 	if plan.Result.Changed = after != before; plan.Result.Changed {
 		plan.Apply = func(ctx context.Context, _ *module.Result) error {
+			if key == "" {
+				// ssh-keygen -R, by which Ansible forgets a host, keeps the old file.
+				_ = os.Remove(path + ".old") // linking reports one that stays
+				if err := os.Link(fileops.Followed(path), path+".old"); err != nil {
+					return err
+				}
+			}
 			return o.WriteFile(ctx, path, after, fileops.Attrs{})
 		}
 	}

@@ -129,13 +129,13 @@ func (o *Ops) Install(ctx context.Context, staged string, w Write) (written Writ
 	if written.AttrsChanged, err = o.setInode(ctx, inode{path: staged, name: w.Path, delta: w.Delta}, w.Attrs); err != nil {
 		return written, err
 	}
-	if w.Check != nil {
-		if err := w.Check(ctx, staged); err != nil {
+	if w.Backup && existed {
+		if written.Backup, err = o.Backup(ctx, w.Path); err != nil {
 			return written, err
 		}
 	}
-	if w.Backup && existed {
-		if written.Backup, err = o.Backup(ctx, w.Path); err != nil {
+	if w.Check != nil {
+		if err := w.Check(ctx, staged); err != nil {
 			return written, err
 		}
 	}

@@ -112,11 +112,16 @@ func describeAccess(ctx context.Context, o *fileops.Ops, to *value.Dict, path st
 
 // mimeOf asks file(1), whose database is the host's own.
 func mimeOf(ctx context.Context, o *fileops.Ops, path string) (mimeType, charset string) {
-	if program, err := o.LookPath("file"); err == nil {
-		out, err := o.Exec(ctx, program, "--brief", "--mime-type", "--mime-encoding", "--", path)
-		if mimeType, charset, ok := strings.Cut(strings.TrimSpace(out.Stdout), "; charset="); ok && err == nil && out.RC == 0 {
-			return mimeType, charset
-		}
+	program, err := o.LookPath("file")
+	if err != nil {
+		return "unknown", "unknown"
+	}
+	if fileops.StateOf(path) == fileops.Directory {
+		return "inode/directory", "binary"
+	}
+	out, err := o.Exec(ctx, program, "--brief", "--mime-type", "--mime-encoding", "--", path)
+	if mimeType, charset, ok := strings.Cut(strings.TrimSpace(out.Stdout), "; charset="); ok && err == nil && out.RC == 0 {
+		return mimeType, charset
 	}
 	return "unknown", "unknown"
 }

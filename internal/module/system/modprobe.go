@@ -122,7 +122,7 @@ func findSettings(dir string, matches func(words []string) bool) (found []string
 		for i, line := range lines {
 			if words := strings.Fields(line[:strings.IndexAny(line+"#", "#;")]); matches(words) {
 				found, lines[i] = append(found, words[len(words)-1]), "#"+line
-				disabled[path] = joinLines(lines)
+				disabled[path] = strings.Join(lines, "\n\n") + "\n" // Ansible's module double-spaces the file
 			}
 		}
 	}

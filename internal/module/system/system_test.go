@@ -53,7 +53,7 @@ func TestModulesAtBoot(t *testing.T) {
 	want := map[string]string{
 		modules + "/dummy.conf": "dummy\n",
 		options + "/dummy.conf": "options dummy n=2\n",
-		options + "/old.conf":   "#options dummy n=1 # why\noptions other n=1\n",
+		options + "/old.conf":   "#options dummy n=1 # why\n\noptions other n=1\n",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)

@@ -15,3 +15,5 @@
    args: {src: "@DIR@/s/", dest: "@DIR@/d", remote_src: true, owner: daemon, mode: "0700"}}
 - {name: directory with links followed, setup: *tree, args: {src: "@DIR@/s", dest: "@DIR@/d/", remote_src: true, local_follow: true},
    ignore: [msg, dest, md5sum, checksum]}
+- {name: refused with a backup, setup: echo a >s; echo b >d, restless: true,
+   args: {src: "@DIR@/s", dest: "@DIR@/d", remote_src: true, backup: true, validate: false %s}}

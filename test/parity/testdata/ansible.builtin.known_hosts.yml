@@ -4,3 +4,4 @@
 - {name: remove, setup: *old, args: {path: "@DIR@/f", name: a.test, key: *key, state: absent}}
 - {name: another host's key, args: {path: "@DIR@/f", name: c.test, key: *key}}
 - {name: no key, args: {path: "@DIR@/f", name: c.test}}
+- {name: forget a host, setup: *old, args: {path: "@DIR@/f", name: a.test, state: absent}, ignore: [diff]}

@@ -20,3 +20,15 @@
   ignore: [cmd, out]
 - {name: empty, setup: touch archive, args: {src: "@DIR@/archive", dest: "@DIR@", remote_src: true}}
 - {name: not found, args: {src: "@URL@/archive", dest: "@DIR@", remote_src: true}}
+- {name: kept newer, setup: mkdir d; echo a >d/f; tar -C d --mtime=2001-01-01 -cf archive f; echo new >d/f, restless: true, ignore: [cmd, msg, err],
+   args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true, keep_newer: true}}
+- {name: link for a directory, setup: mkdir -p d/top; touch d/top/f; tar -C d -cf archive top; mv d/top d/real; ln -s real d/top, ignore: *tar,
+   args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true}}
+- name: zip of another owner
+  root: true
+  restless: true
+  setup: |
+    mkdir -p d/top; echo a >d/top/f; touch -d 2001-01-01 d/top/f; chmod 640 d/top/f; chmod 700 d/top; chown -R 1:1 d/top
+    echo UEsDBBQAAAAAAAAAISoAAAAAAAAAAAAAAAAEAAAAdG9wL1BLAwQUAAAAAAAAACEqB6Hq3QIAAAACAAAABQAAAHRvcC9mYQpQSwECFAMUAAAAAAAAACEqAAAAAAAAAAAAAAAABAAAAAAAAAAAABAA6EEAAAAAdG9wL1BLAQIUAxQAAAAAAAAAISoHoerdAgAAAAIAAAAFAAAAAAAAAAAAAACggSIAAAB0b3AvZlBLBQYAAAAAAgACAGUAAABHAAAAAAA= | base64 -d >archive
+  args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true}
+  ignore: [cmd, out]

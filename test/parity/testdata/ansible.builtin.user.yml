@@ -3,7 +3,7 @@
   setup: &none userdel -r ann 2>/dev/null || true
   args: {name: ann, uid: 3000, groups: [adm, 50], comment: Ann, shell: /bin/bash, password: &hash $1$salt$abcdefghijklmnopqrstuv,
          expires: 2000000000, password_expire_max: 90, umask: "077"}
-  state: &show grep -w ann /etc/passwd /etc/shadow /etc/group || true; find /home/ann -printf '%p %m %u\n' 2>/dev/null | sort
+  state: &show grep -w ann /etc/passwd /etc/shadow /etc/shadow- /etc/group || true; find /home/ann -printf '%p %m %u\n' 2>/dev/null | sort
 - {name: system, system: true, setup: *none, args: {name: ann, system: true, create_home: false, group: staff}, state: *show}
 - {name: deep home, system: true, setup: *none, args: {name: ann, home: "@DIR@/a/b"}, state: *show}
 - {name: locked at birth, system: true, setup: *none, args: {name: ann, password: plain, password_lock: true}, state: *show}

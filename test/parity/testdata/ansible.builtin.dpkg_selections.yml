@@ -1,0 +1,3 @@
+- {name: hold, system: true, setup: echo cron install | dpkg --set-selections, args: {name: cron, selection: hold}, state: &show dpkg --get-selections cron}
+- {name: release, system: true, setup: echo cron hold | dpkg --set-selections, args: {name: cron, selection: install}, state: *show}
+- {name: unknown, system: true, args: {name: t-none, selection: hold}}
