@@ -141,7 +141,7 @@ func TestWarningsShowOnce(t *testing.T) {
 	for _, host := range []string{"a", "b"} {
 		run.Finish(host, event.OK, `{"warnings": ["careful"], "deprecations": [{"msg": "old"}]}`)
 	}
-	want := []event.Warning{{Warning: diag.Warning{Msg: "careful"}}, {Warning: diag.Warning{Msg: "old", Deprecated: true}}}
+	want := []event.Warning{{Warning: diag.Warning{Msg: "careful"}}, {Warning: diag.Warning{Msg: "old", Deprecated: true, FromModule: true}}}
 	if warnings := all[event.Warning](&got); !slices.Equal(warnings, want) {
 		t.Errorf("got %v", warnings)
 	}

@@ -38,7 +38,7 @@ func runRaw(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := session.Exec(ctx, a.Line, nil)
+	out, err := session.ExecOnTerminal(ctx, a.Line, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -118,7 +118,7 @@ func (a scriptArgs) run(ctx context.Context, t *action.Task, session *remote.Ses
 		return nil, err
 	}
 	// The line travels on standard input, since the environment may hold secrets that a process list would show.
-	out, err := session.Exec(ctx, shellwords.Quote(session.Target().Shell), strings.NewReader(a.commandLine(script, arguments, t.Env)))
+	out, err := session.ExecOnTerminal(ctx, shellwords.Quote(session.Target().Shell), strings.NewReader(a.commandLine(script, arguments, t.Env)))
 	if err != nil {
 		return nil, err
 	}

@@ -115,8 +115,9 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 	}
 	path := filepath.Join(dest, below)
 	// A name that a host chose must not reach the folder of another host either.
-	chosen, _ := a.Src.(value.Str)
-	if !filepath.IsLocal(below) || !a.Flat && chosen.Marks.Has(value.Unsafe) && !filepath.IsLocal("./"+src) {
+	given, _ := a.Src.(value.Str)
+	strays := (given.Marks.Has(value.Unsafe) || given.S != src) && (!filepath.IsLocal("./"+src) || below == filepath.Clean(t.Host))
+	if !filepath.IsLocal(below) || !a.Flat && (strays || below == ".") {
 		return "", module.Failf("Detected directory traversal, expected to be contained in '%s' but got '%s'", written, path)
 	}
 	if a.Flat && fileops.IsDir(path) {

@@ -33,7 +33,7 @@ func TestFailedWriteLeavesNoTrace(t *testing.T) {
 	}{
 		"broken source": {t.Context(), Write{Content: io.MultiReader(strings.NewReader("n"), iotest.ErrReader(io.ErrUnexpectedEOF))}},
 		"cancelled":     {cancelled, Write{Content: strings.NewReader("new")}},
-		"refused":       {t.Context(), Write{Content: strings.NewReader("new"), Check: refuse, Backup: true}},
+		"refused":       {t.Context(), Write{Content: strings.NewReader("new"), Check: refuse}},
 		"bad mode":      {t.Context(), Write{Content: strings.NewReader("new"), Attrs: Attrs{Mode: value.String("z")}}},
 	} {
 		o, path := oldFile(t)

@@ -54,7 +54,8 @@ class VariableSource:
         if play is None and task is None:
             return found
         own = {**(play.get_vars() if play else {}), **(task.vars if task else {})}
-        found = found | {name: value for name, value in own.items() if name not in self.extra_vars}
+        found = found.copy()
+        found.update({name: value for name, value in own.items() if name not in self.extra_vars})
         found.update(getattr(play, "magic_vars", {}), hostvars=self._hostvars)
         found["vars"] = found.copy()
         return found
