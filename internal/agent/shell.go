@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
 
 	"muster/internal/module"
 	"muster/internal/value"
@@ -99,34 +98,15 @@ func RemoveTempDirRequest(path string) *module.Request {
 	return &module.Request{Module: serviceRemoveTemp, Args: value.NewDict().Set("path", value.String(path))}
 }
 
-// makeTempDir prefers a place where programs may run, since scripts are put there.
 func (a *agent) makeTempDir(context.Context, *module.Request) (*value.Dict, error) {
-	var usable string
-	for _, parent := range []string{os.TempDir(), "/var/tmp", filepath.Dir(a.Path), "/dev/shm"} {
-		dir, err := os.MkdirTemp(parent, "muster-tmp-")
-		if err != nil {
-			continue
-		}
-		if usable != "" {
-			os.Remove(usable)
-		}
-		if usable = dir; runsPrograms(dir) {
-			break
-		}
-	}
-	if usable == "" {
-		return nil, errors.New("no temporary folder can be made: /tmp, /var/tmp and /dev/shm are not writable")
+	dir, err := module.TempDirForPrograms("muster-tmp-", filepath.Dir(a.Path))
+	if err != nil {
+		return nil, err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.tempDirs[usable] = true
-	return value.NewDict().Set("path", value.String(usable)), nil
-}
-
-func runsPrograms(dir string) bool {
-	probe := filepath.Join(dir, "probe")
-	defer os.Remove(probe)
-	return os.WriteFile(probe, nil, 0o700) == nil && unix.Access(probe, unix.X_OK) == nil
+	a.tempDirs[dir] = true
+	return value.NewDict().Set("path", value.String(dir)), nil
 }
 
 func (a *agent) removeTempDir(_ context.Context, req *module.Request) (*value.Dict, error) {

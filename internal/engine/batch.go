@@ -81,7 +81,7 @@ func (b *batch) run() error {
 			WithHelp("Use linear, free, host_pinned or debug; strategy plugins cannot run in muster.")
 	}
 	for _, h := range b.members {
-		if h.failed = h.failing || h.barred; !h.failing {
+		if h.failed = h.failing && !h.pardoned || h.barred; !h.failing {
 			h.rescuedIn = b
 		}
 		h.out.Store(h.failed || h.unreachable)

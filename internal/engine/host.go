@@ -38,7 +38,9 @@ type progress struct {
 	unlisted, barred bool
 	// pardons counts clear_host_errors, so that a failure put aside for an always section can be dropped too.
 	pardons int
-	ended   bool
+	// pardoned says that the failure no longer counts, although the host has not reached the next section yet.
+	pardoned bool
+	ended    bool
 	// leaving is the role that end_role has ended.
 	leaving *playbook.Role
 

@@ -160,11 +160,13 @@ func (r *round) clearFacts([]*host) error {
 	return nil
 }
 
-// clearHostErrors lets hosts into later plays again. One that has failed sits out the rest of this play.
+// clearHostErrors lets hosts into later plays again. One that has failed for good sits out the rest of this play,
+// and one that waits for a rescue or always section goes on from there.
 func (r *round) clearHostErrors([]*host) error {
 	for _, h := range r.members {
-		h.ended = h.ended || h.failing
-		h.failing, h.barred, h.failed, h.unreachable = false, false, false, false
+		h.ended = h.ended || h.failing && h.barred
+		h.failing = h.failing && !h.barred
+		h.pardoned, h.barred, h.failed, h.unreachable = h.failing, false, false, false
 		h.pardons++
 		r.lists.setOut(h, h.ended)
 	}

@@ -94,7 +94,7 @@ func (w *walker) rescue(block *playbook.Block, hosts []*host) []*host {
 	var taken []*host
 	for _, h := range hosts {
 		if h.failing && admits(block, h) {
-			taken, h.failing = append(taken, h), false
+			taken, h.failing, h.pardoned = append(taken, h), false, false
 			w.lists.setOut(h, h.barred || h.unlisted)
 		}
 	}
@@ -109,9 +109,10 @@ func (w *walker) always(f frame, block *playbook.Block, hosts []*host) error {
 		if !admits(block, h) {
 			continue
 		}
-		if taken = append(taken, h); h.failing {
-			putAside[h], h.failing = h.pardons, false
+		if h.failing && !h.pardoned {
+			putAside[h] = h.pardons
 		}
+		taken, h.failing, h.pardoned = append(taken, h), false, false
 	}
 	err := w.steps(f, block.Always, taken)
 	for h, pardons := range putAside {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"muster/internal/module"
 )
 
 const (
@@ -56,7 +58,7 @@ func (s *Store) place(id string) (dir string, lock *sync.Mutex, err error) {
 			s.dir = privateCache()
 		}
 		if s.dir == "" {
-			if s.dir, err = os.MkdirTemp("", "muster-python-"); err != nil {
+			if s.dir, err = module.TempDirForPrograms("muster-python-"); err != nil {
 				return "", nil, err
 			}
 			s.temporary = true

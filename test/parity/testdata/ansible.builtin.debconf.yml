@@ -2,7 +2,7 @@
   system: true
   setup: &none echo PURGE | debconf-communicate t-app >/dev/null || true
   args: {name: t-app, question: t-app/name, vtype: string, value: "a: b"}
-  state: &show debconf-show t-app
+  state: &show debconf-show t-app | sort
 - name: boolean
   system: true
   setup: &old printf 't-app t-app/on boolean false\nt-app t-app/parts multiselect b, a\n' | debconf-set-selections

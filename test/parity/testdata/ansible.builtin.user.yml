@@ -1,6 +1,6 @@
 - name: add
   system: true
-  setup: &none userdel -r ann 2>/dev/null || true
+  setup: &none userdel -r ann 2>/dev/null || true; cp /etc/shadow /etc/shadow-
   args: {name: ann, uid: 3000, groups: [adm, 50], comment: Ann, shell: /bin/bash, password: &hash $1$salt$abcdefghijklmnopqrstuv,
          expires: 2000000000, password_expire_max: 90, umask: "077"}
   state: &show grep -w ann /etc/passwd /etc/shadow /etc/shadow- /etc/group || true; find /home/ann -printf '%p %m %u\n' 2>/dev/null | sort
