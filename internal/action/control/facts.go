@@ -20,6 +20,11 @@ import (
 func GatherFacts() action.Action { return action.Action{Run: gatherFacts} }
 
 func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	// Only ansible-core knows which module gathers for a network OS.
+	if system, found, err := t.Eval.Variable("ansible_network_os"); found && err == nil && value.Truthy(system) {
+		t.UsedPython = "the host has ansible_network_os"
+		return t.Python.RunAction(ctx, t, t.Action)
+	}
 	modules, err := factModules(t)
 	if err != nil {
 		return nil, err
