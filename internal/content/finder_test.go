@@ -69,7 +69,7 @@ func project(t *testing.T) (f *Finder, root string) {
 		tools + "roles/shed/tasks/main.yml", tools + "playbooks/tidy.yml",
 		"play/library/ping.py", "play/library/script.md", "play/library/script.sh", "play/library/_old.py",
 		"play/action_plugins/stitch.py", "play/roles/web/tasks/main.yml", "play/roles/web/library/vice",
-		"shared/modules/cloud/deep.py", "shared/roles/web/tasks/main.yml", "shared/roles/db/tasks/main.yml",
+		"common/modules/cloud/deep.py", "common/roles/web/tasks/main.yml", "common/roles/db/tasks/main.yml",
 	} {
 		files[name] = ""
 	}
@@ -80,7 +80,7 @@ func project(t *testing.T) (f *Finder, root string) {
 		t.Fatal(err)
 	}
 	cfg := &config.Config{Paths: config.Paths{
-		Library: []string{root + "/shared/modules"}, RolesPath: []string{root + "/shared/roles"}, CollectionsScanSysPath: true,
+		Library: []string{root + "/common/modules"}, RolesPath: []string{root + "/common/roles"}, CollectionsScanSysPath: true,
 	}}
 	f = New(cfg, core, root+"/play")
 	f.native = []string{"ansible.builtin.ping", "ansible.posix.sysctl"}
@@ -102,7 +102,7 @@ func TestResolveAction(t *testing.T) {
 		{name: "script", want: "ansible.legacy.script", module: "play/library/script.sh"},
 		{name: "old", want: "ansible.legacy.old", module: "play/library/_old.py"},
 		{name: "vice", want: "ansible.legacy.vice", module: "play/roles/web/library/vice"},
-		{name: "deep", want: "ansible.legacy.deep", module: "shared/modules/cloud/deep.py"},
+		{name: "deep", want: "ansible.legacy.deep", module: "common/modules/cloud/deep.py"},
 		{name: "stitch", want: "ansible.legacy.stitch", action: "play/action_plugins/stitch.py"},
 		{name: "moved", want: "acme.tools.saw", module: tools + "plugins/modules/saw.py"},
 		{name: "saw", collection: "acme.tools", want: "acme.tools.saw", module: tools + "plugins/modules/saw.py"},
@@ -188,10 +188,10 @@ func TestFindRoleAndPlaybook(t *testing.T) {
 		want             RoleLocation
 	}{
 		{"web", "", RoleLocation{"web", "", root + "play/roles/web"}},
-		{"db", "acme.tools", RoleLocation{"db", "", root + "shared/roles/db"}},
+		{"db", "acme.tools", RoleLocation{"db", "", root + "common/roles/db"}},
 		{"shed", "acme.tools", RoleLocation{"shed", "acme.tools", root + tools + "roles/shed"}},
 		{"acme.tools.shed", "", RoleLocation{"shed", "acme.tools", root + tools + "roles/shed"}},
-		{"../shared/roles/web", "", RoleLocation{"../shared/roles/web", "", root + "shared/roles/web"}},
+		{"../common/roles/web", "", RoleLocation{"../common/roles/web", "", root + "common/roles/web"}},
 		{"shed", "", RoleLocation{}},
 		{"", "", RoleLocation{}},
 	} {
