@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-
 	"muster/internal/module"
 	"muster/internal/value"
 )

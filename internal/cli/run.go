@@ -123,7 +123,10 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	playbook.WarnIfReserved(w.bus.Warn, w.profile, w.extraVars)
 	fetching := artifact.OptionsFrom(w.config.Muster)
 	fetching.Emit = w.bus.Emit
-	trace := func(line string) { w.bus.Emit(event.Message{Verbosity: 3, Text: line}) }
+	var trace func(line string)
+	if max(w.verbosity, w.config.LogVerbosity) >= 3 {
+		trace = func(line string) { w.bus.Emit(event.Message{Verbosity: 3, Text: line}) }
+	}
 	services := &action.Services{
 		Artifacts: artifact.New(fetching),
 		Config:    w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,

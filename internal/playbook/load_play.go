@@ -12,7 +12,7 @@ import (
 
 // LoadPlay loads a play that is not in a file, as an ad hoc command makes one.
 func (l *Loader) LoadPlay(fields *value.Dict, dir string) (*Play, error) {
-	return l.play(fields, dir, importer{})
+	return l.play(fields, dir, importer{collection: l.Content.CollectionOf(dir)})
 }
 
 func (l *Loader) play(fields *value.Dict, dir string, from importer) (*Play, error) {

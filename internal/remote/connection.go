@@ -172,20 +172,19 @@ func (c *connection) start(line string) (*launch.Process, error) {
 
 func (c *connection) command(line string) *exec.Cmd {
 	cmd := c.commands.Command(line)
-	c.trace(shellwords.Join(cmd.Args))
+	verb := "EXEC"
+	if c.settings.Connection == transport.SSH {
+		verb = "SSH: EXEC"
+	}
+	c.trace(verb, shellwords.Join(cmd.Args))
 	return cmd
 }
 
-// trace words a command as Ansible does at -vvv.
-func (c *connection) trace(command string) {
-	if c.pool.options.Trace == nil {
-		return
+// trace words a step as Ansible does at -vvv.
+func (c *connection) trace(verb, what string) {
+	if c.pool.options.Trace != nil {
+		c.pool.options.Trace("<" + cmp.Or(c.settings.Host, "localhost") + "> " + verb + " " + what)
 	}
-	verb := "EXEC "
-	if c.settings.Connection == transport.SSH {
-		verb = "SSH: EXEC "
-	}
-	c.pool.options.Trace("<" + cmp.Or(c.settings.Host, "localhost") + "> " + verb + command)
 }
 
 func awaitSignal(ctx context.Context) {

@@ -42,7 +42,7 @@ type Options struct {
 	MaxConnections int
 	// Agents default to those in this binary.
 	Agents launch.Agents
-	// Trace, when set, hears of each command that is started to reach a host. No password is among its words.
+	// Trace, when set, hears of each command that reaches a host or another user, and of each module called. No password is among its words.
 	Trace func(line string)
 }
 

@@ -38,6 +38,9 @@ func (s *Session) CallBatch(ctx context.Context, requests []*module.Request) ite
 			if l.noAgent != nil {
 				return l.noAgent
 			}
+			for _, req := range requests {
+				l.trace("AGENT: EXEC", req.Module)
+			}
 			for response, err := range l.client.Call(ctx, l.route(), requests) {
 				if err != nil || !yield(response, nil) {
 					return err

@@ -55,3 +55,15 @@ func TestSmartGatheringUsesTheCache(t *testing.T) {
 		p.play(profile, "--flush-cache").exits(0).says("Gathering Facts")
 	}
 }
+
+func TestVerboseOutputNamesEachModuleAndBecomeCommand(t *testing.T) {
+	p := newProject(t, map[string]string{"inventory": oneHost, "site.yml": `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - ping:
+    - {ping: , become: true, become_user: other, become_exe: absent-sudo, vars: {ansible_become_password: hunter2}, ignore_errors: true}
+`})
+	p.play("-vvv").says("AGENT: EXEC ansible.builtin.ping", "AGENT: EXEC absent-sudo -H -S -p PROMPT -u other").omits("hunter2")
+	p.play("-vv").omits("EXEC")
+}

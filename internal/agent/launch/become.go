@@ -114,6 +114,12 @@ func (b Become) start(ctx context.Context, run func(string) *exec.Cmd, script st
 	return nil, b.explain(err, prompts, p)
 }
 
+// Outline is the command line with placeholders for the script and the prompt. It holds no password.
+func (b Become) Outline() string {
+	line, _ := b.commandLine("AGENT", "PROMPT") // Start reports bad flags.
+	return line
+}
+
 // commandLine keeps the shape that Ansible's commands have, which sudoers rules may depend on.
 func (b Become) commandLine(script, prompt string) (string, error) {
 	flags, err := shellwords.Split(b.Flags)
