@@ -21,7 +21,7 @@
 - {name: lost home, system: true, setup: userdel -r ann 2>/dev/null || true; useradd -M ann, args: {name: ann}, state: *show}
 - name: no shadow entry
   system: true
-  setup: userdel -r ann 2>/dev/null || true; echo ann::3000:50::/home/ann:/bin/sh >>/etc/passwd
+  setup: userdel -r ann 2>/dev/null || true; echo ann::3000:50::/home/ann:/bin/sh >>/etc/passwd; cp /etc/shadow /etc/shadow-
   args: {name: ann, expires: -1}
   state: *show
 - name: key
