@@ -13,7 +13,8 @@ import (
 
 // pipeline lets the items of a loop share a round trip. Each item runs as a coroutine up to its module call,
 // the calls go out as one ordered batch, and the items finish in order as the answers come. An item that
-// reads an earlier one's result has the batch sent first, so it sees just what it would have without this.
+// reads an earlier one's result, or asks the outside world, has the batch sent first, so it sees just what it
+// would have without this.
 type pipeline struct {
 	*loop
 	session  *remote.Session
@@ -47,6 +48,7 @@ func (l *loop) mayShareRoundTrips() bool {
 func (p *pipeline) start(it *item) {
 	t := &ticket{line: p, item: it}
 	it.ticket = t
+	it.eval.BeforeImpureLookup(p.flush)
 	t.resume, _ = iter.Pull(func(pause func(struct{}) bool) {
 		t.pause = pause
 		it.run()
@@ -59,7 +61,7 @@ func (p *pipeline) start(it *item) {
 
 // send is called by the item, and returns once the batch that holds its request has been answered.
 func (t *ticket) send(session *remote.Session, request *module.Request) (*module.Response, error) {
-	if t.line.session != session {
+	if t.line.session != nil && t.line.session.Target() != session.Target() {
 		t.line.flush()
 	}
 	t.line.session, t.request, t.item.ticket = session, request, nil

@@ -44,6 +44,7 @@ type run struct {
 	impure              int
 	depth, steps, epoch int
 	rendering           *rendering
+	beforeImpureLookup  func()
 	// fatal ends the evaluation, even where errors are deferred or ignored.
 	fatal error
 }
@@ -69,6 +70,9 @@ func (e *Env) Evaluator(ctx context.Context, scope value.Scope) *Evaluator {
 	both.ev.run = &both.run
 	return &both.ev
 }
+
+// BeforeImpureLookup has prepare called each time that a lookup which is not Pure is about to run.
+func (ev *Evaluator) BeforeImpureLookup(prepare func()) { ev.beforeImpureLookup = prepare }
 
 func (ev *Evaluator) in(scope value.Scope) *Evaluator {
 	return &Evaluator{PureOnly: ev.PureOnly, NoLookups: ev.NoLookups, scope: scope, run: ev.run}

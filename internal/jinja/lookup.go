@@ -78,6 +78,9 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	if args.Named == nil {
 		args.Named = value.NewDict()
 	}
+	if !lookup.Pure && ev.beforeImpureLookup != nil {
+		ev.beforeImpureLookup()
+	}
 	results, err := lookup.Run(call, args.Pos, args.Named)
 	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderPluginErrors {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)

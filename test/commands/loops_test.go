@@ -19,12 +19,23 @@ func TestItemsThatShareARoundTripRunInOrderAndSeeEarlierResults(t *testing.T) {
     loop: [a, stop, b]
     when: gate.stdout | default('') != 'stop'
     register: gate
+  - shell: "echo {{ lookup('pipe', 'cat order') | wordcount }} >>{{ playbook_dir }}/order"
+    loop: [1, 2]
   - assert:
       that:
-        - lookup('file', 'order').split() == range(300) | reject('eq', 2) | map('string') | list
+        - lookup('file', 'order').split() == range(300) | reject('eq', 2) | map('string') | list + ['299', '300']
         - many.results | map(attribute='item') | list == range(300) | list
         - many.results | select('failed') | map(attribute='item') | list == [3]
         - sum.results | map(attribute='stdout') | list == ['1', '3', '6', '10']
         - gate.results[2] is skipped`)})
 	p.play().exits(0)
+}
+
+func TestIndependentItemsAreAllSentBeforeTheFirstAnswer(t *testing.T) {
+	p := newProject(t, map[string]string{"inventory": "far ansible_ssh_executable=./loopback\n", "loopback": loopback, "site.yml": tasks(`
+  - copy: {content: x, dest: "{{ playbook_dir }}/{{ item }}"}
+    loop: [a, b, c]
+    register: copied`)})
+	sent := "AGENT: EXEC ansible.builtin.copy"
+	p.play("-vvv").exits(0).says(sent, sent, sent, "(item=a)", "(item=b)", "(item=c)")
 }
