@@ -32,3 +32,16 @@ median() {
   for _ in $(seq "$1"); do "${@:2}"; done >"$scratch/runs"
   sort -n "$scratch/runs" | sed -n "$((($1 + 1) / 2))p"
 }
+
+# one_run ENGINE PLAYBOOK is `timed` on the lab's hosts, with no SSH connection open. The engine may be `floor`.
+one_run() {
+  ip netns pids "$LAB_NAME" | xargs -r kill 2>/dev/null || true
+  if [[ $1 == floor ]]; then
+    echo "sed -n 's/.* ansible_host=//p' $inventory | xargs -P 0 -I{} ssh -n -i $("$lab" path dir)/key" \
+      "$(sed -n 's/^ansible_ssh_common_args=//p' "$inventory") deploy@{} sudo true" >"$scratch/floor"
+    timed "$lab" run sh "$scratch/floor"
+  else
+    use_engine "$1"
+    timed "$lab" run "${engine[@]}" -i "$inventory" "$2"
+  fi
+}
