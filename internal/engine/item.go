@@ -173,11 +173,22 @@ func (it *item) delegateTo(name string) error {
 	}
 	o := &it.outcome
 	o.delegateName, o.delegate = name, it.Vars.Delegate(name)
-	// An address that cannot be rendered is reported when the connection is made.
-	if address, found, err := it.ActingVariable("ansible_host"); found && err == nil {
-		o.delegateVia = value.Text(address)
-	}
+	o.delegateVia = it.delegateAddress()
 	return nil
+}
+
+// delegateAddress is only for show. An address that cannot be rendered is reported when the connection is made.
+func (it *item) delegateAddress() string {
+	address, found, err := it.ActingVariable("ansible_host")
+	if !found || err != nil {
+		return ""
+	}
+	if !it.Profile.OlderConsole {
+		if target, err := it.TargetOf(it.outcome.delegateName); err != nil || target.IsLocal() {
+			return ""
+		}
+	}
+	return value.Text(address)
 }
 
 // environment renders the task's `environment` as NAME=value.

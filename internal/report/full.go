@@ -238,7 +238,7 @@ func (f *full) hostLabel(r event.Result) string {
 		return r.Host
 	}
 	label := r.Host + " -> " + r.DelegatedTo
-	if f.Profile.OlderConsole && r.DelegatedAddress != "" && r.DelegatedAddress != r.DelegatedTo {
+	if r.DelegatedAddress != "" && r.DelegatedAddress != r.DelegatedTo {
 		label += "(" + r.DelegatedAddress + ")"
 	}
 	return label

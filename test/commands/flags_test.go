@@ -67,3 +67,13 @@ func TestVerboseOutputNamesEachModuleAndBecomeCommand(t *testing.T) {
 	p.play("-vvv").says("AGENT: EXEC ansible.builtin.ping", "AGENT: EXEC absent-sudo -H -S -p PROMPT -u other").omits("hunter2")
 	p.play("-vv").omits("EXEC")
 }
+
+func TestADelegateIsShownWithItsAddress(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"inventory": "solo ansible_connection=local\nfar ansible_host=127.0.0.2\nnear ansible_host=127.0.0.3 ansible_connection=local\n",
+		"site.yml":  `[{hosts: solo, gather_facts: false, tasks: [{debug: , delegate_to: "{{ item }}", loop: [far, near]}]}]`,
+	})
+	// The labels are those of ansible-core 2.20 and 2.17.
+	p.play("--compat=current").exits(0).says("[solo -> far(127.0.0.2)]", "[solo -> near]")
+	p.play("--compat=classic").exits(0).says("[solo -> far(127.0.0.2)]", "[solo -> near(127.0.0.3)]")
+}
