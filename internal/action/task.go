@@ -55,6 +55,8 @@ type Link interface {
 	ActingVariable(name string) (value.Value, bool, error)
 	// ModuleDefaults returns the rendered module_defaults of a module that the action chose to run.
 	ModuleDefaults(fullName string) (*value.Dict, error)
+	// ModulesWithDefaults returns the full names of the modules that have any.
+	ModulesWithDefaults() []string
 	// Send makes a call on the acting host. It may share a round trip with the other items of a loop.
 	Send(context.Context, *module.Request) (*module.Response, error)
 	// HostInventory returns a host's own inventory variables and its groups.

@@ -98,6 +98,7 @@ func describeRunningTask(t *action.Task, target remote.Target) taskData {
 	k["action"], k["args"], k["environment"], k["collections"] = t.CalledAs, t.Args, []*value.Dict{environment}, nil
 	k["check_mode"], k["diff"], k["no_log"], k["delegate_to"] = t.Check, t.Diff, t.NoLog, orNone(t.DelegateTo)
 	k["become"], k["become_user"], k["become_method"] = target.Becomes(), orNone(target.Become.User), orNone(target.Become.Method)
+	k["module_defaults"] = []*value.Dict{moduleDefaults(t)}
 	if len(t.Collections) > 0 {
 		k["collections"] = append(slices.Clip(t.Collections), content.Legacy)
 	}
@@ -105,6 +106,18 @@ func describeRunningTask(t *action.Task, target remote.Target) taskData {
 		k["async_val"] = int(t.Async.Limit.Seconds())
 	}
 	return task
+}
+
+// moduleDefaults serves a plugin that chooses a module to run. Defaults that cannot be rendered yet
+// are left out, as they may be meant for a later task.
+func moduleDefaults(t *action.Task) *value.Dict {
+	byModule := value.NewDict()
+	for _, name := range t.ModulesWithDefaults() {
+		if args, err := t.ModuleDefaults(name); err == nil {
+			byModule.Set(name, args)
+		}
+	}
+	return byModule
 }
 
 // describeTarget gives the attributes of the play context, and the variables from which the connection

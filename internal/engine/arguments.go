@@ -147,3 +147,6 @@ func (it *item) argumentFault(action string, err error) error {
 func (it *item) ModuleDefaults(fullName string) (*value.Dict, error) {
 	return it.mergeLayers(it.task.DefaultsFor(fullName), nil, nil)
 }
+
+// ModulesWithDefaults implements action.Link.
+func (it *item) ModulesWithDefaults() []string { return it.task.ModulesWithDefaults() }

@@ -73,3 +73,17 @@ func (c *Context) DefaultsFor(fullName string) []value.Value {
 	}
 	return found
 }
+
+// ModulesWithDefaults returns the full names for which DefaultsFor finds anything.
+func (c *Context) ModulesWithDefaults() []string {
+	var names []string
+	for _, entry := range c.ModuleDefaults {
+		if names = append(names, entry.members...); !strings.HasPrefix(entry.Key, "group/") {
+			names = append(names, entry.Key)
+		}
+		if entry.shadowed != "" {
+			names = append(names, entry.shadowed)
+		}
+	}
+	return names
+}

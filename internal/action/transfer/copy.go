@@ -120,6 +120,9 @@ func send(ctx context.Context, t *action.Task, content *source, manifest files.M
 	if err := addMD5(result, content); err != nil {
 		return nil, err
 	}
+	if result.Flag("failed") && !result.Has("checksum") {
+		result.Set("checksum", value.String(content.sha1))
+	}
 	for _, half := range result.List("diff").Items() {
 		if diff, ok := half.(*value.Dict); ok {
 			header := content.name
