@@ -215,35 +215,3 @@ type Display struct {
 	ColorDiffRemove  string `ini:"colors.diff_remove" env:"ANSIBLE_COLOR_DIFF_REMOVE" name:"COLOR_DIFF_REMOVE" default:"red"`
 	ColorDiffLines   string `ini:"colors.diff_lines" env:"ANSIBLE_COLOR_DIFF_LINES" name:"COLOR_DIFF_LINES" default:"cyan"`
 }
-
-// Muster is the [muster] section.
-type Muster struct {
-	// Compat is "" to follow the installed ansible-core.
-	Compat  string `ini:"muster.compat" oneof:"current,classic"`
-	RunOnce string `ini:"muster.run_once" default:"warn" oneof:"warn,per-variant,strict"`
-	Modules string `ini:"muster.modules" default:"auto" oneof:"auto,python"`
-	// AnsibleVersion replaces what the variable ansible_version reports.
-	AnsibleVersion string `ini:"muster.ansible_version"`
-
-	Output  string `ini:"muster.output" default:"default" oneof:"default,compact,json"`
-	History bool   `ini:"muster.history" default:"true"`
-	// HistoryDir is "" for the state folder.
-	HistoryDir string `ini:"muster.history_dir" path:"one"`
-	// The limits of the history; zero lifts one.
-	HistoryRuns int    `ini:"muster.history_runs" default:"1000"`
-	HistoryDays int    `ini:"muster.history_days" default:"90"`
-	HistoryMB   int    `ini:"muster.history_mb" default:"1000"`
-	ARAServer   string `ini:"muster.ara_server"`
-
-	// Catalog is where applications are published: a registry's repository, or a folder.
-	Catalog string `ini:"muster.catalog"`
-
-	FetchVia string `ini:"muster.fetch_via" default:"hosts"`
-	// StoreDir is "" for the cache folder.
-	StoreDir           string   `ini:"muster.store_dir" path:"one"`
-	PullSecret         string   `ini:"muster.pull_secret" path:"one"`
-	RegistryCertsDir   string   `ini:"muster.registry_certs_dir" path:"one"`
-	InsecureRegistries []string `ini:"muster.insecure_registries"`
-	// RegistryMirrors holds REGISTRY=MIRROR pairs.
-	RegistryMirrors []string `ini:"muster.registry_mirrors"`
-}
