@@ -10,8 +10,8 @@ const (
 	Trusted Marks = 1 << iota
 	// Unsafe text came from a host, from a lookup or from `!unsafe`.
 	Unsafe
-	// Secret text came from a vault or a password.
-	Secret
+	// Withheld text came from a vault or from a password that the user gave.
+	Withheld
 	// CPU text describes a host's architecture.
 	CPU
 	// OS text describes a host's operating system.
@@ -24,7 +24,11 @@ const (
 	Markup
 	// Unrendered text is a user's template that the classic profile's `hostvars` could not render.
 	Unrendered
+	// Generated text came from a password that the playbook made, which the user may have no other way to learn.
+	Generated
 
+	// Secret is either kind of text that is not to be kept.
+	Secret = Withheld | Generated
 	// Platform is either kind of platform fact.
 	Platform = CPU | OS
 	// Spreading marks pass from what an expression reads to what it makes.
@@ -45,6 +49,7 @@ type Str struct {
 type origin struct {
 	pos    diag.Pos
 	opened *opened
+	joined *joined
 }
 
 type opened struct {
