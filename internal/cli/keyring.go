@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/vault"
 )
@@ -67,7 +68,11 @@ func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (
 			if secret.Password, err = w.askVaultPassword(ctx, secret.ID, source, fresh); err != nil {
 				return nil, err
 			}
-		} else if secret.Password, err = w.readVaultPassword(ctx, keyring, label, absolute(source)); err != nil {
+		} else if secret.Password, secret.WithBOM, err = w.readVaultPassword(ctx, keyring, label, absolute(source)); err != nil {
+			if errors.As(err, new(textfile.EncodingError)) {
+				return nil, diag.Errorf(diag.PosOf(err), "%v", err).
+					WithHelp("Save the file as UTF-8. If a vault was encrypted with it as it is, first give that a new password with `ansible-vault rekey`.")
+			}
 			if skipped = err; len(ids) > 1 {
 				w.bus.Warn(skippedPassword(secret.ID, err))
 			}
@@ -120,22 +125,28 @@ func (w *workspace) askVaultPassword(ctx context.Context, label, source string, 
 }
 
 // readVaultPassword tells a script named *-client the label, and decrypts a password file with the passwords before it.
-func (w *workspace) readVaultPassword(ctx context.Context, earlier *vault.Keyring, label, path string) (string, error) {
+func (w *workspace) readVaultPassword(ctx context.Context, earlier *vault.Keyring, label, path string) (password, withBOM string, err error) {
 	if _, err := os.Stat(path); err != nil {
-		return "", noPasswordFile(path)
+		return "", "", noPasswordFile(path)
 	}
 	var scriptArgs []string
 	if label != "" && strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client") {
 		scriptArgs = []string{"--vault-id", label}
 	}
-	password, err := w.readPasswordFile(ctx, path, scriptArgs...)
-	if err == nil && vault.IsEncrypted([]byte(password)) {
+	text, err := w.readPasswordFile(ctx, path, scriptArgs...)
+	if err == nil && vault.IsEncrypted([]byte(text)) {
 		var plaintext []byte
-		plaintext, err = earlier.Decrypt([]byte(password))
-		password = strings.Trim(string(plaintext), "\r\n")
+		plaintext, err = earlier.Decrypt([]byte(text))
+		text = strings.Trim(string(plaintext), "\r\n")
 	}
-	if err == nil && password == "" {
+	if err != nil {
+		return "", "", err
+	}
+	if strings.HasPrefix(text, textfile.BOM) {
+		withBOM = text
+	}
+	if password, err = passwordIn(path, text); err == nil && password == "" {
 		err = fmt.Errorf("Invalid vault password was provided from file (%s): it is empty", path)
 	}
-	return password, err
+	return password, withBOM, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/config"
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 )
 
@@ -83,10 +84,21 @@ func (w *workspace) password(ctx context.Context, ask bool, question, file strin
 	default:
 		password, err = w.readPasswordFile(ctx, config.ExpandPath(file))
 	}
-	if password = strings.Trim(password, "\r\n"); err == nil && password == "" {
+	if err != nil {
+		return "", err
+	}
+	if password, err = passwordIn(file, strings.Trim(password, "\r\n")); err == nil && password == "" {
 		err = fmt.Errorf("Empty password was provided from file (%s)", file)
 	}
 	return password, err
+}
+
+// passwordIn returns the password in what a file held, of which a byte order mark is no part.
+func passwordIn(path, text string) (string, error) {
+	if rest, marked := strings.CutPrefix(text, textfile.BOM); marked {
+		text = strings.TrimLeft(rest, asciiSpace)
+	}
+	return text, textfile.Check(&diag.Source{Path: path, Text: text})
 }
 
 const asciiSpace = " \t\r\n\v\f"
@@ -101,9 +113,6 @@ func (w *workspace) readPasswordFile(ctx context.Context, path string, scriptArg
 		return w.runPasswordScript(ctx, path, scriptArgs)
 	}
 	text, err := interruptible(ctx, func() ([]byte, error) { return os.ReadFile(path) })
-	if strings.HasPrefix(text, "\ufeff") {
-		w.bus.Warn(diag.Warning{Msg: "The password file " + path + " starts with a byte order mark, which Ansible and muster take as part of the password."})
-	}
 	return strings.Trim(text, asciiSpace), err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"muster/internal/diag"
 	"muster/internal/value"
 	"muster/internal/vault"
 )
@@ -126,6 +127,12 @@ func chooseSecret(secrets []vault.Secret, wanted string) (vault.Secret, error) {
 }
 
 func (v *vaultRun) sealer(secret vault.Secret) func([]byte) ([]byte, error) {
+	if secret.WithBOM != "" {
+		v.bus.Warn(diag.Warning{
+			Msg:  "The password file starts with a byte order mark. Muster encrypts without it, but Ansible takes it as part of the password.",
+			Help: "For Ansible to open this vault, save the password file without the mark.",
+		})
+	}
 	return func(plaintext []byte) ([]byte, error) {
 		return vault.Encrypt(plaintext, secret, v.config.VaultEncryptSalt)
 	}

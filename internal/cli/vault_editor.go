@@ -73,7 +73,7 @@ func (v *vaultRun) eachOpened(ctx context.Context, paths []string, use func(path
 		}
 		plaintext, secret, err := v.keyring.Open(data)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return vaultFault(path, data, err)
 		}
 		if err := use(path, plaintext, secret); err != nil {
 			return err

@@ -10,9 +10,11 @@ import (
 	"syscall"
 
 	"muster/internal/config"
+	"muster/internal/datafile/textfile"
+	"muster/internal/diag"
 )
 
-// access says who may read a file that the vault commands write.
+// access says who may read a file that replaceFile writes.
 type access bool
 
 const (
@@ -35,7 +37,7 @@ func (v *vaultRun) convert(ctx context.Context, paths []string, change func([]by
 			return err
 		}
 		if results[i], err = change(data); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return vaultFault(path, data, err)
 		}
 	}
 	for i, path := range paths {
@@ -44,6 +46,11 @@ func (v *vaultRun) convert(ctx context.Context, paths []string, change func([]by
 		}
 	}
 	return nil
+}
+
+// vaultFault names the file in an error, or its encoding if that is why it was not taken for a vault.
+func vaultFault(path string, data []byte, err error) error {
+	return cmp.Or(textfile.Check(&diag.Source{Path: path, Text: string(data)}), fmt.Errorf("%s: %w", path, err))
 }
 
 func (v *vaultRun) read(ctx context.Context, path string) ([]byte, error) {
@@ -81,7 +88,7 @@ func replaceFile(path string, data []byte, readers access) error {
 			return err
 		}
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".muster-vault-*")
+	file, err := os.CreateTemp(filepath.Dir(path), ".muster-*")
 	if err != nil {
 		return err
 	}

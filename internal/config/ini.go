@@ -3,6 +3,7 @@ package config
 import (
 	"strings"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 )
 
@@ -27,6 +28,9 @@ func (f iniFile) get(name string) *iniEntry {
 
 // parseINI follows Python's configparser: `=` or `:`, indented continuation lines, and `;` comments after a value.
 func parseINI(src *diag.Source) (iniFile, error) {
+	if err := textfile.Check(src); err != nil {
+		return nil, err
+	}
 	var (
 		file       = iniFile{}
 		section    string

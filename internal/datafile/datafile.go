@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"muster/internal/compat"
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/value"
 	"muster/internal/vault"
@@ -29,8 +30,9 @@ type Loader struct {
 	// Extensions replaces .yml, .yaml and .json as the endings of variable files.
 	Extensions []string
 
-	mu    sync.Mutex
-	files map[string]*file
+	mu       sync.Mutex
+	files    map[string]*file
+	readings map[string]*Reading
 }
 
 type file struct {
@@ -73,6 +75,7 @@ func (l *Loader) read(path string) (*diag.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	onDisk := src.Text
 	if vault.IsEncrypted([]byte(src.Text[:min(len(src.Text), sniffSize)])) {
 		plaintext, err := l.decrypt(path, []byte(src.Text))
 		if err != nil {
@@ -80,6 +83,7 @@ func (l *Loader) read(path string) (*diag.Source, error) {
 		}
 		src.Text, src.Secret = string(plaintext), true
 	}
+	l.remember(src, onDisk)
 	if l.OnRead != nil {
 		l.OnRead(src)
 	}
@@ -94,13 +98,22 @@ func (l *Loader) decrypt(path string, data []byte) ([]byte, error) {
 	return plaintext, diag.At(diag.Pos{Src: &diag.Source{Path: path}}, err)
 }
 
-// Source returns a file's text, decrypted.
+// Source returns a file's content, decrypted. It may be in any encoding, or no text at all.
 func (l *Loader) Source(path string) (*diag.Source, error) {
 	f, err := l.file(path)
 	if err != nil {
 		return nil, err
 	}
 	return f.source()
+}
+
+// Text is Source for a file that must be UTF-8.
+func (l *Loader) Text(path string) (*diag.Source, error) {
+	src, err := l.Source(path)
+	if err != nil {
+		return nil, err
+	}
+	return src, textfile.Check(src)
 }
 
 // Load returns a file's data, whose strings are trusted. It is shared, and must not be changed.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/shellwords"
 	"muster/internal/value"
@@ -34,17 +35,12 @@ func (r *reader) readINI() error {
 	if filepath.Ext(r.source) == ".toml" {
 		return errDeclined
 	}
-	src, err := r.Loader.Source(r.source)
+	src, err := r.Loader.Text(r.source)
 	if err != nil {
 		return err
 	}
 	ini := iniReader{reader: r, pos: diag.Pos{Src: src}, group: r.groups[Ungrouped], section: "hosts", awaited: map[string]*reference{}}
-	text, marked := strings.CutPrefix(src.Text, "\ufeff")
-	if marked && strings.HasPrefix(text, "[") {
-		// Reading it would run on hosts that Ansible leaves alone.
-		return diag.Errorf(diag.Pos{Src: src, Line: 1}, "a byte order mark stands before the first section, so Ansible does not read this file").
-			WithHelp("Save it as UTF-8 without a BOM.")
-	}
+	text := strings.TrimPrefix(src.Text, textfile.BOM)
 	if strings.ContainsRune(text, 0) {
 		return errors.New("the file is not UTF-8 text")
 	}

@@ -36,20 +36,19 @@ func loadText(tb testing.TB, text string, options Options) (inv *Inventory, warn
 
 func TestProblemsHaveLineAndCause(t *testing.T) {
 	for text, want := range map[string][2]string{
-		"[a]\n[a:vars]\nskip=disk,memory #,image": {":3", "looks like a comment"},
-		"h\n[a:vars]\nx=1":                        {":2", "undefined group 'a'"},
-		"[a:children]\nb":                         {":2", "includes undefined group 'b'"},
-		"[a:children]\nb\n[b:children]\na":        {":4", "recursive dependency loop"},
-		"[a:kids]":                                {":1", "unknown type"},
-		"\n[a b]":                                 {":2", "Invalid section entry"},
-		"h x=a b":                                 {":1", "needs quotes"},
-		"h[1:99999999999]":                        {":1", "more than 100000 hosts"},
-		"h[1:999][1:999][1:999]":                  {":1", "more than 100000 hosts"},
-		"h[01:100]":                               {":1", "equal-length"},
-		"h[1:2:0]":                                {":1", "step"},
-		"\ufeff[a]\nh":                            {":1", "byte order mark"},
-		"a:\n  hosts:\n    - h":                   {":2:3", "no dash"},
-		"a:\n  hosts:\n    1234:":                 {":3:5", "Host pattern 1234 must be a string"},
+		"[a]\n[a:vars]\nskip=disk,memory #,image":  {":3", "looks like a comment"},
+		"h\n[a:vars]\nx=1":                         {":2", "undefined group 'a'"},
+		"[a:children]\nb":                          {":2", "includes undefined group 'b'"},
+		"[a:children]\nb\n[b:children]\na":         {":4", "recursive dependency loop"},
+		"[a:kids]":                                 {":1", "unknown type"},
+		"\n[a b]":                                  {":2", "Invalid section entry"},
+		"h x=a b":                                  {":1", "needs quotes"},
+		"h[1:99999999999]":                         {":1", "more than 100000 hosts"},
+		"h[1:999][1:999][1:999]":                   {":1", "more than 100000 hosts"},
+		"h[01:100]":                                {":1", "equal-length"},
+		"h[1:2:0]":                                 {":1", "step"},
+		"a:\n  hosts:\n    - h":                    {":2:3", "no dash"},
+		"a:\n  hosts:\n    1234:":                  {":3:5", "Host pattern 1234 must be a string"},
 		"a:\n  vars: {ansible_group_priority: up}": {":2:10", "whole number"},
 	} {
 		if _, got := loadText(t, text, Options{}); !strings.Contains(got, "hosts"+want[0]+"\n") || !strings.Contains(got, want[1]) {

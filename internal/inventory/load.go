@@ -154,7 +154,7 @@ func (r *reader) read(source string, inside []os.FileInfo) (err error) {
 	case statErr != nil && source == defaultSource:
 		return nil
 	case statErr != nil || !info.IsDir():
-		r.readFile(source)
+		err = r.readFile(source)
 	case !slices.ContainsFunc(inside, func(outer os.FileInfo) bool { return os.SameFile(outer, info) }):
 		err = r.readDirectory(source, append(inside, info))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/pyregex"
 )
@@ -51,7 +52,10 @@ func (inv *Inventory) SetLimit(pattern string) error {
 		if err != nil {
 			return fmt.Errorf("Unable to find limit file %s: %w", path, err)
 		}
-		for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if err := textfile.Check(&diag.Source{Path: path, Text: string(data)}); err != nil {
+			return err
+		}
+		for line := range strings.Lines(strings.TrimPrefix(string(data), textfile.BOM)) {
 			if line = strings.TrimSpace(line); line != "" {
 				inv.limit = append(inv.limit, line)
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -16,7 +17,8 @@ import (
 var errDeclined = errors.New("declined")
 
 // readFile offers a source to each enabled plugin until one reads it. As in Ansible, what a plugin added before it failed stays.
-func (r *reader) readFile(source string) {
+// Failures are warnings, except for a file in the wrong encoding, whose hosts would otherwise be left out.
+func (r *reader) readFile(source string) error {
 	r.source = source
 	var failures []diag.Warning
 	for _, plugin := range r.Config.InventoryEnabled {
@@ -27,14 +29,20 @@ func (r *reader) readFile(source string) {
 		case err == nil:
 			r.parsed = append(r.parsed, source)
 			r.Say("Parsed " + source + " inventory source with " + plugin + " plugin")
-			return
+			return nil
 		case !errors.Is(err, errDeclined) && !beside:
 			failures = append(failures, r.failure(plugin, err))
+		}
+	}
+	if info, err := os.Stat(source); err == nil && info.Mode().IsRegular() {
+		if _, err := r.Loader.Text(source); errors.As(err, new(textfile.EncodingError)) {
+			return err
 		}
 	}
 	for _, failure := range failures {
 		r.Warn.Report(failure)
 	}
+	return nil
 }
 
 func (r *reader) failure(plugin string, err error) diag.Warning {

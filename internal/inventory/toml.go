@@ -15,7 +15,7 @@ import (
 )
 
 func (r *reader) readTOML() error {
-	src, err := r.Loader.Source(r.source)
+	src, err := r.Loader.Text(r.source)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -22,8 +23,8 @@ func (r *reader) readYAML() error {
 
 // looksLikeINI spares a file with no extension the complaint that it is not YAML.
 func (r *reader) looksLikeINI() bool {
-	src, err := r.Loader.Source(r.source)
-	return err == nil && filepath.Ext(r.source) == "" && (strings.HasPrefix(strings.TrimPrefix(src.Text, "\ufeff"), "[") || strings.Contains(src.Text, "\n["))
+	src, err := r.Loader.Text(r.source)
+	return err == nil && filepath.Ext(r.source) == "" && (strings.HasPrefix(strings.TrimPrefix(src.Text, textfile.BOM), "[") || strings.Contains(src.Text, "\n["))
 }
 
 // readTree reads groups with hosts, vars and children. TOML lists children by name, where YAML nests them.

@@ -88,6 +88,7 @@ type Context struct {
 	inHandlerBlock bool
 
 	includedBy *inclusion
+	underNoLog bool
 }
 
 // Setting returns a keyword's innermost value, or nil.
@@ -104,6 +105,7 @@ func (c *Context) Says(k Keyword, fallback bool) bool {
 
 func (c *Context) set(k Keyword, v value.Value, pos diag.Pos) {
 	c.settings[k] = &Setting{Value: v, Pos: pos, Outer: c.settings[k]}
+	c.underNoLog = c.underNoLog || k == NoLog && MayBeNoLog(v)
 }
 
 // extended appends to a list that other contexts share.

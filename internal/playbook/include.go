@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -55,7 +56,7 @@ func (b *builder) expand(t *Task, fields *value.Dict, parent *Context) ([]Step, 
 		t.Kind = IncludeTasks
 	}
 	passedOn := *parent
-	passedOn.Vars, passedOn.Collections = t.Vars, t.Collections
+	passedOn.Vars, passedOn.Collections, passedOn.underNoLog = t.Vars, t.Collections, t.underNoLog
 	t.markDynamic(&passedOn)
 	return []Step{t}, b.checkDynamicKeywords(t, fields)
 }
@@ -265,6 +266,7 @@ func (b *builder) tasksFile(path string, inner *Context, static bool, pos diag.P
 		}
 		return nil, err
 	}
+	b.noteUse(path, datafile.AsTasks, inner)
 	inner.inHandlerBlock = false
 	return b.steps(data, inner)
 }

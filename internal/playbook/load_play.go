@@ -17,7 +17,7 @@ func (l *Loader) LoadPlay(fields *value.Dict, dir string) (*Play, error) {
 
 func (l *Loader) play(fields *value.Dict, dir string, from importer) (*Play, error) {
 	play := &Play{Definition: Definition{Pos: fields.Pos, Dir: dir, collection: from.collection}}
-	play.When, play.Tags = from.when, from.tags
+	play.When, play.Tags, play.underNoLog = from.when, from.tags, from.underNoLog
 	b := &builder{Loader: l, play: play}
 	if err := b.inheritCollections(&play.Context, nil, play.Pos); err != nil {
 		return nil, err

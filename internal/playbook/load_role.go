@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/content"
+	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/jinja"
 	"muster/internal/value"
@@ -199,6 +200,8 @@ func (b *builder) compileRole(role *Role, outer *Context) (steps []Step, handler
 		steps, handlers = append(steps, moreSteps...), append(handlers, moreHandlers...)
 	}
 	inner.Role, inner.Collections = role, b.collectionsOf(role)
+	b.noteUse(role.files.tasksPath, datafile.AsTasks, inner)
+	b.noteUse(role.files.handlersPath, datafile.AsTasks, inner)
 	block := &Block{Role: role}
 	if check := validationTask(role, inner); check != nil {
 		block.Body = append(block.Body, check)

@@ -13,6 +13,7 @@ import (
 	"muster/internal/compat"
 	"muster/internal/config"
 	"muster/internal/content"
+	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/kvargs"
 	"muster/internal/value"
@@ -51,6 +52,7 @@ type Loader struct {
 type Files interface {
 	Load(path string) (value.Value, error)
 	FindVarsFiles(dir, name string) []string
+	Used(path string, use datafile.Use)
 }
 
 // builder is one load: a play, or what a dynamic include adds to one.
@@ -90,6 +92,7 @@ type importer struct {
 	collection string
 	chain      []string
 	plays      *int
+	underNoLog bool
 }
 
 // Load reads the playbook at a path, or the one that a collection has under that name.
@@ -107,6 +110,7 @@ func (l *Loader) plays(name, dir string, from importer) ([]*Play, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.noteUse(path, datafile.AsPlaybook, &Context{underNoLog: from.underNoLog})
 	from.chain = extended(from.chain, path)
 	var plays []*Play
 	for _, entry := range entries.Items() {
@@ -209,6 +213,7 @@ func (l *Loader) importPlaybook(key string, fields *value.Dict, dir string, from
 		vars = Combine(vars, inline, false)
 	}
 	from.pos, from.when, from.tags, from.vars = fields.Pos, own.When, own.Tags, Combine(vars, from.vars, false)
+	from.underNoLog = from.underNoLog || own.underNoLog
 	b.play.PlayVars = from.vars
 	name, err := b.render(nil, target)
 	if err != nil {

@@ -14,10 +14,10 @@ type entryPoints struct{ tasks, handlers, vars, defaults string }
 
 // roleFiles is the content of a role's folder. It is read once, however often the role is used.
 type roleFiles struct {
-	realPath, tasksPath string
-	tasks, handlers     value.Value
-	defaults, vars      *value.Dict
-	meta, argumentSpecs *value.Dict
+	realPath, tasksPath, handlersPath string
+	tasks, handlers                   value.Value
+	defaults, vars                    *value.Dict
+	meta, argumentSpecs               *value.Dict
 }
 
 type roleFilesKey struct {
@@ -61,7 +61,7 @@ func (b *builder) readRole(path string, from entryPoints) (files *roleFiles, err
 	if files.tasksPath, files.tasks, err = b.roleList(path, "tasks", from.tasks); err != nil {
 		return nil, err
 	}
-	_, files.handlers, err = b.roleList(path, "handlers", from.handlers)
+	files.handlersPath, files.handlers, err = b.roleList(path, "handlers", from.handlers)
 	return files, err
 }
 

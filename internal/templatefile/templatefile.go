@@ -41,10 +41,12 @@ type File struct {
 	Vars    *value.Dict
 	Loader  Loader
 	Profile *compat.Profile
+
+	noLog bool
 }
 
 // Render returns the file's text. It supplies options.Load.
-func (f File) Render(ev *jinja.Evaluator, options jinja.FileOptions) (value.Str, error) {
+func (f *File) Render(ev *jinja.Evaluator, options jinja.FileOptions) (value.Str, error) {
 	ev, src, err := f.Open(ev)
 	if err != nil {
 		return value.Str{}, err
@@ -54,8 +56,9 @@ func (f File) Render(ev *jinja.Evaluator, options jinja.FileOptions) (value.Str,
 }
 
 // Open returns the file's source, and an evaluator that has its variables.
-func (f File) Open(ev *jinja.Evaluator) (*jinja.Evaluator, *diag.Source, error) {
-	src, err := f.Loader.Source(f.Path)
+func (f *File) Open(ev *jinja.Evaluator) (*jinja.Evaluator, *diag.Source, error) {
+	f.noLog = ev.Context().Value(noLogKey{}) != nil
+	src, err := f.read(f.Path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,7 +85,7 @@ func (f File) Open(ev *jinja.Evaluator) (*jinja.Evaluator, *diag.Source, error) 
 }
 
 // managed turns the setting into a template, so that a file's name is never itself evaluated.
-func (f File) managed(modified time.Time) value.Str {
+func (f *File) managed(modified time.Time) value.Str {
 	text := strings.NewReplacer("{{", "{", "}}", "}",
 		"{host}", "{{ template_host }}", "{uid}", "{{ template_uid }}", "{file}", "{{ template_path }}").Replace(f.Managed)
 	return value.Written(py.Strftime(value.Time{T: modified, Zoned: true}, text), diag.Pos{})
@@ -97,7 +100,7 @@ func owner(path string) value.Value {
 }
 
 // Include finds the file that an include, import or extends names. As in Jinja2, the name cannot leave the search path.
-func (f File) Include(name string) (*diag.Source, error) {
+func (f *File) Include(name string) (*diag.Source, error) {
 	var folders []string
 	if f.OwnFolderFirst {
 		folders = append(folders, filepath.Dir(f.Path))
@@ -107,7 +110,7 @@ func (f File) Include(name string) (*diag.Source, error) {
 	}
 	for _, folder := range folders {
 		if path := filepath.Join(folder, name); !slices.Contains(strings.Split(name, "/"), "..") && fileops.IsFile(path) {
-			return f.Loader.Source(path)
+			return f.read(path)
 		}
 	}
 	return nil, notFound{name, folders}

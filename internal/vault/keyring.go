@@ -9,7 +9,18 @@ import (
 )
 
 // Secret is a password with its label.
-type Secret struct{ ID, Password string }
+type Secret struct {
+	ID, Password string
+	// WithBOM is what Ansible takes for the password when its file starts with a byte order mark. It only decrypts.
+	WithBOM string
+}
+
+func (s Secret) spellings() []string {
+	if s.WithBOM == "" {
+		return []string{s.Password}
+	}
+	return []string{s.Password, s.WithBOM}
+}
 
 // Keyring holds the passwords of a run. Once they are added it is safe for concurrent use. A nil Keyring has none.
 type Keyring struct {
@@ -76,8 +87,10 @@ func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 			if (secret.ID == e.id) != labelled || k.MatchID && !labelled {
 				continue
 			}
-			if plaintext, err := e.open(secret.Password); !errors.Is(err, errWrongPassword) {
-				return plaintext, Secret{e.id, secret.Password}, err
+			for _, password := range secret.spellings() {
+				if plaintext, err := e.open(password); !errors.Is(err, errWrongPassword) {
+					return plaintext, Secret{ID: e.id, Password: password}, err
+				}
 			}
 		}
 	}

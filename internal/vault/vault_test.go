@@ -23,14 +23,14 @@ func recorded(tb testing.TB, id string) []byte {
 
 func TestWritesWhatAnsibleWrites(t *testing.T) {
 	for _, id := range []string{DefaultID, "prod"} {
-		if got, err := Encrypt([]byte(plaintext), Secret{id, password}, "salty"); err != nil || !bytes.Equal(got, recorded(t, id)) {
+		if got, err := Encrypt([]byte(plaintext), Secret{ID: id, Password: password}, "salty"); err != nil || !bytes.Equal(got, recorded(t, id)) {
 			t.Errorf("%s: got %s, %v", id, got, err)
 		}
 	}
 }
 
 func TestDecrypt(t *testing.T) {
-	file, right := string(recorded(t, "prod")), []Secret{{"prod", "wrong"}, {"other", password}}
+	file, right := string(recorded(t, "prod")), []Secret{{ID: "prod", Password: "wrong"}, {ID: "other", Password: password}}
 	for name, c := range map[string]struct {
 		keyring    *Keyring
 		data, want string
@@ -56,7 +56,7 @@ func TestDecrypt(t *testing.T) {
 func TestInlineValuesAreSecretAndAnnouncedOnce(t *testing.T) {
 	var heard []string
 	keyring := &Keyring{OnSecret: func(s string) { heard = append(heard, s) }}
-	keyring.Add(Secret{DefaultID, password})
+	keyring.Add(Secret{ID: DefaultID, Password: password})
 	for range 2 {
 		if got, err := keyring.DecryptValue(value.Vaulted{Ciphertext: string(recorded(t, "prod"))}); err != nil || got.Marks != value.Secret {
 			t.Errorf("got %v, %v", got, err)
@@ -71,7 +71,7 @@ func FuzzRoundTrip(f *testing.F) {
 	f.Add([]byte{})
 	f.Add([]byte("sixteen bytes.\x00\xff"))
 	f.Add(recorded(f, "prod"))
-	keyring := &Keyring{secrets: []Secret{{"id", password}}}
+	keyring := &Keyring{secrets: []Secret{{ID: "id", Password: password}}}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if IsEncrypted(data) {
 			if got, err := keyring.Decrypt(data); err == nil && string(got) != plaintext {

@@ -24,6 +24,8 @@ type parser struct {
 	size, aliased int
 	// deepest is the greatest depth reached since the innermost open anchor.
 	depth, deepest int
+	// blanking is nil unless the text is parsed for Blank.
+	blanking *blanking
 }
 
 type anchored struct {
@@ -97,6 +99,18 @@ func (p *parser) optionalNode(inBlockMapping bool, instead ...kind) (value.Value
 
 // node parses a value with its anchor and tag. In a block mapping, a sequence needs no indentation.
 func (p *parser) node(inBlockMapping bool) (value.Value, error) {
+	if p.blanking == nil {
+		return p.anchoredNode(inBlockMapping)
+	}
+	start := p.tokens
+	v, err := p.anchoredNode(inBlockMapping)
+	if err == nil {
+		p.blanking.parsed(v, start, p.tokens)
+	}
+	return v, err
+}
+
+func (p *parser) anchoredNode(inBlockMapping bool) (value.Value, error) {
 	pos := p.pos()
 	if p.is(alias) {
 		return p.alias(p.take().text, pos)

@@ -58,9 +58,12 @@ func (p *parser) flowSequence(pos diag.Pos) (value.Value, error) {
 	list := &value.List{Pos: pos}
 	return list, p.flowEntries(flowSequenceEnd, "]", func() error {
 		if p.is(keyMark) {
-			m := newMapping(p.pos())
+			m, start := newMapping(p.pos()), p.tokens
 			err := p.pair(m, false, flowEntry, flowSequenceEnd)
-			list.Append(m.finish())
+			pair := m.finish()
+			if list.Append(pair); err == nil && p.blanking != nil {
+				p.blanking.parsed(pair, start, p.tokens)
+			}
 			return err
 		}
 		item, err := p.node(false)

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"muster/internal/compat"
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
@@ -61,6 +62,9 @@ func ReadSource(path string) (*diag.Source, error) {
 
 // Load returns the one document in src, which may also be JSON, or None when there is none.
 func Load(src *diag.Source, options Options) (value.Value, error) {
+	if err := textfile.Check(src); err != nil {
+		return nil, err
+	}
 	var asJSON error
 	if !options.YAMLOnly {
 		v, err := LoadJSON(src, options)
@@ -87,16 +91,25 @@ func LoadAll(src *diag.Source, options Options) ([]value.Value, error) {
 }
 
 func parse(src *diag.Source, options Options, single bool) ([]value.Value, error) {
-	text := strings.TrimPrefix(src.Text, "\ufeff")
+	p := parser{Options: options, src: src, marks: options.marks(src)}
+	return p.parse(plainLines(src.Text), single)
+}
+
+func (p *parser) parse(text string, single bool) ([]value.Value, error) {
+	if err := checkCharacters(p.src, text); err != nil {
+		return nil, err
+	}
+	p.tokens, p.scanErr = scan(p.src, text)
+	return p.stream(single)
+}
+
+// plainLines returns the text that positions count in.
+func plainLines(text string) string {
+	text = strings.TrimPrefix(text, textfile.BOM)
 	for _, lineBreak := range []string{"\r\n", "\r", "\u0085"} {
 		text = strings.ReplaceAll(text, lineBreak, "\n")
 	}
-	if err := checkCharacters(src, text); err != nil {
-		return nil, err
-	}
-	p := parser{Options: options, src: src, marks: options.marks(src)}
-	p.tokens, p.scanErr = scan(src, text)
-	return p.stream(single)
+	return text
 }
 
 func checkCharacters(src *diag.Source, text string) error {
