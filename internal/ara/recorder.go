@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/diag"
 	"muster/internal/event"
+	"muster/internal/history/keep"
 	"muster/internal/report"
 	"muster/internal/value"
 )
@@ -21,6 +21,7 @@ import (
 const sendInterval = 100 * time.Millisecond
 
 // Recorder is the sink that sends a run to an ARA server, in the background, as one ARA playbook.
+// It takes its events from a keep.Sieve.
 type Recorder struct {
 	*event.Queue
 	client
@@ -76,21 +77,21 @@ func (r *Recorder) Close(ctx context.Context) error {
 }
 
 func (r *Recorder) apply(at time.Time, e event.Event) {
-	if _, starts := e.(event.RunStarted); r.playbook == 0 && !starts {
+	if _, starts := e.(keep.RunStarted); r.playbook == 0 && !starts {
 		r.early = append(r.early, event.Timed{At: at, Event: e})
 		return
 	}
 	switch e := e.(type) {
-	case event.RunStarted:
+	case keep.RunStarted:
 		r.start(at, e)
-	case event.SourceRead:
-		r.file(e.Source)
+	case keep.File:
+		r.fileText(e)
 	case event.PlayStarted:
 		r.finishSteps()
 		r.play(at, e.Play)
 	case event.TaskStarted:
 		r.task(at, e.Task)
-	case event.Result:
+	case keep.Result:
 		r.result(at, e)
 	case event.Facts:
 		r.update("hosts", r.host(e.Host), fields{"facts": raw(report.Stored(e.Facts))})
@@ -116,7 +117,7 @@ func (r *Recorder) apply(at time.Time, e event.Event) {
 	}
 }
 
-func (r *Recorder) start(at time.Time, e event.RunStarted) {
+func (r *Recorder) start(at time.Time, e keep.RunStarted) {
 	path := "Ad-Hoc"
 	if len(e.Playbooks) > 0 {
 		path, _ = filepath.Abs(e.Playbooks[0])
@@ -125,7 +126,7 @@ func (r *Recorder) start(at time.Time, e event.RunStarted) {
 	r.playbook = r.create("playbooks", fields{
 		"path": short(path), "status": "running", "started": at, "controller": controller, "user": report.UserName(),
 		"ansible_version": short(e.AnsibleVersion), "client_version": short("muster " + e.Version),
-		"arguments": fields{"command": e.Command, "check": e.Check, "args": e.Playbooks},
+		"arguments": fields{"command": e.Command, "check": e.Check, "args": e.Playbooks, "history_results": e.Kept},
 	})
 	early := r.early
 	r.early = nil
@@ -134,19 +135,22 @@ func (r *Recorder) start(at time.Time, e event.RunStarted) {
 	}
 }
 
-func (r *Recorder) file(source *diag.Source) int64 {
-	// ARA wants a file for every task, and some text in every file.
-	if source == nil {
-		source = &diag.Source{Path: "(no file)"}
+// file returns a file's number. ARA wants a file for every task, and some text in every file.
+func (r *Recorder) file(path string) int64 {
+	if r.files[path] == 0 {
+		r.files[path] = r.create("files", fields{"playbook": r.playbook, "path": short(cmp.Or(path, "(no file)")), "content": "# The text of this file was not kept."})
 	}
-	if r.files[source.Path] == 0 {
-		text := report.StoredSource(source.Text)
-		if source.Secret || strings.TrimSpace(text) == "" {
-			text = "# Empty or secret."
-		}
-		r.files[source.Path] = r.create("files", fields{"playbook": r.playbook, "path": short(source.Path), "content": text})
+	return r.files[path]
+}
+
+func (r *Recorder) fileText(file keep.File) {
+	id := r.file(file.Source.Path)
+	if file.Text == nil {
+		return
 	}
-	return r.files[source.Path]
+	if text, extent := file.Text(); extent != keep.NoText && strings.TrimSpace(text) != "" {
+		r.update("files", id, fields{"content": text})
+	}
 }
 
 func (r *Recorder) host(name string) int64 {
@@ -182,14 +186,14 @@ func (r *Recorder) play(at time.Time, play *event.Play) *step {
 func (r *Recorder) task(at time.Time, task *event.Task) *step {
 	if r.tasks[task.ID] == nil {
 		r.tasks[task.ID] = r.begin("tasks", at, fields{
-			"play": r.play(at, task.Play).id, "file": r.file(task.Pos.Src), "lineno": task.Pos.Line, "name": report.InertLine(task.Name),
+			"play": r.play(at, task.Play).id, "file": r.file(task.Pos.Path()), "lineno": task.Pos.Line, "name": report.InertLine(task.Name),
 			"action": short(task.Action), "tags": append([]string{}, task.Tags...), "handler": task.Handler,
 		})
 	}
 	return r.tasks[task.ID]
 }
 
-func (r *Recorder) result(at time.Time, e event.Result) {
+func (r *Recorder) result(at time.Time, e keep.Result) {
 	play, task := r.play(at, e.Task.Play), r.task(at, e.Task)
 	play.ended, task.ended = at, at
 	delegates := []int64{}
@@ -197,9 +201,13 @@ func (r *Recorder) result(at time.Time, e event.Result) {
 		delegates = append(delegates, r.host(e.DelegatedTo))
 	}
 	statuses := [...]string{event.OK: "ok", event.Failed: "failed", event.Skipped: "skipped", event.Unreachable: "unreachable"}
+	content := report.Stored(e.Data)
+	if e.Kept != keep.Full {
+		content.Set("muster_kept", value.String(string(e.Kept)))
+	}
 	r.create("results", fields{
 		"playbook": r.playbook, "play": play.id, "task": task.id, "host": r.host(e.Host), "delegated_to": delegates,
-		"content": raw(report.Stored(e.Data)), "status": statuses[e.Status], "changed": e.Changed, "ignore_errors": e.Ignored,
+		"content": raw(content), "status": statuses[e.Status], "changed": e.Changed, "ignore_errors": e.Ignored,
 		"started": at.Add(-e.Duration), "ended": at,
 	})
 }

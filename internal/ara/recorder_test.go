@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"muster/internal/event/eventtest"
+	"muster/internal/history/keep/keeptest"
 )
 
 func recorderFor(t *testing.T, address string) *Recorder {
@@ -33,7 +34,7 @@ func TestAServerThatFailsIsAskedOnce(t *testing.T) {
 			answer(w)
 		}))
 		recorder := recorderFor(t, strings.Replace(server.URL, "//", "//ci:hunter2@", 1)+"/ara/")
-		eventtest.Mixed(recorder)
+		eventtest.Mixed(keeptest.Full(recorder))
 		err := recorder.Close(t.Context())
 		server.Close()
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
@@ -50,7 +51,7 @@ func TestASilentServerHoldsNoTaskUp(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-ctx.Done() }))
 	defer server.Close()
 	recorder := recorderFor(t, server.URL)
-	eventtest.Large(10, 100, recorder)
+	eventtest.Large(10, 100, keeptest.Full(recorder))
 	giveUp()
 	if err := recorder.Close(ctx); err == nil {
 		t.Error("a run that was never taken counts as recorded")

@@ -15,6 +15,7 @@ import (
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/event/eventtest"
+	"muster/internal/history/keep/keeptest"
 	"muster/internal/testenv"
 	"muster/internal/value"
 )
@@ -82,7 +83,7 @@ func TestARealServerTakesTheRun(t *testing.T) {
 	url := startServer(t)
 	for i, play := range []func(...event.Sink){eventtest.Mixed, oddRun} {
 		recorder := recorderFor(t, url)
-		play(recorder)
+		play(keeptest.Full(recorder))
 		if id := recorder.ID(t.Context()); id != int64(i+1) {
 			t.Errorf("run %d got the number %d", i+1, id)
 		}
@@ -97,6 +98,7 @@ func TestARealServerTakesTheRun(t *testing.T) {
 		"/api/v1/results/1":              {`"changed":true`, `port=2`, `"lineno":4`},
 		"/api/v1/results?delegated_to=4": {`"count":1`},
 		"/api/v1/hosts/1":                {`"facts":{"ansible_architecture":"aarch64"}`, `"skipped":1`},
+		"/api/v1/files/1":                {"Write the settings"},
 		"/api/v1/records/2":              {`"value":["second"]`},
 		"/playbooks/1.html":              {"Write the settings"},
 		"/results/4.html":                {"non-zero return code"},

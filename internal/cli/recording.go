@@ -8,10 +8,12 @@ import (
 
 	"muster/internal/ara"
 	"muster/internal/config"
+	"muster/internal/credential"
+	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/history"
-	"muster/internal/report"
+	"muster/internal/history/keep"
 	"muster/internal/value"
 )
 
@@ -21,9 +23,10 @@ const interruptedGrace = 2 * time.Second
 // recorders is the sink for all that outlives a run. It keeps extra variables from them, which the console may show.
 type recorders struct {
 	workspace *workspace
-	sinks     []event.Sink
-	// masking is nil unless an extra variable looks like a credential.
+	sieve     *keep.Sieve
+	// masking leads to the sieve too, and is used once an extra variable looks like a credential.
 	masking *event.Bus
+	masks   bool
 	// Either may be nil.
 	history *history.Recorder
 	ara     *ara.Recorder
@@ -40,6 +43,7 @@ func retention(c *config.Config) history.Retention {
 
 func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
 	r := &recorders{workspace: w}
+	var sinks []event.Sink
 	if address := cmp.Or(f.araServer, w.config.ARAServer); address != "" {
 		server, err := ara.ParseServer(address, os.Getenv("ARA_API_USERNAME"), os.Getenv("ARA_API_PASSWORD"))
 		if err != nil {
@@ -47,34 +51,41 @@ func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
 		}
 		w.bus.AddSecret(server.Password)
 		r.ara = ara.NewRecorder(server)
-		r.sinks = append(r.sinks, r.ara)
+		sinks = append(sinks, r.ara)
 	}
 	if w.config.History && !f.noHistory {
 		r.history = history.NewRecorder(historyDir(w.config), retention(w.config))
-		r.sinks = append(r.sinks, r.history)
+		sinks = append(sinks, r.history)
 	}
-	if r.sinks != nil {
+	if sinks != nil {
+		r.sieve = keep.NewSieve(r.sieveOptions(), sinks...)
+		r.masking = event.NewBus(r.sieve)
 		w.bus.Attach(r)
 	}
 	return r, nil
 }
 
+func (r *recorders) sieveOptions() keep.Options {
+	w := r.workspace
+	options := keep.Options{
+		NoLog:   w.config.NoLog,
+		Reading: func(path string) (datafile.Reading, bool) { return w.loader.Reading(path) },
+		Mask:    func(text string) string { return r.masking.Mask(w.bus.Mask(text)) },
+	}
+	if keep.Amount(w.config.HistoryResults) != keep.Full {
+		options.Console = w.display.console.(keep.Console)
+	}
+	return options
+}
+
 func (r *recorders) Handle(at time.Time, e event.Event) {
-	switch read := e.(type) {
-	case event.SourceRead:
-		// The files of extra variables are the first to be read.
-		if r.workspace.extraVars == nil {
-			e = event.SourceRead{Source: &diag.Source{Path: read.Source.Path, Secret: true}}
-		}
-	case event.PlaybookStarted:
+	if _, starts := e.(event.PlaybookStarted); starts {
 		r.maskCredentials(r.workspace.extraVars)
 	}
-	if r.masking != nil {
+	if r.masks {
 		r.masking.Emit(e)
-		return
-	}
-	for _, sink := range r.sinks {
-		sink.Handle(at, e)
+	} else {
+		r.sieve.Handle(at, e)
 	}
 }
 
@@ -86,14 +97,12 @@ func (r *recorders) maskCredentials(v value.Value) {
 		}
 	case *value.Dict:
 		for name, item := range v.Fields() {
-			if !report.MentionsCredential(name) {
+			if credential.Name(name) {
+				r.masks = true
+				r.masking.AddSecrets(item)
+			} else {
 				r.maskCredentials(item)
-				continue
 			}
-			if r.masking == nil {
-				r.masking = event.NewBus(r.sinks...)
-			}
-			r.masking.AddSecrets(item)
 		}
 	}
 }

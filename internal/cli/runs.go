@@ -152,7 +152,7 @@ func (a *app) runsExportCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&format, "format", "", "`format`: html or junit (default: junit for a .xml file, else html)")
 	completeWith(command, "format", "html", "junit")
-	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file` instead of standard output")
+	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`, with mode 0600, instead of standard output")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if err := checkChoice("format", format, "html", "junit"); err != nil {
 			return err
@@ -168,12 +168,31 @@ func (a *app) runsExportCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case output == "":
-				return a.print(out.String())
+				return a.printExport(out.String())
 			}
-			return os.WriteFile(output, out.Bytes(), 0o666)
+			return writeExport(output, out.Bytes())
 		})
 	}
 	return command
+}
+
+// writeExport makes a new file even where there is one, since others may hold the old one open.
+func writeExport(path string, data []byte) error {
+	if err := replaceFile(path, data, private); err != nil {
+		return fmt.Errorf("cannot write the export to %s: %w", path, err)
+	}
+	return nil
+}
+
+// printExport also makes private a file that the shell has opened as standard output.
+func (a *app) printExport(text string) error {
+	if file, ok := a.stdout.(*os.File); ok {
+		// One that has content is a log, which others may be meant to read.
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			_ = file.Chmod(0o600) // it may be another user's
+		}
+	}
+	return a.print(text)
 }
 
 type pruneFlags struct {

@@ -13,13 +13,14 @@ import (
 	"muster/internal/config"
 	"muster/internal/event/eventtest"
 	"muster/internal/history"
+	"muster/internal/history/keep/keeptest"
 )
 
 func recordRuns(t *testing.T, count int) {
 	isolate(t)
 	for range count {
 		recorder := history.NewRecorder(config.StateDir(), history.Retention{})
-		eventtest.Mixed(recorder)
+		eventtest.Mixed(keeptest.Full(recorder))
 		if err := recorder.Close(); err != nil {
 			t.Fatal(err)
 		}
@@ -42,7 +43,7 @@ func TestRuns(t *testing.T) {
 		{"show 1 --task 1 --details", 0, "+port=2"},
 		{"show last~1 --format json", 0, `"rc": 1`},
 		{"show 9", 1, "run 9 is not in the history"},
-		{"diff", 0, "No differences"},
+		{"diff", 0, "vault.yml  unknown"},
 		{"diff 1 2 --format=json", 0, `"tasks": []`},
 		{"export", 0, "<!doctype html>"},
 		{"export 1 --format junit", 0, `<failure message="non-zero return code">`},
@@ -80,7 +81,7 @@ func TestServeAnswersUntilInterrupted(t *testing.T) {
 		ended <- code
 	}()
 	line, _ := bufio.NewReader(printed).ReadString('\n')
-	response, err := http.Get(strings.TrimSpace(strings.TrimPrefix(line, "Serving the history at ")) + "api/v1/runs/last")
+	response, err := http.Get(strings.Replace(strings.TrimSpace(strings.TrimPrefix(line, "Serving the history at ")), "/?token=", "/api/v1/runs/last?token=", 1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,10 +92,10 @@ func TestServeAnswersUntilInterrupted(t *testing.T) {
 	}
 }
 
-func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
-	for address, guarded := range map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.1": true} {
+func TestEveryAddressGetsAToken(t *testing.T) {
+	for _, address := range []string{"127.0.0.1", "::1", "0.0.0.0", "::", "192.0.2.1"} {
 		bound := &net.TCPAddr{IP: net.ParseIP(address), Port: 80}
-		if link, token := entrance(bound, ""); (token != "") != guarded || link.Query().Get("token") != token {
+		if link, token := entrance(bound, ""); token == "" || link.Query().Get("token") != token {
 			t.Errorf("%s: %s with the token %q", address, link, token)
 		}
 		if link, token := entrance(bound, "chosen"); token != "chosen" || link.RawQuery != "" {

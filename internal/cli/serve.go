@@ -24,7 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Show the recorded runs in a browser",
 		Long: "Show the recorded runs in a browser, read-only, with a JSON API under /api/v1.\n\n" +
-			"On any address but loopback, visitors need a token: MUSTER_SERVE_TOKEN, or else a new one that is printed.",
+			"Every request needs a token: MUSTER_SERVE_TOKEN, or else a new one, which is part of the link that is printed.",
 		Args: cobra.NoArgs,
 	}
 	address := command.Flags().String("listen", "127.0.0.1:8470", "`address` to listen on; port 0 picks a free one")
@@ -43,7 +43,11 @@ func (a *app) serve(ctx context.Context, store *history.Store, address string) e
 	}
 	defer listener.Close()
 	link, token := entrance(listener.Addr().(*net.TCPAddr), os.Getenv("MUSTER_SERVE_TOKEN"))
-	if err := a.print(fmt.Sprintf("Serving the history at %s\n", link)); err != nil {
+	greeting := fmt.Sprintf("Serving the history at %s\n", link)
+	if link.RawQuery == "" {
+		greeting += "Add ?token= and the value of MUSTER_SERVE_TOKEN to the link.\n"
+	}
+	if err := a.print(greeting); err != nil {
 		return err
 	}
 	server := &http.Server{Handler: web.Handler(store, token), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
@@ -60,7 +64,7 @@ func entrance(bound *net.TCPAddr, chosenToken string) (link *url.URL, token stri
 	if name, err := os.Hostname(); err == nil && bound.IP.IsUnspecified() {
 		link.Host = net.JoinHostPort(name, fmt.Sprint(bound.Port))
 	}
-	if chosenToken != "" || bound.IP.IsLoopback() {
+	if chosenToken != "" {
 		return link, chosenToken
 	}
 	token = rand.Text()

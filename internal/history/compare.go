@@ -2,13 +2,10 @@ package history
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"muster/internal/report"
 )
 
 // Comparison says how one run differs from another.
@@ -19,6 +16,8 @@ type Comparison struct {
 	Hosts     []Difference `json:"hosts"`
 	Sources   []Difference `json:"sources"`
 	Artifacts []Difference `json:"artifacts"`
+	// Unknown names the sources of both runs of which the history cannot tell whether they changed.
+	Unknown []string `json:"unknown"`
 }
 
 // Difference is one thing that was "added", "removed" or "changed" from run A to run B.
@@ -29,13 +28,19 @@ type Difference struct {
 	B    string `json:"b"`
 	// Hosts are those in both runs where a task ended differently.
 	Hosts []Difference `json:"hosts,omitempty"`
-	// Diff shows how a source changed.
+	// Diff shows how a source changed, and Note says what it cannot show.
 	Diff string `json:"diff,omitempty"`
+	Note string `json:"note,omitempty"`
 }
 
-// Same reports whether nothing differs.
+// Same reports whether all that is compared is known not to differ.
 func (c Comparison) Same() bool {
-	return len(c.Tasks)+len(c.Hosts)+len(c.Sources)+len(c.Artifacts) == 0
+	return len(c.Tasks)+len(c.Hosts)+len(c.Sources)+len(c.Artifacts)+len(c.Unknown) == 0
+}
+
+// Limits says what no comparison looks at.
+func (Comparison) Limits() string {
+	return "Not compared: the data in results, facts, values given with -e, settings, and files that tasks only copy."
 }
 
 // Compare compares the runs with the given names.
@@ -53,7 +58,7 @@ func (s *Store) Compare(nameA, nameB string) (Comparison, error) {
 	if c.Tasks, err = s.compareTasks(a, b); err != nil {
 		return c, err
 	}
-	c.Sources, err = s.compareSources(a, b)
+	c.Sources, c.Unknown, err = s.compareSources(a, b)
 	return c, err
 }
 
@@ -100,31 +105,6 @@ func artifactStates(w Whole) map[string]string {
 		states[name] = strings.TrimSpace(states[name] + " " + artifact.Digest)
 	}
 	return states
-}
-
-// compareSources matches files by their path from each run's folder, since a CI job has a new folder every time.
-func (s *Store) compareSources(a, b Whole) ([]Difference, error) {
-	var digests, paths [2]map[string]string
-	for i, w := range []Whole{a, b} {
-		digests[i], paths[i] = map[string]string{}, map[string]string{}
-		for _, file := range w.Files {
-			digests[i][w.Run.Relative(file.Path)], paths[i][w.Run.Relative(file.Path)] = file.Digest, file.Path
-		}
-	}
-	found := differences(digests[0], digests[1])
-	for i, d := range found {
-		if d.A == "" || d.B == "" {
-			continue
-		}
-		before, errA := s.Source(a.Run.ID, paths[0][d.Name])
-		after, errB := s.Source(b.Run.ID, paths[1][d.Name])
-		if err := errors.Join(errA, errB); err != nil {
-			return nil, err
-		}
-		found[i].Diff = report.Unified(report.Side{Name: fmt.Sprintf("run %d: %s", a.Run.ID, d.Name), Text: before},
-			report.Side{Name: fmt.Sprintf("run %d: %s", b.Run.ID, d.Name), Text: after}, report.DiffContext)
-	}
-	return found, nil
 }
 
 // taskNames names each task by its play and its own name, numbering those that repeat.

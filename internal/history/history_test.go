@@ -15,6 +15,7 @@ import (
 
 	"muster/internal/event"
 	"muster/internal/event/eventtest"
+	"muster/internal/history/keep/keeptest"
 	"muster/internal/value"
 )
 
@@ -28,7 +29,7 @@ func must[T any](v T, err error) T {
 func record(t testing.TB, dir string, keep Retention, play func(...event.Sink)) {
 	t.Helper()
 	recorder := NewRecorder(dir, keep)
-	play(recorder)
+	play(keeptest.Full(recorder))
 	if err := recorder.Close(); err != nil {
 		t.Error(err)
 	}
@@ -137,7 +138,7 @@ func TestConcurrentRunsShareANewHistory(t *testing.T) {
 func TestARunWhoseProcessIsGoneIsInterrupted(t *testing.T) {
 	dir := t.TempDir()
 	recorder := NewRecorder(dir, Retention{})
-	run := eventtest.Start(recorder)
+	run := eventtest.Start(keeptest.Full(recorder))
 	run.Begin("Step", "ping", 4)
 	run.Finish("web", event.OK, `{}`)
 	recorder.ID(t.Context())
@@ -212,7 +213,7 @@ func TestAnUnusableDatabaseIsReportedAndLeftAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		recorder := NewRecorder(filepath.Dir(path), Retention{})
-		small(recorder)
+		small(keeptest.Full(recorder))
 		if err := recorder.Close(); err == nil || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
@@ -249,7 +250,7 @@ func TestCompare(t *testing.T) {
 		run.Emit(event.ArtifactUsed{Reference: "app:1", Platform: "linux/arm64", Digest: "sha256:bb"})
 		run.End(0)
 	})
-	if same := must(store.Compare("1", "1")); !same.Same() {
+	if same := must(store.Compare("2", "2")); !same.Same() {
 		t.Errorf("a run differs from itself: %+v", same)
 	}
 	c := must(store.Compare("1", "2"))

@@ -3,6 +3,8 @@ package history
 import (
 	"encoding/json"
 	"strconv"
+
+	"muster/internal/history/keep"
 )
 
 // Hosts lists a run's hosts: those that failed, then those that changed, then the rest, each by name.
@@ -43,12 +45,14 @@ func (s *Store) Visits(host string, page Page) ([]Visit, error) {
 type Facts struct {
 	Run  int64           `json:"run"`
 	Data json.RawMessage `json:"data"`
+	// Kept is keep.Shown if Data describes only the platform.
+	Kept keep.Amount `json:"kept"`
 }
 
 // Facts returns the last facts gathered about a host up to the given run, or nil when there are none.
 func (s *Store) Facts(host string, upTo int64) (*Facts, error) {
-	found, err := list(s, func(f *Facts) []any { return []any{&f.Run, asJSON{&f.Data}} },
-		`SELECT f.run, data FROM hosts h CROSS JOIN facts f ON f.run = h.run AND f.host = h.id
+	found, err := list(s, func(f *Facts) []any { return []any{&f.Run, asJSON{&f.Data}, &f.Kept} },
+		`SELECT f.run, data, (SELECT kept FROM runs WHERE id = f.run) FROM hosts h CROSS JOIN facts f ON f.run = h.run AND f.host = h.id
 		WHERE name = ? AND h.run <= ? ORDER BY h.run DESC LIMIT 1`, host, upTo)
 	if err != nil || len(found) == 0 {
 		return nil, err

@@ -24,8 +24,14 @@ type junitReport struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
+	Timestamp  string          `xml:"timestamp,attr"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -57,8 +63,8 @@ func (c *junitCounts) count(test junitCase) {
 	}
 }
 
-func (r *junitReport) suite(name string, started Time) *junitSuite {
-	suite := &junitSuite{Name: name, Timestamp: started.UTC().Format("2006-01-02T15:04:05")}
+func (r *junitReport) suite(name string, started Time, run Run) *junitSuite {
+	suite := &junitSuite{Name: name, Timestamp: started.UTC().Format("2006-01-02T15:04:05"), Properties: []junitProperty{{"kept", run.Keeps()}}}
 	r.Suites = append(r.Suites, suite)
 	return suite
 }
@@ -78,7 +84,7 @@ func (s *Store) WriteJUnit(out io.Writer, name string) error {
 	report := junitReport{Name: w.Run.Title(), Time: float64(w.Run.Duration)}
 	suites := map[int]*junitSuite{}
 	for _, play := range w.Plays {
-		suites[play.ID] = report.suite(play.Name, play.Started)
+		suites[play.ID] = report.suite(play.Name, play.Started, w.Run)
 	}
 	for _, task := range w.Tasks {
 		results, err := s.Results(w.Run.ID, ResultFilter{Task: task.ID, Details: true})
@@ -98,7 +104,7 @@ func (s *Store) WriteJUnit(out io.Writer, name string) error {
 		for _, problem := range w.Problems {
 			note.Text += problem.Text + "\n"
 		}
-		report.add(report.suite("muster", w.Run.Started), junitCase{Name: w.Run.Title(), Class: "muster", Time: "0", Error: note})
+		report.add(report.suite("muster", w.Run.Started, w.Run), junitCase{Name: w.Run.Title(), Class: "muster", Time: "0", Error: note})
 	}
 	text, err := xml.MarshalIndent(report, "", "  ")
 	if err == nil {

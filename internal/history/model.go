@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/history/keep"
 	"muster/internal/report"
 )
 
@@ -50,6 +51,16 @@ type Run struct {
 	Labels         []string `json:"labels"`
 	Totals         Totals   `json:"totals"`
 	Outcomes       Outcomes `json:"outcomes"`
+	// Kept says whether results and facts were kept in full, or as the console showed them.
+	Kept keep.Amount `json:"kept"`
+}
+
+// Keeps says in words what the history has of the run's results.
+func (r Run) Keeps() string {
+	if r.Kept == keep.Full {
+		return "full results"
+	}
+	return "outcomes, failures and what the console showed"
 }
 
 // Title is the shortest text that tells what a run was.
@@ -147,6 +158,20 @@ type Result struct {
 	Message     string          `json:"message"`
 	Diff        string          `json:"diff,omitempty"`
 	Data        json.RawMessage `json:"data,omitempty"`
+	// Kept says how much of the result Data is.
+	Kept keep.Amount `json:"kept"`
+}
+
+// Omission says what the history lacks of a result, or is empty.
+func (r Result) Omission() string {
+	const remedy = " The setting history_results = full keeps whole results."
+	switch r.Kept {
+	case keep.Shown:
+		return "Only what the console showed was kept." + remedy
+	case keep.Outcome:
+		return "Only the outcome was kept, since the console showed no more." + remedy
+	}
+	return ""
 }
 
 // Cell is a result as a grid shows it.
@@ -157,10 +182,14 @@ type Cell struct {
 	Status string `json:"status"`
 }
 
-// File is a source file that a run read. One that was secret has no digest and no text.
+// File is a source file that a run read.
 type File struct {
-	Path   string `json:"path"`
-	Digest string `json:"digest"`
+	Path string `json:"path"`
+	// Digest is that of the text that was kept, and empty if none was.
+	Digest string      `json:"digest"`
+	Kept   keep.Extent `json:"kept"`
+	// fingerprint never leaves the history.
+	fingerprint string
 }
 
 // Artifact is a download or an image that a run used.

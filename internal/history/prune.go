@@ -88,8 +88,14 @@ func deleteRun(tx *sql.Tx, run int64) error {
 	return nil
 }
 
-// Shrink gives the space of deleted runs back to the file system, which also erases their text.
+// Shrink gives the space of deleted runs back to the file system, and leaves none of their text in the database or its log.
 func (s *Store) Shrink() error {
-	_, err := s.db.Exec("VACUUM; PRAGMA wal_checkpoint(truncate)")
-	return s.explain(err)
+	if _, err := s.db.Exec("VACUUM"); err != nil {
+		return s.explain(err)
+	}
+	var busy bool
+	if err := s.db.QueryRow("PRAGMA wal_checkpoint(truncate)").Scan(&busy, new(int), new(int)); err != nil || !busy {
+		return s.explain(err)
+	}
+	return fmt.Errorf("the runs are deleted, but not yet erased, since another program is reading %s; close it and run `muster runs prune` again", s.path)
 }

@@ -18,7 +18,7 @@ const (
 	largestBatch = 5000
 )
 
-// Recorder is the sink that writes a run to the history. All its work happens in the background.
+// Recorder is the sink that writes a run to the history, as a keep.Sieve passes it on. All its work happens in the background.
 type Recorder struct {
 	*event.Queue
 	dir       string
@@ -55,7 +55,11 @@ func (r *Recorder) open() (err error) {
 	if r.lock, err = r.store.holdLock(); err != nil {
 		return r.store.explain(err)
 	}
-	r.writer = newWriter(r.store.db, r.lock.Name())
+	key, err := r.store.fingerprintKey()
+	if err != nil {
+		return r.store.explain(err)
+	}
+	r.writer = newWriter(r.store.db, r.lock.Name(), key)
 	r.retention.reserved = 1
 	expired, err := r.store.Expired(r.retention)
 	if err != nil {

@@ -66,8 +66,8 @@ func (s *Store) results(details bool, ids string, args ...any) ([]Result, error)
 	}
 	return list(s, func(r *Result) []any {
 		return []any{&r.ID, &r.Run, &r.Task, &r.TaskName, &r.Host, &r.DelegatedTo, &r.Status, &r.Started, &r.Duration, &r.Message,
-			&r.Diff, asJSON{&r.Data}}
-	}, `SELECT r.id, r.run, task, t.name, h.name, delegated_to, status, r.started, duration, message, `+wide+`
+			&r.Kept, &r.Diff, asJSON{&r.Data}}
+	}, `SELECT r.id, r.run, task, t.name, h.name, delegated_to, status, r.started, duration, message, kept, `+wide+`
 		FROM results r CROSS JOIN tasks t ON t.run = r.run AND t.id = task CROSS JOIN hosts h ON h.run = r.run AND h.id = host
 		WHERE r.id IN (`+ids+`) ORDER BY task, h.name, r.id`, args...)
 }

@@ -41,7 +41,7 @@ type RunFilter struct {
 }
 
 const selectRuns = `SELECT id, status, name, playbook, command, directory, controller, user, version, ansible_version, compat,
-	check_mode, exit_code, started, ended - started, labels, totals, outcomes FROM runs`
+	check_mode, exit_code, started, ended - started, labels, totals, outcomes, kept FROM runs`
 
 // Runs lists runs, the newest first.
 func (s *Store) Runs(f RunFilter) ([]Run, error) {
@@ -67,7 +67,7 @@ func (s *Store) runs(clauses string, args ...any) ([]Run, error) {
 	runs, err := list(s, func(r *Run) []any {
 		return []any{&r.ID, &r.Status, &r.Name, &r.Playbook, &r.Command, &r.Directory, &r.Controller, &r.User, &r.Version,
 			&r.AnsibleVersion, &r.Compat, &r.Check, &r.ExitCode, &r.Started, &r.Duration,
-			asJSON{&r.Labels}, asJSON{&r.Totals}, asJSON{&r.Outcomes}}
+			asJSON{&r.Labels}, asJSON{&r.Totals}, asJSON{&r.Outcomes}, &r.Kept}
 	}, selectRuns+clauses, args...)
 	for i, run := range runs {
 		if run.Status == Running {
@@ -106,8 +106,8 @@ func (s *Store) Attachments(run int64) (a Attachments, err error) {
 		"SELECT id, name, pattern, strategy, started FROM plays WHERE run = ? ORDER BY id", run); err != nil {
 		return a, err
 	}
-	if a.Files, err = list(s, func(f *File) []any { return []any{&f.Path, &f.Digest} },
-		"SELECT path, digest FROM files WHERE run = ? ORDER BY path", run); err != nil {
+	if a.Files, err = list(s, func(f *File) []any { return []any{&f.Path, &f.Digest, &f.Kept, &f.fingerprint} },
+		"SELECT path, digest, kept, fingerprint FROM files WHERE run = ? ORDER BY path", run); err != nil {
 		return a, err
 	}
 	if a.Artifacts, err = list(s, func(a *Artifact) []any { return []any{&a.Reference, &a.Platform, &a.Digest, &a.Size, asJSON{&a.Hosts}} },
@@ -123,9 +123,16 @@ func (s *Store) Attachments(run int64) (a Attachments, err error) {
 	return a, err
 }
 
-// Source returns a file as the run read it.
+// SourcesKept says which files have their text in the history.
+const SourcesKept = "Text is kept of playbooks and, once a run has ended, of task files and templates, without what no_log covers. " +
+	"Of other files the history can only tell whether they changed."
+
+// Source returns what was kept of the text of a file that the run read.
 func (s *Store) Source(run int64, path string) (string, error) {
 	texts, err := list(s, func(text *string) []any { return []any{text} },
 		"SELECT text FROM files JOIN texts USING (digest) WHERE run = ? AND path = ?", run, path)
-	return first(texts, err, "the text of "+strconv.Quote(path))
+	if err == nil && len(texts) == 0 {
+		err = fmt.Errorf("the text of %q is %w. %s", path, ErrNotFound, SourcesKept)
+	}
+	return first(texts, err, path)
 }

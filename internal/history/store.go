@@ -18,8 +18,11 @@ import (
 //go:embed schema_1.sql
 var schema1 string
 
+//go:embed schema_2.sql
+var schema2 string
+
 // migrations lists the steps from an empty database; the schema's version is the number of steps taken.
-func migrations() []string { return []string{schema1} }
+func migrations() []string { return []string{schema1, schema2} }
 
 // applicationID marks a database as muster's.
 const applicationID = 0x6d757374
@@ -43,7 +46,7 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the history: %w", err)
 	}
 	address := url.URL{Scheme: "file", Path: path,
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)"}
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=secure_delete(on)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

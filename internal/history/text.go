@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"muster/internal/history/keep"
 	"muster/internal/report"
 )
 
@@ -86,17 +87,27 @@ func (s Shown) Text() string {
 		{"Command", r.Command},
 		{"By", r.User + " on " + r.Controller + " in " + r.Directory},
 		{"Versions", "muster " + r.Version + ", Ansible " + r.AnsibleVersion + " (" + r.Compat + ")"},
+		{"Kept", r.Keeps()},
 	}, func(row []any) []any { return row })
 	table(&p, "TASK\tPLAY\tNAME\tDURATION\tOUTCOMES", s.Tasks, func(t Task) []any { return []any{t.ID, t.PlayName, t.Name, t.Duration, t.Outcomes} })
 	table(&p, "HOST\tOUTCOMES", s.Hosts, func(h Host) []any { return []any{h.Name, h.Outcomes} })
 	table(&p, "ARTIFACT\tPLATFORM\tDIGEST\tHOSTS", s.Artifacts, func(a Artifact) []any { return []any{a.Reference, a.Platform, a.Digest, len(a.Hosts)} })
 	table(&p, "RECORD\tVALUE", s.Records, func(r Record) []any { return []any{r.Key, string(r.Value)} })
 	table(&p, "STATUS\tHOST\tTASK\tDURATION\tMESSAGE", s.Results, func(r Result) []any { return []any{r.Status, r.Host, r.TaskName, r.Duration, r.Message} })
+	bare := 0
 	for _, result := range s.Results {
 		var data bytes.Buffer
-		if json.Indent(&data, result.Data, "", "    ") == nil {
-			p.block(fmt.Sprintf("%s: [%s] %s\n%s%s", result.Status, result.Host, result.TaskName, result.Diff, &data))
+		if json.Indent(&data, result.Data, "", "    ") != nil {
+			continue
 		}
+		if result.Kept == keep.Outcome {
+			bare++
+			continue
+		}
+		p.block(fmt.Sprintf("%s: [%s] %s\n%s%s", result.Status, result.Host, result.TaskName, result.Diff, &data))
+	}
+	if bare > 0 {
+		p.block(report.Count(bare, "result") + " without details. " + Result{Kept: keep.Outcome}.Omission())
 	}
 	for _, problem := range s.Problems {
 		p.block("[" + strings.ToUpper(problem.Level) + "]: " + problem.Text)
@@ -109,17 +120,19 @@ func (c Comparison) Text() string {
 	var p page
 	p.WriteString(RunList{c.A, c.B}.Text())
 	if c.Same() {
-		p.block("No differences in tasks, hosts, sources or artifacts.")
+		p.block("No differences in outcomes, sources or artifacts.")
 	}
 	sides := fmt.Sprintf("\tDIFFERENCE\tRUN %d\tRUN %d", c.A.ID, c.B.ID)
 	row := func(d Difference) []any { return []any{d.Name, d.Kind, d.A, d.B} }
 	table(&p, "TASK"+sides+"\tON", c.Tasks, func(d Difference) []any { return append(row(d), someNames(d.Hosts)) })
 	table(&p, "HOST"+sides, c.Hosts, row)
 	table(&p, "ARTIFACT"+sides, c.Artifacts, row)
-	table(&p, "SOURCE\tDIFFERENCE", c.Sources, func(d Difference) []any { return row(d)[:2] })
+	table(&p, "SOURCE\tDIFFERENCE\tNOTE", c.Sources, func(d Difference) []any { return []any{d.Name, d.Kind, d.Note} })
+	table(&p, "SOURCE\tDIFFERENCE\tNOTE", c.Unknown, func(name string) []any { return []any{name, "unknown", "too little was kept to tell"} })
 	for _, source := range c.Sources {
 		p.block(source.Diff)
 	}
+	p.block(c.Limits())
 	return p.String()
 }
 

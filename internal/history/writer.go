@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/diag"
 	"muster/internal/event"
+	"muster/internal/history/keep"
 	"muster/internal/report"
 	"muster/internal/shellwords"
 )
@@ -25,6 +26,7 @@ type writer struct {
 	db         *sql.DB
 	statements map[string]*sql.Stmt
 	lock       string
+	key        fingerprintKey
 	run        Run
 	ended      time.Time
 	bytes      int
@@ -32,7 +34,7 @@ type writer struct {
 	plays     map[int]int // by the event's ID
 	tasks     map[int]*taskRow
 	hosts     map[string]*hostRow
-	files     map[string]bool
+	files     int
 	records   map[string]bool
 	artifacts map[[3]string][]string
 	problems  int
@@ -44,18 +46,18 @@ type writer struct {
 	err            error
 }
 
-func newWriter(db *sql.DB, lock string) *writer {
+func newWriter(db *sql.DB, lock string, key fingerprintKey) *writer {
 	db.SetMaxOpenConns(1)
 	controller, _ := os.Hostname()
 	directory, _ := os.Getwd()
 	return &writer{
-		db: db, statements: map[string]*sql.Stmt{}, lock: filepath.Base(lock),
+		db: db, statements: map[string]*sql.Stmt{}, lock: filepath.Base(lock), key: key,
 		run: Run{
 			Status: Running, Controller: controller, User: report.UserName(), Directory: report.InertLine(directory),
 			Labels: []string{}, Outcomes: Outcomes{},
 		},
 		plays: map[int]int{}, tasks: map[int]*taskRow{}, hosts: map[string]*hostRow{},
-		files: map[string]bool{}, records: map[string]bool{}, artifacts: map[[3]string][]string{},
+		records: map[string]bool{}, artifacts: map[[3]string][]string{},
 	}
 }
 
@@ -89,18 +91,18 @@ func (w *writer) exec(query string, args ...any) {
 
 func (w *writer) apply(at time.Time, e event.Event) {
 	switch e := e.(type) {
-	case event.RunStarted:
+	case keep.RunStarted:
 		w.start(e)
 	case event.PlayStarted:
 		w.play(at, e.Play)
 	case event.TaskStarted:
 		w.task(at, e.Task)
-	case event.Result:
+	case keep.Result:
 		w.result(at, e)
 	case event.Facts:
 		w.facts(e)
-	case event.SourceRead:
-		w.file(e.Source)
+	case keep.File:
+		w.file(e)
 	case event.ArtifactUsed:
 		w.artifact(e)
 	case event.Warning:
@@ -120,10 +122,10 @@ func (w *writer) apply(at time.Time, e event.Event) {
 	}
 }
 
-func (w *writer) start(e event.RunStarted) {
-	w.exec("UPDATE runs SET playbook = ?, command = ?, version = ?, ansible_version = ?, compat = ?, check_mode = ? WHERE id = ?",
+func (w *writer) start(e keep.RunStarted) {
+	w.exec("UPDATE runs SET playbook = ?, command = ?, version = ?, ansible_version = ?, compat = ?, check_mode = ?, kept = ? WHERE id = ?",
 		report.InertLine(strings.Join(e.Playbooks, " ")), report.InertLine(shellwords.Join(e.Command)),
-		e.Version, report.InertLine(e.AnsibleVersion), e.Profile, e.Check, w.run.ID)
+		e.Version, report.InertLine(e.AnsibleVersion), e.Profile, e.Check, string(e.Kept), w.run.ID)
 }
 
 func (w *writer) end(e event.RunEnded) {
@@ -143,25 +145,30 @@ func (w *writer) play(at time.Time, play *event.Play) int {
 		w.plays[play.ID] = len(w.plays) + 1
 		w.exec("INSERT INTO plays VALUES (?, ?, ?, ?, ?, ?)", w.run.ID, w.plays[play.ID],
 			report.InertLine(play.Name), report.InertLine(play.Pattern), report.InertLine(play.Strategy), at.UnixMicro())
-		w.file(play.Pos.Src)
 	}
 	return w.plays[play.ID]
 }
 
-func (w *writer) file(source *diag.Source) {
-	if source == nil || w.files[source.Path] {
+func (w *writer) file(file keep.File) {
+	path := report.InertLine(file.Source.Path)
+	if file.Text == nil {
+		fingerprint := ""
+		if file.OnDisk != nil {
+			fingerprint = w.key.fingerprint(*file.OnDisk)
+		}
+		w.files++
+		w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, '', ?, ?)", w.run.ID, path, string(keep.NoText), fingerprint)
 		return
 	}
-	w.files[source.Path] = true
-	digest := ""
-	if !source.Secret {
-		text := report.StoredSource(source.Text)
-		sum := sha256.Sum256([]byte(text))
-		digest = "sha256:" + hex.EncodeToString(sum[:])
-		w.exec("INSERT OR IGNORE INTO texts VALUES (?, ?)", digest, text)
-		w.bytes += len(text)
+	text, extent := file.Text()
+	if extent == keep.NoText {
+		return
 	}
-	w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", w.run.ID, report.InertLine(source.Path), digest)
+	sum := sha256.Sum256([]byte(text))
+	digest := "sha256:" + hex.EncodeToString(sum[:])
+	w.bytes += len(text)
+	w.exec("INSERT OR IGNORE INTO texts VALUES (?, ?)", digest, text)
+	w.exec("UPDATE files SET digest = ?, kept = ? WHERE run = ? AND path = ?", digest, string(extent), w.run.ID, path)
 }
 
 func (w *writer) artifact(e event.ArtifactUsed) {
@@ -192,7 +199,7 @@ func (w *writer) saveCounts() {
 		w.exec("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?)", w.run.ID, key[0], key[1], key[2], size, asJSON{w.artifacts[key]})
 	}
 	totals := Totals{
-		Hosts: len(w.hosts), Plays: len(w.plays), Tasks: len(w.tasks), Files: len(w.files), Records: len(w.records),
+		Hosts: len(w.hosts), Plays: len(w.plays), Tasks: len(w.tasks), Files: w.files, Records: len(w.records),
 	}
 	for _, count := range w.run.Outcomes {
 		totals.Results += count

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/event"
+	"muster/internal/history/keep"
 	"muster/internal/report"
 	"muster/internal/value"
 )
@@ -37,7 +38,6 @@ func (w *writer) task(at time.Time, task *event.Task) *taskRow {
 	if row == nil {
 		row = &taskRow{Task: task, id: len(w.tasks) + 1, play: w.play(at, task.Play), started: at, ended: at, outcomes: Outcomes{}}
 		w.tasks[task.ID] = row
-		w.file(task.Pos.Src)
 	}
 	w.staleTasks[row] = true
 	return row
@@ -81,7 +81,8 @@ func (w *writer) facts(e event.Facts) {
 		w.run.ID, w.host(e.Host).id, data)
 }
 
-func (w *writer) result(at time.Time, r event.Result) {
+func (w *writer) result(at time.Time, kept keep.Result) {
+	r := kept.Result
 	task, host, status := w.task(at, r.Task), w.host(r.Host), r.Outcome()
 	task.ended, task.python = at, cmp.Or(task.python, r.Python)
 	task.outcomes[status]++
@@ -93,21 +94,20 @@ func (w *writer) result(at time.Time, r event.Result) {
 	}
 	stored := report.Stored(r.Data)
 	stored.Delete("diff")
-	if report.GathersFacts(r) {
+	if report.GathersFacts(r) && kept.Kept == keep.Full {
 		stored.Delete("ansible_facts") // the host has them
 	}
 	data, diff := report.StrictJSON(stored), diffText(r)
 	w.bytes += rowBytes + len(data) + len(diff)
-	w.exec("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, task.id, host.id, status,
-		r.Started.UnixMicro(), r.Duration.Microseconds(), report.InertLine(r.DelegatedTo), message(r), diff, data)
+	w.exec("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, task.id, host.id, status,
+		r.Started.UnixMicro(), r.Duration.Microseconds(), report.InertLine(r.DelegatedTo), message(r), diff, data, string(kept.Kept))
 }
 
 func diffText(r event.Result) string {
-	if !r.Changed {
-		return ""
-	}
 	var text strings.Builder
-	text.WriteString(report.ResultDiff(r.Data, report.DiffContext))
+	if r.Changed {
+		text.WriteString(report.ResultDiff(r.Data, report.DiffContext))
+	}
 	for _, item := range r.Data.List("results").Items() {
 		if data, ok := item.(*value.Dict); ok && r.Loop && data.Flag("changed") {
 			text.WriteString(report.ResultDiff(data, report.DiffContext))

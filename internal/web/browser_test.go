@@ -18,6 +18,7 @@ import (
 	"muster/internal/event"
 	"muster/internal/event/eventtest"
 	"muster/internal/history"
+	"muster/internal/history/keep/keeptest"
 	"muster/internal/testenv"
 )
 
@@ -119,7 +120,7 @@ func TestInABrowser(t *testing.T) {
 	// A new run appears without a reload, and the ticks for a comparison survive it.
 	b.do(click("#pick-1"), click("#pick-2"))
 	recorder := history.NewRecorder(dir, history.Retention{})
-	run := eventtest.Start(recorder)
+	run := eventtest.Start(keeptest.Full(recorder))
 	b.expect(`document.querySelector(".badge.running")`)
 	b.follow(click("#compare"))
 	b.sees("From run 1 to run 2")

@@ -33,7 +33,7 @@ func Export(out io.Writer, store *history.Store, name string) error {
 	if err := v.complete(store, v.GridHosts()); err != nil {
 		return err
 	}
-	links := fileLinks{results: map[int64]bool{}}
+	links := fileLinks{results: map[int64]bool{}, sources: map[string]bool{}}
 	for _, status := range history.ResultStatuses() {
 		room := exportedResults - len(links.results)
 		if room == 0 {
@@ -57,6 +57,7 @@ func Export(out io.Writer, store *history.Store, name string) error {
 		if err != nil {
 			return err
 		}
+		links.sources[file.Path] = true
 		v.Sources = append(v.Sources, sourceView{Run: v.Run, Path: file.Path, Text: text})
 	}
 	return parseTemplates(links).ExecuteTemplate(out, "export", v)

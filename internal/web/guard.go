@@ -3,18 +3,14 @@ package web
 import (
 	"crypto/subtle"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
 	"strings"
 )
 
-const tokenCookie = "muster_token"
-
-// isLoopback reports whether a host's name or address can only mean this machine.
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+// cookieName differs by port, since browsers share a host's cookies between its ports and each server has its own token.
+func cookieName(r *http.Request) string {
+	return "muster_token_" + (&url.URL{Host: r.Host}).Port()
 }
 
 func guard(next http.Handler, token string) http.Handler {
@@ -26,12 +22,9 @@ func guard(next http.Handler, token string) http.Handler {
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")
 		switch {
-		// Another site can point its own name at 127.0.0.1, but cannot change the Host header.
-		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			http.Error(w, "This server answers only to localhost. Set MUSTER_SERVE_TOKEN to reach it by another name.", http.StatusForbidden)
-		case token != "" && matches(r.URL.Query().Get("token"), token):
+		case matches(r.URL.Query().Get("token"), token) && !strings.HasPrefix(r.URL.Path, apiPrefix+"/"):
 			signIn(w, r, token)
-		case token == "" || carries(r, token):
+		case carries(r, token):
 			next.ServeHTTP(w, r)
 		default:
 			header.Set("WWW-Authenticate", "Bearer")
@@ -41,20 +34,23 @@ func guard(next http.Handler, token string) http.Handler {
 }
 
 func matches(given, token string) bool {
-	return subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
+	return token != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
 }
 
 func carries(r *http.Request, token string) bool {
 	if bearer, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
 		return matches(bearer, token)
 	}
-	cookie, err := r.Cookie(tokenCookie)
+	if given := r.URL.Query().Get("token"); given != "" {
+		return matches(given, token)
+	}
+	cookie, err := r.Cookie(cookieName(r))
 	return err == nil && matches(cookie.Value, url.QueryEscape(token))
 }
 
 // signIn moves the token from the address bar into a cookie.
 func signIn(w http.ResponseWriter, r *http.Request, token string) {
-	http.SetCookie(w, &http.Cookie{Name: tokenCookie, Value: url.QueryEscape(token), Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(w, &http.Cookie{Name: cookieName(r), Value: url.QueryEscape(token), Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
 	query := r.URL.Query()
 	query.Del("token")
 	target := url.URL{Path: path.Clean("/" + r.URL.Path), RawQuery: query.Encode()}

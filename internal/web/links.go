@@ -35,7 +35,10 @@ func (siteLinks) Source(run int64, path string, line int) string {
 	return address
 }
 
-type fileLinks struct{ results map[int64]bool }
+type fileLinks struct {
+	results map[int64]bool
+	sources map[string]bool
+}
 
 func (fileLinks) Site() bool                  { return false }
 func (fileLinks) Task(_ int64, id int) string { return fmt.Sprintf("#task-%d", id) }
@@ -48,7 +51,10 @@ func (l fileLinks) Result(_, id int64) string {
 	return fmt.Sprintf("#result-%d", id)
 }
 
-func (fileLinks) Source(_ int64, path string, line int) string {
+func (l fileLinks) Source(_ int64, path string, line int) string {
+	if !l.sources[path] {
+		return "#files"
+	}
 	return fmt.Sprintf("#%sL%d", fileAnchor(path), max(line, 1))
 }
 

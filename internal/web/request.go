@@ -52,6 +52,7 @@ func paged[T any](r *request, parameter string, size int, read func(history.Page
 	items, err := read(history.Page{Offset: offset, Limit: size + 1})
 	link := func(offset int) string {
 		query := maps.Clone(r.query)
+		query.Del("token")
 		query.Set(parameter, strconv.Itoa(offset))
 		return r.URL.EscapedPath() + "?" + query.Encode()
 	}

@@ -36,8 +36,7 @@ type server struct {
 	templates *template.Template
 }
 
-// Handler serves the history, read-only. With a token every request must carry it;
-// without one, only requests addressed to the loopback interface are answered.
+// Handler serves the history, read-only, to requests that carry the token.
 func Handler(store *history.Store, token string) http.Handler {
 	s := &server{store: store, templates: parseTemplates(siteLinks{})}
 	mux := http.NewServeMux()

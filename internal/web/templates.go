@@ -14,7 +14,8 @@ func parseTemplates(l links) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"onSite": l.Site, "resultLink": l.Result, "taskLink": l.Task, "hostLink": l.Host, "sourceLink": l.Source,
 		"runStatuses": history.RunStatuses, "resultStatuses": history.ResultStatuses,
-		"bytes": report.Bytes, "count": report.Count, "join": strings.Join,
+		"sourcesKept": func() string { return history.SourcesKept },
+		"bytes":       report.Bytes, "count": report.Count, "join": strings.Join,
 		"date":       func(t history.Time) string { return t.Format("2 Jan 2006 15:04:05 MST") },
 		"code":       func(anchor string, lines []codeLine) code { return code{anchor, lines} },
 		"fileAnchor": fileAnchor, "diffLines": diffLines, "segments": segments,

@@ -96,7 +96,7 @@ func (s *server) result(r *request) (_ view, err error) {
 	if v.Task, err = s.store.Task(v.Run.ID, v.Result.Task); err != nil {
 		return nil, err
 	}
-	// A task from a vault file, or from no file, has no source to show.
+	// Not every task has a file whose text was kept.
 	if text, err := s.store.Source(v.Run.ID, v.Task.Path); err == nil {
 		v.Excerpt = excerpt(highlightAt(text, v.Task.Line))
 	}

@@ -13,13 +13,14 @@ import (
 	"muster/internal/event"
 	"muster/internal/event/eventtest"
 	"muster/internal/history"
+	"muster/internal/history/keep/keeptest"
 )
 
 func recorded(t testing.TB, dir string, runs ...func(...event.Sink)) *history.Store {
 	t.Helper()
 	for _, play := range runs {
 		recorder := history.NewRecorder(dir, history.Retention{})
-		play(recorder)
+		play(keeptest.Full(recorder))
 		if err := recorder.Close(); err != nil {
 			t.Fatal(err)
 		}
@@ -44,6 +45,15 @@ func ask(handler http.Handler, method, address string, header ...string) *httpte
 	return response
 }
 
+// admitted serves the history to requests that need not carry the token themselves.
+func admitted(store *history.Store) http.Handler {
+	handler := Handler(store, "sesame")
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Authorization", "Bearer sesame")
+		handler.ServeHTTP(w, r)
+	})
+}
+
 func checkInert(t *testing.T, name, page string) {
 	t.Helper()
 	if !utf8.ValidString(page) || strings.ContainsAny(page, "\x1b\u009b") ||
@@ -53,7 +63,7 @@ func checkInert(t *testing.T, name, page string) {
 }
 
 func TestEveryPageAndItsAPI(t *testing.T) {
-	handler := Handler(recorded(t, t.TempDir(), eventtest.Mixed, wide), "")
+	handler := admitted(recorded(t, t.TempDir(), eventtest.Mixed, wide))
 	for _, test := range []struct {
 		path       string
 		status     int
@@ -71,7 +81,7 @@ func TestEveryPageAndItsAPI(t *testing.T) {
 		{"/runs/1/source?path=/srv/site.yml&line=4", 200, `line marked" id="L7"`, "Web servers"},
 		{"/hosts?q=WEB1", 200, "web1", `"host":"web1"`},
 		{"/host?name=web1", 200, "aarch64", "aarch64"},
-		{"/host?name=web2", 200, "No run has gathered", `"facts":null`},
+		{"/host?name=web2", 200, "has no facts", `"facts":null`},
 		{"/compare?run=2&run=1", 200, "From run 1 to run 2", `"kind":"removed"`},
 		{"/compare?a=1", 400, "choose two runs", "choose two runs"},
 		{"/runs?offset=-1", 400, "whole number", "whole number"},
@@ -95,7 +105,7 @@ func TestEveryPageAndItsAPI(t *testing.T) {
 
 func TestAccess(t *testing.T) {
 	store := recorded(t, t.TempDir())
-	open, closed := Handler(store, ""), Handler(store, "open sesame")
+	closed := Handler(store, "open sesame")
 	signedIn := ask(closed, http.MethodGet, "http://ci.test/hosts?q=a&token=open+sesame")
 	if location := signedIn.Header().Get("Location"); location != "/hosts?q=a" {
 		t.Errorf("signing in leads to %q", location)
@@ -105,9 +115,9 @@ func TestAccess(t *testing.T) {
 		response *httptest.ResponseRecorder
 		want     int
 	}{
-		"loopback":     {ask(open, http.MethodGet, "http://[::1]:80/"), 200},
-		"other name":   {ask(open, http.MethodGet, "http://localhost.other.test/"), 403},
-		"a write":      {ask(open, http.MethodDelete, "http://127.0.0.1/api/v1/runs/1"), 405},
+		"a write":      {ask(closed, http.MethodDelete, "http://ci.test/api/v1/runs/1", "Cookie", cookie), 405},
+		"API by link":  {ask(closed, http.MethodGet, "http://ci.test/api/v1/runs?token=open+sesame"), 200},
+		"empty token":  {ask(Handler(store, ""), http.MethodGet, "http://localhost/?token=", "Authorization", "Bearer "), 401},
 		"no token":     {ask(closed, http.MethodGet, "http://localhost/"), 401},
 		"wrong token":  {ask(closed, http.MethodGet, "http://ci.test/?token=open"), 401},
 		"wrong bearer": {ask(closed, http.MethodGet, "http://ci.test/", "Authorization", "Bearer "), 401},
@@ -116,6 +126,22 @@ func TestAccess(t *testing.T) {
 	} {
 		if test.response.Code != test.want {
 			t.Errorf("%s: status %d, want %d", name, test.response.Code, test.want)
+		}
+	}
+}
+
+func TestEveryRouteNeedsTheToken(t *testing.T) {
+	handler := Handler(recorded(t, t.TempDir(), eventtest.Mixed), "sesame")
+	for _, path := range []string{
+		"/", "/runs", "/runs/1", "/runs/1/results", "/runs/1/results/1", "/runs/1/source?path=/srv/site.yml", "/hosts",
+		"/host?name=web1", "/compare?a=1&b=1", "/static/style.css", "/static/../runs/1", "/nothing",
+	} {
+		for _, address := range []string{"http://127.0.0.1:8470" + path, "http://localhost" + apiPrefix + path} {
+			for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodOptions} {
+				if code := ask(handler, method, address).Code; code != http.StatusUnauthorized {
+					t.Errorf("%s %s: status %d", method, address, code)
+				}
+			}
 		}
 	}
 }
@@ -163,7 +189,7 @@ func BenchmarkMillionResults(b *testing.B) {
 			for i := range runs {
 				runs[i] = func(sinks ...event.Sink) { eventtest.Large(shape.hosts, shape.tasks, sinks...) }
 			}
-			handler := Handler(recorded(b, b.TempDir(), runs...), "")
+			handler := admitted(recorded(b, b.TempDir(), runs...))
 			for _, path := range []string{"runs", "runs?q=absent", "runs/last", "runs/last/results?host=web00007", "hosts"} {
 				b.Run(path, func(b *testing.B) {
 					for b.Loop() {
