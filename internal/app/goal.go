@@ -44,7 +44,7 @@ func (p *planner) settleGoal(ctx context.Context) error {
 			return nameTaken(p.goal.Origin.Name, p.goal.Origin.ID, recorded.Origin, nil)
 		}
 		p.goal.Serial, p.goal.Origin.Base = recorded.Serial, recorded.Origin.Base
-		p.goal.Previous, p.goal.RolledBack = recorded.Previous, recorded.RolledBack
+		p.goal.Previous, p.goal.PreviousFollows, p.goal.RolledBack = recorded.Previous, recorded.PreviousFollows, recorded.RolledBack
 		return p.checkPlatform()
 	}
 	p.goal = recorded
@@ -55,7 +55,11 @@ func (p *planner) settleGoal(ctx context.Context) error {
 	if err := move(ctx); err != nil {
 		return err
 	}
-	return p.completeGoal(ctx)
+	if err := p.completeGoal(ctx); err != nil {
+		return err
+	}
+	p.keepForRollback(ctx, recorded)
+	return nil
 }
 
 func (p *planner) checkAgainst(recorded Origin) error {
@@ -106,7 +110,7 @@ func (p *planner) followOrigin(ctx context.Context) error {
 		// A revision that never reached every unit is not one to return to.
 		lagging := func(u *Unit) bool { return u.stepToward(&was) == spec.Refresh }
 		if p.goal.Previous == nil || !slices.ContainsFunc(p.existing, lagging) {
-			p.goal.Previous = &was
+			p.goal.Previous, p.goal.PreviousFollows = &was, true
 		}
 		p.goal.RolledBack = false
 	}
@@ -155,8 +159,9 @@ func (p *planner) moveTo(entry *catalog.Application, channel spec.Channel, follo
 	return err
 }
 
-// rollBack returns to the setup before the last refresh. Asked again, it only finishes that.
-func (p *planner) rollBack(context.Context) error {
+// rollBack returns to the setup before the last refresh, with the config that was set since.
+// Asked again, it only finishes that.
+func (p *planner) rollBack(ctx context.Context) error {
 	if p.goal.RolledBack {
 		return nil
 	}
@@ -165,8 +170,14 @@ func (p *planner) rollBack(context.Context) error {
 			WithHelp("Name any revision with --revision.")
 	}
 	current := p.goal.Origin
-	p.goal.Setup, p.goal.Previous, p.goal.RolledBack = *p.goal.Previous, nil, true
+	p.goal = Goal{Serial: p.goal.Serial, Setup: p.returnSetup(ctx, p.goal), Constraints: p.goal.Constraints, RolledBack: true}
 	p.goal.Origin.Catalog, p.goal.Origin.Name = current.Catalog, current.Name
+	content, err := p.contentOf(ctx, p.goal.Origin)
+	if err != nil {
+		return err
+	}
+	// Options that came with the newer revision go with it.
+	maps.DeleteFunc(p.goal.Config, func(name, _ string) bool { return content.Options.CheckName(name) != nil })
 	return nil
 }
 
@@ -235,7 +246,15 @@ func (p *planner) changeConfig() error {
 	if len(config) == 0 {
 		config = nil // as a record reads back
 	}
-	p.goal.Config, p.goal.Secrets = config, options.Secrets()
-	_, err := options.Values(config)
+	// A value that was given as a secret stays one, under a revision that does not call it so.
+	stillSecret := slices.DeleteFunc(slices.Clone(p.goal.Secrets), func(name string) bool {
+		text, set := config[name]
+		return !set || text != p.goal.Config[name]
+	})
+	p.goal.Config, p.goal.Secrets = config, union(options.Secrets(), stillSecret)
+	_, err := options.Values(config, p.goal.Secrets)
+	if err != nil && p.Operation == Rollback {
+		return diag.Errorf(diag.Pos{}, "%w", err).WithHelp("Config that was set since the refresh stays. Add --config or --reset for that option.")
+	}
 	return err
 }

@@ -19,6 +19,7 @@ type Plan struct {
 	Goal Goal
 	// Changes are in the order in which they happen.
 	Changes []Change
+	Config  []ConfigChange
 	// PassedOver says why hosts were not made units.
 	PassedOver []string
 
@@ -119,6 +120,7 @@ func (p *planner) finish(ctx context.Context, units []*Unit) (*Plan, error) {
 		p.goal.Serial++
 	}
 	plan := &Plan{Name: p.Name, Goal: p.goal, PassedOver: p.passedOver, request: p.Request, units: units}
+	p.announceSecrets(units)
 	found := map[string]*Unit{}
 	for _, u := range p.existing {
 		found[u.Host] = u
@@ -139,6 +141,7 @@ func (p *planner) finish(ctx context.Context, units []*Unit) (*Plan, error) {
 		}
 	}
 	slices.SortStableFunc(plan.Changes, func(a, b Change) int { return slices.Compare(a.rank(), b.rank()) })
+	plan.Config = p.configChanges(ctx, plan.Changes)
 	if p.Operation == Deploy && p.isRedeploy(plan) {
 		return nil, diag.Errorf(diag.Pos{}, "%s is already deployed, at revision %d", p.Name, goalOf(p.existing).Origin.Revision).
 			WithHelp("Change it with 'muster app refresh', 'config' or 'scale', or import it into Terraform.")
@@ -147,7 +150,8 @@ func (p *planner) finish(ctx context.Context, units []*Unit) (*Plan, error) {
 }
 
 func sameGoal(a, b Goal) bool {
-	return a.Origin == b.Origin && maps.Equal(a.Config, b.Config) && a.Constraints == b.Constraints && a.RolledBack == b.RolledBack
+	return a.Origin == b.Origin && maps.Equal(a.Config, b.Config) && a.Constraints == b.Constraints && a.RolledBack == b.RolledBack &&
+		reflect.DeepEqual(a.Previous, b.Previous)
 }
 
 // adopt sets the goal. A new channel or name for the revision that a unit has needs no step.
@@ -203,10 +207,7 @@ func (p *planner) changeFor(ctx context.Context, u *Unit) (Change, error) {
 		return c, fmt.Errorf("%s cannot have %s: %w", u.Host, c.Setup.Origin, err)
 	}
 	if !p.ConfigUnknown {
-		c.Config, err = content.Options.Values(c.Setup.Config)
-	}
-	for _, name := range c.Setup.Secrets {
-		p.OnSecret(c.Setup.Config[name])
+		c.Config, err = content.Options.Values(c.Setup.Config, c.Setup.Secrets)
 	}
 	return c, err
 }

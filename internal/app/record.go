@@ -43,6 +43,9 @@ type Goal struct {
 	// Previous is what a rollback returns to. RolledBack says that the goal is the result of one.
 	Previous   *Setup `json:"previous,omitempty"`
 	RolledBack bool   `json:"rolled_back,omitempty"`
+	// PreviousFollows says that Previous has been given all config that was set since the refresh.
+	// The first release did not do that.
+	PreviousFollows bool `json:"previous_follows,omitempty"`
 }
 
 // Attempt is recorded before a step starts, and dropped when it has succeeded.

@@ -17,6 +17,8 @@ const ReportVersion = 1
 type Report struct {
 	Version      int      `json:"version"`
 	Applications []Status `json:"applications"`
+	// ConfigChanges are those of a plan.
+	ConfigChanges []ConfigChange `json:"config_changes,omitempty"`
 }
 
 // Status is an application as its units' records describe it. Its Setup is the goal, less the secret values.
@@ -86,7 +88,7 @@ func (m Model) requireHosts() error {
 
 // Report describes the units that stay. Before the rollout they are waiting, and after it they are ready.
 func (p *Plan) Report() Report {
-	report := Report{Version: ReportVersion, Applications: []Status{}}
+	report := Report{Version: ReportVersion, Applications: []Status{}, ConfigChanges: p.Config}
 	if staying := those(p.units, func(u *Unit) bool { return !u.Leaving }); len(staying) > 0 {
 		report.Applications = append(report.Applications, statusOf(p.Name, p.Goal, staying))
 	}

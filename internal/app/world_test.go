@@ -36,6 +36,9 @@ type world struct {
 	// running is the revision that a step last put on each host.
 	running map[string]int
 
+	// options are those of the next revision.
+	options string
+
 	// log holds what the last request did to the hosts, and contacts counts what it asked of them.
 	log      []string
 	contacts int
@@ -50,6 +53,7 @@ func newWorld(t *testing.T, hosts ...string) *world {
 	t.Cleanup(cache.Close)
 	w := &world{
 		T: t, catalog: must(catalog.New(t.TempDir(), cache, nil)), life: -1,
+		options:  "{port: {type: int, default: 80}, key: {type: string, default: '', secret: true}}",
 		machines: map[string]spec.Machine{}, records: map[string]string{}, running: map[string]int{},
 	}
 	for i, text := range hosts {
@@ -65,7 +69,7 @@ func (w *world) publish(name, bases, architectures, channel string) {
 	dir := w.TempDir()
 	must(0, spec.Init(dir, name))
 	manifest := fmt.Sprintf("name: %s\nsummary: %q\nbases: [%s]\narchitectures: [%s]\n", name, dir, bases, architectures) +
-		"config: {port: {type: int, default: 80}, key: {type: string, default: '', secret: true}}"
+		"config: " + w.options
 	must(0, os.WriteFile(filepath.Join(dir, spec.ManifestFile), []byte(manifest), 0o666))
 	_, _, err := w.catalog.Publish(w.Context(), must(spec.OpenFolder(dir)), []spec.Channel{must(spec.ParseChannel(channel))})
 	must(0, err)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -61,7 +62,7 @@ func (a *app) refreshCommand() *cobra.Command {
 	f.registerOrigin()
 	f.registerConfig()
 	f.registerRolling()
-	f.set.BoolVar(&rollback, "rollback", false, "return to the revision, channel and config from before the last refresh")
+	f.set.BoolVar(&rollback, "rollback", false, "return to the revision and channel from before the last refresh; config set since then stays")
 	command.MarkFlagsMutuallyExclusive("rollback", "channel")
 	command.MarkFlagsMutuallyExclusive("rollback", "revision")
 	return command
@@ -192,6 +193,9 @@ func planText(plan *apps.Plan) string {
 		return apps.NotDeployed(plan.Name).Error()
 	}
 	var rows []string
+	for _, c := range plan.Config {
+		rows = append(rows, fmt.Sprintf("  config\t%s\t%s", c.Option, c.Describe()))
+	}
 	for _, c := range plan.Changes {
 		rows = append(rows, fmt.Sprintf("  %s\t%s\t%s", c.Step, c.Host, c.Describe()))
 	}
@@ -220,7 +224,7 @@ func (a *app) showConfig(ctx context.Context, f *changeFlags) error {
 		return a.printText("%s", optionTable(options, "VALUE", func(name string, o spec.Option) string {
 			if text, set := status.Config[name]; set {
 				return strconv.Quote(text)
-			} else if o.Secret {
+			} else if o.Secret || slices.Contains(status.Secrets, name) {
 				return "secret"
 			}
 			return defaultOf(name, o) + " (default)"

@@ -65,6 +65,29 @@ func rules(d *desk) {
 	d.run("muster app config web -i amd64", 0, "key string secret", `word string "none" (default)`)
 }
 
+// secrets rotates a key between a refresh and its rollback, with a step whose diff has the old and the new one.
+func secrets(d *desk) {
+	const flags = " -i amd64 --limit h1 --diff -e plain=hush-extra --output json >> events"
+	for range 2 {
+		d.publish("web", "debian@12", "amd64", "edge")
+		d.write("probe/role/tasks/configure.yml", `
+- copy: {content: "value {{ app.config.key }}\n", dest: "{{ muster_app_root }}.conf"}
+- shell: cat {{ muster_app_root }}.conf /proc/[0-9]*/cmdline > {{ muster_app_root }}.seen || true
+`)
+		d.run("muster app publish probe --release stable", 0)
+	}
+	d.run("muster app deploy web --revision 2 --config key=hush-first"+flags, 0)
+	d.run("muster app refresh web --config word=new"+flags, 0)
+	d.run("muster app config web key=hush-rotated"+flags, 0)
+	d.run("muster app refresh web --rollback --check -i amd64 --limit h1", 0, `config word "new" to "none"`, "revision 4 to 2")
+	d.run("muster app refresh web --rollback"+flags, 0)
+	if seen := d.Sh(d.T, "h1", "grep -ao 'hush-[a-z]*' "+d.root()+".seen"); seen != "hush-rotated" {
+		d.Errorf("the unit's file and the host's processes have %q", seen)
+	}
+	d.run("for run in last last~1 last~2 last~3 last~4; do muster runs export $run -o $run.html; muster runs show $run --details >> shown; done", 0)
+	d.run("! grep -rao 'hush-[a-z]*' state events shown *.html", 0)
+}
+
 // connections is rule 7. Every ssh that starts is noted, and so is its end.
 func connections(d *desk) {
 	d.write("ssh", "#!/bin/sh\necho open >> ssh.log\nssh \"$@\"\nstatus=$?\necho closed $status >> ssh.log\n")

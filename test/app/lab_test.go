@@ -31,7 +31,7 @@ func TestApplications(t *testing.T) {
 	l.Fleet = testenv.Lab(t, "2", "1:arm64")
 	l.startRegistry(t)
 	for name, test := range map[string]func(*desk){
-		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace,
+		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace, "Secrets": secrets,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 	} {
 		t.Run(name, func(t *testing.T) {

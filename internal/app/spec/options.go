@@ -39,6 +39,9 @@ func (o Option) parse(text string) (value.Value, bool) {
 		return value.Bool(b), ok
 	}
 	// Unsafe text is never evaluated.
+	if o.Secret {
+		return value.String(text).Marked(value.Unsafe | value.Secret), true
+	}
 	return value.String(text).Marked(value.Unsafe), true
 }
 
@@ -69,7 +72,8 @@ func (o Options) CheckName(name string) error {
 }
 
 // Values returns every option with its type: the given ones, and the defaults of the rest.
-func (o Options) Values(given map[string]string) (*value.Dict, error) {
+// secrets names the values that are secret whether or not their options are.
+func (o Options) Values(given map[string]string, secrets []string) (*value.Dict, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if err := o.CheckName(name); err != nil {
 			return nil, err
@@ -78,6 +82,7 @@ func (o Options) Values(given map[string]string) (*value.Dict, error) {
 	values := value.NewDict()
 	for _, name := range o.Names() {
 		option := o[name]
+		option.Secret = option.Secret || slices.Contains(secrets, name)
 		text, set := given[name]
 		if !set && option.Default == nil {
 			return nil, diag.Errorf(diag.Pos{}, "the config option %s has no default and was not given", name).

@@ -120,7 +120,7 @@ func TestOptionValues(t *testing.T) {
 			name, v, _ := strings.Cut(pair, "=")
 			given[name] = v
 		}
-		values, err := options.Values(given)
+		values, err := options.Values(given, nil)
 		return outcome(values, err, func(d *value.Dict) string { return value.Repr(d) })
 	})
 }
