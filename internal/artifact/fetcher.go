@@ -16,6 +16,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 	"muster/internal/config"
+	"muster/internal/credential"
 	"muster/internal/event"
 )
 
@@ -36,6 +37,9 @@ type Options struct {
 	// Bundle, when set, is the only source: no request is made, and Dir is not used.
 	Bundle *store.Store
 	Pins   Pins
+	// Locking says that the pins are being added to. They know a URL without its login, so each login has to
+	// show that it gets the same bytes.
+	Locking bool
 	// Emit receives event.Transfer and event.ArtifactUsed.
 	Emit func(event.Event)
 }
@@ -92,7 +96,7 @@ func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bund
 // Locks reports whether a lock file or a bundle says what ref has to be.
 func (f *Fetcher) Locks(ref store.Ref) bool {
 	if f.options.Bundle != nil {
-		_, found, _ := f.options.Bundle.Find(func(e store.Entry) bool { return e.Ref == ref }) // its index was read when it was opened
+		_, found, _ := f.options.Bundle.Find(ref, func(store.Entry) bool { return true }) // its index was read when it was opened
 		if found {
 			return true
 		}
@@ -113,7 +117,16 @@ type Use struct {
 	Task any
 	// Hidden keeps the reference out of events, for no_log.
 	Hidden bool
-	Route  origin.Route
+	// Mask removes the run's secrets from text. It may be nil.
+	Mask  func(string) string
+	Route origin.Route
+}
+
+// private reports whether a secret may be in a reference, where none is expected. An image's name is no secret
+// under no_log, which such a task has for its login.
+func (u Use) private(ref store.Ref) bool {
+	address := withoutQuery(ref.Reference)
+	return u.Hidden && ref.Kind == store.File || u.Mask != nil && u.Mask(address) != address
 }
 
 // Error names the artifact that could not be had. What it wraps may be an *origin.Error or a *store.DamagedError.
@@ -144,6 +157,9 @@ func (f *Fetcher) resolve(ctx context.Context, use Use, ref store.Ref, details s
 			if err == nil && pin != "" && entry.Digest != pin {
 				err = mismatch("it is locked to %s, but is %s", pin, entry.Digest)
 			}
+			if entry.Private = use.private(ref); entry.Private {
+				err = cmp.Or(err, s.Conceal(ref))
+			}
 			s.Touch(entry)
 			return entry, err
 		})
@@ -168,13 +184,8 @@ func (f *Fetcher) orBundle(ref store.Ref, find source) source {
 	if f.options.Bundle == nil {
 		return find
 	}
-	return func(_ context.Context, bundle *store.Store, pin string) (store.Entry, error) {
-		entry, found, err := bundle.Find(func(e store.Entry) bool { return e.Ref == ref })
-		if err == nil && !found {
-			// A reference that holds a secret is listed under another name, which the pins know.
-			entry, found, err = bundle.Find(func(e store.Entry) bool { return e.Kind == ref.Kind && e.Digest == pin })
-			entry.Ref = ref
-		}
+	return func(_ context.Context, bundle *store.Store, _ string) (store.Entry, error) {
+		entry, found, err := bundle.Find(ref, func(store.Entry) bool { return true })
 		if err == nil && !found {
 			err = fmt.Errorf("it is not in the bundle %s", bundle.Path())
 		}
@@ -198,7 +209,7 @@ func (f *Fetcher) announce(use Use, e store.Entry) {
 	f.used[key] = true
 	f.mu.Unlock()
 	if !known && !use.Hidden && use.Host != "" {
-		f.emit(event.ArtifactUsed{Reference: e.Reference, Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
+		f.emit(event.ArtifactUsed{Reference: credential.MaskURL(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
 	}
 }
 

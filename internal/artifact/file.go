@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
 	"muster/internal/artifact/store"
@@ -31,28 +31,30 @@ func (r FileRequest) Ref() store.Ref {
 	return store.Ref{Kind: store.File, Reference: web.Reference(r.URL)}
 }
 
-// asker stands for what, beside the address, may change a server's answer.
-func (r FileRequest) asker() string {
-	if r.Username == "" && r.Decompress && (r.Headers == nil || r.Headers.Len() == 0) && r.URL == web.Reference(r.URL) {
+// terms are what, beside the reference, may change the answer. They are empty for a plain request.
+func (r FileRequest) terms() string {
+	if r.Username == "" && r.Decompress && r.Headers.Len() == 0 && r.Mirrors == nil && r.URL == web.Reference(r.URL) {
 		return ""
 	}
-	text := fmt.Sprint(r.URL, "\x00", r.Username, "\x00", r.Decompress)
-	if r.Headers != nil {
-		text += value.Repr(r.Headers)
+	return fmt.Sprintf("%q %t", []any{r.URL, r.Username, r.Password, value.Repr(r.Headers.Copy()), r.Mirrors}, r.Decompress)
+}
+
+func (r FileRequest) asker(s *store.Store) string {
+	if terms := r.terms(); terms != "" {
+		return s.Seal(terms)
 	}
-	// So short a digest tells requests apart, but cannot confirm a guess at a token.
-	return strings.TrimPrefix(store.DigestOf([]byte(text)), "sha256:")[:8]
+	return ""
 }
 
 func (r FileRequest) details() string {
-	return fmt.Sprintf("%q", []any{r.asker(), r.Password, r.Checksum.Hex, r.Mirrors, strconv.FormatBool(r.ValidateCerts)})
+	return fmt.Sprintf("%q %t", []string{r.terms(), r.Checksum.Algorithm, r.Checksum.Hex}, r.ValidateCerts)
 }
 
-// File makes sure that the store has a file. One that the store has with the right checksum costs no request,
-// and any other is revalidated.
+// File makes sure that the store has a file. One that the address has served before with the right checksum
+// costs no request, and any other is revalidated.
 func (f *Fetcher) File(ctx context.Context, use Use, r FileRequest) (store.Entry, error) {
 	entry, err := f.resolve(ctx, use, r.Ref(), r.details(), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
-		if entry, found, err := storedFile(s, r, pin); found || err != nil {
+		if entry, found, err := f.storedFile(s, r, pin); found || err != nil {
 			return entry, err
 		}
 		return f.download(ctx, s, use, r, pin)
@@ -81,11 +83,18 @@ func (f *Fetcher) Describe(ctx context.Context, use Use, r FileRequest) (store.E
 			if err != nil {
 				return store.Entry{}, err
 			}
-			if entry, found, err := storedFile(s, r, pin); found || err != nil {
+			if entry, found, err := f.storedFile(s, r, pin); found || err != nil {
 				return entry, err
+			}
+			last, known, err := lastCopy(s, use, r, pin)
+			if err != nil {
+				return store.Entry{}, err
 			}
 			return f.eachAddress(use, r, func(client web.Client, request download.Request) (store.Entry, error) {
 				info, err := client.Probe(ctx, request)
+				if err == nil && known.IsCurrent(info) {
+					return last, nil
+				}
 				return r.entry(info, info.Size), err
 			})
 		})
@@ -95,26 +104,37 @@ func (f *Fetcher) Describe(ctx context.Context, use Use, r FileRequest) (store.E
 	return entry, nil
 }
 
-// storedFile finds the content that a pin or a checksum asks for.
-func storedFile(s *store.Store, r FileRequest, pin string) (store.Entry, bool, error) {
-	if pin == "" && r.Checksum.Algorithm == "sha256" {
-		pin = "sha256:" + r.Checksum.Hex
+// Contradicts reports whether the store gives reason to doubt a request's checksum: another address has served it,
+// or this one has served something else. That is how it looks when only one of the two was updated.
+func (f *Fetcher) Contradicts(r FileRequest) bool {
+	if r.Checksum.Hex == "" {
+		return false
 	}
+	s, err := f.Store()
+	if err != nil {
+		return false
+	}
+	// With no index there is no reason.
+	entries, _ := s.Entries()
+	own, served, _ := s.Find(r.Ref(), func(store.Entry) bool { return true })
+	if served {
+		return verifyStored(s, own, r.Checksum) != nil
+	}
+	return slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex })
+}
+
+// storedFile finds the content that a pin or a checksum asks for, among what this very address has served.
+func (f *Fetcher) storedFile(s *store.Store, r FileRequest, pin string) (store.Entry, bool, error) {
 	if pin == "" && r.Checksum.Hex == "" {
 		return store.Entry{}, false, nil
 	}
-	ref := r.Ref()
-	entry, found, err := s.Find(func(e store.Entry) bool {
-		return e.Ref == ref && (e.Digest == pin || pin == "" && e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex) && s.Has(e.Digest)
-	})
-	if !found && err == nil && s.Has(pin) {
-		// The same content is known under another address.
-		if entry, found, err = s.Find(func(e store.Entry) bool { return e.Kind == store.File && e.Digest == pin }); found {
-			entry = store.Entry{Ref: ref, Digest: pin, Size: entry.Size, Sums: entry.Sums, Location: withoutQuery(ref.Reference)}
-			entry.Header = http.Header{"Content-Length": {strconv.FormatInt(entry.Size, 10)}}
-			err = s.Add(entry)
+	asker := r.asker(s)
+	entry, found, err := s.Find(r.Ref(), func(e store.Entry) bool {
+		if pin == "" {
+			return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex && e.Asker == asker && s.Has(e.Digest)
 		}
-	}
+		return e.Digest == pin && (!f.options.Locking || e.Asker == asker || e.Asker == store.UnknownAsker) && s.Has(pin)
+	})
 	if found && err == nil {
 		err = verifyStored(s, entry, r.Checksum)
 	}
@@ -165,18 +185,24 @@ func (f *Fetcher) eachAddress(use Use, r FileRequest, try func(web.Client, downl
 	return entry, err
 }
 
+// lastCopy returns what the request last led to, if a server may confirm it.
+func lastCopy(s *store.Store, use Use, r FileRequest, pin string) (store.Entry, web.Copy, error) {
+	asker := r.asker(s)
+	last, found, err := s.Find(r.Ref(), func(e store.Entry) bool { return e.Asker == asker })
+	if !found || pin != "" || !s.Has(last.Digest) || verifyStored(s, last, r.Checksum) != nil {
+		return store.Entry{}, web.Copy{}, err
+	}
+	cameFrom := func(target string) bool { return last.Source == s.Source(use.Route.Host, target) }
+	return last, web.Copy{Header: last.Header, Size: last.Size, CameFrom: cameFrom}, err
+}
+
 func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileRequest, pin string) (store.Entry, error) {
-	ref, asker := r.Ref(), r.asker()
-	known, found, err := s.Find(func(e store.Entry) bool { return e.Ref == ref && e.Asker == asker })
+	last, known, err := lastCopy(s, use, r, pin)
 	if err != nil {
 		return store.Entry{}, err
 	}
-	// A copy that is not what was asked for must not be confirmed by the server. Nor can one server confirm another's.
-	if !found || pin != "" || r.Mirrors != nil || !s.Has(known.Digest) || verifyStored(s, known, r.Checksum) != nil {
-		known = store.Entry{}
-	}
 	return f.eachAddress(use, r, func(client web.Client, request download.Request) (store.Entry, error) {
-		in, err := f.newIntake(s, use, ref.Reference)
+		in, err := f.newIntake(s, use, r.Ref().Reference)
 		if err != nil {
 			return store.Entry{}, err
 		}
@@ -187,18 +213,18 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 				in.sums[algorithm] = fileops.NewHash(algorithm)
 			}
 		}
-		info, err := client.Download(ctx, request, known.Header, in)
+		info, err := client.Download(ctx, request, known, in)
 		if errors.Is(err, web.ErrNotModified) {
-			return known, nil
+			return last, nil
 		} else if err != nil {
 			return store.Entry{}, err
 		}
-		return r.keep(s, in, info, pin)
+		return r.keep(s, use, in, info, pin)
 	})
 }
 
 // keep stores a finished download, if it is what was asked for.
-func (r FileRequest) keep(s *store.Store, in *intake, info web.Info, pin string) (store.Entry, error) {
+func (r FileRequest) keep(s *store.Store, use Use, in *intake, info web.Info, pin string) (store.Entry, error) {
 	entry := r.entry(info, in.Size())
 	entry.Digest, entry.Sums = in.Digest(), map[string]string{"sha256": strings.TrimPrefix(in.Digest(), "sha256:")}
 	for algorithm, sum := range in.sums {
@@ -213,6 +239,7 @@ func (r FileRequest) keep(s *store.Store, in *intake, info web.Info, pin string)
 	if err := in.Commit(); err != nil {
 		return store.Entry{}, err
 	}
+	entry.Asker, entry.Source, entry.Private = r.asker(s), s.Source(use.Route.Host, info.Target()), use.private(entry.Ref)
 	return entry, s.Add(entry)
 }
 
@@ -223,10 +250,11 @@ func (r FileRequest) entry(info web.Info, size int64) store.Entry {
 			header.Set(name, content)
 		}
 	}
-	return store.Entry{Ref: r.Ref(), Size: size, Location: withoutQuery(web.Reference(info.URL)), Header: header, Asker: r.asker()}
+	ref := r.Ref()
+	return store.Entry{Ref: ref, Size: size, Location: store.LocationOf(ref.Reference, web.Reference(info.URL), header), Header: header}
 }
 
-// withoutQuery drops the part of an address in which a redirect carries its signature.
+// withoutQuery drops the part of an address in which tokens go.
 func withoutQuery(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	return address

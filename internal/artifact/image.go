@@ -19,6 +19,8 @@ type ImageRequest struct {
 	// Platform is as registry.Platform spells it.
 	Platform string
 	Access   registry.Access
+	// Confirm asks the registry even for a digest that it has served before.
+	Confirm bool
 }
 
 // Ref returns the name under which the image is stored and locked.
@@ -26,7 +28,9 @@ func (r ImageRequest) Ref() store.Ref {
 	return store.Ref{Kind: store.Image, Reference: r.Reference.String(), Platform: r.Platform}
 }
 
-func (r ImageRequest) details(use Use) string { return fmt.Sprintf("%q %#v", use.Route.Host, r.Access) }
+func (r ImageRequest) details(use Use) string {
+	return fmt.Sprintf("%q %#v %t", use.Route.Host, r.Access, r.Confirm)
+}
 
 // Registry returns the client for a route and a task's credentials, which keeps its logins for the run.
 func (f *Fetcher) Registry(use Use, access registry.Access) *registry.Client {
@@ -42,19 +46,22 @@ func (f *Fetcher) Registry(use Use, access registry.Access) *registry.Client {
 // Image resolves a reference to its manifest for the platform, which is then in the store. It downloads no layer.
 func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Entry, error) {
 	return f.resolve(ctx, use, r.Ref(), r.details(use), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
-		client, digest := f.Registry(use, r.Access), pin
+		client, kept, digest := f.Registry(use, r.Access), s.Repository(r.Reference.Repository), pin
 		if pin == "" || r.Reference.Digest != "" {
 			// All platforms share one look at the tag, so that a push in mid-run cannot split the fleet.
 			key := flightKey{use.Task, store.Ref{Reference: r.Reference.String()}, r.details(use)}
 			var err error
 			digest, err = share(ctx, &f.flights, key, r.Platform, func(ctx context.Context) (string, error) {
-				return client.Digest(ctx, r.Reference, s)
+				if r.Reference.Digest != "" && !r.Confirm {
+					return r.Reference.Digest, nil
+				}
+				return client.Digest(ctx, r.Reference, kept)
 			})
 			if err != nil {
 				return store.Entry{}, err
 			}
 		}
-		image, err := client.Select(ctx, r.Reference, digest, r.Platform, s)
+		image, err := client.Select(ctx, r.Reference, digest, r.Platform, kept)
 		return store.Entry{Ref: r.Ref(), Digest: image.Digest, Index: image.Index, Size: image.Size()}, err
 	})
 }

@@ -48,14 +48,16 @@ func Create(ctx context.Context, options artifact.Options, lock *lockfile.Lock, 
 }
 
 func gather(ctx context.Context, fetcher *artifact.Fetcher, s *store.Store, locked lockfile.Entry) (store.Entry, error) {
-	if !lockfile.IsHidden(locked.Ref) {
-		return locked.Fetch(ctx, fetcher, true)
+	if !locked.IsHidden() {
+		entry, err := locked.Fetch(ctx, fetcher, true)
+		entry.Ref = lockfile.Listed(entry.Ref, nil)
+		return entry, err
 	}
-	stored, found, err := s.Find(func(e store.Entry) bool { return lockfile.Hide(e.Ref) == locked.Ref && e.Digest == locked.Digest })
+	stored, found, err := s.Find(locked.Ref, func(e store.Entry) bool { return e.Digest == locked.Digest })
 	if err == nil && !found {
 		err = fmt.Errorf("%s holds a secret, so it can only come from the store; `muster lock PLAYBOOK` puts it there", locked.Ref)
 	}
-	return store.Entry{Ref: locked.Ref, Digest: stored.Digest, Size: stored.Size, Index: stored.Index, Sums: stored.Sums}, err
+	return stored, err
 }
 
 // Bundle is an archive of which all the content has been verified.

@@ -17,7 +17,6 @@ import (
 
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
-	"muster/internal/lockfile"
 )
 
 // Pushed says where one reference of a bundle went.
@@ -62,7 +61,7 @@ func address(entries []store.Entry, under string) (parcels []*parcel, err error)
 	taken := map[registry.Reference]*parcel{}
 	for _, e := range entries {
 		to := registry.Reference{Repository: under + "/muster/files", Tag: strings.TrimPrefix(store.DigestOf([]byte(e.Reference)), "sha256:")[:16]}
-		if e.Kind == store.Image && lockfile.IsHidden(e.Ref) {
+		if e.Kind == store.Image && e.IsHidden() {
 			to.Repository = under + "/muster/images"
 		} else if e.Kind == store.Image {
 			if to, err = registry.Parse(e.Reference); err != nil {

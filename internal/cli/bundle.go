@@ -11,6 +11,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 	"muster/internal/bundle"
+	"muster/internal/credential"
 	"muster/internal/lockfile"
 	"muster/internal/report"
 )
@@ -86,7 +87,7 @@ func listBundle(carried *bundle.Bundle) string {
 	for _, e := range carried.Listed {
 		fmt.Fprintf(&out, "%-5s %10s  %s", e.Kind, report.Bytes(e.Size), e.Name())
 		if e.Kind == store.File {
-			out.WriteString("  " + e.Reference)
+			out.WriteString("  " + e.String())
 		}
 		out.WriteByte('\n')
 	}
@@ -121,6 +122,6 @@ func (a *app) pushBundle(ctx context.Context, under, path string, insecure bool)
 	defer carried.Close()
 	client := &registry.Client{Settings: registry.SettingsFrom(settings.Muster), Access: registry.Access{Insecure: insecure}}
 	return carried.Push(ctx, client, under, func(p bundle.Pushed) error {
-		return a.print(report.Inert(p.From+" -> "+p.To.String()) + "\n")
+		return a.print(report.Inert(credential.MaskURL(p.From)+" -> "+p.To.String()) + "\n")
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -52,12 +51,6 @@ type cacheRow struct {
 	LastUsed time.Time `json:"last_used"`
 }
 
-// shownRef leaves out a URL's query, which may hold a token.
-func shownRef(e store.Entry) store.Ref {
-	e.Reference, _, _ = strings.Cut(e.Reference, "?")
-	return e.Ref
-}
-
 func (a *app) cacheListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List what is stored, newest first", Args: cobra.NoArgs}
 	format := command.Flags().String("format", "text", "`format` of the output: text or json")
@@ -69,7 +62,7 @@ func (a *app) cacheListCommand() *cobra.Command {
 		return a.withStore(func(s *store.Store, entries []store.Entry) error {
 			rows := make([]cacheRow, len(entries))
 			for i, e := range entries {
-				rows[i] = cacheRow{shownRef(e), e.Digest, e.Size, s.LastUsed(e)}
+				rows[i] = cacheRow{e.Ref, e.Digest, e.Size, s.LastUsed(e)}
 			}
 			if *format == "json" {
 				out := json.NewEncoder(a.stdout)
@@ -98,7 +91,7 @@ func (a *app) cacheVerifyCommand() *cobra.Command {
 						return err
 					}
 					if err := s.Verify(e); err != nil {
-						damage = append(damage, fmt.Errorf("%s: %w", shownRef(e), err))
+						damage = append(damage, fmt.Errorf("%s: %w", e.Ref, err))
 					}
 				}
 				if damage != nil {

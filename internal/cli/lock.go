@@ -93,6 +93,7 @@ func (a *app) runLock(ctx context.Context, f *lockFlags, words []string) (err er
 	if err != nil {
 		return err
 	}
+	lock.Conceal(w.bus.Mask)
 	return a.concludeLock(lock, lock.Changes(old), dry)
 }
 
@@ -143,8 +144,8 @@ func (w *workspace) findEntries(ctx context.Context, f *lockFlags, e *engine.Eng
 	if slices.ContainsFunc(all.Wants, (*preflight.Want).EludesLock) {
 		return nil, &exitError{exitPreflightFailed, fmt.Errorf("%s is left as it was, since not all that the run needs could be fetched.", f.path)}
 	}
-	if len(all.Gaps) > 0 || slices.ContainsFunc(all.Wants, func(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }) {
-		w.note("`muster playbook --record-lock` adds what only a run reveals.")
+	if result.Result == summary.Inconclusive {
+		w.note("The run may fetch more than is locked. `muster playbook --record-lock` adds what only a run reveals.")
 	}
 	return check.Entries(all.Wants, w.bus.Mask), nil
 }

@@ -30,7 +30,7 @@ type pinFlags struct {
 
 func (f *pinFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.preflight, "preflight", "", "first check that every file and image exists; with the `mode` strict, doubt stops the run too")
+	flags.StringVar(&f.preflight, "preflight", "", "first check that every file and image exists; with the `mode` strict, an inconclusive check stops the run too")
 	flags.Lookup("preflight").NoOptDefVal = preflightNormal
 	completeWith(command, "preflight", preflightNormal, preflightStrict)
 	flags.BoolVar(&f.locked, "locked", false, "deliver the bytes that the lock file lists, and refuse what it does not list")
@@ -88,6 +88,7 @@ func (w *workspace) hold(e *engine.Engine, p *pinning) {
 	}
 	options := p.fetching
 	options.Pins, options.Emit = lockfile.Pins{Lock: p.lock, Adds: p.adds, Mask: w.bus.Mask}, w.bus.Emit
+	options.Locking = p.adds
 	e.Artifacts = artifact.New(options)
 	artifacts.ServeMore(e.Services)
 }
@@ -118,8 +119,9 @@ func (w *workspace) recordingLock(p *pinning, run func() error) error {
 	}
 	before := lockfile.New("", p.lock.Entries()...)
 	err := run()
+	p.lock.Conceal(w.bus.Mask)
 	added := len(p.lock.Changes(before))
-	if added == 0 {
+	if p.lock.String() == before.String() {
 		return err
 	}
 	if writeErr := p.lock.Write(); writeErr != nil {

@@ -24,8 +24,8 @@ import (
 
 // Preflight's own exit codes, which Ansible does not use.
 const (
-	exitPreflightFailed   = 10
-	exitPreflightDoubtful = 11
+	exitPreflightFailed       = 10
+	exitPreflightInconclusive = 11
 )
 
 func (a *app) preflightCommand() *cobra.Command {
@@ -35,8 +35,8 @@ func (a *app) preflightCommand() *cobra.Command {
 		Use:   "preflight PLAYBOOK...",
 		Short: "Check that every file and image of a run exists, changing nothing",
 		Long: "Walks the playbooks for each host, and checks each file, image and repository that a run would fetch.\n\n" +
-			"The exit code is 10 when one is sure to fail, and with --strict 11 when one is in doubt.",
-		Example: "  muster preflight -i inventory site.yml\n  muster preflight -i inventory site.yml --strict --output json",
+			"The exit code is 0 when all are verified, 10 when one is sure to fail, and 11 when the check is inconclusive.",
+		Example: "  muster preflight -i inventory site.yml\n  muster preflight -i inventory site.yml --output json",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {
 			if strict {
@@ -47,7 +47,7 @@ func (a *app) preflightCommand() *cobra.Command {
 	}
 	f.registerPlaybookFlags(command)
 	f.pinFlags.register(command)
-	f.set.BoolVar(&strict, "strict", false, "also fail on what cannot be verified or is unknown until the run")
+	f.set.BoolVar(&strict, "strict", false, "report what is not verified as an error, as --preflight=strict does")
 	return command
 }
 
@@ -89,7 +89,10 @@ func (w *workspace) guard(ctx context.Context, f *playbookFlags, e *engine.Engin
 		return err
 	}
 	text := result.Problems() + result.Conclusion()
-	if result.Result == summary.Passed {
+	if result.Result == summary.Inconclusive {
+		text += " The run goes on; --preflight=strict would stop it."
+	}
+	if result.Result == summary.Passed || result.Result == summary.Inconclusive {
 		w.bus.Emit(event.Message{Text: text})
 		return nil
 	}
@@ -98,7 +101,13 @@ func (w *workspace) guard(ctx context.Context, f *playbookFlags, e *engine.Engin
 }
 
 func preflightCode(result *summary.Report) int {
-	return map[string]int{summary.Failed: exitPreflightFailed, summary.Doubtful: exitPreflightDoubtful}[result.Result]
+	switch result.Result {
+	case summary.Passed:
+		return 0
+	case summary.Failed:
+		return exitPreflightFailed
+	}
+	return exitPreflightInconclusive
 }
 
 func (w *workspace) preflight(ctx context.Context, f *playbookFlags, e *engine.Engine, pins *pinning, names []string) (*summary.Report, error) {

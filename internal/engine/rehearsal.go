@@ -29,6 +29,8 @@ type Rehearsal struct {
 type Visitor interface {
 	// Wants says whether tasks of this action, by its full name, are worth rendering for Visit.
 	Wants(action string) bool
+	// Knows says whether the visitor can tell what tasks of this action do. Any other is a gap.
+	Knows(action string) bool
 	Visit(context.Context, *Visit)
 	// Gap reports a place that the rehearsal could not see past.
 	Gap(Gap)
@@ -47,6 +49,8 @@ type Gap struct {
 	Awaits *value.Unknown
 	Err    error
 	NoLog  bool
+	// Module is set in place of those two when the gap is a module that the visitor does not know.
+	Module string
 }
 
 // Rehearse makes the engine rehearse instead of run, from now on. Its events go nowhere.

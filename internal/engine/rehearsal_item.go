@@ -301,6 +301,7 @@ func (it *item) visit(name string) {
 	if t.Resolved.Name != "" && !it.rehearsal.Visitor.Wants(t.Resolved.Name) {
 		o.notify = texts(it.keywords(it.eval, &t.Context).inherited(playbook.Notify, "raw"))
 		it.assumeFacts(name)
+		it.noteUnknown(t.Resolved.Name)
 		return
 	}
 	task, _, err := it.prepare()
@@ -308,6 +309,7 @@ func (it *item) visit(name string) {
 		it.lose("action", nil, err)
 		return
 	}
+	it.noteUnknown(task.Action.Name)
 	v := &Visit{
 		Task: task, Written: t, Scope: it.scope, Loop: o.loopVars, item: it,
 		Awaits: o.doubt, Tolerated: it.tolerates(), Fault: cmp.Or(it.loopFault, err),
@@ -321,6 +323,12 @@ func (it *item) visit(name string) {
 		}
 	}
 	it.rehearsal.Visitor.Visit(it.ctx, v)
+}
+
+func (it *item) noteUnknown(module string) {
+	if visitor := it.rehearsal.Visitor; !visitor.Knows(module) {
+		visitor.Gap(Gap{Task: it.event.Name, Pos: it.task.Pos, Hosts: []string{it.host.name}, What: "module", Module: module})
+	}
 }
 
 // assumeFacts gives an unknown value to the facts that the task's module would return.

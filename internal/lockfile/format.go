@@ -15,6 +15,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 )
 
@@ -52,6 +53,9 @@ func ReadOrNew(path string) (*Lock, error) {
 }
 
 func parse(src *diag.Source) (*Lock, error) {
+	if err := textfile.Check(src); err != nil {
+		return nil, err
+	}
 	l, pos, versioned := New(src.Path), diag.Pos{Src: src, Col: 1}, false
 	for line := range strings.Lines(src.Text) {
 		pos.Line++
@@ -117,12 +121,12 @@ func (e Entry) validate() error {
 		return errors.New("a digest must be sha256: and 64 hexadecimal digits")
 	}
 	if e.Kind == store.File {
-		if !IsHidden(e.Ref) && !web.IsWeb(e.Reference) {
+		if !e.IsHidden() && !web.IsWeb(e.Reference) {
 			return fmt.Errorf("%q is not an http or https address", e.Reference)
 		}
 		return nil
 	}
-	if name, err := registry.Parse(e.Reference); !IsHidden(e.Ref) && (err != nil || name.String() != e.Reference) {
+	if name, err := registry.Parse(e.Reference); !e.IsHidden() && (err != nil || name.String() != e.Reference) {
 		return fmt.Errorf("%q is not an image's full name", e.Reference)
 	}
 	if platform, err := registry.Platform(e.Platform); err != nil || platform != e.Platform {

@@ -24,7 +24,7 @@ func TestALockSurvivesEditors(t *testing.T) {
 	lock := New("",
 		Entry{Ref: store.Ref{Kind: store.Image, Reference: "docker.io/library/a:1", Platform: "linux/arm/v7"}, Digest: digest, Insecure: true},
 		Entry{Ref: store.Ref{Kind: store.File, Reference: `https://example.com/a "b"é`}, Digest: digest},
-		Entry{Ref: Hide(store.Ref{Kind: store.File, Reference: "https://example.com/?token=1"}), Digest: digest})
+		Entry{Ref: store.Ref{Kind: store.File, Reference: "https://example.com/?token=1"}.Hidden(), Digest: digest})
 	text := lock.String()
 	for _, saved := range []string{text, "\uFEFF" + text, strings.ReplaceAll(text, "\n", " \r\n"), strings.TrimSpace(text), text + "\n\n# end"} {
 		if read, err := readText(t, saved); err != nil || !slices.Equal(read.Entries(), lock.Entries()) {
@@ -38,6 +38,7 @@ func TestADamagedLockIsRefusedByName(t *testing.T) {
 	one, other := " "+store.DigestOf(nil)+"\n", " "+store.DigestOf([]byte("x"))+"\n"
 	for text, want := range map[string]string{
 		"":                                 "empty",
+		"\xff\xfev\x00e\x00":               "UTF-16",
 		"version 2\nanything":              "has version 2",
 		"file https://h/a" + one:           "its version",
 		start + "<<<<<<< HEAD\n":           ":2",

@@ -4,9 +4,7 @@ package lockfile
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
 
 	"muster/internal/artifact/store"
@@ -28,7 +26,8 @@ type Lock struct {
 	// Path is where it was read from, and is written to.
 	Path string
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// entries go by the hidden form of their references.
 	entries map[store.Ref]Entry
 }
 
@@ -52,47 +51,31 @@ func compare(a, b store.Ref) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reference, b.Reference), cmp.Compare(a.Platform, b.Platform))
 }
 
-// Find returns the entry for a reference, which may be listed in its hidden form.
+// Find returns the entry for a reference. Either of the two may be in its hidden form.
 func (l *Lock) Find(ref store.Ref) (Entry, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e, ok := l.entries[ref]; ok {
-		return e, true
-	}
-	e, ok := l.entries[Hide(ref)]
+	e, ok := l.entries[ref.Hidden()]
 	return e, ok
 }
 
-// Set adds an entry, or replaces the one for its reference.
+// Set adds an entry, or replaces the one for its reference. A reference that was hidden stays so.
 func (l *Lock) Set(e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries[e.Ref] = e
-}
-
-const hiddenPrefix = "hidden:"
-
-// Hide returns the form in which a reference that holds a secret is listed.
-func Hide(ref store.Ref) store.Ref {
-	ref.Reference = hiddenPrefix + strings.TrimPrefix(store.DigestOf([]byte(ref.Reference)), "sha256:")
-	return ref
-}
-
-// IsHidden reports whether a reference came from Hide, so that nothing can be fetched by it.
-func IsHidden(ref store.Ref) bool { return strings.HasPrefix(ref.Reference, hiddenPrefix) }
-
-// HasToken reports whether the query of an address looks as if it granted access.
-func HasToken(reference string) bool {
-	_, query, _ := strings.Cut(reference, "?")
-	parameters, _ := url.ParseQuery(query) // what does parse is enough to go by
-	for name := range parameters {
-		for _, word := range []string{"token", "key", "sig", "secret", "pass", "auth", "credential"} {
-			if strings.Contains(strings.ToLower(name), word) {
-				return true
-			}
-		}
+	key := e.Hidden()
+	if l.entries[key].IsHidden() {
+		e.Ref = key
 	}
-	return false
+	l.entries[key] = e
+}
+
+// Conceal hides the references that are spelled out although they hold a secret.
+func (l *Lock) Conceal(mask func(string) string) {
+	for _, e := range l.Entries() {
+		e.Ref = Listed(e.Ref, mask)
+		l.Set(e)
+	}
 }
 
 // Change is a difference between two locks. Old is empty for an entry that was added, and New for one that was removed.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"muster/internal/artifact/store"
+	"muster/internal/credential"
 )
 
 // ErrNotListed is the cause when a run asks for what its lock file or bundle does not have.
@@ -28,17 +29,26 @@ func (p Pins) Pin(ref store.Ref) (string, error) {
 	return e.Digest, nil
 }
 
-// Record lists an artifact that was not listed.
+// Record lists an artifact that was not listed, and hides one that turns out to be private.
 func (p Pins) Record(e store.Entry) {
-	if _, listed := p.Lock.Find(e.Ref); !listed && p.Adds && e.Digest != "" {
-		p.Lock.Set(Entry{Ref: Listed(e.Ref, p.Mask), Digest: e.Digest})
+	if !p.Adds || e.Digest == "" {
+		return
 	}
+	entry, listed := p.Lock.Find(e.Ref)
+	if !listed {
+		entry.Digest = e.Digest
+	}
+	if entry.Ref = Listed(e.Ref, p.Mask); e.Private {
+		entry.Ref = e.Hidden()
+	}
+	p.Lock.Set(entry)
 }
 
-// Listed returns the form in which a reference goes into a lock file.
+// Listed returns the form in which a reference goes into a lock file or a bundle. mask may be nil.
 func Listed(ref store.Ref, mask func(string) string) store.Ref {
-	if HasToken(ref.Reference) || mask(ref.Reference) != ref.Reference {
-		return Hide(ref)
+	text := ref.Reference
+	if credential.InURL(text) || len(credential.Find(text)) > 0 || mask != nil && mask(text) != text {
+		return ref.Hidden()
 	}
 	return ref
 }

@@ -43,7 +43,7 @@ func (l *Lock) Without(names []string) (*Lock, []Entry, error) {
 }
 
 func (e Entry) goesBy(name string) bool {
-	if name == Everything || name == e.Reference || Hide(store.Ref{Reference: name}).Reference == e.Reference {
+	if name == Everything || name == e.Reference || (store.Ref{Reference: name}).Hidden().Reference == e.Reference {
 		return true
 	}
 	image, err := registry.Parse(name)
@@ -58,7 +58,7 @@ func (e Entry) goesBy(name string) bool {
 func (l *Lock) OnPlatforms(platforms []string) (entries []Entry) {
 	for _, e := range l.Entries() {
 		for _, e.Platform = range platforms {
-			if e.Digest = ""; e.Kind == store.Image && !IsHidden(e.Ref) && !slices.Contains(entries, e) {
+			if e.Digest = ""; e.Kind == store.Image && !e.IsHidden() && !slices.Contains(entries, e) {
 				entries = append(entries, e)
 			}
 		}
@@ -79,7 +79,7 @@ func (l *Lock) Resolve(ctx context.Context, options artifact.Options, entries []
 			continue
 		}
 		group.Go(func() error {
-			if !IsHidden(e.Ref) {
+			if !e.IsHidden() {
 				var found store.Entry
 				found, failures[i] = e.Fetch(ctx, fetcher, false)
 				e.Digest = found.Digest

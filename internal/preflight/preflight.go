@@ -3,15 +3,12 @@
 package preflight
 
 import (
-	"strings"
-
 	"muster/internal/action/artifacts"
 	"muster/internal/artifact"
 	"muster/internal/artifact/store"
 	"muster/internal/diag"
 	"muster/internal/engine"
 	"muster/internal/event"
-	"muster/internal/lockfile"
 	"muster/internal/remote"
 	"muster/internal/value"
 )
@@ -108,21 +105,18 @@ type Outcome struct {
 	NearestTags, Platforms []string
 }
 
+// Verified reports whether the run is known to get what it wants.
+func (w *Want) Verified() bool { return w.Outcome.Verdict == Found || w.Outcome.Verdict == Made }
+
 // Blocks reports whether the want keeps the run from starting. Under strict, doubt does too.
 func (w *Want) Blocks(strict bool) bool {
-	verdict := w.Outcome.Verdict
-	if w.Tolerated || verdict == Found || verdict == Made {
-		return false
-	}
-	return strict || verdict.Definite() && w.Condition == nil
+	return !w.Verified() && (strict || w.Outcome.Verdict.Definite() && w.Condition == nil && !w.Tolerated)
 }
 
-// HasPrivateQuery reports whether the reference has a query that must be neither shown nor stored.
-func (w *Want) HasPrivateQuery() bool {
-	return lockfile.HasToken(w.Reference) || w.NoLog && strings.Contains(w.Reference, "?")
-}
+// Private reports whether no_log forbids to show or store the address. An image's name is no secret there.
+func (w *Want) Private() bool { return w.NoLog && w.Kind != store.Image }
 
 // EludesLock reports whether the run is sure to need the want, although it could not be had for a lock file.
 func (w *Want) EludesLock() bool {
-	return !w.Unlockable && w.Condition == nil && w.Outcome.Verdict != Unknown && w.Blocks(true)
+	return !w.Unlockable && w.Condition == nil && !w.Tolerated && w.Outcome.Verdict != Unknown && !w.Verified()
 }

@@ -49,7 +49,8 @@ func newOrigin(t *testing.T, files map[string]string) *origin {
 		case strings.HasPrefix(path, "/v2/"):
 			images.ServeHTTP(w, r)
 		case isFile:
-			fmt.Fprint(w, content)
+			user, _, _ := r.BasicAuth()
+			fmt.Fprint(w, content+user)
 		default:
 			http.NotFound(w, r)
 		}

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,19 +86,57 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: load, shell: docker load < x.tar}
   - muster.builtin.image: {name: "{{ reg }}/loaded:1"}
   - shell: "docker pull {{ reg }}/x:1 && echo {{ answer.stdout }}"`,
-			"/loaded:1: unknown until run may be loaded load\n/own:1: made by the run build\n/x:1: missing BLOCKS"},
+			"/loaded:1: unknown until run may be loaded load\n/own:1: made by the run build\n/x:1: missing BLOCKS\ngap: command of build"},
+		"an image that is only possibly made": {ask + `
+  - {name: tag, command: "podman tag a {{ reg }}/own:1", when: answer.rc == 0}
+  - muster.builtin.image: {name: "{{ reg }}/own:1"}`, "/own:1: unknown until run may be made tag"},
+		"an ordinary playbook": {ask + `
+  - apt: {name: "{{ answer.stdout_lines }}"}
+  - {get_url: {url: "{{ web }}/a", dest: f}, register: got}
+  - unarchive: {src: "{{ got.dest }}", dest: d, remote_src: true}
+  - apt: {deb: "{{ got.dest }}"}
+  - template: {src: t, dest: "{{ answer.stdout }}"}
+  - script: quiet.sh
+  - uri: {url: "{{ web }}/health"}
+  - shell: "echo {{ answer.stdout }} http://example.invalid > conf; git log; docker ps; curl -f {{ web }}/health"
+  - command: "podman tag a {{ reg }}/own:1"
+  - command: "podman run --rm -e A=1 {{ reg }}/own:1 true"
+  - {own_module: {}, when: false}`, "/a: found"},
+		"only a tolerated failure": {`
+  - {get_url: {url: "{{ web }}/x", dest: f}, ignore_errors: true}`, "/x: missing tolerated"},
+		"a module that is not known": {`
+  - {name: start, own_module: {image: "{{ reg }}/a:1"}}
+  - {name: chosen, action: "{{ 'own_module' }}"}
+  - {name: check out, subversion: {repo: "{{ web }}/r"}}`, "gap: module of start\ngap: module of chosen\ngap: module of check out"},
+		"commands that fetch unseen": {ask + `
+  - {name: run, command: "docker run {{ reg }}/a:1"}
+  - {name: clone, shell: "cd /opt && git clone {{ web }}/r.git"}
+  - {name: any, shell: "{{ answer.stdout }}"}
+  - {name: install, script: fetch.sh}
+  - {name: pip, pip: {name: "git+{{ web }}/r.git"}}`, "gap: command of run\ngap: command of clone\ngap: command of any\ngap: script of install\ngap: packages of pip"},
+		"an address that a result gives": {ask + `
+  - unarchive: {src: "{{ answer.json.url }}", dest: d, remote_src: true}
+  - apt: {deb: "{{ answer.stdout }}/x.deb"}
+  - {name: all, get_url: "{{ answer.json }}"}`, "{{ ? }}: unknown until run ask\n{{ ? }}/x.deb: unknown until run ask\ngap: arguments of all"},
+		"an address that is none": {`
+  - get_url: {url: "htp://h/a", dest: f}`, "htp://h/a: cannot verify not supported"},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
 			p := o.project(t, oneHost, tasks(c.tasks))
 			p.write("again.yml", "- {get_url: {url: '{{ web }}/a', dest: f}, register: got}\n- {include_tasks: again.yml, when: got is changed}\n")
+			p.write("library/own_module.py", "")
+			p.write("files/quiet.sh", "#!/bin/sh\n# See http://example.invalid\n\"$SHELL\" --version\n")
+			p.write("files/fetch.sh", "#!/bin/sh\ncurl -O \"$1\"\n")
 			code := 0
 			if strings.Contains(c.want, "BLOCKS") {
 				code = 10
+			} else if regexp.MustCompile("missing|unknown|cannot|gap:").MatchString(c.want) {
+				code = 11
 			}
 			lines := strings.Split(o.survey(p).exits(code).output, "\n")
 			result{t, 0, sorted(lines)}.is(sorted(strings.Split(c.want, "\n")))
-			if entries := Must(os.ReadDir(p.dir)); len(entries) != 3 {
+			if entries := Must(os.ReadDir(p.dir)); len(entries) != 5 {
 				t.Errorf("preflight changed the folder: %v", entries)
 			}
 		})
@@ -114,7 +153,7 @@ func TestPreflightVerdicts(t *testing.T) {
   - {get_url: {url: "{{ web }}/{{ item }}", dest: f}, loop: [headless/a, busy/a, private/a]}
   - {command: "podman pull {{ reg }}/{{ item }}", loop: "{{ images }}"}`))
 	before := o.count("HEAD /v2/app/manifests/1.10")
-	o.survey(p, "-e", `{"images": ["app:1.10", "private/a:1", "busy/a:1"]}`).exits(0).is(`
+	o.survey(p, "-e", `{"images": ["app:1.10", "private/a:1", "busy/a:1"]}`).exits(11).is(`
 /busy/a: cannot verify rate-limited
 /headless/a: found
 /private/a: cannot verify denied
@@ -147,6 +186,27 @@ func TestARunAfterPreflightStartsClean(t *testing.T) {
 	p.play("--preflight=maybe").exits(2)
 }
 
+func TestAnInconclusivePreflightSaysSoAndTheRunGoesOn(t *testing.T) {
+	o := newOrigin(t, map[string]string{})
+	p := o.project(t, oneHost, tasks(ask+`
+  - {get_url: {url: "{{ web }}/x", dest: f}, when: answer.rc == 1}
+  - {own_module: {}, when: answer.rc == 1}`))
+	p.write("library/own_module.py", "")
+	preflight := []string{"preflight", "-i", "inventory", "site.yml"}
+	p.run(preflight...).exits(11).says("own_module", "site.yml:6", "/x", "Preflight is inconclusive: 1 missing, 1 gap.").omits("passed")
+	p.run(append(preflight, "--output=json")...).exits(11).says(`"result": "inconclusive"`, `"module": "ansible.legacy.own_module"`)
+	p.run(append(preflight, "--output=json", "--strict")...).exits(11).says(`"result": "doubtful"`, `"blocks": true`)
+	p.play("--preflight=strict").exits(11).says("No host has been changed.").omits("TASK [")
+	p.play("--preflight").exits(0).says("Preflight is inconclusive", "The run goes on", "TASK [ask]")
+	p.lock().exits(0).says("may fetch more than is locked")
+}
+
+func TestAHostThatCannotBeReachedMakesPreflightInconclusive(t *testing.T) {
+	o := newOrigin(t, map[string]string{"/a": "a"})
+	p := o.project(t, oneHost+"two ansible_host=127.0.0.1 ansible_ssh_executable=false\n", tasks(`  - {name: get, get_url: {url: "{{ web }}/a", dest: f}}`))
+	o.survey(p).exits(11).says("gap: host of get")
+}
+
 func TestPreflightKeepsSecrets(t *testing.T) {
 	o := newOrigin(t, map[string]string{})
 	p := o.project(t, oneHost, tasks(`
@@ -155,7 +215,7 @@ func TestPreflightKeepsSecrets(t *testing.T) {
   - {get_url: {url: "{{ web }}/b?x={{ word }}", dest: f}, no_log: true, vars: {word: opensesame}}
   - {shell: "docker login -p {{ word }} && docker pull {{ reg }}/a:1", vars: {word: hunter2}}`))
 	for _, format := range []string{"default", "json"} {
-		p.run("preflight", "-i", "inventory", "site.yml", "--output", format).exits(10).says("/a?", "/b?").omits("hunter2", "swordfish", "opensesame")
+		p.run("preflight", "-i", "inventory", "site.yml", "--output", format).exits(10).says("/a?token=").says(o.host+"/********").omits("hunter2", "swordfish", "opensesame")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"muster/internal/action"
 	"muster/internal/artifact"
 	"muster/internal/artifact/web"
+	"muster/internal/credential"
 	"muster/internal/module"
 	"muster/internal/module/archive"
 	"muster/internal/module/download"
@@ -98,13 +99,13 @@ func (a ArtifactArgs) File(m Machine) (File, error) {
 	}
 	for _, address := range append([]string{f.URL}, f.Mirrors...) {
 		if !web.IsWeb(address) || strings.Contains(address, "{") {
-			return f, fmt.Errorf("%s is not an HTTP address, with no fields but {os}, {arch}, {variant}, {system} and {machine}", web.Reference(address))
+			return f, fmt.Errorf("%s is not an HTTP address, with no fields but {os}, {arch}, {variant}, {system} and {machine}", credential.MaskURL(address))
 		}
 	}
 	checksum := n.Replace(cmp.Or(a.Checksum, a.ChecksumsURL))
 	if a.Checksums != nil {
 		if checksum, _ = n.lookUp(a.Checksums); checksum == "" {
-			return f, fmt.Errorf("%s has no checksum for %s (%s) among %s", web.Reference(f.URL), n.platform, n.arch, value.Repr(value.NewList(a.Checksums.Keys()...)))
+			return f, fmt.Errorf("%s has no checksum for %s (%s) among %s", f.Ref(), n.platform, n.arch, value.Repr(value.NewList(a.Checksums.Keys()...)))
 		}
 	}
 	if checksum != "" && (!strings.Contains(checksum, ":") || network.IsChecksumURL(checksum)) {
@@ -237,7 +238,7 @@ func (in *installer) place(ctx context.Context, dest string, dirAttributes, args
 	inputs := map[string]module.Input{}
 	in.supplier.addInputs(inputs)
 	result, err := callNative(ctx, in.t, "ansible.builtin.get_url", args, inputs)
-	if err != nil && !strings.Contains(err.Error(), in.supplier.request.Ref().Reference) {
+	if err != nil && !strings.Contains(err.Error(), in.supplier.request.Ref().String()) {
 		err = fmt.Errorf("cannot install %s: %w", in.supplier.request.Ref(), err)
 	}
 	return changed || result.Flag("changed"), err

@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
+	"muster/internal/credential"
 	"muster/internal/module"
 	"muster/internal/module/download"
 	"muster/internal/module/fileops"
@@ -54,7 +56,7 @@ func (f *File) setChecksum(text string) error {
 		f.Checksum, valid = network.NewChecksum(algorithm, rest)
 	}
 	if !valid {
-		return fmt.Errorf("the checksum %q, which is neither ALGORITHM:HEX nor ALGORITHM:HTTP-URL with a known algorithm", text)
+		return fmt.Errorf("the checksum %q, which is neither ALGORITHM:HEX nor ALGORITHM:HTTP-URL with a known algorithm", credential.MaskText(text))
 	}
 	return nil
 }
@@ -201,7 +203,7 @@ func (f File) ChecksumIn(fetcher *artifact.Fetcher, list store.Entry) (network.C
 	text, _ := network.FindChecksum(string(content), network.FileName(f.URL))
 	sum, ok := network.NewChecksum(f.Checksum.Algorithm, text)
 	if !ok {
-		return sum, fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", network.FileName(f.URL), list.Reference)
+		return sum, fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", network.FileName(f.URL), list.Ref)
 	}
 	return sum, nil
 }
@@ -225,7 +227,7 @@ func (s *supplier) addInputs(inputs map[string]module.Input) {
 }
 
 func (s *supplier) reply(entry store.Entry, err error) (io.ReadCloser, error) {
-	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: entry.Location, Header: entry.Header.Clone(), Sums: entry.Sums}
+	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: cmp.Or(entry.Location, entry.Reference), Header: entry.Header.Clone(), Sums: entry.Sums}
 	if refusal, ok := errors.AsType[*origin.Error](err); ok && refusal.Status != 0 && s.passesRefusals {
 		reply = download.Reply{Status: refusal.Status, Reason: refusal.Reason}
 	} else if err != nil {

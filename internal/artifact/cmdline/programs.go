@@ -13,11 +13,16 @@ var (
 	programs = [...]string{"curl", "wget", "docker", "podman", "nerdctl", "crictl", "ctr", "buildah"}
 	shells   = [...]string{"sh", "bash", "dash", "ash", "zsh"}
 	// wrappers run the command that follows their own options.
-	wrappers = [...]string{"sudo", "doas", "env", "timeout", "nohup", "nice", "ionice", "exec", "time", "retry", "k3s", "k0s", "microk8s"}
+	wrappers = [...]string{"sudo", "doas", "env", "timeout", "nohup", "nice", "ionice", "exec", "time", "retry", "xargs", "flock", "k3s", "k0s", "microk8s"}
 )
 
 func mayMention(text string) bool {
-	return slices.ContainsFunc(programs[:], func(program string) bool { return strings.Contains(text, program) })
+	for program := range fetchers {
+		if strings.Contains(text, program) {
+			return true
+		}
+	}
+	return strings.Contains(text, Hole) || slices.ContainsFunc(programs[:], func(program string) bool { return strings.Contains(text, program) })
 }
 
 func (r *reader) command(words []string, s setting) {
@@ -28,7 +33,7 @@ func (r *reader) command(words []string, s setting) {
 	var found []Mention
 	switch {
 	case slices.Contains(wrappers[:], program):
-		if i := slices.IndexFunc(args, isProgram); i >= 0 {
+		if i := slices.IndexFunc(args, func(arg string) bool { return isProgram(arg) || slices.Contains(wrappers[:], arg) }); i >= 0 {
 			r.command(args[i:], s)
 		}
 	case slices.Contains(shells[:], program):
@@ -42,6 +47,10 @@ func (r *reader) command(words []string, s setting) {
 		found = wget(args)
 	case slices.Contains(programs[:], program):
 		found = containerTool(program, args)
+	case program == Hole:
+		found = unread(Hole)
+	default:
+		found = otherFetcher(program, args)
 	}
 	for _, m := range found {
 		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
@@ -51,7 +60,8 @@ func (r *reader) command(words []string, s setting) {
 }
 
 func isProgram(word string) bool {
-	return slices.Contains(programs[:], path.Base(word)) || slices.Contains(shells[:], path.Base(word))
+	_, fetches := fetchers[path.Base(word)]
+	return fetches || slices.Contains(programs[:], path.Base(word)) || slices.Contains(shells[:], path.Base(word))
 }
 
 func isCluster(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
@@ -103,7 +113,8 @@ func (a arguments) has(names ...string) bool { return len(a.all(names...)) > 0 }
 func (a arguments) one(names ...string) string { return cmp.Or(a.all(names...)...) }
 
 // downloads returns m for each word that is a web address, or else for each that may be.
-func downloads(m Mention, words []string) (found []Mention) {
+// A program that saves something and is given none has it from elsewhere.
+func downloads(program string, m Mention, words []string) (found []Mention) {
 	isWeb := func(word string) bool {
 		return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://")
 	}
@@ -112,6 +123,9 @@ func downloads(m Mention, words []string) (found []Mention) {
 		if isWeb(m.Reference) || !spelledOut && strings.HasPrefix(m.Reference, Hole) {
 			found = append(found, m)
 		}
+	}
+	if found == nil && m.Saved {
+		return unread(program)
 	}
 	return found
 }
@@ -122,7 +136,7 @@ func curl(words []string, s setting) []Mention {
 		"x proxy e referer A user-agent b cookie c cookie-jar C continue-at D dump-header E cert key cacert capath K config m max-time "+
 		"connect-timeout retry retry-delay retry-max-time w write-out url z time-cond r range resolve connect-to unix-socket noproxy proto")
 	sends := a.has("d", "data", "data-binary", "data-raw", "data-urlencode", "json", "F", "form", "T", "upload-file")
-	if sends || cmp.Or(a.one("X", "request"), "GET") != "GET" || a.has("I", "head", "unix-socket", "resolve", "connect-to") {
+	if sends || cmp.Or(a.one("X", "request"), "GET") != "GET" || a.has("I", "head", "unix-socket", "V", "version", "h", "help") {
 		return nil
 	}
 	output := a.one("o", "output")
@@ -130,9 +144,14 @@ func curl(words []string, s setting) []Mention {
 		Login: a.one("u", "user"), Headers: a.all("H", "header"), Insecure: a.has("k", "insecure"),
 		Saved: a.has("O", "remote-name", "remote-name-all") || output != "/dev/null" && (s.captured || output != "" && output != "-"),
 	}
+	if a.has("K", "config") || a.has("resolve", "connect-to") && m.Saved {
+		return unread("curl")
+	} else if a.has("resolve", "connect-to") {
+		return nil
+	}
 	// Without --fail curl succeeds on an error page, which does harm only when that is taken for the file.
 	m.Tolerated = !m.Saved && !a.has("f", "fail", "fail-with-body")
-	return downloads(m, append(a.operands, a.all("url")...))
+	return downloads("curl", m, append(a.operands, a.all("url")...))
 }
 
 func wget(words []string) []Mention {
@@ -140,14 +159,14 @@ func wget(words []string) []Mention {
 	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) == len("-nv") && strings.HasPrefix(word, "-n") })
 	a := parse(words, "O output-document o output-file a P directory-prefix header user password http-user http-password "+
 		"t tries T timeout w wait U user-agent e execute referer i input-file B base post-data post-file method ca-certificate")
-	if a.has("spider", "post-data", "post-file", "method") {
+	if a.has("spider", "post-data", "post-file", "method", "V", "version", "h", "help") {
 		return nil
 	}
 	m := Mention{Headers: a.all("header"), Insecure: a.has("no-check-certificate"), Saved: a.one("O", "output-document") != "/dev/null"}
 	if user := a.one("user", "http-user"); user != "" {
 		m.Login = user + ":" + a.one("password", "http-password")
 	}
-	return downloads(m, a.operands)
+	return downloads("wget", m, a.operands)
 }
 
 // containerOptions are the options with a value that the container tools have, before their command or after it.
@@ -174,16 +193,41 @@ func containerTool(program string, words []string) []Mention {
 	case verb == "pull" || verb == "from" && program == "buildah":
 		return pulls(a, verb, operands)
 	case verb == "build" || verb == "bud":
+		made := Make
 		if a.has("push") {
-			return images(Push, a.all("t", "tag"))
+			made = Push
 		}
-		return images(Make, a.all("t", "tag"))
+		// A build pulls the images that its file starts from.
+		return append(unread(program+" "+verb), images(made, a.all("t", "tag"))...)
 	case verb == "load" || verb == "import" && program == "ctr":
 		return []Mention{{Verb: Load}}
 	case (verb == "tag" || verb == "commit" || verb == "import") && len(operands) > 1:
 		return images(Make, operands[1:])
 	case verb == "push" && len(operands) > 0:
 		return images(Push, operands[len(operands)-1:])
+	case program == "buildah":
+		return nil
+	}
+	return starts(program, append([]string{verb}, operands...), words)
+}
+
+// starts reads the commands that start containers, and pull the images that the host lacks.
+func starts(program string, operands, words []string) []Mention {
+	if operands[0] == "container" && len(operands) > 1 {
+		operands = operands[1:]
+	}
+	switch verb := operands[0]; {
+	case slices.Contains(words, "--pull=never"):
+	case verb == "run" || verb == "create":
+		return unread(program+" "+verb, words...)
+	case verb == Hole:
+		return unread(program)
+	case slices.Contains([]string{"compose", "stack", "service", "kube", "play", "plugin"}, verb):
+		for _, word := range operands[1:] {
+			if slices.Contains([]string{"up", "pull", "build", "run", "create", "deploy", "update", "play", "kube", "install"}, word) {
+				return unread(program + " " + verb + " " + word)
+			}
+		}
 	}
 	return nil
 }

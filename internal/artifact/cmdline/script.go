@@ -16,13 +16,15 @@ const Hole = "\uE000"
 // Verb is what a command does with a reference.
 type Verb uint8
 
-// Download is for a URL, and the others are for an image. Load names none.
+// Download is for a URL, and the others are for an image. Load names none, and Unread is a command that fetches
+// by rules of its own: its Reference says which command, or is a Hole.
 const (
 	Download Verb = iota
 	Pull
 	Make
 	Load
 	Push
+	Unread
 )
 
 // Mention is one reference in a command.
@@ -31,6 +33,8 @@ type Mention struct {
 	Reference string
 	// Program is the name of the command, and Executable the same with its path, quoted for a shell.
 	Program, Executable string
+	// Operands are the words of an Unread command among which is the one image that it needs.
+	Operands []string
 
 	// Platform and Namespace are those that a pull names, if any.
 	Platform, Namespace string
@@ -58,7 +62,7 @@ func Words(words []string) []Mention {
 	return r.mentions()
 }
 
-// Script reads a shell script, with variables from NAME=value entries. One that does not parse mentions nothing.
+// Script reads a shell script, with variables from NAME=value entries. One that may fetch and does not parse is Unread.
 func Script(text string, env []string) []Mention {
 	r := &reader{variables: map[string]string{}}
 	for _, entry := range env {
@@ -79,6 +83,7 @@ type reader struct {
 	variables map[string]string
 	found     []Mention
 	commands  int
+	cutShort  bool
 	// mayHaveLeft is set once the script could have exited with success.
 	mayHaveLeft bool
 }
@@ -97,6 +102,9 @@ func (s setting) tested() setting {
 }
 
 func (r *reader) mentions() []Mention {
+	if r.cutShort {
+		return append(r.found, unread("the rest of a long script")...)
+	}
 	if r.commands == 1 && len(r.found) == 1 {
 		r.found[0].Alone = true
 	}
@@ -104,11 +112,15 @@ func (r *reader) mentions() []Mention {
 }
 
 func (r *reader) script(text string, s setting) {
-	if len(text) > maxScript || !mayMention(text) {
+	if !mayMention(text) {
 		return
 	}
-	if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
+	if len(text) > maxScript {
+		r.cutShort = true
+	} else if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
 		r.statements(file.Stmts, s)
+	} else if slices.ContainsFunc(strings.Fields(text), isProgram) || HasAddress(text) {
+		r.found = append(r.found, unread("a script that is not in the language of sh")...)
 	}
 }
 
@@ -211,6 +223,8 @@ func (r *reader) loop(c *syntax.ForClause, s setting) {
 		if r.variables[over.Name.Value] = item; r.commands < maxCommands {
 			r.commands++
 			r.statements(c.Do, s)
+		} else {
+			r.cutShort = true
 		}
 	}
 }

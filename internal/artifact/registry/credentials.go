@@ -13,6 +13,9 @@ import (
 
 	"github.com/docker/cli/cli/config/configfile"
 	"github.com/google/go-containerregistry/pkg/authn"
+
+	"muster/internal/datafile/textfile"
+	"muster/internal/diag"
 )
 
 // Access is what one task says about reaching its registry. The zero value leaves it all to the Settings.
@@ -50,7 +53,8 @@ func (s Settings) login(repository string) (authn.Authenticator, error) {
 		file := configfile.New(name)
 		content, err := os.ReadFile(name)
 		if err == nil {
-			if file.LoadFromReader(strings.NewReader(strings.TrimPrefix(string(content), "\ufeff"))) != nil {
+			err = textfile.Check(&diag.Source{Path: name, Text: string(content)})
+			if err == nil && file.LoadFromReader(strings.NewReader(strings.TrimPrefix(string(content), textfile.BOM))) != nil {
 				// The parser's message could quote a password.
 				err = errors.New("it is not a valid auth file")
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/containerd/platforms"
+	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
@@ -31,30 +32,21 @@ func (i Image) Size() (size int64) {
 	return size
 }
 
-// Documents keeps manifests and configurations by digest, so that each is asked for once. A *store.Store does.
+// Documents keeps manifests and configurations by digest, so that each is asked for once. A store.Repository does.
 type Documents interface {
 	Has(digest string) bool
 	Read(digest string) ([]byte, error)
 	Write(content []byte) (digest string, err error)
 }
 
-// Resolve finds a reference's manifest for a platform, as Platform spells it. A digest whose documents are
-// at hand costs no request, and a tag one HEAD, which registries do not count as a pull.
-func (c *Client) Resolve(ctx context.Context, ref Reference, platform string, kept Documents) (Image, error) {
-	digest, err := c.Digest(ctx, ref, kept)
-	if err != nil {
-		return Image{}, err
-	}
-	return c.Select(ctx, ref, digest, platform, kept)
-}
-
-// Digest returns what a reference points to now: a manifest, or a list of them.
+// Digest asks what a reference points to now: a manifest, or a list of them. That takes one HEAD, which registries
+// do not count as a pull.
 func (c *Client) Digest(ctx context.Context, ref Reference, kept Documents) (digest string, err error) {
-	if ref.Digest != "" {
-		return ref.Digest, nil
-	}
 	err = c.ask(ctx, ref, func(s *session) error {
-		tag := s.repository.Tag(ref.Tag)
+		var tag name.Reference = s.repository.Tag(ref.Tag)
+		if ref.Digest != "" {
+			tag = s.repository.Digest(ref.Digest)
+		}
 		found, err := remote.Head(tag, s.options(ctx)...)
 		if err == nil && store.IsDigest(found.Digest.String()) {
 			digest = found.Digest.String()
@@ -94,7 +86,8 @@ type listing struct {
 	}
 }
 
-// Select is Resolve for a caller that knows the digest, which may be a list's or a manifest's.
+// Select finds the manifest for a platform, as Platform spells it. The digest may be a list's or a manifest's.
+// Documents that are at hand cost no request.
 func (c *Client) Select(ctx context.Context, ref Reference, digest, platform string, kept Documents) (Image, error) {
 	content, err := c.manifest(ctx, ref, digest, kept)
 	if err != nil {

@@ -103,6 +103,7 @@ func (s *Store) Export(w io.Writer, entries []Entry) error {
 
 // selection returns the index and the content of an archive, in order and without what belongs to one download.
 func (s *Store) selection(entries []Entry) (ix index, digests []string, err error) {
+	ix.format = firstFormat
 	for _, e := range entries {
 		if err := s.describe(&e); err != nil {
 			return ix, nil, err
@@ -111,7 +112,7 @@ func (s *Store) selection(entries []Entry) (ix index, digests []string, err erro
 		if err != nil {
 			return ix, nil, err
 		}
-		e.Asker, e.Header = "", e.Header.Clone()
+		e.Asker, e.Source, e.Header = "", "", e.Header.Clone()
 		for _, name := range []string{"Date", "ETag", "Last-Modified"} {
 			e.Header.Del(name)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"muster/internal/credential"
 )
 
 // Kind tells files from images.
@@ -29,9 +32,10 @@ type Ref struct {
 	Platform string `json:"platform,omitempty"`
 }
 
+// String leaves out what looks like a credential.
 func (r Ref) String() string {
 	if r.Platform == "" {
-		return r.Reference
+		return credential.MaskText(credential.MaskURL(r.Reference))
 	}
 	return r.Reference + " for " + r.Platform
 }
@@ -46,18 +50,38 @@ type Entry struct {
 	// Index is the digest of the list of platforms that an image was chosen from, if any.
 	Index string `json:"index,omitempty"`
 
-	// Location is where redirects led, without the query.
+	// Private says that the reference holds a secret which does not look like one, so that none of it may be listed.
+	Private bool `json:"-"`
+	// Sealed stands for the whole reference, when the index lists only a part of it.
+	Sealed string `json:"sealed,omitempty"`
+
+	// Location is as LocationOf gives it, and Source is sealed and says exactly which server and file answered.
 	Location string `json:"location,omitempty"`
+	Source   string `json:"source,omitempty"`
 	// Header holds the server's headers that name and date the file.
 	Header http.Header `json:"header,omitempty"`
 	// Sums holds a file's other checksums, by algorithm.
 	Sums map[string]string `json:"sums,omitempty"`
-	// Asker tells apart requests for one URL that differ in their headers or their user.
+	// Asker tells apart requests for one URL that differ in their login, their headers or their mirrors.
 	Asker string `json:"asker,omitempty"`
 
 	// manifest is the image's own, or one that wraps the file. listed is what the index points to: the same,
 	// or an OCI index around a manifest in Docker's format, which skopeo and podman would pass over.
 	manifest, listed Descriptor
+}
+
+// LocationOf returns what is kept of the address that redirects led to, any part of which may grant access:
+// its last segment, and only if that gives the file another name than the reference or a header does.
+func LocationOf(reference, reached string, header http.Header) string {
+	last := func(address string) string {
+		address, _, _ = strings.Cut(address, "?")
+		return address[max(strings.LastIndexByte(address, '/'), 0):]
+	}
+	name := last(reached)
+	if name == last(reference) || strings.Contains(header.Get("Content-Disposition"), "filename") {
+		return ""
+	}
+	return credential.MaskText(credential.MaskURL(name))
 }
 
 // Descriptor points to content, as OCI defines it.
@@ -115,9 +139,9 @@ func (e Entry) ManifestDescriptor() Descriptor { return e.manifest }
 // Name is what tools such as skopeo call the entry.
 func (e Entry) Name() string {
 	if e.Kind == File {
-		return "file/" + strings.TrimPrefix(DigestOf([]byte(e.Reference)), "sha256:")[:16]
+		return "file/" + strings.TrimPrefix(DigestOf([]byte(cmp.Or(e.Sealed, e.Reference))), "sha256:")[:16]
 	}
-	return e.Reference + "+" + strings.ReplaceAll(e.Platform, "/", "-")
+	return cmp.Or(e.Sealed, e.Reference) + "+" + strings.ReplaceAll(e.Platform, "/", "-")
 }
 
 // Add lists content that has been written, as the newest for its Ref.
@@ -126,10 +150,11 @@ func (s *Store) Add(e Entry) error {
 		return err
 	}
 	defer s.Touch(e)
+	listed := s.listedFor(e.Ref)
 	return s.changeIndex(func(ix *index) {
 		ix.entries = append(slices.DeleteFunc(ix.entries, func(old Entry) bool {
-			return old.Ref == e.Ref && old.Digest == e.Digest && old.Asker == e.Asker
-		}), e)
+			return old.Digest == e.Digest && old.Asker == e.Asker && listed(old)
+		}), s.concealed(e))
 	})
 }
 

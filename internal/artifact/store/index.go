@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// format is the version of what muster adds to the layout.
-	format           = "1"
+	// format is the version of what muster adds to a folder's layout. An archive needs nothing that the first lacks.
+	format           = "2"
+	firstFormat      = "1"
 	formatAnnotation = "dev.muster.format"
 	entryAnnotation  = "dev.muster.entry"
 	nameAnnotation   = "org.opencontainers.image.ref.name"
@@ -23,7 +24,10 @@ const (
 )
 
 // index holds the entries, oldest first.
-type index struct{ entries []Entry }
+type index struct {
+	format  string
+	entries []Entry
+}
 
 type indexDocument struct {
 	SchemaVersion int               `json:"schemaVersion"`
@@ -46,11 +50,15 @@ func (s *Store) Entries() ([]Entry, error) {
 	return ix.entries, err
 }
 
-// Find returns the newest entry that is wanted.
-func (s *Store) Find(wanted func(Entry) bool) (Entry, bool, error) {
+// Find returns the newest entry for a reference that is wanted. The reference may be in its hidden form.
+func (s *Store) Find(ref Ref, wanted func(Entry) bool) (Entry, bool, error) {
 	entries, err := s.Entries()
-	if i := slices.IndexFunc(entries, wanted); i >= 0 {
-		return entries[i], true, err
+	listed := s.listedFor(ref)
+	for _, e := range entries {
+		if listed(e) && wanted(e) {
+			e.Ref, e.Sealed = ref, ""
+			return e, true, err
+		}
 	}
 	return Entry{}, false, err
 }
@@ -76,12 +84,12 @@ func parseIndex(text []byte) (ix index, err error) {
 	if err := json.Unmarshal(text, &document); err != nil {
 		return index{}, fmt.Errorf("%s is damaged: %w", indexName, err)
 	}
-	switch found := document.Annotations[formatAnnotation]; found {
-	case format:
+	switch ix.format = document.Annotations[formatAnnotation]; ix.format {
+	case format, firstFormat:
 	case "":
 		return index{}, errors.New("it is an OCI layout that muster did not write")
 	default:
-		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", found, format)
+		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", ix.format, format)
 	}
 	for _, listed := range document.Manifests {
 		var e annotated
@@ -98,7 +106,7 @@ func parseIndex(text []byte) (ix index, err error) {
 func (ix index) marshal() ([]byte, error) {
 	document := indexDocument{
 		SchemaVersion: 2, MediaType: indexType,
-		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: format},
+		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: ix.format},
 	}
 	named := map[string]bool{}
 	for i, e := range slices.Backward(ix.entries) {
@@ -122,6 +130,26 @@ func (ix index) marshal() ([]byte, error) {
 }
 
 func (s *Store) changeIndex(change func(*index)) error {
+	return s.withIndexLock(func() error {
+		ix, err := s.readIndex()
+		if errors.Is(err, fs.ErrNotExist) {
+			ix.format = format
+		} else if err != nil {
+			return err
+		}
+		if err := s.migrate(&ix); err != nil {
+			return err
+		}
+		change(&ix)
+		text, err := ix.marshal()
+		if err != nil {
+			return err
+		}
+		return s.replace(indexName, text)
+	})
+}
+
+func (s *Store) withIndexLock(work func() error) error {
 	if s.archive != nil {
 		return ErrReadOnly
 	}
@@ -132,14 +160,5 @@ func (s *Store) changeIndex(change func(*index)) error {
 		return s.writeError(err)
 	}
 	defer lock.Close()
-	ix, err := s.readIndex()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	change(&ix)
-	text, err := ix.marshal()
-	if err != nil {
-		return err
-	}
-	return s.replace(indexName, text)
+	return work()
 }

@@ -35,6 +35,7 @@ type Store struct {
 	// archive is nil for a folder, and use is nil for an archive.
 	archive *archive
 	use     *flock.Flock
+	key     []byte
 
 	indexMu sync.Mutex
 	// checks holds a func() error for each digest that this process has verified, or is verifying.
@@ -55,11 +56,12 @@ func Open(dir string) (*Store, error) {
 }
 
 func (s *Store) prepare() error {
-	if _, err := s.readIndex(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	found, err := s.readIndex()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// What is fetched with credentials is for this user alone.
-	for _, dir := range []string{blobsDir, ingestDir} {
+	for _, dir := range []string{blobsDir, ingestDir, servedDir} {
 		if err := os.MkdirAll(filepath.Join(s.path, dir), 0o700); err != nil {
 			return err
 		}
@@ -67,12 +69,13 @@ func (s *Store) prepare() error {
 	if err := s.alone(s.sweep); err != nil && !errors.Is(err, ErrInUse) {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(s.path, indexName)); err == nil {
-		return nil
+	if err := s.loadKey(); err != nil || found.format == format {
+		return err
 	}
 	if err := s.replace(layoutName, []byte(layoutContent)); err != nil {
 		return err
 	}
+	// Any change makes the index, or migrates it.
 	return s.changeIndex(func(*index) {})
 }
 

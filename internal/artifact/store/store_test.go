@@ -106,7 +106,7 @@ func TestDamageIsFoundAndRemoved(t *testing.T) {
 
 func TestForeignIndexIsRefused(t *testing.T) {
 	for index, want := range map[string]string{
-		`{"annotations": {"dev.muster.format": "2"}}`: "use a newer muster",
+		`{"annotations": {"dev.muster.format": "3"}}`: "use a newer muster",
 		`{"manifests": []}`:                           "muster did not write",
 		`{"manif`:                                     "is damaged",
 		`{"annotations": {"dev.muster.format": "1"}, "manifests": [{"annotations": {"dev.muster.entry": "{\"digest\": \"../x\"}"}}]}`: "is damaged",

@@ -51,10 +51,11 @@ func (s *Store) Prune(unwanted func(Entry) bool) (pruned Pruned, err error) {
 				return false
 			})
 		})
-		if err == nil {
-			pruned.Bytes, err = s.removeBlobsBut(needed)
+		if err != nil {
+			return err
 		}
-		return err
+		pruned.Bytes, err = s.removeBlobsBut(needed)
+		return errors.Join(err, s.forgetServedBut(needed))
 	})
 	return pruned, err
 }

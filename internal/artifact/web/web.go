@@ -2,7 +2,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +9,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"muster/internal/artifact/origin"
+	"muster/internal/credential"
 	"muster/internal/module/download"
 	"muster/internal/value"
 )
@@ -30,16 +29,17 @@ type Info struct {
 	Header http.Header
 	// Size is zero when the server does not say.
 	Size int64
-}
 
-// ErrNotModified says that the copy at hand is current.
-var ErrNotModified = errors.New("not modified")
+	notModified bool
+}
 
 // Reference returns an address without its login and fragment, as the store and lock files name it.
 func Reference(address string) string {
 	address = strings.TrimSpace(address)
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil && parsed.Fragment == "" {
+	if err != nil {
+		return credential.MaskURL(address)
+	} else if parsed.User == nil && parsed.Fragment == "" {
 		return address
 	}
 	parsed.User, parsed.Fragment = nil, ""
@@ -67,22 +67,36 @@ func (c Client) Probe(ctx context.Context, request download.Request) (info Info,
 	return info, err
 }
 
-// Download writes a file to sink. When known holds the headers of an earlier download, it may return ErrNotModified.
-func (c Client) Download(ctx context.Context, request download.Request, known http.Header, sink origin.Sink) (info Info, err error) {
+// Download writes a file to sink. If the server still has the known copy, it returns ErrNotModified instead.
+func (c Client) Download(ctx context.Context, request download.Request, known Copy, sink origin.Sink) (info Info, err error) {
+	if info, current := c.confirmsByDate(ctx, request, known); current {
+		return info, ErrNotModified
+	}
 	err = c.Patience.Copy(ctx, sink, func(offset int64) (origin.Part, error) {
-		extra := conditions(known)
+		var extra map[string]string
+		if tag := known.Header.Get("ETag"); tag != "" {
+			extra = map[string]string{"If-None-Match": tag}
+		}
 		resuming := offset > 0 && validator(info.Header) != "" && info.Header.Get("Content-Encoding") == ""
 		if resuming {
 			extra = map[string]string{"Range": fmt.Sprintf("bytes=%d-", offset), "If-Range": validator(info.Header)}
 		}
 		reply, err := c.send(ctx, request, http.MethodGet, extra)
+		if err == nil && reply.Status == http.StatusNotModified {
+			reply.Close()
+			if info = describe(reply); known.IsCurrent(info) {
+				return origin.Part{}, ErrNotModified
+			}
+			known = Copy{}
+			reply, err = c.send(ctx, request, http.MethodGet, nil)
+		}
 		switch {
 		case err != nil:
 			return origin.Part{}, err
 		case !resuming || reply.Status != http.StatusPartialContent:
 			info = describe(reply)
 			return origin.Part{ReadCloser: reply, Total: info.Size}, nil
-		case !strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset)):
+		case !strings.HasPrefix(reply.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset)), !info.continuesIn(describe(reply)):
 			reply.Close()
 			info.Header = nil
 			return origin.Part{}, &origin.Error{Problem: origin.Unreachable, Err: errors.New("the server sent another range than it was asked for")}
@@ -94,7 +108,7 @@ func (c Client) Download(ctx context.Context, request download.Request, known ht
 
 func (c Client) send(ctx context.Context, request download.Request, method string, extra map[string]string) (*download.Reply, error) {
 	if !IsWeb(request.URL) {
-		return nil, &origin.Error{Problem: origin.Invalid, Err: fmt.Errorf("%s is not an http or https address", Reference(request.URL))}
+		return nil, &origin.Error{Problem: origin.Invalid, Err: fmt.Errorf("%s is not an http or https address", credential.MaskURL(request.URL))}
 	}
 	headers := value.NewDict()
 	if request.Headers != nil {
@@ -109,13 +123,11 @@ func (c Client) send(ctx context.Context, request download.Request, method strin
 		return nil, &origin.Error{Problem: origin.Unreachable, Err: err}
 	}
 	_, ranged := extra["Range"]
-	if reply.Status == http.StatusOK || ranged && reply.Status == http.StatusPartialContent {
+	_, conditional := extra["If-None-Match"]
+	if reply.Status == http.StatusOK || ranged && reply.Status == http.StatusPartialContent || conditional && reply.Status == http.StatusNotModified {
 		return reply, nil
 	}
 	reply.Close()
-	if reply.Status == http.StatusNotModified && len(extra) > 0 && !ranged {
-		return nil, ErrNotModified
-	}
 	failure := origin.Refusal(reply.Status, reply.Header, fmt.Errorf("HTTP Error %d: %s", reply.Status, reply.Reason))
 	failure.Reason = reply.Reason
 	return nil, failure
@@ -132,38 +144,9 @@ func describe(reply *download.Reply) Info {
 	if reply.Status == http.StatusPartialContent {
 		_, length, _ = strings.Cut(reply.Header.Get("Content-Range"), "/")
 	}
-	info := Info{URL: reply.URL, Header: reply.Header}
+	info := Info{URL: reply.URL, Header: reply.Header, notModified: reply.Status == http.StatusNotModified}
 	if reply.Header.Get("Content-Encoding") == "" {
 		info.Size, _ = strconv.ParseInt(length, 10, 64) // zero stands for unknown
 	}
 	return info
-}
-
-func conditions(known http.Header) map[string]string {
-	if tag := known.Get("ETag"); tag != "" {
-		return map[string]string{"If-None-Match": tag}
-	}
-	if date := settledDate(known); date != "" {
-		return map[string]string{"If-Modified-Since": date}
-	}
-	return nil
-}
-
-// validator returns what tells one version of a file from every other, or "".
-func validator(header http.Header) string {
-	tag := header.Get("ETag")
-	if strings.HasPrefix(tag, "W/") {
-		return ""
-	}
-	return cmp.Or(tag, settledDate(header))
-}
-
-// settledDate returns Last-Modified, unless the file could have changed again within that second.
-func settledDate(header http.Header) string {
-	modified, err := http.ParseTime(header.Get("Last-Modified"))
-	served, servedErr := http.ParseTime(header.Get("Date"))
-	if err != nil || servedErr != nil || served.Sub(modified) < time.Second {
-		return ""
-	}
-	return header.Get("Last-Modified")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +48,7 @@ type checker struct {
 // Wants checks those wants that have no outcome yet.
 func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 	fetching := o.Fetching
-	fetching.Emit, fetching.Pins = nil, nil
+	fetching.Emit, fetching.Pins, fetching.Locking = nil, nil, o.Adds
 	if !o.Locking {
 		fetching.Patience = impatient()
 	}
@@ -61,6 +62,9 @@ func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 	defer c.live.Close()
 
 	each(distinct(wants), func(same []*preflight.Want) { c.check(ctx, same) })
+	if o.Locking {
+		refuseTwins(wants)
+	}
 	each(wants, func(w *preflight.Want) { c.excuse(ctx, w) })
 	return context.Cause(ctx)
 }
@@ -113,7 +117,8 @@ func (c *checker) check(ctx context.Context, same []*preflight.Want) {
 	}
 	// All platforms are asked for along one route and as one task, so they share one look at a tag.
 	use, outcomes := same[0].Use, map[string]preflight.Outcome{}
-	use.Task = same[0]
+	use.Task, use.Mask = same[0], c.Mask
+	use.Hidden = slices.ContainsFunc(same, func(w *preflight.Want) bool { return w.NoLog })
 	var nearest []string
 	for _, w := range same {
 		outcome, known := outcomes[w.Platform]
@@ -143,7 +148,7 @@ func (c *checker) outcome(ctx context.Context, w *preflight.Want, use artifact.U
 	case !listed && !c.Adds:
 		return preflight.Outcome{Verdict: preflight.Missing, Reason: "not listed", Detail: c.Lock.Path + " does not list it; `muster lock` adds it"}
 	case w.Served || c.Locking:
-		return outcomeOf(c.ask(ctx, c.pinned, w, use, c.Locking || listed && w.Condition == nil))
+		return outcomeOf(c.ask(ctx, c.pinned, w, use, c.Locking || listed))
 	}
 	// The host will fetch this itself, so all that can be done is to see that the origin still agrees.
 	outcome := outcomeOf(c.ask(ctx, c.live, w, use, listed))
@@ -159,7 +164,7 @@ func (c *checker) outcome(ctx context.Context, w *preflight.Want, use artifact.U
 
 // excuse takes back a failure that the run may not meet.
 func (c *checker) excuse(ctx context.Context, w *preflight.Want) {
-	if w.Otherwise != nil && w.Outcome.Verdict != preflight.Found && w.Outcome.Verdict != preflight.Made {
+	if w.Otherwise != nil && !w.Verified() {
 		w.Outcome = *w.Otherwise
 	}
 	if w.Unless == "" || !w.Blocks(false) {

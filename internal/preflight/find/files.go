@@ -2,12 +2,14 @@ package find
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 
 	"muster/internal/action/artifacts"
 	"muster/internal/artifact/cmdline"
+	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/module"
@@ -73,10 +75,15 @@ func (r *reading) download() {
 		return
 	}
 	file, remote := artifacts.GetURLFile(r.args)
-	if file.URL = r.args.Text("url"); !remote && !strings.Contains(file.URL, cmdline.Hole) {
+	if file.URL = r.args.Text("url"); !remote && (file.URL == "" || strings.HasPrefix(file.URL, "file:")) {
 		return
 	}
 	w := r.file(file, either)
+	if raw, _ := r.visit.Written.Args.Get("checksum"); raw != nil && !r.args.Has("checksum") && strings.Contains(value.Text(raw), "://") {
+		if awaits, unknown := r.renderOrUnknown(raw).(value.Unknown); unknown {
+			r.gap("checksum", &awaits, nil)
+		}
+	}
 	if sum := file.Checksum; sum.Hex != "" && !file.Force && !r.task.Artifacts.Pinned() {
 		w.Unless = fmt.Sprintf("%s < %s | grep -q %s", shellwords.Quote(sum.Algorithm+"sum"), quotePattern(r.args.Text("dest")), shellwords.Quote(sum.Hex))
 	}
@@ -105,8 +112,8 @@ func (r *reading) ownArtifact() {
 
 func (r *reading) archive() {
 	file, remote := artifacts.UnarchiveFile(r.args)
-	// file has its URL whenever the source is on the host. One that starts with an unknown part is most often a path.
-	if remote || strings.Contains(file.URL, cmdline.Hole) && strings.Contains(file.URL, "://") {
+	// file has its URL whenever the source is on the host.
+	if remote || strings.Contains(file.URL, cmdline.Hole) && (strings.Contains(file.URL, "://") || r.mayBeAddress("src")) {
 		r.file(file, either)
 	}
 }
@@ -140,9 +147,32 @@ func (r *reading) packages() {
 	for _, address := range r.source.Addresses(r.args) {
 		r.file(artifacts.PlainFile(address, validate), who)
 	}
+	for _, option := range r.source.Options {
+		if r.mayBeAddress(option) {
+			r.add(store.File, cmp.Or(r.args.Text(option), cmdline.Hole))
+		}
+	}
+	// pip also takes repositories, as in git+https://, and a list of requirements from a URL.
+	if r.task.Action.Name == "ansible.builtin.pip" && r.hasOtherAddress() {
+		r.gap("packages", nil, errors.New("muster cannot check this kind of address"))
+	}
+}
+
+// hasOtherAddress reports whether pip is given a URL that Addresses passes over.
+func (r *reading) hasOtherAddress() bool {
+	names, _ := r.args.Get("name")
+	text := value.Text(cmp.Or(names, value.None)) + r.args.Text("requirements")
+	for _, address := range r.source.Addresses(r.args) {
+		text = strings.Replace(text, address, "", 1)
+	}
+	return cmdline.HasAddress(text)
 }
 
 func (r *reading) commandDownload(m cmdline.Mention) *preflight.Want {
+	// To ask the host's own service how it is fetches nothing.
+	if address, err := url.Parse(m.Reference); err == nil && !m.Saved && origin.IsLoopback(address.Hostname()) {
+		return nil
+	}
 	file := artifacts.PlainFile(m.Reference, !m.Insecure)
 	file.Username, file.Password, _ = strings.Cut(m.Login, ":")
 	file.ForceBasicAuth, file.Headers = m.Login != "", value.NewDict()

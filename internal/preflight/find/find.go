@@ -15,7 +15,6 @@ import (
 	"muster/internal/engine"
 	"muster/internal/event"
 	"muster/internal/preflight"
-	"muster/internal/value"
 )
 
 // Finder is an engine.Visitor.
@@ -30,12 +29,12 @@ type Finder struct {
 	// machines and explained hold a func for each key, which works its answer out once.
 	machines, explained sync.Map
 	// made holds the task that makes each image on each host.
-	made map[madeImage]value.Unknown
+	made map[madeImage]maker
 }
 
 // New returns a Finder and the rehearsal that feeds it. Given a platform, every host is taken to have that one.
 func New(platform string) (*Finder, *engine.Rehearsal) {
-	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]value.Unknown{}}
+	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}}
 	rehearsal := &engine.Rehearsal{Visitor: f}
 	if platform != "" {
 		f.pretended = new(machineFor(platform))
@@ -56,8 +55,11 @@ func (f *Finder) Survey() *preflight.Survey {
 // Wants implements engine.Visitor.
 func (f *Finder) Wants(action string) bool {
 	style := artifacts.SourceOf(action).Style
-	return style != 0 && style != artifacts.Other || makesImages(action)
+	return style != 0 && style != artifacts.Other || makesImages(action) || action == scriptAction || action == expectAction
 }
+
+// Knows implements engine.Visitor.
+func (f *Finder) Knows(action string) bool { return artifacts.Known(action) }
 
 // Gap implements engine.Visitor.
 func (f *Finder) Gap(gap engine.Gap) {
@@ -91,7 +93,7 @@ func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.wants[v.Host] = append(f.wants[v.Host], wants...)
+	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, r.gaps...)
 }
 
 func isUnknown(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }

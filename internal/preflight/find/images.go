@@ -3,6 +3,7 @@ package find
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -73,6 +74,8 @@ func (r *reading) commandLine() {
 			w = r.commandDownload(m)
 		case cmdline.Pull:
 			w = r.commandPull(m)
+		case cmdline.Unread:
+			r.unreadCommand(m)
 		default:
 			r.noteMade(m.Verb, m.Reference)
 		}
@@ -110,13 +113,15 @@ func (r *reading) image(pull artifacts.Pull, who fetcher, fault error) *prefligh
 	w, askable := r.add(store.Image, name)
 	maker, made := r.maker(name)
 	switch {
-	case made:
-		w.Outcome = preflight.Outcome{Verdict: preflight.Made, Awaits: &maker}
+	case made && (maker.condition == nil || r.condition != nil && *maker.condition == *r.condition):
+		w.Outcome = preflight.Outcome{Verdict: preflight.Made, Awaits: &maker.task}
 	case !askable:
 	case fault != nil:
 		w.Outcome = invalid(fault)
 	default:
-		r.askFor(w, pull, who)
+		if r.askFor(w, pull, who); made {
+			w.Otherwise = &preflight.Outcome{Verdict: preflight.Unknown, Reason: "may be made", Awaits: &maker.task}
+		}
 	}
 	return w
 }
@@ -146,7 +151,7 @@ func (r *reading) askFor(w *preflight.Want, pull artifacts.Pull, who fetcher) {
 	loader, loaded := r.maker(anyImage)
 	switch {
 	case loaded && !pull.Always:
-		w.Otherwise = &preflight.Outcome{Verdict: preflight.Unknown, Reason: "may be loaded", Awaits: &loader}
+		w.Otherwise = &preflight.Outcome{Verdict: preflight.Unknown, Reason: "may be loaded", Awaits: &loader.task}
 	case !w.Served && pull.Place.Runtime == images.Podman && !strings.Contains(pull.Name, pull.Reference.Host()):
 		w.Otherwise = &preflight.Outcome{Verdict: preflight.Unverified, Reason: "short name", Detail: "it is not at docker.io, but the host may search other registries"}
 	}
@@ -174,12 +179,18 @@ func unknownPlatform(err error) preflight.Outcome {
 // madeImage is an image on a host, or in its registry when the host is empty.
 type madeImage struct{ host, name string }
 
+// maker is the task that makes an image, and what decides whether it does, if anything.
+type maker struct {
+	task      value.Unknown
+	condition *value.Unknown
+}
+
 // anyImage stands for the images of an archive, whose names are not known.
 const anyImage = "*"
 
 func (r *reading) acting() string { return cmp.Or(r.task.DelegateTo, r.task.Host) }
 
-func (r *reading) maker(name string) (value.Unknown, bool) {
+func (r *reading) maker(name string) (maker, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if task, made := r.made[madeImage{r.acting(), name}]; made {
@@ -199,7 +210,9 @@ func (r *reading) noteMade(verb cmdline.Verb, name string) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.made[made] = r.itself()
+	if earlier, known := r.made[made]; !known || earlier.condition != nil {
+		r.made[made] = maker{r.itself(), r.condition}
+	}
 }
 
 func makesImages(action string) bool {
@@ -231,6 +244,10 @@ func (r *reading) noteMadeImages() {
 	case builds:
 		r.noteMade(cmdline.Make, own)
 	}
+	// docker_image_build and podman_import are gaps as modules.
+	if builds && r.source.Style == artifacts.Container && a.Text("source") != "load" {
+		r.gap("build", nil, errors.New("muster cannot tell which images the build starts from"))
+	}
 	for _, name := range others {
 		r.noteMade(cmdline.Make, name)
 	}
@@ -238,6 +255,8 @@ func (r *reading) noteMadeImages() {
 		r.noteMade(cmdline.Push, cmp.Or(append(others, own)...))
 	}
 }
+
+var errNoAnswer = errors.New("the host cannot be asked")
 
 // machine returns the platform of the host that acts, which is asked at most once.
 func (r *reading) machine() (artifacts.Machine, error) {
@@ -256,7 +275,11 @@ func (r *reading) machine() (artifacts.Machine, error) {
 		if facts, _, _ := r.task.ActingVariable("ansible_architecture"); facts != nil && facts.TypeName() == (value.Unknown{}).TypeName() {
 			return artifacts.Machine{}, errors.New("the host's facts could not be gathered")
 		}
-		return artifacts.MachineOf(r.ctx, r.task)
+		machine, err := artifacts.MachineOf(r.ctx, r.task)
+		if err != nil {
+			err = fmt.Errorf("%w: %w", errNoAnswer, err)
+		}
+		return machine, err
 	}))
 	return once.(func() (artifacts.Machine, error))()
 }

@@ -3,6 +3,7 @@ package find
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ type reading struct {
 	// condition is what decides whether the task fetches anything.
 	condition *value.Unknown
 	wants     []*preflight.Want
+	gaps      []engine.Gap
 }
 
 func (f *Finder) read(ctx context.Context, v *engine.Visit, task *action.Task) *reading {
@@ -54,7 +56,13 @@ func (f *Finder) read(ctx context.Context, v *engine.Visit, task *action.Task) *
 	case artifacts.CommandLine:
 		r.commandLine()
 	}
+	if task.Action.Name == scriptAction || task.Action.Name == expectAction {
+		r.script()
+	}
 	r.noteMadeImages()
+	if r.wants == nil && r.gaps == nil {
+		r.unknownOptions()
+	}
 	return r
 }
 
@@ -137,6 +145,8 @@ func (r *reading) add(kind store.Kind, reference string) (*preflight.Want, bool)
 	r.wants = append(r.wants, w)
 	if machine, err := r.machine(); err == nil {
 		w.HostPlatform, _ = machine.Platform() // it only sorts the report
+	} else if errors.Is(err, errNoAnswer) {
+		r.gap("host", nil, err)
 	}
 	var err error
 	if w.Target, err = r.task.Target(); err != nil {

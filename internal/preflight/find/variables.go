@@ -1,10 +1,10 @@
 package find
 
 import (
-	"slices"
 	"strings"
 
 	"muster/internal/action/artifacts"
+	"muster/internal/credential"
 	"muster/internal/engine"
 	"muster/internal/event"
 	"muster/internal/jinja"
@@ -133,8 +133,7 @@ func (t *tracer) definition(name string) (preflight.Variable, value.Value) {
 
 func display(v value.Value, about preflight.Variable) string {
 	text, _ := v.(value.Str)
-	private := slices.ContainsFunc([]string{"pass", "token", "secret"}, func(word string) bool { return strings.Contains(strings.ToLower(about.Name), word) })
-	if private || text.Marks.Has(value.Secret) || about.Pos.Src != nil && about.Pos.Src.Secret {
+	if credential.Name(about.Name) || text.Marks.Has(value.Secret) || about.Pos.Src != nil && about.Pos.Src.Secret {
 		return event.Mask
 	}
 	shown := value.Text(v)

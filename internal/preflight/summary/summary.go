@@ -3,12 +3,14 @@ package summary
 
 import (
 	"cmp"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"muster/internal/artifact/store"
+	"muster/internal/credential"
 	"muster/internal/diag"
 	"muster/internal/engine"
 	"muster/internal/event"
@@ -16,23 +18,27 @@ import (
 	"muster/internal/value"
 )
 
-const version = 1
+const (
+	version       = 1
+	hiddenByNoLog = "(hidden by no_log)"
+)
 
 // Report is the document that the JSON output holds.
 type Report struct {
 	Version int `json:"version"`
-	// Result is one of the three constants below.
+	// Result is one of the constants below.
 	Result    string      `json:"result"`
 	Artifacts []*Artifact `json:"artifacts"`
 	Gaps      []*Gap      `json:"gaps"`
 	RunOnce   []RunOnce   `json:"run_once"`
 }
 
-// The results. Doubtful is given only under strict.
+// The results. Passed says that all was verified. Doubtful is Inconclusive under strict, where that stops a run.
 const (
-	Passed   = "passed"
-	Failed   = "failed"
-	Doubtful = "doubtful"
+	Passed       = "passed"
+	Failed       = "failed"
+	Inconclusive = "inconclusive"
+	Doubtful     = "doubtful"
 )
 
 // Artifact is one reference on one platform.
@@ -83,6 +89,8 @@ type Gap struct {
 	What    string   `json:"what"`
 	WaitsOn *Place   `json:"waits_on,omitempty"`
 	Error   string   `json:"error,omitempty"`
+	// Module is one that muster does not know, and that may fetch something.
+	Module string `json:"module,omitempty"`
 }
 
 // RunOnce is a run_once task that has variants.
@@ -102,17 +110,21 @@ type builder struct {
 // New groups the wants of a survey that has been checked. mask removes secrets from text.
 func New(survey *preflight.Survey, strict bool, mask func(string) string) *Report {
 	dir, _ := os.Getwd() // without it, paths stay absolute
-	b := builder{mask, dir, strict}
+	b := builder{func(text string) string { return credential.MaskText(mask(text)) }, dir, strict}
 	r := &Report{Version: version, Result: Passed, Artifacts: b.artifacts(survey.Wants), Gaps: b.gaps(survey.Gaps), RunOnce: []RunOnce{}}
 	failed := slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return w.Blocks(false) })
 	for _, v := range survey.Variants {
-		r.RunOnce = append(r.RunOnce, RunOnce{b.place(v.Task, v.Pos), v.Mode, mask(v.Description)})
+		r.RunOnce = append(r.RunOnce, RunOnce{b.place(v.Task, v.Pos), v.Mode, b.mask(v.Description)})
 		failed = failed || v.Mode == engine.RunOnceStrict
 	}
-	if failed {
+	switch {
+	case failed:
 		r.Result = Failed
-	} else if strict && (len(r.Gaps) > 0 || slices.ContainsFunc(r.Artifacts, func(a *Artifact) bool { return a.Blocks })) {
+	case len(r.Gaps) == 0 && !slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return !w.Verified() }):
+	case strict:
 		r.Result = Doubtful
+	default:
+		r.Result = Inconclusive
 	}
 	return r
 }
@@ -139,15 +151,16 @@ func (b builder) artifacts(wants []*preflight.Want) []*Artifact {
 		verdict preflight.Verdict
 		reason  string
 		awaits  value.Unknown
+		private bool
 	}
 	artifacts, byKey := []*Artifact{}, map[key]*Artifact{}
 	for _, w := range wants {
 		o := w.Outcome
-		k := key{store.Ref{Kind: w.Kind, Reference: w.Reference, Platform: cmp.Or(w.Platform, w.HostPlatform)}, o.Verdict, o.Reason, *cmp.Or(o.Awaits, &value.Unknown{})}
+		k := key{store.Ref{Kind: w.Kind, Reference: w.Reference, Platform: cmp.Or(w.Platform, w.HostPlatform)}, o.Verdict, o.Reason, *cmp.Or(o.Awaits, &value.Unknown{}), w.Private()}
 		a := byKey[k]
 		if a == nil {
 			a = &Artifact{
-				Kind: w.Kind, Reference: b.text(w, w.Reference), Platform: k.ref.Platform, Verdict: o.Verdict, Reason: o.Reason, Detail: b.text(w, o.Detail),
+				Kind: w.Kind, Reference: b.reference(w), Platform: k.ref.Platform, Verdict: o.Verdict, Reason: o.Reason, Detail: b.text(w, o.Detail),
 				WaitsOn: b.awaited(o.Awaits), Digest: o.Digest, NearestTags: o.NearestTags, Platforms: o.Platforms,
 			}
 			byKey[k], artifacts = a, append(artifacts, a)
@@ -161,24 +174,24 @@ func (b builder) artifacts(wants []*preflight.Want) []*Artifact {
 	return artifacts
 }
 
-// text masks what is said about a want. A query, where tokens go, is cut under no_log and wherever it looks like one.
-func (b builder) text(w *preflight.Want, text string) string {
-	if _, query, found := strings.Cut(w.Reference, "?"); found && query != "" && w.HasPrivateQuery() {
-		text = strings.ReplaceAll(text, "?"+query, "?"+event.Mask)
+// reference returns a want's reference without its secrets. Under no_log, only the server is left of an address.
+func (b builder) reference(w *preflight.Want) string {
+	shown := b.mask(credential.MaskURL(w.Reference))
+	if !w.Private() {
+		return shown
 	}
-	return b.mask(withoutLogins(text))
+	if address, err := url.Parse(w.Reference); err == nil && address.Host != "" {
+		return b.mask(address.Scheme+"://"+address.Host) + "/" + event.Mask
+	}
+	return event.Mask
 }
 
-// withoutLogins masks what stands before the @ in each address.
-func withoutLogins(text string) string {
-	parts := strings.Split(text, "://")
-	for i, part := range parts[1:] {
-		authority, _, _ := strings.Cut(part, "/")
-		if at := strings.LastIndexByte(authority, '@'); at >= 0 && authority[:at] != "git" {
-			parts[i+1] = event.Mask + part[at:]
-		}
+// text masks what is said about a want. Of the causes under no_log, only a server's status is sure to hold no address.
+func (b builder) text(w *preflight.Want, text string) string {
+	if w.Private() && text != "" && !strings.HasPrefix(text, "HTTP Error") {
+		return hiddenByNoLog
 	}
-	return strings.Join(parts, "://")
+	return b.mask(strings.ReplaceAll(text, w.Reference, b.reference(w)))
 }
 
 func (b builder) addUse(a *Artifact, w *preflight.Want) {
@@ -189,7 +202,7 @@ func (b builder) addUse(a *Artifact, w *preflight.Want) {
 	if i < 0 {
 		use := &Use{Place: place, PossibleAfter: possible, Tolerated: w.Tolerated}
 		for _, v := range w.Variables {
-			shown := b.text(w, v.Value)
+			shown := b.mask(v.Value)
 			if w.NoLog && !strings.Contains(a.Reference, shown) || strings.Contains(w.Reference, v.Value) && !strings.Contains(a.Reference, shown) {
 				shown = event.Mask
 			}
@@ -206,13 +219,13 @@ func (b builder) addUse(a *Artifact, w *preflight.Want) {
 func (b builder) gaps(found []engine.Gap) []*Gap {
 	gaps, byKey := []*Gap{}, map[[3]string]*Gap{}
 	for _, g := range found {
-		gap := &Gap{Place: b.place(g.Task, g.Pos), What: g.What, WaitsOn: b.awaited(g.Awaits)}
+		gap := &Gap{Place: b.place(g.Task, g.Pos), What: g.What, WaitsOn: b.awaited(g.Awaits), Module: g.Module}
 		if g.Err != nil && g.NoLog {
-			gap.Error = "(hidden by no_log)"
+			gap.Error = hiddenByNoLog
 		} else if g.Err != nil {
-			gap.Error = b.mask(withoutLogins(g.Err.Error()))
+			gap.Error = b.mask(g.Err.Error())
 		}
-		key := [3]string{gap.At, gap.What, gap.Error}
+		key := [3]string{gap.At, gap.What, gap.Error + gap.Module}
 		if byKey[key] == nil {
 			byKey[key], gaps = gap, append(gaps, gap)
 		}

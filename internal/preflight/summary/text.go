@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,10 @@ import (
 	"muster/internal/report"
 )
 
-const shownHosts = 10
+const (
+	shownHosts = 10
+	shownTasks = 3
+)
 
 // Listing returns one line for each artifact, under a heading for each platform.
 func (r *Report) Listing() string {
@@ -35,8 +39,14 @@ func (r *Report) Listing() string {
 // Problems returns all that needs attention. What blocks comes last, where it is seen.
 func (r *Report) Problems() string {
 	var out strings.Builder
+	modules := r.unknownModules()
+	for _, module := range slices.Sorted(maps.Keys(modules)) {
+		writeModule(&out, module, modules[module])
+	}
 	for _, g := range r.Gaps {
-		g.write(&out)
+		if g.Module == "" {
+			g.write(&out)
+		}
 	}
 	for _, once := range r.RunOnce {
 		fmt.Fprintf(&out, "%s: the run_once task %s has %s\n\n", severity(once.Mode == engine.RunOnceStrict), once.Place, once.Variants)
@@ -71,6 +81,28 @@ func field(out *strings.Builder, name, text string) {
 	if text != "" {
 		fmt.Fprintf(out, "  %-13s %s\n", name+":", oneLine(text))
 	}
+}
+
+// unknownModules returns the gaps of each module that muster does not know.
+func (r *Report) unknownModules() map[string][]*Gap {
+	modules := map[string][]*Gap{}
+	for _, g := range r.Gaps {
+		if g.Module != "" {
+			modules[g.Module] = append(modules[g.Module], g)
+		}
+	}
+	return modules
+}
+
+func writeModule(out *strings.Builder, module string, gaps []*Gap) {
+	fmt.Fprintf(out, "warning: muster cannot tell what the module %s fetches\n", module)
+	for _, g := range gaps[:min(shownTasks, len(gaps))] {
+		field(out, "task", g.Place.String())
+	}
+	if more := len(gaps) - shownTasks; more > 0 {
+		field(out, "and", report.Count(more, "more task"))
+	}
+	out.WriteByte('\n')
 }
 
 func (g *Gap) write(out *strings.Builder) {
@@ -132,12 +164,14 @@ func (r *Report) Conclusion() string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, verdict))
 		}
 	}
-	if len(counts) == 0 {
-		counts = []string{"no artifacts"}
-	}
 	if len(r.Gaps) > 0 {
 		counts = append(counts, report.Count(len(r.Gaps), "gap"))
 	}
-	start := map[string]string{Passed: "Preflight passed", Failed: "Preflight failed", Doubtful: "Preflight is strict, and has doubts"}[r.Result]
+	if len(counts) == 0 {
+		counts = []string{"no artifacts"}
+	}
+	start := map[string]string{
+		Passed: "Preflight passed", Failed: "Preflight failed", Inconclusive: "Preflight is inconclusive", Doubtful: "Preflight is strict, and inconclusive",
+	}[r.Result]
 	return start + ": " + strings.Join(counts, ", ") + "."
 }

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/credential"
+)
+
+const (
+	hiddenPrefix = "hidden:"
+	// keyName holds the key of Seal. Without it, the index cannot confirm a guess at a password.
+	keyName = "seal.key"
+)
+
+// Hidden returns the form in which lock files and bundles list a reference that holds a secret.
+func (r Ref) Hidden() Ref {
+	if !r.IsHidden() {
+		r.Reference = hiddenPrefix + strings.TrimPrefix(DigestOf([]byte(r.Reference)), "sha256:")
+	}
+	return r
+}
+
+// IsHidden reports whether a reference came from Hidden, so that nothing can be fetched by it.
+func (r Ref) IsHidden() bool { return strings.HasPrefix(r.Reference, hiddenPrefix) }
+
+// Seal returns what tells one text from every other in this store, and says nothing about it.
+func (s *Store) Seal(text string) string {
+	sum := hmac.New(sha256.New, s.key)
+	sum.Write([]byte(text))
+	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+// Source returns an Entry's Source. The route counts, since a name may mean another server behind another host.
+func (s *Store) Source(route, target string) string { return s.Seal(route + "\x00" + target) }
+
+// loadKey makes the key if there is none. Whatever a lost key had sealed is fetched again.
+func (s *Store) loadKey() (err error) {
+	path := filepath.Join(s.path, keyName)
+	if s.key, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return s.withIndexLock(func() error {
+		if s.key, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		s.key = []byte(rand.Text())
+		return s.replace(keyName, s.key)
+	})
+}
+
+// concealed returns an entry as the index lists it. Any query goes, since a token may have any name.
+func (s *Store) concealed(e Entry) Entry {
+	address, _, _ := strings.Cut(e.Reference, "?")
+	shown := credential.MaskText(address)
+	if e.Private {
+		shown = credential.Mask
+	}
+	if e.Sealed = ""; shown != e.Reference {
+		e.Reference, e.Sealed = shown, s.Seal(e.Hidden().Reference)
+	}
+	return e
+}
+
+// listedFor returns the test for the entries of a reference, which may be in its hidden form.
+func (s *Store) listedFor(ref Ref) func(Entry) bool {
+	hidden := ref.Hidden()
+	sealed := s.Seal(hidden.Reference)
+	return func(e Entry) bool {
+		if e.Sealed == "" {
+			return e.Hidden() == hidden
+		}
+		return e.Sealed == sealed && e.Kind == ref.Kind && e.Platform == ref.Platform
+	}
+}
+
+// Conceal takes a reference that has turned out to be private out of the entries that spell it out.
+func (s *Store) Conceal(ref Ref) error {
+	listed := s.listedFor(ref)
+	exposed := func(e Entry) bool { return listed(e) && e.Reference != credential.Mask }
+	if entries, err := s.Entries(); err != nil || s.archive != nil || !slices.ContainsFunc(entries, exposed) {
+		return err
+	}
+	return s.changeIndex(func(ix *index) {
+		for i, e := range ix.entries {
+			if exposed(e) {
+				e.Ref, e.Private = ref, true
+				ix.entries[i] = s.concealed(e)
+			}
+		}
+	})
+}
