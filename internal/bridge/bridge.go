@@ -42,6 +42,8 @@ type Options struct {
 	// Keyring decrypts for plugins, which never see its passwords.
 	Keyring *vault.Keyring
 	Warn    diag.Warner
+	// WarnOfData, if set, takes the warnings of plugins, which may quote what they work on.
+	WarnOfData diag.Warner
 	// Say shows what a plugin printed or displayed.
 	Say       func(text string)
 	Verbosity int

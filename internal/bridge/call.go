@@ -82,7 +82,11 @@ func (c *call) answer(ctx context.Context, question string, params *value.Dict) 
 		c.options.Say(params.Text("text"))
 		return value.None, nil
 	case "warn":
-		c.options.Warn.Report(diag.Warning{Msg: params.Text("text"), Deprecated: params.Flag("deprecated")})
+		warn := c.options.WarnOfData
+		if warn == nil {
+			warn = c.options.Warn
+		}
+		warn.Report(diag.Warning{Msg: params.Text("text"), Deprecated: params.Flag("deprecated")})
 		return value.None, nil
 	case "decrypt":
 		plaintext, err := c.options.Keyring.Decrypt([]byte(params.Text("text")))

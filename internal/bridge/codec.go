@@ -21,7 +21,7 @@ type codec struct {
 	decrypt func(value.Vaulted) (value.Str, error)
 	// sent is the union of the spreading marks of all that was encoded.
 	sent    value.Marks
-	secrets []string
+	secrets []value.Str
 }
 
 func tagged(tag string, data value.Value) value.Value {
@@ -58,8 +58,8 @@ func (c *codec) encodeAt(v value.Value, depth int) (value.Value, error) {
 
 func (c *codec) encodeText(text value.Str) value.Value {
 	c.sent |= text.Marks & value.Spreading
-	if text.Marks.Has(value.Secret) && text.S != "" {
-		c.secrets = append(c.secrets, text.S)
+	for _, span := range text.SecretSpans() {
+		c.secrets = append(c.secrets, value.String(text.S[span.Start:span.End]).Marked(span.Marks))
 	}
 	switch {
 	case text.Marks.Has(value.Trusted):
@@ -108,13 +108,22 @@ func (c *codec) encodeDict(dict *value.Dict, depth int) (value.Value, error) {
 	return object, nil
 }
 
+// quotes reports whether text holds a secret. A short one may be in any text by chance, and counts only as all of it.
+func quotes(text, secret string) bool {
+	const telling = 12
+	return text == secret || len(secret) >= telling && strings.Contains(text, secret)
+}
+
 // decode reads what a worker sent. Text that holds a secret which the worker was given is secret too.
 func (c *codec) decode(v value.Value) value.Value {
 	switch v := v.(type) {
 	case value.Str:
-		if slices.ContainsFunc(c.secrets, func(secret string) bool { return strings.Contains(v.S, secret) }) {
-			return v.Marked(value.Secret)
+		for _, secret := range c.secrets {
+			if quotes(v.S, secret.S) {
+				v = v.Marked(secret.Marks)
+			}
 		}
+		return v
 	case *value.List:
 		items := make([]value.Value, v.Len())
 		for i, item := range v.Items() {

@@ -139,7 +139,7 @@ func describeRecap(e event.Recap) message {
 			"skipped": s.Skipped, "rescued": s.Rescued, "ignored": s.Ignored,
 		}
 	}
-	return message{"event": "stats", "hosts": hosts, "custom": value.NewDict().Update(e.Custom)}
+	return message{"event": "stats", "hosts": hosts, "custom": value.NewDict().Update(e.Unmasked)}
 }
 
 // orNone gives Python's None for a setting that is not set.

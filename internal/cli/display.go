@@ -16,11 +16,13 @@ type display struct{ console console }
 
 type console interface {
 	event.Sink
+	event.Screen
 	Flush()
 }
 
-func (d *display) Handle(at time.Time, e event.Event) { d.console.Handle(at, e) }
-func (d *display) Flush()                             { d.console.Flush() }
+func (d *display) Handle(at time.Time, e event.Event)         { d.console.Handle(at, e) }
+func (d *display) Show(at time.Time, kept, shown event.Event) { d.console.Show(at, kept, shown) }
+func (d *display) Flush()                                     { d.console.Flush() }
 
 // setConsole must be called before other goroutines emit events.
 func (a *app) setConsole(next console) {

@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/diag"
+	"muster/internal/event"
 	"muster/internal/kvargs"
 	"muster/internal/value"
 )
@@ -34,6 +35,15 @@ func (w *workspace) readExtraVars() (*value.Dict, error) {
 			vars.SetKey(key, v)
 		}
 	}
+	// Whoever gave a credential here may ask `debug` for it, as for a generated one. The passwords of connections are never shown.
+	for name, v := range vars.Copy().Fields() {
+		marks := value.Generated
+		if strings.HasPrefix(name, "ansible_") {
+			marks = value.Secret
+		}
+		vars.Set(name, event.MarkCredentials(name, v, marks))
+	}
+	w.bus.AddMarked(vars)
 	return vars, nil
 }
 

@@ -23,6 +23,7 @@ import (
 type outputFlags struct {
 	format, araServer          string
 	stream, profile, noHistory bool
+	showSecrets                bool
 }
 
 func (f *outputFlags) register(command *cobra.Command) {
@@ -31,6 +32,7 @@ func (f *outputFlags) register(command *cobra.Command) {
 	completeWith(command, "output", outputFormats()...)
 	flags.BoolVar(&f.stream, "stream", false, "show the output of command and shell tasks as it is written")
 	flags.BoolVar(&f.profile, "profile", false, "end with the slowest tasks, and those that ran in Python")
+	flags.BoolVar(&f.showSecrets, "show-secrets", false, "mask nothing on the console but the results of no_log tasks; logs and the history stay masked")
 	flags.BoolVar(&f.noHistory, "no-history", false, "do not record this run in the history")
 	flags.StringVar(&f.araServer, "ara-server", "", "also record this run into the ARA server at this `URL`")
 }
@@ -99,13 +101,19 @@ func (w *workspace) showRun(f *outputFlags, info runInfo) (closeLog func(), err 
 		if log, err := os.OpenFile(w.config.LogPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
 			w.bus.Warn(diag.Warning{Msg: fmt.Sprintf("This run is not logged, since log_path cannot be written: %v", err)})
 		} else {
-			options.Log, closeLog = log, func() { _ = log.Close() }
+			closeLog = func() { _ = log.Close() }
+			w.bus.Attach(report.NewLog(log, options))
 		}
 	}
 	if job != nil {
 		w.setConsole(report.NewRunner(job, options))
 	} else {
 		w.setConsole(report.NewConsole(options))
+	}
+	if f.showSecrets && (job != nil || asJSON || options.Style == report.Problems) {
+		w.bus.Warn(diag.Warning{Msg: "--show-secrets has no effect, since the output goes to a program or a callback plugin.", Help: "Only muster's own console shows secrets."})
+	} else if f.showSecrets {
+		w.bus.ShowSecrets()
 	}
 	if asJSON {
 		w.bus.Attach(report.NewJSONLines(w.stdout, w.verbosity))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/bridge"
+	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/report"
 )
@@ -11,8 +12,14 @@ import (
 // openPython prepares the bridge, which starts no process until a plugin is used.
 func (w *workspace) openPython(ctx context.Context) error {
 	w.python = bridge.New(bridge.Options{
-		Config: w.config, Content: w.content, Keyring: w.keyring, Warn: w.bus.Warn, Verbosity: w.verbosity,
-		Say: func(text string) { w.bus.Emit(event.Message{Text: text}) },
+		Config: w.config, Content: w.content, Keyring: w.keyring, Warn: w.bus.Warn, WarnOfData: w.bus.WarnOfData, Verbosity: w.verbosity,
+		Say: func(text string) {
+			if w.bus.Hushed() {
+				w.bus.WarnOfData(diag.Warning{Msg: text})
+			} else {
+				w.bus.Emit(event.Message{Text: text})
+			}
+		},
 	})
 	if w.callbacks == nil {
 		return nil

@@ -128,6 +128,8 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	if w.keyring, err = w.openKeyring(ctx, w.vaultIDs(&w.flags.vaultFlags), false); err != nil {
 		return err
 	}
+	// The passwords are known by now, and what follows are inline values.
+	w.keyring.OnSecret = func(text string) { w.bus.AddSecrets(value.String(text)) }
 	w.loader = &datafile.Loader{
 		Keyring: w.keyring, Warn: w.bus.Warn, Profile: *w.profile,
 		DuplicateKeys: w.config.DuplicateDictKey, Extensions: w.config.YAMLExtensions,
@@ -144,7 +146,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	}
 	w.plugins = plugins.New(plugins.Options{Loader: w.loader, Config: w.config, Content: w.content, External: w.python})
 	w.templates = &jinja.Env{
-		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.Warn, OnSecret: w.bus.AddSecret,
+		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.WarnOfData, OnSecret: w.bus.AddMarked, Hushed: w.bus.Hushed,
 		Native: w.config.Jinja2Native, AllowBrokenConditionals: w.config.AllowBrokenConditionals,
 		Load: func(name string) (*diag.Source, error) { return w.loader.Source(filepath.Join(w.playbookDir, name)) },
 	}

@@ -14,6 +14,9 @@ func Find(text string) []Span {
 	return findServiceTokens(findPrivateKeys(findURLs(nil, text), text), text)
 }
 
+// FindInURLs is Find for the logins and tokens of URLs alone.
+func FindInURLs(text string) []Span { return findURLs(nil, text) }
+
 // MaskText returns text without what Find finds.
 func MaskText(text string) string { return MaskSpans(text, Find(text)) }
 

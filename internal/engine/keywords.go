@@ -154,9 +154,13 @@ func (e *Engine) title(eval *jinja.Evaluator, name value.Str) string {
 		return name.S
 	}
 	if err == nil {
-		e.Bus.AddMarked(rendered)
 		if value.IsOmit(rendered) || value.IsNone(rendered) {
 			return ""
+		}
+		if text, ok := rendered.(value.Str); ok {
+			e.Bus.AddTitle(text)
+		} else {
+			e.Bus.AddMarked(rendered)
 		}
 		return value.Text(rendered)
 	}
@@ -176,6 +180,7 @@ func (e *Engine) title(eval *jinja.Evaluator, name value.Str) string {
 			fmt.Fprintf(&out, "<< error %d - %s >>", faults, rootCause(err))
 		}
 	}
+	e.Bus.AddTitle(value.String(out.String()))
 	return out.String()
 }
 

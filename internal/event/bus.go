@@ -10,14 +10,22 @@ import (
 
 // Bus redacts events and passes them to its sinks. It may be used from any goroutine.
 type Bus struct {
-	// parent keeps the secrets of a muted bus.
-	parent   *Bus
-	mu       sync.Mutex
-	sinks    []Sink
-	redactor redactor
-	notes    Notes
-	warned   map[warningKey]bool
-	held     map[hostTask][]Output
+	known *knowledge
+
+	mu          sync.Mutex
+	sinks       []Sink
+	showSecrets bool
+	notes       Notes
+	warned      map[warningKey]bool
+	held        map[hostTask][]Output
+	// facts are, by host, all that Facts events have given.
+	facts map[string]*value.Dict
+}
+
+// Screen is a sink that a person watches, and that may therefore be shown more than is kept.
+type Screen interface {
+	// Show is called in place of Handle for an event that has two forms. Nothing of shown may be stored.
+	Show(at time.Time, kept, shown Event)
 }
 
 type warningKey struct {
@@ -25,20 +33,18 @@ type warningKey struct {
 	line      int32
 }
 
-type hostTask struct {
-	task int
-	host string
-}
-
 // NewBus returns a bus that feeds the sinks in the order given.
 func NewBus(sinks ...Sink) *Bus {
-	return &Bus{sinks: sinks, notes: Notes{Records: map[string]Record{}}, warned: map[warningKey]bool{}, held: map[hostTask][]Output{}}
+	return &Bus{
+		known: newKnowledge(), sinks: sinks, notes: Notes{Records: map[string]Record{}},
+		warned: map[warningKey]bool{}, held: map[hostTask][]Output{}, facts: map[string]*value.Dict{},
+	}
 }
 
-// Muted returns a bus whose events go nowhere, and whose secrets go to b.
+// Muted returns a bus whose events go nowhere, and whose secrets are b's.
 func (b *Bus) Muted() *Bus {
 	muted := NewBus()
-	muted.parent = b
+	muted.known = b.known
 	return muted
 }
 
@@ -49,60 +55,33 @@ func (b *Bus) Attach(sink Sink) {
 	b.sinks = append(b.sinks, sink)
 }
 
-// AddSecret masks text in every later event.
-func (b *Bus) AddSecret(text string) {
-	if b.parent != nil {
-		b.parent.AddSecret(text)
-		return
-	}
+// ShowSecrets has screens shown what Ansible would print: all but the results of no_log tasks.
+func (b *Bus) ShowSecrets() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.redactor.add(text)
+	b.showSecrets = true
 }
 
-// AddSecrets masks every string and long number of v in every later event; v is typically the content of a vault file.
-func (b *Bus) AddSecrets(v value.Value) {
-	switch v := v.(type) {
-	case value.Str:
-		b.AddSecret(v.S)
-	case value.Int, value.BigInt:
-		if digits := value.Text(v); len(digits) >= minSecretDigits {
-			b.AddSecret(digits)
-		}
-	case *value.List:
-		for _, item := range v.Items() {
-			b.AddSecrets(item)
-		}
-	case *value.Dict:
-		for _, item := range v.All() {
-			b.AddSecrets(item)
-		}
-	}
-}
-
-// AddMarked masks in every later event the strings of v that are marked secret, since a host returns them unmarked.
-func (b *Bus) AddMarked(v value.Value) {
-	switch v := v.(type) {
-	case value.Str:
-		if v.Marks.Has(value.Secret) {
-			b.AddSecret(v.S)
-		}
-	case *value.List:
-		for _, item := range v.Items() {
-			b.AddMarked(item)
-		}
-	case *value.Dict:
-		for _, item := range v.All() {
-			b.AddMarked(item)
-		}
-	}
-}
-
-// Mask returns text without the secrets that the bus knows, for what is written elsewhere than to a sink.
+// Mask returns text without secrets and credentials, for what is written elsewhere than to a sink.
 func (b *Bus) Mask(text string) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.redactor.secrets.mask(text)
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return redactor{knowledge: b.known}.text(text)
+}
+
+// MaskWritten is Mask for a file that the user wrote, whose plain words stay even if one of them is also a password.
+func (b *Bus) MaskWritten(text string) string {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return redactor{knowledge: b.known}.written(text)
+}
+
+// MaskValue is Mask for data, which also goes by its marks.
+func (b *Bus) MaskValue(v value.Value) value.Value {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	v, _ = redactor{knowledge: b.known}.value(v)
+	return v
 }
 
 // Warn emits a warning. It is a diag.Warner.
@@ -113,23 +92,27 @@ func (b *Bus) Emit(e Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.notes.take(e)
+	b.known.noteNoLog(e)
 	switch e := e.(type) {
 	case Warning:
-		b.warn(e.Warning)
+		b.warn(e.Warning, false)
 		return
 	case Output:
 		b.stream(e)
 		return
+	case Facts:
+		b.sendFacts(e)
+		return
 	case Result:
 		b.release(e)
-		b.moduleWarnings(e.Data)
+		b.moduleWarnings(e)
 	case ItemResult:
 		b.release(e.Result)
-		b.moduleWarnings(e.Data)
+		b.moduleWarnings(e.Result)
 	case Retry:
 		b.release(e.Result)
 	}
-	b.send(b.redactor.event(e))
+	b.send(e)
 }
 
 // Flush makes sinks that buffer write what they hold. Call it before prompting.
@@ -144,64 +127,58 @@ func (b *Bus) Flush() {
 }
 
 func (b *Bus) send(e Event) {
-	now := time.Now()
-	for _, sink := range b.sinks {
-		sink.Handle(now, e)
+	if len(b.sinks) > 0 {
+		b.deliver(b.known.forms(e, b.showSecrets))
 	}
 }
 
-func (b *Bus) warn(w diag.Warning) {
-	key := warningKey{w.Msg, w.Pos.Path(), w.Pos.Line}
-	if !b.warned[key] {
-		b.warned[key] = true
-		b.send(b.redactor.event(Warning{w}))
+// deliver takes a nil shown for an event that has one form.
+func (b *Bus) deliver(kept, shown Event) {
+	now := time.Now()
+	for _, sink := range b.sinks {
+		if screen, ok := sink.(Screen); ok && shown != nil {
+			screen.Show(now, kept, shown)
+		} else {
+			sink.Handle(now, kept)
+		}
 	}
+}
+
+func (b *Bus) sendFacts(e Facts) {
+	masked, _ := b.known.forms(e, false)
+	if e = masked.(Facts); b.facts[e.Host] != nil {
+		e.Facts = b.facts[e.Host].Copy().Update(e.Facts)
+	}
+	b.facts[e.Host] = e.Facts
+	b.deliver(e, nil)
+}
+
+func (b *Bus) warn(w diag.Warning, noLog bool) {
+	key := warningKey{w.Msg, w.Pos.Path(), w.Pos.Line}
+	if noLog && !b.showSecrets {
+		key.msg = censoredWarning
+	}
+	if b.warned[key] {
+		return
+	}
+	b.warned[key] = true
+	kept, shown := b.known.forms(Warning{w}, b.showSecrets)
+	if hidden := kept.(Warning); noLog {
+		hidden.Msg, hidden.Help = censoredWarning, ""
+		kept = hidden
+	}
+	b.deliver(kept, shown)
 }
 
 // moduleWarnings emits the warnings and deprecations that a result carries.
-func (b *Bus) moduleWarnings(data *value.Dict) {
+func (b *Bus) moduleWarnings(r Result) {
 	for _, key := range [...]string{"warnings", "deprecations"} {
-		for _, item := range data.List(key).Items() {
+		for _, item := range r.Data.List(key).Items() {
 			w := diag.Warning{Msg: value.Text(item), Deprecated: key == "deprecations", FromModule: true}
 			if details, ok := item.(*value.Dict); ok && details.Has("msg") {
 				w.Msg = details.Text("msg")
 			}
-			b.warn(w)
+			b.warn(w, r.NoLog || r.Task.NoLog)
 		}
 	}
-}
-
-// stream passes output on, holding back an ending that the next piece could complete into a secret.
-func (b *Bus) stream(out Output) {
-	if out.Task.NoLog {
-		return
-	}
-	key := hostTask{out.Task.ID, out.Host}
-	var others []Output
-	for _, held := range b.held[key] {
-		if held.Stream == out.Stream {
-			out.Data = held.Data + out.Data
-		} else {
-			others = append(others, held)
-		}
-	}
-	safe, rest := out, out
-	cut := b.redactor.secrets.safePrefix(out.Data)
-	safe.Data, rest.Data = out.Data[:cut], out.Data[cut:]
-	if rest.Data != "" {
-		others = append(others, rest)
-	}
-	b.held[key] = others
-	if safe.Data != "" {
-		b.send(b.redactor.event(safe))
-	}
-}
-
-// release sends what stream held back for a command that has now ended.
-func (b *Bus) release(r Result) {
-	key := hostTask{r.Task.ID, r.Host}
-	for _, held := range b.held[key] {
-		b.send(b.redactor.event(held))
-	}
-	delete(b.held, key)
 }

@@ -34,15 +34,22 @@ func TestKnownSecretsAreMasked(t *testing.T) {
 	}{
 		{[]string{"hunter2"}, "a hunter2 b hunter2", "a ******** b ********"},
 		{[]string{"hunter2\n"}, "hunter2", "********"},
-		{[]string{"abcd", "abcdef"}, "abcdef", "********"},
-		{[]string{"abcde", "cdefg"}, "-abcdefg-", "-********-"},
+		{[]string{"ab3d", "ab3def"}, "ab3def", "********"},
+		{[]string{"ab3de", "3defg"}, "-ab3defg-", "-********-"},
+		{[]string{"postgres"}, "postgresql: postgres, -ppostgres", "postgresql: ********, -p********"},
+		{[]string{"password", "True"}, "Missing sudo password: True", "Missing sudo password: True"},
+		{[]string{"it's-1"}, `'it'"'"'s-1' it%27s-1`, "'********' ********"},
+		{[]string{"hunter2"}, "cHc9aHVudGVyMgo= eGh1bnRlcjI=", "cHc9********go= eG********I="},
+		{nil, "GET https://me:pw@host/x?token=abc failed", "GET https://********@host/x?token=******** failed"},
 		{[]string{"no", ""}, "nothing", "nothing"},
 		{[]string{`say "hi"`}, `{"a": "say \"hi\""}`, `{"a": "********"}`},
 		{[]string{"-----BEGIN KEY-----\nMIIEvQIBADANBgkq\n"}, "MIIEvQIBADANBgkq", "********"},
 	} {
 		var got collector
 		bus := event.NewBus(&got)
-		bus.AddSecrets(value.Strings(test.secrets))
+		for _, secret := range test.secrets {
+			bus.AddSecret(secret)
+		}
 		bus.Emit(event.Message{Text: test.text})
 		if text := all[event.Message](&got)[0].Text; text != test.want {
 			t.Errorf("%q with secrets %q: got %q, want %q", test.text, test.secrets, text, test.want)
@@ -105,7 +112,7 @@ func TestStreamsAreMaskedWhereverTheyAreCut(t *testing.T) {
 	word := func(length int) string {
 		letters := make([]byte, length)
 		for i := range letters {
-			letters[i] = "ab"[random.IntN(2)]
+			letters[i] = "aab1 "[random.IntN(5)]
 		}
 		return string(letters)
 	}

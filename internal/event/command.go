@@ -1,10 +1,14 @@
 package event
 
-import "strings"
+import (
+	"strings"
+
+	"muster/internal/credential"
+)
 
 // command blanks extra variables, which often hold passwords, in every spelling of the flag.
 // The name of a file of variables stays.
-func (r *redactor) command(args []string) []string {
+func (r redactor) command(args []string) []string {
 	out := make([]string, len(args))
 	valueFollows := false
 	for i, arg := range args {
@@ -16,7 +20,7 @@ func (r *redactor) command(args []string) []string {
 		if found && start < len(arg) && arg[start] != '@' {
 			arg = arg[:start] + Mask
 		}
-		out[i] = r.secrets.mask(withoutPassword(arg))
+		out[i] = credential.MaskSpans(arg, append(r.find(arg, search{skipWordy: true}), assigned(arg)...))
 	}
 	return out
 }

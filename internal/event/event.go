@@ -121,7 +121,7 @@ type Output struct {
 // SourceRead gives a file that the run depends on. A secret file arrives without its text.
 type SourceRead struct{ Source *diag.Source }
 
-// Facts gives what was gathered about a host. The bus removes its environment.
+// Facts gives what was gathered about a host. The bus removes its environment, and adds what earlier such events gave.
 type Facts struct {
 	Host  string
 	Facts *value.Dict
@@ -172,7 +172,9 @@ type Recap struct {
 	// Hosts may be in any order.
 	Hosts []Stats
 	// Custom holds what set_stats gave, by host name, and under "_run" for the whole run.
-	Custom                  *value.Dict
+	Custom *value.Dict
+	// Unmasked is Custom as the playbook gave it, which the bus adds for the programs that set_stats is meant for.
+	Unmasked                *value.Dict
 	BytesFetched, BytesSent int64
 }
 

@@ -4,32 +4,93 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
+	"muster/internal/credential"
 	"muster/internal/diag"
 	"muster/internal/value"
 )
 
-const (
-	censored      = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
-	censoredLabel = "(censored due to no_log)"
-)
+// knowledge is what a run has learned to keep out of its events.
+type knowledge struct {
+	// hushed counts the no_log tasks at work.
+	hushed atomic.Int32
 
-// redactor removes secrets from events. It copies only what it has to change.
-type redactor struct {
+	mu      sync.Mutex
 	secrets secrets
+	learned map[lesson]bool
+	// titles are the rendered names of tasks and plays, with their marks.
+	titles     map[string]value.Str
+	noLogLines map[string][]int32
+	noLogStats map[string]bool
 	// Masked copies, dropped whenever a secret is learned.
-	tasks   map[*Task]*Task
-	sources map[*diag.Source]*diag.Source
+	tasks             map[*Task]*Task
+	sources, quotable map[*diag.Source]*diag.Source
 }
 
-func (r *redactor) add(secret string) {
-	if r.secrets.add(secret) {
-		r.tasks, r.sources = map[*Task]*Task{}, map[*diag.Source]*diag.Source{}
+func newKnowledge() *knowledge {
+	return &knowledge{
+		learned: map[lesson]bool{}, titles: map[string]value.Str{}, noLogLines: map[string][]int32{}, noLogStats: map[string]bool{},
+		tasks: map[*Task]*Task{}, sources: map[*diag.Source]*diag.Source{}, quotable: map[*diag.Source]*diag.Source{},
 	}
 }
 
-func (r *redactor) event(e Event) Event {
-	mask := r.secrets.mask
+func (k *knowledge) add(one secret) {
+	if k.secrets.add(one) {
+		clear(k.tasks)
+		clear(k.sources)
+		clear(k.quotable)
+	}
+}
+
+// audience is whom an event is redacted for.
+type audience uint8
+
+const (
+	// kept is for all that stores an event or hands it to a program, and for most of the console.
+	kept audience = iota
+	// asked is for a screen, and the data that `debug` and `assert` print. It has generated passwords.
+	asked
+	// trusted is for a screen under --show-secrets. It lacks only what no_log hides.
+	trusted
+)
+
+// redactor removes secrets from events. It copies only what it has to change. Its users hold mu.
+type redactor struct {
+	*knowledge
+	audience audience
+	// byLooks leaves the marked values that could not be secrets as they are.
+	byLooks bool
+}
+
+// forms returns an event as it is kept, and as a screen shows it, or nil where that is the same.
+func (k *knowledge) forms(e Event, showSecrets bool) (_, shown Event) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	masked := redactor{knowledge: k}.event(e)
+	if showSecrets {
+		return masked, redactor{knowledge: k, audience: trusted}.event(e)
+	}
+	screen := redactor{knowledge: k, audience: asked}
+	switch form := masked.(type) {
+	case Result:
+		if data := e.(Result).Data; form.ShowData && form.Data != data {
+			if form.Data = screen.dict(data); !value.Equal(form.Data, masked.(Result).Data) {
+				shown = form
+			}
+		}
+	case ItemResult:
+		if item := e.(ItemResult); form.ShowData && form.Data != item.Data {
+			if form.Data, form.Label = screen.dict(item.Data), screen.label(item.Label, false); !value.Equal(form.Data, masked.(ItemResult).Data) {
+				shown = form
+			}
+		}
+	}
+	return masked, shown
+}
+
+func (r redactor) event(e Event) Event {
 	switch e := e.(type) {
 	case RunStarted:
 		e.Command = r.command(e.Command)
@@ -50,115 +111,136 @@ func (r *redactor) event(e Event) Event {
 		e.Task = r.task(e.Task)
 		return e
 	case Included:
-		return Included{r.task(e.Task), mask(e.Path), e.Hosts, r.label(e.Label, e.Task.NoLog)}
+		return Included{r.task(e.Task), r.text(e.Path), e.Hosts, r.label(e.Label, e.Task.NoLog)}
 	case Notified:
-		return Notified{mask(e.Handler), e.Host}
+		return Notified{r.title(e.Handler), e.Host}
 	case Warning:
-		e.Msg, e.Help, e.Pos = mask(e.Msg), mask(e.Help), r.pos(e.Pos)
+		e.Msg, e.Help, e.Pos = r.text(e.Msg), r.text(e.Help), r.quoted(e.Pos)
 		return e
 	case Error:
 		return Error{r.err(e.Err)}
 	case Message:
-		return Message{e.Verbosity, mask(e.Text)}
+		return Message{e.Verbosity, r.text(e.Text)}
 	case Output:
-		return Output{r.task(e.Task), e.Host, e.Stream, mask(e.Data)}
+		return Output{r.task(e.Task), e.Host, e.Stream, r.text(e.Data)}
 	case SourceRead:
 		if e.Source.Secret {
 			return SourceRead{&diag.Source{Path: e.Source.Path, Secret: true}}
 		}
 		return SourceRead{r.pos(diag.Pos{Src: e.Source}).Src}
 	case Facts:
-		return Facts{e.Host, r.dict(withoutEnvironment(e.Facts))}
+		return Facts{e.Host, r.dict(withoutCredentials(withoutEnvironment(e.Facts)))}
 	case ArtifactUsed:
-		e.Reference = mask(withoutPassword(e.Reference))
+		e.Reference = r.text(e.Reference)
 		return e
 	case Transfer:
-		e.Name = mask(withoutPassword(e.Name))
+		e.Name = r.text(e.Name)
 		return e
 	case Record:
-		e.Key = mask(e.Key)
+		e.Key = r.written(e.Key)
 		e.Value, _ = r.value(e.Value)
 		return e
 	case Label:
-		return Label{mask(e.Name), e.Remove}
+		return Label{r.text(e.Name), e.Remove}
 	case RunNamed:
-		return RunNamed{mask(e.Name)}
+		return RunNamed{r.text(e.Name)}
 	case Recap:
-		e.Custom = r.dict(e.Custom)
+		e.Custom, e.Unmasked = r.stats(e.Custom), e.Custom
 		return e
 	}
 	return e
 }
 
-func (r *redactor) play(play *Play) *Play {
-	if r.secrets.longest == 0 || play == nil {
-		return play
+// title masks the name of a play, or that of a task, which may follow its role's.
+func (r redactor) title(name string) string {
+	_, own, _ := strings.Cut(name, " : ")
+	for _, text := range [...]string{name, own} {
+		if rendered, ok := r.titles[text]; ok {
+			return name[:len(name)-len(text)] + credential.MaskSpans(text, r.spans(rendered))
+		}
+	}
+	return r.written(name)
+}
+
+func (r redactor) play(play *Play) *Play {
+	if play == nil {
+		return nil
 	}
 	masked := *play
-	masked.Name, masked.Pos = r.secrets.mask(play.Name), r.pos(play.Pos)
+	masked.Name, masked.Pos = r.title(play.Name), r.pos(play.Pos)
 	return &masked
 }
 
-func (r *redactor) task(task *Task) *Task {
-	if r.secrets.longest == 0 {
+func (r redactor) task(task *Task) *Task {
+	if r.audience == trusted {
 		return task
 	}
 	if r.tasks[task] == nil {
 		masked := *task
-		masked.Name, masked.Pos, masked.Play = r.secrets.mask(task.Name), r.pos(task.Pos), r.play(task.Play)
-		masked.Args = r.dict(task.Args)
+		masked.Name, masked.Pos, masked.Play = r.title(task.Name), r.pos(task.Pos), r.play(task.Play)
+		if masked.Args = nil; !task.NoLog {
+			masked.Args = r.dict(task.Args)
+		}
 		r.tasks[task] = &masked
 	}
 	return r.tasks[task]
 }
 
-// pos points into a masked copy of the file, since positions are shown with their source lines.
-func (r *redactor) pos(pos diag.Pos) diag.Pos {
-	if r.secrets.longest == 0 || pos.Src == nil || pos.Src.Secret {
+// pos points into a copy of the file without the secrets that are known.
+func (r redactor) pos(pos diag.Pos) diag.Pos {
+	if r.audience == trusted || r.secrets.longest == 0 || pos.Src == nil || pos.Src.Secret {
 		return pos
 	}
 	if r.sources[pos.Src] == nil {
-		r.sources[pos.Src] = &diag.Source{Path: pos.Src.Path, Text: r.secrets.mask(pos.Src.Text)}
+		text := pos.Src.Text
+		r.sources[pos.Src] = &diag.Source{Path: pos.Src.Path, Text: maskLines(text, r.secrets.find(nil, text, search{skipWordy: true}))}
 	}
 	pos.Src = r.sources[pos.Src]
 	return pos
 }
 
-func (r *redactor) err(err error) error {
-	if r.secrets.longest == 0 || err == nil {
-		return err
+func (r redactor) err(err error) error {
+	if err == nil {
+		return nil
 	}
-	return &diag.Error{
-		Err:  errors.New(r.secrets.mask(err.Error())),
-		Pos:  r.pos(diag.PosOf(err)),
-		Help: r.secrets.mask(diag.HelpOf(err)),
-	}
+	return &diag.Error{Err: errors.New(r.text(err.Error())), Pos: r.quoted(diag.PosOf(err)), Help: r.text(diag.HelpOf(err))}
 }
 
-func (r *redactor) result(res Result) Result {
-	res.NoLog = res.NoLog || res.Task.NoLog
-	res.Task, res.Python = r.task(res.Task), r.secrets.mask(res.Python)
+func (r redactor) result(res Result) Result {
+	task := res.Task
+	res.NoLog = res.NoLog || task.NoLog
+	res.Task, res.Python = r.task(task), r.text(res.Python)
+	if res.DelegatedTo != "" && res.DelegatedTo != res.Host {
+		res.DelegatedTo, res.DelegatedAddress = r.address(res.DelegatedTo), r.address(res.DelegatedAddress)
+	} else if res.DelegatedAddress != "" {
+		res.DelegatedAddress = r.address(res.DelegatedAddress)
+	}
 	if res.NoLog {
 		res.Data, res.ShowData, res.Err = censor(res.Data), false, nil
+		if res.Python != "" {
+			res.Python = censoredLabel
+		}
 		return res
 	}
 	res.Data, res.Err = r.dict(res.Data), r.err(res.Err)
+	if res.Status == Failed || res.Status == Unreachable {
+		failed := *res.Task
+		failed.Pos = r.quoted(task.Pos)
+		res.Task = &failed
+	}
 	return res
 }
 
-// censor keeps only the keys of a no_log result that say how it went.
-func censor(data *value.Dict) *value.Dict {
-	out := value.NewDict().Set("censored", value.String(censored))
-	for _, key := range []string{"attempts", "changed", "retries"} {
-		switch v, _ := data.Get(key); v.(type) {
-		case value.Bool, value.Int:
-			out.Set(key, v)
-		}
+// address masks a host's name or address, which has lost its marks, if it is a value of a vault, however plain.
+func (r redactor) address(address string) string {
+	vaulted := r.learned[lesson{text: address}] || r.learned[lesson{text: address, password: true}]
+	if vaulted && r.audience != trusted && address != "localhost" {
+		return Mask
 	}
-	return out
+	return r.text(address)
 }
 
-func (r *redactor) label(label value.Value, noLog bool) value.Value {
+func (r redactor) label(label value.Value, noLog bool) value.Value {
 	if label != nil && noLog {
 		return value.String(censoredLabel)
 	}
@@ -166,66 +248,35 @@ func (r *redactor) label(label value.Value, noLog bool) value.Value {
 	return label
 }
 
-func (r *redactor) dict(d *value.Dict) *value.Dict {
-	masked, _ := r.value(d)
-	return masked.(*value.Dict)
-}
-
-func (r *redactor) value(v value.Value) (masked value.Value, changed bool) {
-	switch v := v.(type) {
-	case value.Str:
-		if v.Marks.Has(value.Secret) && v.S != "" {
-			return value.String(Mask), true
-		}
-		if text := r.secrets.mask(v.S); text != v.S {
-			return v.Part(text), true
-		}
-	case value.Int, value.BigInt:
-		if r.secrets.longest > 0 && r.secrets.mask(value.Text(v)) == Mask {
-			return value.String(Mask), true
-		}
-	case *value.List:
-		var items []value.Value
-		for i, item := range v.Items() {
-			if item, changed := r.value(item); changed {
-				if items == nil {
-					items = slices.Clone(v.Items())
-				}
-				items[i] = item
+// stats masks what set_stats gave. Programs read it, so a value from a vault stays unless it could be a secret.
+func (r redactor) stats(custom *value.Dict) *value.Dict {
+	r.byLooks = true
+	out := custom.Copy()
+	for owner := range custom.Fields() {
+		own := r.dict(custom.Dict(owner)).Copy()
+		for _, name := range own.Names() {
+			if r.noLogStats[name] && r.audience != trusted {
+				own.Set(name, value.String(Mask))
 			}
 		}
-		if items != nil {
-			return value.NewList(items...), true
-		}
-	case *value.Dict:
-		return r.entries(v)
+		out.Set(owner, own)
 	}
-	return v, false
+	return out
 }
 
-func (r *redactor) entries(d *value.Dict) (value.Value, bool) {
-	var out *value.Dict
-	for key, item := range d.All() {
-		// The keys of a vault file are names, so a key is masked only when it is a known secret.
-		name, isText := value.AsString(key)
-		maskedName := r.secrets.mask(name)
-		item, changed := r.value(item)
-		if !changed && maskedName == name {
-			continue
+// withoutCredentials masks the facts that are named like credentials, and the hashes that getent reads.
+func withoutCredentials(facts *value.Dict) *value.Dict {
+	out := facts
+	for name, v := range facts.Fields() {
+		text, isText := value.AsString(v)
+		if isText && !isKeyword(text) && credential.Name(name) || name == "getent_shadow" || name == "getent_gshadow" {
+			if out == facts {
+				out = facts.Copy()
+			}
+			out.Set(name, value.String(Mask))
 		}
-		if out == nil {
-			out = d.Copy()
-		}
-		if isText && maskedName != name {
-			out.DeleteKey(key)
-			key = value.String(maskedName)
-		}
-		out.SetKey(key, item)
 	}
-	if out == nil {
-		return d, false
-	}
-	return out, true
+	return out
 }
 
 // Storable returns a result's data as a file may keep it: without the environment among its facts.
@@ -254,14 +305,4 @@ func withoutEnvironment(facts *value.Dict) *value.Dict {
 		}
 	}
 	return facts
-}
-
-// withoutPassword masks the credentials of a URL.
-func withoutPassword(reference string) string {
-	scheme, rest, isURL := strings.Cut(reference, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndexByte(authority, '@'); isURL && at >= 0 {
-		return scheme + "://" + Mask + rest[at:]
-	}
-	return reference
 }

@@ -29,6 +29,8 @@ type Result struct {
 	// Ignored is set by ignore_errors or ignore_unreachable, and Rescued when a rescue section takes the failure.
 	Ignored, Rescued bool
 	NoLog            bool
+	// Registered is set when the playbook keeps the result in a variable.
+	Registered bool
 
 	// Data is the result as it is registered, with `diff` and `results` inside.
 	Data *value.Dict

@@ -2,128 +2,116 @@ package event
 
 import (
 	"slices"
-	"strconv"
 	"strings"
+
+	"muster/internal/credential"
 )
 
 // Mask stands in for a secret.
-const Mask = "********"
+const Mask = credential.Mask
 
-const (
-	// minSecret is the shortest text that is searched for; masking "no" or "22" would only garble the output.
-	minSecret = 4
-	// minSecretLine is the same for the single lines of a longer secret, which turn up apart in stdout_lines.
-	minSecretLine = 12
-	// minSecretDigits is the same for numbers; shorter ones are ports and IDs.
-	minSecretDigits = 6
-)
+// minSecret is the shortest text that is searched for; masking "no" or "22" would only garble the output.
+const minSecret = 4
+
+// secret is a text that is searched for.
+type secret struct {
+	text string
+	// bounded is set for a word, a number or an address, which does not count inside a longer one.
+	bounded bool
+	// wordy is set for one that a playbook's own text may have by chance, where masking it would only give it away.
+	wordy bool
+	// showable is set for one that the console shows when `debug` asks.
+	showable bool
+}
+
+// search says which secrets to pass over.
+type search struct{ skipWordy, skipShowable bool }
 
 // secrets finds known texts in one pass, however many there are, by indexing them on their first bytes.
 type secrets struct {
-	byStart map[[minSecret]byte][]string
+	byStart map[[minSecret]byte][]secret
 	first   [256]bool
 	longest int
 }
 
-// add learns a secret, with the forms that it takes in output, and reports whether any is new.
-func (s *secrets) add(text string) bool {
-	text = strings.TrimSpace(text)
-	quoted := strconv.Quote(text)
-	added := s.addForm(text)
-	added = s.addForm(quoted[1:len(quoted)-1]) || added
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) >= minSecretLine {
-			added = s.addForm(line) || added
+// add reports whether it learned anything.
+func (s *secrets) add(one secret) bool {
+	if len(one.text) < minSecret {
+		return false
+	}
+	start := [minSecret]byte([]byte(one.text[:minSecret]))
+	for i, known := range s.byStart[start] {
+		if known.text == one.text {
+			s.byStart[start][i].showable = known.showable && one.showable
+			return false
 		}
 	}
-	return added
-}
-
-func (s *secrets) addForm(text string) bool {
-	if len(text) < minSecret {
-		return false
-	}
-	start := [minSecret]byte([]byte(text[:minSecret]))
-	if slices.Contains(s.byStart[start], text) {
-		return false
-	}
 	if s.byStart == nil {
-		s.byStart = map[[minSecret]byte][]string{}
+		s.byStart = map[[minSecret]byte][]secret{}
 	}
-	s.byStart[start] = append(s.byStart[start], text)
-	s.first[text[0]] = true
-	s.longest = max(s.longest, len(text))
+	s.byStart[start] = append(s.byStart[start], one)
+	s.first[one.text[0]] = true
+	s.longest = max(s.longest, len(one.text))
 	return true
 }
 
-// matchAt returns the length of the longest secret that text starts with.
-func (s *secrets) matchAt(text string) int {
-	if len(text) < minSecret || !s.first[text[0]] {
+// matchAt returns the length of the longest secret at text[at:].
+func (s *secrets) matchAt(text string, at int, how search) int {
+	rest := text[at:]
+	if len(rest) < minSecret || !s.first[rest[0]] {
 		return 0
 	}
 	length := 0
-	for _, secret := range s.byStart[[minSecret]byte([]byte(text[:minSecret]))] {
-		if len(secret) > length && strings.HasPrefix(text, secret) {
-			length = len(secret)
+	for _, one := range s.byStart[[minSecret]byte([]byte(rest[:minSecret]))] {
+		switch {
+		case len(one.text) <= length || !strings.HasPrefix(rest, one.text):
+		case one.wordy && how.skipWordy, one.showable && how.skipShowable:
+		case !one.bounded || standsAlone(text, at, at+len(one.text)):
+			length = len(one.text)
 		}
 	}
 	return length
 }
 
-// next returns the first stretch of text, from an offset on, that secrets cover. Overlapping ones are joined.
-func (s *secrets) next(text string, from int) (start, end int, found bool) {
-	for start = from; start < len(text); start++ {
-		if end = start + s.matchAt(text[start:]); end > start {
-			for i := start + 1; i < end; i++ {
-				end = max(end, i+s.matchAt(text[i:]))
-			}
-			return start, end, true
-		}
-	}
-	return 0, 0, false
+// is reports whether all of text is a secret.
+func (s *secrets) is(text string) bool {
+	return text != "" && s.matchAt(text, 0, search{}) == len(text)
 }
 
-func (s *secrets) mask(text string) string {
+// standsAlone reports whether text[start:end] is no part of a longer word or number.
+func standsAlone(text string, start, end int) bool {
+	joins := func(a, b byte) bool { return isLetter(a) && isLetter(b) || isDigit(a) && isDigit(b) }
+	// One letter may be an option or an escape, as in -pword and \nword.
+	led := start >= 2 && isLetter(text[start-1]) && (text[start-2] == '-' || text[start-2] == '\\')
+	return (start == 0 || led || !joins(text[start-1], text[start])) && (end == len(text) || !joins(text[end-1], text[end]))
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
+
+// find appends where text has secrets, in order.
+func (s *secrets) find(spans []credential.Span, text string, how search) []credential.Span {
 	if s.longest == 0 {
-		return text
+		return spans
 	}
-	var out strings.Builder
-	done := 0
-	for {
-		start, end, found := s.next(text, done)
-		if !found {
-			break
+	covered := 0
+	for at := range len(text) {
+		if end := at + s.matchAt(text, at, how); end > max(at, covered) {
+			spans, covered = append(spans, credential.Span{Start: at, End: end}), end
 		}
-		out.WriteString(text[done:start])
-		out.WriteString(Mask)
-		done = end
 	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
+	return spans
 }
 
-// safePrefix returns how much of text can be masked without knowing what follows it.
-func (s *secrets) safePrefix(text string) int {
-	cut := max(0, len(text)-s.longest+1)
-	for cut < len(text) && !s.mayContinue(text[cut:]) {
-		cut++
+// unfinished returns where text ends in what could be the start of a secret, or its length.
+func (s *secrets) unfinished(text string) int {
+	at := max(0, len(text)-s.longest+1)
+	for at < len(text) && !s.mayContinue(text[at:]) {
+		at++
 	}
-	cut = min(cut, len(text))
-	for done := 0; ; {
-		start, end, found := s.next(text, done)
-		if !found || start >= cut {
-			return cut
-		}
-		if end > cut {
-			return start
-		}
-		done = end
-	}
+	return min(at, len(text))
 }
 
-// mayContinue reports whether tail is the unfinished start of a secret.
 func (s *secrets) mayContinue(tail string) bool {
 	if !s.first[tail[0]] {
 		return false
@@ -131,7 +119,7 @@ func (s *secrets) mayContinue(tail string) bool {
 	if len(tail) < minSecret {
 		return true
 	}
-	return slices.ContainsFunc(s.byStart[[minSecret]byte([]byte(tail[:minSecret]))], func(secret string) bool {
-		return len(secret) > len(tail) && strings.HasPrefix(secret, tail)
+	return slices.ContainsFunc(s.byStart[[minSecret]byte([]byte(tail[:minSecret]))], func(one secret) bool {
+		return len(one.text) > len(tail) && strings.HasPrefix(one.text, tail)
 	})
 }

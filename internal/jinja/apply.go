@@ -113,6 +113,13 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	default:
 		v, err = ev.computed(in, args, func() (value.Value, error) { return op.run(call, in, args) })
 	}
+	if err != nil {
+		// The message may quote them.
+		ev.announce(in)
+		ev.announce(args.Pos...)
+	} else if s, ok := v.(value.Str); ok && s.Marks.Has(value.Secret) && op.has(quotes) {
+		v = ev.secretWhereQuoted(v, in, value.NewList(args.Pos...), args.Named.Copy())
+	}
 	if err != nil && ev.env.Profile.OlderPluginErrors {
 		return nil, locate(pos, err)
 	} else if err != nil {

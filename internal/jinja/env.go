@@ -18,8 +18,10 @@ type Env struct {
 	Plugins Plugins
 	Decrypt func(value.Vaulted) (value.Str, error)
 	Warn    diag.Warner
-	// OnSecret hears the text of each expression that read a secret, so that it can be masked. It may be nil.
-	OnSecret func(string)
+	// OnSecret hears what expressions make of secrets, so that it can be masked. It may be nil.
+	OnSecret func(value.Value)
+	// Hushed reports whether a no_log task is at work. It may be nil.
+	Hushed func() bool
 	// Native is the jinja2_native setting, which only the classic profile reads.
 	Native bool
 	// AllowBrokenConditionals makes a condition that is not boolean a warning instead of an error.
@@ -39,7 +41,7 @@ type Env struct {
 // Pure returns an environment like e, in which every evaluator is PureOnly.
 func (e *Env) Pure() *Env {
 	return &Env{
-		Profile: e.Profile, Plugins: e.Plugins, Decrypt: e.Decrypt, Warn: e.Warn, Native: e.Native,
+		Profile: e.Profile, Plugins: e.Plugins, Decrypt: e.Decrypt, Warn: e.Warn, OnSecret: e.OnSecret, Hushed: e.Hushed, Native: e.Native,
 		AllowBrokenConditionals: e.AllowBrokenConditionals, Load: e.Load, pureOnly: true,
 	}
 }

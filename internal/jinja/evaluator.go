@@ -131,7 +131,7 @@ func (ev *Evaluator) Lazy(name string) (value.Value, bool) {
 	if !ok {
 		return nil, false
 	}
-	return ev.view(raw, marks), true
+	return ev.named(name, ev.view(raw, marks)), true
 }
 
 // evaluation runs an exported method. When a plugin calls one, it is part of the evaluation under way.

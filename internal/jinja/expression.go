@@ -193,7 +193,8 @@ func (f *frame) arithmetic(n *syntax.Binary) (value.Value, error) {
 		return nil, err
 	}
 	if _, formats := a.(value.Str); formats && n.Op == "%" {
-		return f.computed(a, Args{Pos: []value.Value{b}}, func() (value.Value, error) { return py.Binary(n.Op, a, b) })
+		v, err := f.computed(a, Args{Pos: []value.Value{b}}, func() (value.Value, error) { return py.Binary(n.Op, a, b) })
+		return f.secretWhereQuoted(v, a, b), err
 	}
 	return py.Binary(n.Op, a, b)
 }
@@ -267,6 +268,8 @@ func (f *frame) choice(n *syntax.Choice) (value.Value, error) {
 func (f *frame) concat(n *syntax.Concat) (value.Value, error) {
 	parts := make([]string, len(n.Parts))
 	var marks value.Marks
+	var secrets []value.Span
+	length := 0
 	for i, part := range n.Parts {
 		v, err := f.operand(part)
 		if err != nil {
@@ -277,9 +280,13 @@ func (f *frame) concat(n *syntax.Concat) (value.Value, error) {
 			return nil, err
 		}
 		parts[i], marks = s.S, marks|s.Marks
+		secrets, length = py.AppendSecrets(secrets, s, length), length+len(s.S)
 	}
 	joined, err := py.Join(parts, "")
-	return f.spread(joined, marks), err
+	if s, ok := f.spread(joined, marks).(value.Str); ok && err == nil {
+		return py.SecretIn(s, secrets), nil
+	}
+	return nil, err
 }
 
 // settle decides when a failed filter, test, call or block fails the template: at once, or where its value is used.

@@ -181,7 +181,11 @@ func (ev *Evaluator) show(v value.Value, keepTuples bool) (value.Str, error) {
 	if err != nil {
 		return value.Str{}, err
 	}
-	return value.String(value.Text(finished)).Marked(f.seen & value.Spreading), nil
+	s := value.String(value.Text(finished)).Marked(f.seen & value.Spreading)
+	if s.Marks.Has(value.Secret) {
+		s = ev.secretWhereQuoted(s, finished).(value.Str)
+	}
+	return s, nil
 }
 
 // Settled takes the Unrendered mark off a string, so that it stays text for good.

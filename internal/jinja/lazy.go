@@ -116,6 +116,9 @@ func stamp(s value.Str, marks value.Marks) value.Str {
 	if s.Marks.Has(value.Trusted) {
 		marks &^= value.Unsafe
 	}
+	if marks.Has(value.Secret) {
+		return whollySecret(s.Marked(marks))
+	}
 	return s.Marked(marks)
 }
 
@@ -150,7 +153,7 @@ func isContainer(v value.Value) bool {
 
 // shield returns a private view of an evaluated value, with marks on its strings.
 func (r *run) shield(v value.Value, marks value.Marks) value.Value {
-	if s, ok := v.(value.Str); ok && marks&^s.Marks != 0 {
+	if s, ok := v.(value.Str); ok && (marks&^s.Marks != 0 || marks.Has(value.Secret)) {
 		return stamp(s, marks)
 	}
 	if !isContainer(v) {
@@ -213,6 +216,9 @@ func (ev *Evaluator) item(owner, key value.Value, pos diag.Pos) value.Value {
 		}
 	}
 	if v, ok := py.Item(owner, key); ok {
+		if name, isText := key.(value.Str); isText {
+			return ev.named(name.S, v)
+		}
 		return v
 	}
 	if name, ok := value.AsString(key); ok {

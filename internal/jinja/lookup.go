@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"muster/internal/credential"
 	"muster/internal/diag"
 	"muster/internal/jinja/py"
 	"muster/internal/value"
@@ -81,7 +82,14 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	if !lookup.Pure && ev.beforeImpureLookup != nil {
 		ev.beforeImpureLookup()
 	}
+	if found.marks.Has(value.Secret) && ev.env.OnSecret != nil {
+		ev.env.OnSecret(value.NewList(value.NewList(args.Pos...), args.Named))
+	}
 	results, err := lookup.Run(call, args.Pos, args.Named)
+	// What password, passwordstore, aws_secret and their like give is for `debug` to show, and for nothing to keep.
+	if !lookup.Pure && credential.Name(shortName(name)) {
+		results = value.Mark(value.NewList(results...), value.Generated).(*value.List).Items()
+	}
 	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderPluginErrors {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)
 	}

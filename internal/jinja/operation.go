@@ -41,6 +41,8 @@ const (
 	unseals
 	// sealed takes a finished input in which every inline vault value is a value.Vaulted.
 	sealed
+	// quotes makes a text in which the strings of its operands tend to be as they were.
+	quotes
 )
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
@@ -67,9 +69,11 @@ func filterTraits(name string) traits {
 	case "random_mac", "password_hash", "vault":
 		return random
 	case "string", "to_json", "to_nice_json":
-		return verbatim
+		return verbatim | quotes
 	case "to_yaml", "to_nice_yaml":
-		return verbatim | sealed
+		return verbatim | sealed | quotes
+	case "join", "quote", "indent", "format", "trim", "comment", "replace":
+		return quotes
 	}
 	return 0
 }

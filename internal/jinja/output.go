@@ -13,6 +13,8 @@ type output struct {
 	count int
 	text  []byte
 	marks value.Marks
+	// secrets are the secret parts of text.
+	secrets []value.Span
 	// muted is set once a template has named the one it extends.
 	muted bool
 	// final tells that nothing runs after the first value.
@@ -57,6 +59,7 @@ func (r *renderer) write(out *output, v value.Value) error {
 	if len(out.text)+len(s.S) > py.MaxText {
 		return py.ErrTooMuchText
 	}
+	out.secrets = py.AppendSecrets(out.secrets, s, len(out.text))
 	out.text, out.marks = append(out.text, s.S...), out.marks|s.Marks&value.Spreading
 	return err
 }
@@ -65,7 +68,7 @@ func (r *renderer) write(out *output, v value.Value) error {
 func (r *renderer) result(out *output) (value.Value, error) {
 	v := out.first
 	if out.count > 1 {
-		v = value.Str{S: string(out.text), Marks: out.marks}
+		v = py.SecretIn(value.Str{S: string(out.text), Marks: out.marks}, out.secrets)
 	}
 	switch {
 	case r.env.Profile.TextResults && (!r.env.Native || !r.readsBack):

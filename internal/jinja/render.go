@@ -153,7 +153,7 @@ func (r *renderer) renderSource(src *source, marks value.Marks) (value.Value, er
 			if r.env.Profile.TextResults {
 				newline = src.options.Newline
 			}
-			v = s.Part(s.S + strings.Repeat(cmp.Or(newline, "\n"), lost))
+			v = py.SecretIn(s.Part(s.S+strings.Repeat(cmp.Or(newline, "\n"), lost)), s.SecretSpans())
 		}
 	}
 	r.note(r.secret)
@@ -233,7 +233,7 @@ func (ev *Evaluator) RenderFile(file *diag.Source, o FileOptions) (value.Str, er
 		err = py.Need(v)
 	}
 	s, _ := v.(value.Str)
-	return py.Derived(s, s.S), locate(diag.Pos{Src: file}, err)
+	return py.SecretIn(py.Derived(s, s.S), s.SecretSpans()), locate(diag.Pos{Src: file}, err)
 }
 
 // RenderValue renders a template file to a finished value, as the template lookup does.

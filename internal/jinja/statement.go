@@ -96,13 +96,8 @@ func (f *frame) runPrint(n *syntax.Print, out *output) error {
 	if out.muted {
 		return nil
 	}
-	earlier := f.watch()
 	v, err := f.eval(n.Value)
-	if read := f.watched(earlier); read.Has(value.Secret) && f.env.OnSecret != nil {
-		if text, ok := value.AsString(v); ok {
-			f.env.OnSecret(text)
-		}
-	}
+	f.announce(v)
 	if err == nil && f.autoescape && !value.IsNone(v) {
 		v, err = builtin.Escape(host{&f.call}, v, Args{})
 	}

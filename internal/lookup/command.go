@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"muster/internal/jinja/py"
 	"muster/internal/value"
@@ -18,6 +19,16 @@ import (
 func (c call) output(lookup string, command value.Value) (string, error) {
 	cmd := exec.CommandContext(c.Ctx, "/bin/sh", "-c", value.Text(command))
 	cmd.Dir, cmd.Stderr = c.baseDir(), os.Stderr
+	// What the command complains of may quote its secrets, so then it goes where they are masked.
+	if secretMarks(command) != 0 || c.Hushed() {
+		var complaints strings.Builder
+		cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
+		defer func() {
+			if text := strings.TrimSpace(complaints.String()); text != "" {
+				c.Warn.Warnf(c.Pos, "The command of the %s lookup wrote: %s", lookup, text)
+			}
+		}()
+	}
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -29,7 +40,9 @@ func (c call) output(lookup string, command value.Value) (string, error) {
 	defer context.AfterFunc(c.Ctx, func() { stdout.Close() })()
 	text, readErr := readAll(stdout)
 	stdout.Close()
-	err = cmd.Wait()
+	if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // the command has left a child behind
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("lookup_plugin.%s(%s) returned %d", lookup, value.Text(command), exit.ExitCode())
 	}
@@ -48,12 +61,18 @@ func readAll(r io.Reader) (string, error) {
 
 func pipe(c call, command value.Value) ([]value.Value, error) {
 	text, err := c.output("pipe", command)
-	return one(value.String(strings.TrimRightFunc(text, py.IsSpace))), err
+	return one(value.String(strings.TrimRightFunc(text, py.IsSpace)).Marked(secretMarks(command))), err
 }
 
 func lines(c call, command value.Value) ([]value.Value, error) {
 	text, err := c.output("lines", command)
-	return splitLines(text), err
+	return value.Mark(value.NewList(splitLines(text)...), secretMarks(command)).(*value.List).Items(), err
+}
+
+// secretMarks are those that a command passes on to its output, which may be its secret in another form.
+func secretMarks(command value.Value) value.Marks {
+	text, _ := command.(value.Str)
+	return text.Marks & value.Secret
 }
 
 // splitLines cuts at LF, CRLF and CR.

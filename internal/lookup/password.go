@@ -50,7 +50,7 @@ func password(c call, term string) ([]value.Value, error) {
 	if err == nil && known {
 		text, err = scheme.Hash(text, passhash.Settings{Salt: stored.salt, Ident: stored.ident})
 	}
-	return one(value.String(text).Marked(value.Secret)), err
+	return one(value.String(text).Marked(value.Generated)), err
 }
 
 func passwordTerm(c call, term string) (path string, o passwordOptions, err error) {

@@ -3,11 +3,11 @@ package lookup
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"muster/internal/credential"
 	"muster/internal/module"
 	"muster/internal/module/download"
 	"muster/internal/value"
@@ -58,22 +58,17 @@ func fetch(c call, address string) ([]value.Value, error) {
 	}
 	reply, err := request.Do(c.Ctx, module.NewHost(&module.Request{}))
 	if err != nil && strings.Contains(strings.ToLower(err.Error()), "certificate") {
-		return nil, fmt.Errorf("Error validating the server's certificate for %s: %w", redacted(address), err)
+		return nil, fmt.Errorf("Error validating the server's certificate for %s: %w", credential.MaskURL(address), err)
 	} else if err != nil {
-		return nil, fmt.Errorf("Failed lookup url for %s : %w", redacted(address), err)
+		return nil, fmt.Errorf("Failed lookup url for %s : %w", credential.MaskURL(address), err)
 	}
 	defer reply.Close()
 	if !reply.OK() {
-		return nil, fmt.Errorf("Received HTTP error for %s : %s", redacted(address), reply.Msg())
+		return nil, fmt.Errorf("Received HTTP error for %s : %s", credential.MaskURL(address), reply.Msg())
 	}
 	body, err := readAll(reply)
 	if o.SplitLines {
 		return splitLines(body), err
 	}
 	return one(value.String(body)), err
-}
-
-func redacted(address string) string {
-	parsed, _ := url.Parse(address) // a nil URL gives ""
-	return parsed.Redacted()
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"io"
 	"time"
 
 	"muster/internal/event"
@@ -48,10 +49,22 @@ func NewConsole(options Options) *Console {
 	return c
 }
 
+// NewLog returns the sink for log_path, which gets the lines of a console with these options, and never its secrets.
+func NewLog(file io.Writer, options Options) event.Sink {
+	options.Log, options.Stdout, options.Stderr, options.Terminal, options.Colors, options.Tree = file, io.Discard, io.Discard, 0, nil, ""
+	return struct{ event.Sink }{NewConsole(options)}
+}
+
 // Handle shows an event.
-func (c *Console) Handle(at time.Time, e event.Event) {
+func (c *Console) Handle(at time.Time, e event.Event) { c.Show(at, e, e) }
+
+// Show implements event.Screen.
+func (c *Console) Show(at time.Time, kept, e event.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.Style == Problems {
+		c.unmasked(kept, e)
+	}
 	if c.Slowest {
 		c.timings.handle(e)
 	}
@@ -67,7 +80,7 @@ func (c *Console) Handle(at time.Time, e event.Event) {
 	case event.Error:
 		c.fatal(e.Err)
 	case event.Result:
-		c.writeTree(e)
+		c.writeTree(kept.(event.Result))
 	case event.RunEnded:
 		c.timings.print(&c.screen)
 		c.erase()
@@ -75,6 +88,20 @@ func (c *Console) Handle(at time.Time, e event.Event) {
 		return
 	}
 	c.flushSoon(c.refresh)
+}
+
+// unmasked prints what `debug` makes of a generated password, which the callback plugin that has the console never gets.
+func (c *Console) unmasked(kept, shown event.Event) {
+	resultOf := func(e event.Event) event.Result {
+		if item, ok := e.(event.ItemResult); ok {
+			return item.Result
+		}
+		result, _ := e.(event.Result)
+		return result
+	}
+	if r := resultOf(shown); r.Data != resultOf(kept).Data {
+		c.errorLine(toneOK, r.Host+" => "+c.dump(r))
+	}
 }
 
 // live shows what every style has between its own lines.

@@ -31,6 +31,14 @@ func (j *JSONLines) Handle(at time.Time, e event.Event) {
 		return
 	}
 	name, fields := describe(e)
+	switch e := e.(type) {
+	case event.Result:
+		j.withhold(e, fields)
+	case event.ItemResult:
+		j.withhold(e.Result, fields)
+	case event.Retry:
+		j.withhold(e.Result, fields)
+	}
 	line := object("version", jsonVersion, "time", timestamp(at), "event", name).Update(fields)
 	j.mu.Lock()
 	defer j.mu.Unlock()

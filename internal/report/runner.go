@@ -83,24 +83,28 @@ func NewRunner(job *RunnerJob, options Options) *Runner {
 func (r *Runner) Flush() {}
 
 // Handle writes an event.
-func (r *Runner) Handle(at time.Time, e event.Event) {
-	switch shown := e.(type) {
+func (r *Runner) Handle(at time.Time, e event.Event) { r.Show(at, e, e) }
+
+// Show implements event.Screen. An event's text is all the console that a job has, so that alone is made from shown.
+func (r *Runner) Show(at time.Time, e, shown event.Event) {
+	switch result := shown.(type) {
 	case event.Result:
-		e = r.sendDiff(at, shown)
+		result.ShowDiff = r.sendDiff(at, e.(event.Result))
+		shown = result
 	case event.ItemResult:
-		shown.Result = r.sendDiff(at, shown.Result)
-		e = shown
+		result.ShowDiff = r.sendDiff(at, e.(event.ItemResult).Result)
+		shown = result
 	}
-	r.console.Handle(at, e)
+	r.console.Show(at, e, shown)
 	name, fields := r.translate(at, e)
 	r.send(at, name, fields)
 }
 
-// sendDiff makes a result's diff an event of its own, and returns the result to show without it.
-func (r *Runner) sendDiff(at time.Time, result event.Result) event.Result {
+// sendDiff makes a result's diff an event of its own, and reports whether it is still to be shown.
+func (r *Runner) sendDiff(at time.Time, result event.Result) bool {
 	diff, _ := result.Data.Get("diff")
 	if !result.ShowDiff || result.Status != event.OK || diff == nil || r.console.layout == nil {
-		return result
+		return result.ShowDiff
 	}
 	if result.Changed {
 		r.console.mu.Lock()
@@ -109,8 +113,7 @@ func (r *Runner) sendDiff(at time.Time, result event.Result) event.Result {
 		r.console.mu.Unlock()
 	}
 	r.send(at, "runner_on_file_diff", r.onHost(result.Task, result.Host).Set("diff", diff))
-	result.ShowDiff = false
-	return result
+	return false
 }
 
 // send writes the text that the console holds as one event. With no name, ansible-runner takes each line as a verbose event.

@@ -157,6 +157,6 @@ func runnerStats(recap event.Recap) *value.Dict {
 		"rescued", count(func(s event.Stats) int { return s.Rescued }),
 		"ignored", count(func(s event.Stats) int { return s.Ignored }),
 		"processed", count(func(event.Stats) int { return 1 }),
-		"artifact_data", recap.Custom.Dict("_run").Copy(),
+		"artifact_data", recap.Unmasked.Dict("_run").Copy(),
 	)
 }

@@ -40,7 +40,11 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	}
 	// Ansible's action, unlike its module, puts a newline after a delimiter that has one.
 	var whole bytes.Buffer
-	open := func(path string) (io.ReadCloser, error) { return opener(t, path, a.Decrypt)() }
+	vaulted := false
+	open := func(path string) (io.ReadCloser, error) {
+		vaulted = vaulted || t.Diff && isVaulted(path)
+		return opener(t, path, a.Decrypt)()
+	}
 	if err := a.Join(ctx, &whole, dir, open, true); err != nil {
 		return nil, err
 	}
@@ -51,6 +55,9 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	t.Args.Delete("remote_src")
 	dropOptions(t.Args, a.Fragments)
 	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(a.Dest), 0o600)}})
+	if vaulted {
+		markAfter(result, wholly)
+	}
 	// copy reports a list of diffs, and assemble the one.
 	if diffs := result.List("diff"); diffs.Len() > 0 {
 		result.Set("diff", diffs.At(0))

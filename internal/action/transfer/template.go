@@ -69,7 +69,14 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := a.render(t, path, codec)
+	text, err := a.render(t, path)
+	if err != nil {
+		return nil, err
+	}
+	if text.Marks.Has(value.Secret) {
+		t.Bus.AddMarked(text)
+	}
+	data, err := codec.Encode(text.S)
 	if err != nil {
 		return nil, err
 	}
@@ -78,21 +85,19 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	dropOptions(t.Args, a.rendering)
-	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
+	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
+	markAfter(result, text)
+	return result, err
 }
 
-func (a templateArgs) render(t *action.Task, path string, codec pycodec.Codec) ([]byte, error) {
+func (a templateArgs) render(t *action.Task, path string) (value.Str, error) {
 	file := templatefile.File{
 		Name: a.Src.Value, Path: path, Dest: a.Dest.Value, SearchPath: t.SearchPath,
 		Managed: t.Config.AnsibleManaged, Loader: t.Files, Profile: t.Profile,
 	}
-	text, err := file.Render(t.Eval, jinja.FileOptions{
+	return file.Render(t.Eval, jinja.FileOptions{
 		VariableStart: a.VariableStart, VariableEnd: a.VariableEnd, BlockStart: a.BlockStart, BlockEnd: a.BlockEnd,
 		CommentStart: a.CommentStart, CommentEnd: a.CommentEnd,
 		Newline: a.Newline, TrimBlocks: a.TrimBlocks, LstripBlocks: a.LstripBlocks,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return codec.Encode(text.S)
 }

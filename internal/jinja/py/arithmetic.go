@@ -39,7 +39,7 @@ func Binary(op string, a, b value.Value) (value.Value, error) {
 			if len(x.S)+len(y.S) > MaxText {
 				return nil, ErrTooMuchText
 			}
-			return Derived(x, x.S+y.S).Marked(y.Marks & value.Spreading), nil
+			return SecretIn(Derived(x, x.S+y.S).Marked(y.Marks&value.Spreading), AppendSecrets(AppendSecrets(nil, x, 0), y, len(x.S))), nil
 		}
 		if op == "%" {
 			text, err := Percent(x.S, b)

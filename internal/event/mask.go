@@ -1,0 +1,169 @@
+package event
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/credential"
+	"muster/internal/value"
+)
+
+// find returns where text has known secrets, and what looks like a credential.
+func (r redactor) find(text string, how search) []credential.Span {
+	switch {
+	case r.audience == trusted || len(text) < minSecret:
+		return nil
+	case r.audience == asked:
+		// A key that `debug` prints may exist nowhere else.
+		how.skipShowable = true
+		return r.secrets.find(credential.FindInURLs(text), text, how)
+	}
+	return r.secrets.find(credential.Find(text), text, how)
+}
+
+func (r redactor) text(text string) string { return credential.MaskSpans(text, r.find(text, search{})) }
+
+// written masks text that the user wrote.
+func (r redactor) written(text string) string {
+	return credential.MaskSpans(text, r.find(text, search{skipWordy: true}))
+}
+
+// spans returns what is to be masked of s: its secret parts, and what a search finds in the others.
+func (r redactor) spans(s value.Str) []credential.Span {
+	if r.audience == trusted {
+		return nil
+	}
+	found := r.find(s.S, search{skipWordy: s.Marks.Has(value.Trusted) && !r.secrets.is(s.S)})
+	if r.byLooks {
+		return found
+	}
+	var marked []credential.Span
+	for _, part := range s.SecretSpans() {
+		if r.audience == asked && !part.Marks.Has(value.Withheld) {
+			found = slices.DeleteFunc(found, func(span credential.Span) bool { return span.Start < part.End && span.End > part.Start })
+		} else {
+			marked = append(marked, credential.Span{Start: part.Start, End: part.End})
+		}
+	}
+	return append(found, marked...)
+}
+
+func (r redactor) dict(d *value.Dict) *value.Dict {
+	masked, _ := r.value(d)
+	return masked.(*value.Dict)
+}
+
+func (r redactor) value(v value.Value) (masked value.Value, changed bool) {
+	switch v := v.(type) {
+	case value.Str:
+		if spans := r.spans(v); len(spans) > 0 {
+			return value.Str{S: credential.MaskSpans(v.S, spans), Marks: v.Marks & value.Unsafe}, true
+		}
+	case value.Int, value.BigInt:
+		if r.secrets.longest > 0 {
+			if digits := value.Text(v); len(digits) >= minValue && r.text(digits) == Mask {
+				return value.String(Mask), true
+			}
+		}
+	case *value.List:
+		return mapItems(v, r.value)
+	case *value.Dict:
+		return r.entries(v)
+	}
+	return v, false
+}
+
+// mapItems copies a list only if change alters an item.
+func mapItems(list *value.List, change func(value.Value) (value.Value, bool)) (value.Value, bool) {
+	var items []value.Value
+	for i, item := range list.Items() {
+		if item, changed := change(item); changed {
+			if items == nil {
+				items = slices.Clone(list.Items())
+			}
+			items[i] = item
+		}
+	}
+	if items == nil {
+		return list, false
+	}
+	return value.NewList(items...), true
+}
+
+// entries keeps every entry in its place. Keys that are equal once masked are numbered.
+func (r redactor) entries(d *value.Dict) (value.Value, bool) {
+	var out *value.Dict
+	done := 0
+	for key, item := range d.All() {
+		name, _ := value.AsString(key)
+		maskedName, changed := r.key(key), false
+		if name == "diff" {
+			item, changed = r.diff(item)
+		} else {
+			item, changed = r.value(item)
+		}
+		if out == nil && (changed || maskedName != name) {
+			out = firstEntries(d, done)
+		}
+		if done++; out == nil {
+			continue
+		}
+		if maskedName != name {
+			key = value.String(maskedName)
+			for n := 2; out.HasKey(key) || d.HasKey(key); n++ {
+				key = value.String(fmt.Sprintf("%s (%d)", maskedName, n))
+			}
+		}
+		out.SetKey(key, item)
+	}
+	if out == nil {
+		return d, false
+	}
+	return out, true
+}
+
+// key masks the text of a key. Those of a vault file are marked, yet they are names, so it goes by the search alone.
+func (r redactor) key(key value.Value) string {
+	name, _ := value.AsString(key)
+	spans := r.find(name, search{})
+	if len(spans) == 0 {
+		return name
+	}
+	return credential.MaskSpans(name, slices.DeleteFunc(spans, func(span credential.Span) bool {
+		return span.End-span.Start < minWord && isWord(name[span.Start:span.End])
+	}))
+}
+
+func firstEntries(d *value.Dict, count int) *value.Dict {
+	out := value.NewDictSize(d.Len())
+	for key, item := range d.All() {
+		if out.Len() == count {
+			break
+		}
+		out.SetKey(key, item)
+	}
+	return out
+}
+
+// assigned returns the literals that text gives to the names of credentials, apart from switches.
+func assigned(text string) []credential.Span {
+	return slices.DeleteFunc(credential.Assigned(text), func(span credential.Span) bool {
+		return isKeyword(strings.Trim(text[span.Start:span.End], `"',;`))
+	})
+}
+
+// maskLines masks the spans a line at a time, so that every line keeps its number.
+func maskLines(text string, spans []credential.Span) string {
+	var parts []credential.Span
+	for _, span := range spans {
+		at := span.Start
+		for line := range strings.Lines(text[span.Start:span.End]) {
+			if content := strings.TrimRight(line, "\r\n"); content != "" {
+				parts = append(parts, credential.Span{Start: at, End: at + len(content)})
+			}
+			at += len(line)
+		}
+	}
+	return credential.MaskSpans(text, parts)
+}
