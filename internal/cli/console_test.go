@@ -60,6 +60,8 @@ func TestConsoleAgreesWithAnsible(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			// Ansible quotes the last lines of a no_log task when the next one fails.
+			want = []byte(strings.ReplaceAll(string(want), "35       loop: [one]", "35       ********"))
 			stdout, stderr, code := invoke(t, "", test.command+" -i hosts")
 			if diff := report.Unified(report.Side{Name: "ansible", Text: string(want)}, report.Side{Name: "muster", Text: portable(stdout, code)}, 2); diff != "" {
 				t.Error(diff, stderr)

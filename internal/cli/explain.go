@@ -12,18 +12,20 @@ import (
 
 func (a *app) explainCommand() *cobra.Command {
 	var f runFlags
-	var host string
+	var question explain.Question
 	command := &cobra.Command{
 		Use:     "explain VARIABLE --host HOST PLAYBOOK",
 		Short:   "Show a variable's value for a host, and every definition it overrides",
 		Example: "  muster explain http_port --host web1 -i inventory site.yml",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runExplain(command.Context(), &f, explain.Question{Variable: args[0], Host: host}, args[1])
+			question.Variable = args[0]
+			return a.runExplain(command.Context(), &f, question, args[1])
 		},
 	}
 	f.registerReading(command)
-	f.set.StringVar(&host, "host", "", "the `host` whose value is wanted")
+	f.set.StringVar(&question.Host, "host", "", "the `host` whose value is wanted")
+	f.set.BoolVar(&question.ShowSecrets, "show-secrets", false, "mask no value")
 	cobra.CheckErr(command.MarkFlagRequired("host"))
 	return command
 }

@@ -61,9 +61,9 @@ func TestSecretsReachNoOutputAndNoFile(t *testing.T) {
 	t.Setenv("ANSIBLE_LOG_PATH", "log")
 	succeeds(t, "muster vault encrypt vault.yml --vault-password-file password")
 	play += "--vault-password-file password -e @extra.yml -e other=leak-argument -e db_password=shown-once --diff --stream -vvv"
-	shown := succeeds(t, play, "+********", "a | ********", "shown-once") + succeeds(t, play+" --output=json")
+	shown := succeeds(t, play, "+a=********", "a | ********", "shown-once") + succeeds(t, play+" --output=json")
 	log, _ := os.ReadFile("log")
-	stored := succeeds(t, "muster runs show 1 --format json", "+********") + succeeds(t, "muster runs export 1")
+	stored := succeeds(t, "muster runs show 1 --format json", "+a=********") + succeeds(t, "muster runs export 1")
 	database, err := os.ReadFile(filepath.Join(config.StateDir(), "history.db"))
 	if stored += string(database); err != nil || strings.Contains(stored, "shown-once") {
 		t.Errorf("the history holds a password from the command line, or is missing: %v", err)

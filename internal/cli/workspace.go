@@ -148,7 +148,7 @@ func (w *workspace) load(ctx context.Context, playbookDir string) (err error) {
 	w.templates = &jinja.Env{
 		Profile: w.profile, Plugins: w.plugins, Decrypt: w.keyring.DecryptValue, Warn: w.bus.WarnOfData, OnSecret: w.bus.AddMarked, Hushed: w.bus.Hushed,
 		Native: w.config.Jinja2Native, AllowBrokenConditionals: w.config.AllowBrokenConditionals,
-		Load: func(name string) (*diag.Source, error) { return w.loader.Source(filepath.Join(w.playbookDir, name)) },
+		Load: func(name string) (*diag.Source, error) { return w.loader.Text(filepath.Join(w.playbookDir, name)) },
 	}
 	if w.extraVars, err = w.readExtraVars(); err != nil {
 		return err

@@ -13,7 +13,7 @@ func TestNames(t *testing.T) {
 	}{
 		{Name, "password db_password PGPASSWORD --api-key clientSecret ansible_become_pass dbpass rootpw pwd apikey APIKey secret_key_base " +
 			"aws_secret_access_key license_key vault.token password2 Authorization password_hash wifi_psk secret_id credentials",
-			"key name bypass passed passive tokenizer password_file passwordFile update_password public_key apt_key token_url secret_name " +
+			"key name PWD OLDPWD bypass passed passive tokenizer password_file passwordFile update_password public_key apt_key token_url secret_name " +
 				"PasswordAuthentication keyboard author passwordless_sudo key_id"},
 		{Parameter, "key sig token private_token X-Amz-Signature X-Amz-Credential auth api_key jsessionid", "author version design arch keyword"},
 		{Header, "Authorization Cookie X-Api-Key PRIVATE-TOKEN X-Auth-User X-JFrog-Art-Api", "Accept User-Agent Range If-Modified-Since"},

@@ -16,7 +16,7 @@ const Mask = "********"
 // db_password, PGPASSWORD, --api-key and clientSecret do; password_file, public_key and bypass do not.
 func Name(name string) bool {
 	words := split(name)
-	if len(words) == 0 || describes(words) {
+	if len(words) == 0 || name == "PWD" || describes(words) {
 		return false
 	}
 	last := len(words) - 1

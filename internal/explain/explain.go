@@ -11,13 +11,17 @@ import (
 	"muster/internal/diag"
 	"muster/internal/engine"
 	"muster/internal/event"
+	"muster/internal/jinja"
 	"muster/internal/playbook"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
 
 // Question names a variable, or a part of one such as settings.port, on a host.
-type Question struct{ Variable, Host string }
+type Question struct {
+	Variable, Host string
+	ShowSecrets    bool
+}
 
 // name is the variable itself, without attributes or subscripts.
 func (q Question) name() string {
@@ -70,7 +74,10 @@ func Explain(ctx context.Context, e *engine.Engine, book *playbook.Playbook, q Q
 			Help: cmp.Or(diag.DidYouMean(q.name(), names), "Facts, and what dynamic includes bring, exist only during a run."),
 		}
 	}
-	return text.String(), nil
+	if q.ShowSecrets {
+		return text.String(), nil
+	}
+	return e.Bus.MaskWritten(text.String()), nil
 }
 
 func (x *explanation) explainPlay() error {
@@ -120,14 +127,19 @@ func (x *explanation) explainTask(t *playbook.Task) error {
 }
 
 func (x *explanation) render(scope *vars.Scope, winner playbook.Layer) string {
-	eval := x.Jinja.Evaluator(x.ctx, scope)
+	guard := &guarded{Scope: scope}
+	eval := x.Jinja.Evaluator(x.ctx, guard)
 	eval.PureOnly = true
 	v, err := eval.Expression(value.Written(x.Variable, diag.Pos{}))
 	switch _, unknown := v.(value.Unknown); {
+	case err != nil && eval.Touched().Has(value.Secret) && !jinja.IsUndefined(err) && !x.ShowSecrets:
+		return "(not known before the run: an expression fails on a secret; --show-secrets says why)"
 	case err != nil:
 		return "(not known before the run: " + err.Error() + ")"
 	case unknown:
 		return "(not known before the run: it needs a lookup or a random value)"
+	case guard.readNumber && !x.ShowSecrets:
+		return event.Mask
 	}
 	return x.masked(v, winner)
 }
@@ -146,42 +158,4 @@ func (x *explanation) describe(definitions []playbook.Layer) string {
 		fmt.Fprintf(&out, "    %-10s  %s: %s\n", verdict, where, x.masked(raw, layer))
 	}
 	return out.String()
-}
-
-// masked hides what came from a vault, and whatever is named like a password.
-func (x *explanation) masked(v value.Value, from playbook.Layer) string {
-	if pos := from.Vars.KeyPos(x.name()); pos.IsValid() && pos.Src.Secret {
-		return event.Mask
-	}
-	return value.Repr(mask(x.Variable, v))
-}
-
-func mask(name string, v value.Value) value.Value {
-	name = strings.ToLower(name)
-	if strings.HasSuffix(name, "pass") || slices.ContainsFunc([]string{"password", "passwd", "passphrase", "secret", "token"}, func(word string) bool {
-		return strings.Contains(name, word)
-	}) {
-		return value.String(event.Mask)
-	}
-	switch v := v.(type) {
-	case value.Vaulted:
-		return value.String(event.Mask)
-	case value.Str:
-		if v.Marks.Has(value.Secret) {
-			return value.String(event.Mask)
-		}
-	case *value.List:
-		out := value.NewList()
-		for _, item := range v.Items() {
-			out.Append(mask("", item))
-		}
-		return out
-	case *value.Dict:
-		out := value.NewDict()
-		for key, item := range v.All() {
-			out.SetKey(key, mask(value.Text(key), item))
-		}
-		return out
-	}
-	return v
 }

@@ -44,7 +44,7 @@ func csvFile(c call, terms []value.Value) ([]value.Value, error) {
 		if err := c.bind(&o, inline.Update(options)); err != nil {
 			return nil, err
 		}
-		text, _, err := c.read(o.File, o.Encoding)
+		text, _, err := c.readText(o.File, o.Encoding)
 		if err != nil {
 			return nil, err
 		}

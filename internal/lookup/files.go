@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/content"
+	"muster/internal/datafile/textfile"
 	"muster/internal/diag"
 	"muster/internal/jinja"
 	"muster/internal/jinja/py"
@@ -41,6 +42,15 @@ func (c call) read(name, encoding string) (value.Str, *diag.Source, error) {
 		return value.String(text).Marked(value.Secret), src, err
 	}
 	return value.String(text), src, err
+}
+
+// readText is read for a file that is parsed, and would give nothing if it were in another encoding than the one named.
+func (c call) readText(name, encoding string) (value.Str, *diag.Source, error) {
+	text, src, err := c.read(name, encoding)
+	if err == nil {
+		err = textfile.Check(&diag.Source{Path: src.Path, Text: text.S})
+	}
+	return text, src, err
 }
 
 func file(c call, name string) ([]value.Value, error) {

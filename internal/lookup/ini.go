@@ -37,7 +37,7 @@ func iniValue(c call, term string) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, src, err := c.read(o.File, o.Encoding)
+	text, src, err := c.readText(o.File, o.Encoding)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/inventory"
+	"muster/internal/credential"
 	"muster/internal/jinja"
 	"muster/internal/module"
 	"muster/internal/pyregex"
@@ -45,7 +46,7 @@ func environment(c call, term string) ([]value.Value, error) {
 	if len(words) == 0 {
 		return nil, errors.New("the name of an environment variable is required")
 	} else if text, set := os.LookupEnv(words[0]); set {
-		return one(value.String(text)), nil
+		return one(value.String(text).Marked(givenAs(words[0]))), nil
 	}
 	fallback, given := c.options.Get("default")
 	if c.options.Has(jinja.NoDefault) {
@@ -54,6 +55,14 @@ func environment(c call, term string) ([]value.Value, error) {
 		fallback = value.String("")
 	}
 	return one(fallback), nil
+}
+
+// givenAs returns the marks of an environment variable. A credential there is for `debug` to show, and for nothing to keep.
+func givenAs(name string) value.Marks {
+	if credential.Name(name) {
+		return value.Generated
+	}
+	return 0
 }
 
 func setting(c call, name string) ([]value.Value, error) {

@@ -2,10 +2,9 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"muster/internal/credential"
 	"muster/internal/event"
 	"muster/internal/value"
 )
@@ -122,40 +121,11 @@ func cutText(text string, limit int) string {
 
 func cutMark(n int, unit string) string { return fmt.Sprintf("[muster cut %s here]", Count(n, unit)) }
 
-// secretAssignment matches `name: literal` and `name=literal`. Templates, tags and block scalars are no literals.
-var secretAssignment = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		name   = `\b(?:[\w.-]*(?:password|passwd|passphrase|secret|token|api_?key|access_key|secret_key|[_.-]pass|[_.-]pwd)|pass|pwd)`
-		quoted = `"[^"{\n][^"\n]*"|'[^'{\n][^'\n]*'`
-	)
-	return regexp.MustCompile(`(?i)(` + name + `["']?:[ \t]+)(?:` + quoted + `|[^\s"'{!|>#&*\[][^\r\n]*)` +
-		`|(` + name + `[ \t]*=[ \t]*)(?:` + quoted + `|[^\s"'{=]\S*)`)
-})
-
 // StoredSource returns a file's text as it is recorded: inert, within the size limit,
 // and without the literal values of names that suggest a credential.
 func StoredSource(text string) string {
 	if len(text) > sourceLimit {
 		text = text[:sourceLimit] + "\n" + cutMark(len(text)-sourceLimit, "byte") + "\n"
 	}
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		// Most lines are spared the far slower regular expression.
-		if MentionsCredential(line) {
-			line = secretAssignment().ReplaceAllString(line, "${1}${2}"+event.Mask)
-		}
-		out.WriteString(line)
-	}
-	return Inert(out.String())
-}
-
-// MentionsCredential reports whether text has a word that the names of credentials tend to have.
-func MentionsCredential(text string) bool {
-	text = strings.ToLower(text)
-	for _, word := range [...]string{"pass", "pwd", "secret", "token", "key", "credential"} {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
+	return Inert(credential.MaskSource(text))
 }
