@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
@@ -95,7 +96,9 @@ func (f *Fetcher) Describe(ctx context.Context, use Use, r FileRequest) (store.E
 				if err == nil && known.IsCurrent(info) {
 					return last, nil
 				}
-				return r.entry(info, info.Size), err
+				entry := r.entry(info, info.Size)
+				entry.Replaced = replacedAt(last, entry)
+				return entry, err
 			})
 		})
 	if err != nil {
@@ -219,12 +222,36 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 		} else if err != nil {
 			return store.Entry{}, err
 		}
-		return r.keep(s, use, in, info, pin)
+		entry, err := r.verified(in, info, pin)
+		if err != nil {
+			return store.Entry{}, err
+		}
+		entry.Asker, entry.Source = r.asker(s), s.Source(use.Route.Host, info.Target())
+		entry.Replaced, entry.Private = replacedAt(last, entry), use.private(entry.Ref)
+		if err := in.Commit(); err != nil {
+			return store.Entry{}, err
+		}
+		return entry, s.Add(entry)
 	})
 }
 
-// keep stores a finished download, if it is what was asked for.
-func (r FileRequest) keep(s *store.Store, use Use, in *intake, info web.Info, pin string) (store.Entry, error) {
+// replacedAt returns the Replaced of an entry that follows another. In check mode it has no digest to go by.
+func replacedAt(last, now store.Entry) time.Time {
+	sameLook := now.Size == last.Size && now.Header.Get("Last-Modified") == last.Header.Get("Last-Modified")
+	if now.Digest == last.Digest || now.Digest == "" && sameLook {
+		return last.Replaced
+	}
+	modified, err := http.ParseTime(now.Header.Get("Last-Modified"))
+	seen, seenErr := http.ParseTime(last.Header.Get("Date"))
+	if err != nil || seenErr != nil || modified.After(seen) {
+		return time.Time{}
+	}
+	// Dates have whole seconds, and a host may have got the other file within this one.
+	return time.Now().UTC().Truncate(time.Second).Add(time.Second)
+}
+
+// verified describes a finished download, if it is what was asked for.
+func (r FileRequest) verified(in *intake, info web.Info, pin string) (store.Entry, error) {
 	entry := r.entry(info, in.Size())
 	entry.Digest, entry.Sums = in.Digest(), map[string]string{"sha256": strings.TrimPrefix(in.Digest(), "sha256:")}
 	for algorithm, sum := range in.sums {
@@ -236,11 +263,7 @@ func (r FileRequest) keep(s *store.Store, use Use, in *intake, info web.Info, pi
 	if pin != "" && entry.Digest != pin {
 		return store.Entry{}, mismatch("it is locked to %s, but the server now sends %s", pin, entry.Digest)
 	}
-	if err := in.Commit(); err != nil {
-		return store.Entry{}, err
-	}
-	entry.Asker, entry.Source, entry.Private = r.asker(s), s.Source(use.Route.Host, info.Target()), use.private(entry.Ref)
-	return entry, s.Add(entry)
+	return entry, nil
 }
 
 func (r FileRequest) entry(info web.Info, size int64) store.Entry {

@@ -1,9 +1,13 @@
 package commands
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	. "muster/internal/artifact/imagetest"
 	"muster/internal/artifact/store"
@@ -23,6 +27,28 @@ func TestAStaleChecksumIsNotServedFromAWarmStore(t *testing.T) {
 			p.has("got"+version, "")
 		}
 		p.has("muster.lock", "")
+	}
+}
+
+func TestHostsDoNotKeepAFileThatWasRolledBack(t *testing.T) {
+	www := newProject(t, nil)
+	server := httptest.NewServer(http.FileServer(http.Dir(www.dir)))
+	defer server.Close()
+	publish := func(text string, year int) {
+		www.write("latest", text)
+		Must(0, os.Chtimes(www.dir+"/latest", time.Time{}, time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)))
+	}
+	for _, module := range []string{"get_url", "muster.builtin.artifact"} {
+		p := newProject(t, map[string]string{"inventory": oneHost, "site.yml": tasks(`  - ` + module + `: {url: "` + server.URL + `/latest", dest: "{{ playbook_dir }}/got"}`)})
+		p.env = append(p.env, "MUSTER_FETCH_VIA=controller")
+		publish("new", 2022)
+		p.play().exits(0)
+		p.play("--check").exits(0).says("changed=0")
+		publish("old", 2020)
+		p.play("--check").exits(0).says("changed=1")
+		p.play().exits(0).says("changed=1")
+		p.has("got", "old")
+		p.play().exits(0).says("changed=0")
 	}
 }
 

@@ -233,6 +233,10 @@ func (s *supplier) reply(entry store.Entry, err error) (io.ReadCloser, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	// A host that has the withdrawn file must not take it for the newer one.
+	if !entry.Replaced.IsZero() {
+		reply.Header.Set("Last-Modified", entry.Replaced.Format(http.TimeFormat))
+	}
 	// A locked file replaces any other, however new that is.
 	if s.fetcher.Locks(entry.Ref) {
 		reply.Header.Del("Last-Modified")

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"time"
 )
 
 // archive is a tar file that is read in place.
@@ -112,7 +113,7 @@ func (s *Store) selection(entries []Entry) (ix index, digests []string, err erro
 		if err != nil {
 			return ix, nil, err
 		}
-		e.Asker, e.Source, e.Header = "", "", e.Header.Clone()
+		e.Asker, e.Source, e.Replaced, e.Header = "", "", time.Time{}, e.Header.Clone()
 		for _, name := range []string{"Date", "ETag", "Last-Modified"} {
 			e.Header.Del(name)
 		}

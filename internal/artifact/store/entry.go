@@ -60,6 +60,8 @@ type Entry struct {
 	Source   string `json:"source,omitempty"`
 	// Header holds the server's headers that name and date the file.
 	Header http.Header `json:"header,omitempty"`
+	// Replaced is when the file was found to have taken another's place, if its own date is from before that one's time.
+	Replaced time.Time `json:"replaced,omitzero"`
 	// Sums holds a file's other checksums, by algorithm.
 	Sums map[string]string `json:"sums,omitempty"`
 	// Asker tells apart requests for one URL that differ in their login, their headers or their mirrors.
