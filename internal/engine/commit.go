@@ -107,7 +107,9 @@ func (r *round) storeFacts(x *execution, o *outcome) {
 		}
 		if o.action != setFact || o.cacheable {
 			recipient.AddFacts(facts)
-			r.Bus.Emit(event.Facts{Host: recipient.Name, Facts: recipient.Facts()})
+			if !o.noLog {
+				r.Bus.Emit(event.Facts{Host: recipient.Name, Facts: facts})
+			}
 		}
 	}
 }

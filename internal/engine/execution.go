@@ -43,6 +43,9 @@ func (x *execution) execute() {
 	if x.scope, x.abort = x.Vars.Scope(x.ctx, x.play, x.task, x.host.vars); x.abort != nil {
 		return
 	}
+	if x.event.NoLog {
+		defer x.Bus.Hush()()
+	}
 	x.emit(event.HostStarted{Task: x.event, Host: x.host.name})
 	if x.task.Loop != nil {
 		x.outcome = x.loop()
@@ -83,6 +86,6 @@ func (x *execution) report(o *outcome) event.Result {
 		Task: x.event, Host: x.host.name, DelegatedTo: o.delegateName, DelegatedAddress: o.delegateVia,
 		Status: o.status, Changed: o.changed(), Ignored: o.ignored, Rescued: o.status == event.Failed && !o.ignored && x.frame.rescued,
 		NoLog: o.noLog, Data: o.data, ShowData: o.showData, ShowDiff: o.showDiff, Loop: o.items != nil, Err: o.err, Python: o.python,
-		Started: o.started, Duration: time.Since(o.started),
+		Registered: x.task.Register != "", Started: o.started, Duration: time.Since(o.started),
 	}
 }

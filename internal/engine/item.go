@@ -47,6 +47,9 @@ func (it *item) run() *outcome {
 		o.noLog = true
 		it.warnf(it.task.Pos, "Invalid no_log value for task, output will be masked: %v", hiding.err)
 	}
+	if o.noLog {
+		defer it.Bus.Hush()()
+	}
 	if err := it.carryOut(hiding.err); err != nil {
 		o.unprepared = !it.attempted
 		o.takeError(err, it.task.Pos, it.Profile.PlainErrors)

@@ -29,7 +29,7 @@ type copyArgs struct {
 func Copy() action.Action {
 	cache := new(sources)
 	return action.Action{OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
-		return runCopy(ctx, t, cache)
+		return keepingSecrets(t, func() (*value.Dict, error) { return runCopy(ctx, t, cache) })
 	}}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/action"
+	"muster/internal/datafile/textfile"
 	"muster/internal/jinja"
 	"muster/internal/module"
 	"muster/internal/module/fileops"
@@ -56,14 +57,14 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	case a.Newline != "\n" && a.Newline != "\r" && a.Newline != "\r\n":
 		return nil, module.Failf("newline_sequence needs to be one of: \n, \r or \r\n")
 	}
-	codec, err := pycodec.Named(a.Encoding)
-	if err != nil {
-		t.UsedPython = err.Error()
-		return t.Python.RunAction(ctx, t, t.Action)
-	}
 	path, err := t.FindFile("templates", a.Src.Value)
 	if err != nil {
 		return nil, err
+	}
+	codec, err := pycodec.Named(a.Encoding)
+	if err != nil {
+		t.UsedPython = err.Error()
+		return renderInPython(ctx, t, path)
 	}
 	info, err := fileops.Stat(path)
 	if err != nil {
@@ -88,6 +89,18 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
 	markAfter(result, text)
 	return result, err
+}
+
+// renderInPython checks the template first, since Ansible would deploy a UTF-16 one unrendered.
+func renderInPython(ctx context.Context, t *action.Task, path string) (*value.Dict, error) {
+	src, err := t.Files.Source(path)
+	if err == nil {
+		err = textfile.Check(src)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.Python.RunAction(ctx, t, t.Action)
 }
 
 func (a templateArgs) render(t *action.Task, path string) (value.Str, error) {
