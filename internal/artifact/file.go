@@ -34,21 +34,34 @@ func (r FileRequest) Ref() store.Ref {
 
 // terms are what, beside the reference, may change the answer. They are empty for a plain request.
 func (r FileRequest) terms() string {
-	if r.Username == "" && r.Decompress && r.Headers.Len() == 0 && r.Mirrors == nil && r.URL == web.Reference(r.URL) {
+	if r.Username == "" && r.Decompress && r.Headers.Len() == 0 && r.URL == web.Reference(r.URL) {
 		return ""
 	}
-	return fmt.Sprintf("%q %t", []any{r.URL, r.Username, r.Password, value.Repr(r.Headers.Copy()), r.Mirrors}, r.Decompress)
+	return fmt.Sprintf("%q %t", []any{r.URL, r.Username, r.Password, value.Repr(r.Headers.Copy())}, r.Decompress)
 }
 
-func (r FileRequest) asker(s *store.Store) string {
-	if terms := r.terms(); terms != "" {
+// asker returns the Asker of what an address serves for the request: its own address, or a mirror.
+func (r FileRequest) asker(s *store.Store, address string) string {
+	switch terms := r.terms(); {
+	case address != r.URL:
+		return s.Seal(terms + "\x00" + address)
+	case terms != "":
 		return s.Seal(terms)
 	}
 	return ""
 }
 
+// askers are those whose entries may answer the request.
+func (r FileRequest) askers(s *store.Store) []string {
+	askers := []string{r.asker(s, r.URL)}
+	for _, mirror := range r.Mirrors {
+		askers = append(askers, r.asker(s, mirror))
+	}
+	return askers
+}
+
 func (r FileRequest) details() string {
-	return fmt.Sprintf("%q %t", []string{r.terms(), r.Checksum.Algorithm, r.Checksum.Hex}, r.ValidateCerts)
+	return fmt.Sprintf("%q %t", []any{r.terms(), r.Mirrors, r.Checksum.Algorithm, r.Checksum.Hex}, r.ValidateCerts)
 }
 
 // File makes sure that the store has a file. One that the address has served before with the right checksum
@@ -131,12 +144,12 @@ func (f *Fetcher) storedFile(s *store.Store, r FileRequest, pin string) (store.E
 	if pin == "" && r.Checksum.Hex == "" {
 		return store.Entry{}, false, nil
 	}
-	asker := r.asker(s)
+	askers := r.askers(s)
 	entry, found, err := s.Find(r.Ref(), func(e store.Entry) bool {
 		if pin == "" {
-			return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex && e.Asker == asker && s.Has(e.Digest)
+			return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex && slices.Contains(askers, e.Asker) && s.Has(e.Digest)
 		}
-		return e.Digest == pin && (!f.options.Locking || e.Asker == asker || e.Asker == store.UnknownAsker) && s.Has(pin)
+		return e.Digest == pin && (!f.options.Locking || slices.Contains(askers, e.Asker) || e.Asker == store.UnknownAsker) && s.Has(pin)
 	})
 	if found && err == nil {
 		err = verifyStored(s, entry, r.Checksum)
@@ -190,8 +203,8 @@ func (f *Fetcher) eachAddress(use Use, r FileRequest, try func(web.Client, downl
 
 // lastCopy returns what the request last led to, if a server may confirm it.
 func lastCopy(s *store.Store, use Use, r FileRequest, pin string) (store.Entry, web.Copy, error) {
-	asker := r.asker(s)
-	last, found, err := s.Find(r.Ref(), func(e store.Entry) bool { return e.Asker == asker })
+	askers := r.askers(s)
+	last, found, err := s.Find(r.Ref(), func(e store.Entry) bool { return slices.Contains(askers, e.Asker) })
 	if !found || pin != "" || !s.Has(last.Digest) || verifyStored(s, last, r.Checksum) != nil {
 		return store.Entry{}, web.Copy{}, err
 	}
@@ -226,7 +239,7 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 		if err != nil {
 			return store.Entry{}, err
 		}
-		entry.Asker, entry.Source = r.asker(s), s.Source(use.Route.Host, info.Target())
+		entry.Asker, entry.Source = r.asker(s, request.URL), s.Source(use.Route.Host, info.Target())
 		entry.Replaced, entry.Private = replacedAt(last, entry), use.private(entry.Ref)
 		if err := in.Commit(); err != nil {
 			return store.Entry{}, err

@@ -68,9 +68,10 @@ func filePerPlatform(t *testing.T, w *world, files map[string][]byte) {
 	w.play(t, "h1", listed, "--check").wantChanged(t, true)
 	w.wantRequests(t, "GET /tool", 0)
 	w.play(t, "all", listed).wantChanged(t, true)
-	for _, path := range []string{"/tool-amd64.tar", "/tool-arm64.tar", "/SHA256SUMS"} {
+	for _, path := range []string{"/tool-amd64.tar", "/tool-arm64.tar"} {
 		w.wantRequests(t, "GET "+path, 1)
 	}
+	w.wantRequests(t, "HEAD /SHA256SUMS", 1)
 	for host, arch := range map[string]string{"h1": "amd64", "h2": "amd64", "h4": "arm64"} {
 		w.wantOutput(t, host, "cat /opt/tool/tool; stat -c ' %U %a' /opt/tool/tool", arch+" deploy 755")
 	}

@@ -64,7 +64,7 @@ type Entry struct {
 	Replaced time.Time `json:"replaced,omitzero"`
 	// Sums holds a file's other checksums, by algorithm.
 	Sums map[string]string `json:"sums,omitempty"`
-	// Asker tells apart requests for one URL that differ in their login, their headers or their mirrors.
+	// Asker tells apart requests for one URL that differ in their login or their headers, and what a mirror served.
 	Asker string `json:"asker,omitempty"`
 
 	// manifest is the image's own, or one that wraps the file. listed is what the index points to: the same,
