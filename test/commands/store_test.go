@@ -108,3 +108,12 @@ func TestALockFileHidesWhatItHadSpelledOut(t *testing.T) {
 	}
 	p.play("--locked", "--bundle=b.tar").exits(0)
 }
+
+// testdata/formats-2 holds a store of format 2 with a sealed entry. Like the first, it is never written anew.
+func TestTheSecondStoreAnswersWithoutItsOrigin(t *testing.T) {
+	p := newProject(t, map[string]string{"inventory": oneHost})
+	Must(0, os.CopyFS(p.dir, os.DirFS("testdata/formats-2")))
+	p.env = append(p.env, "MUSTER_STORE_DIR=store")
+	p.play().exits(0)
+	p.has("tool", "one\n")
+}
