@@ -67,11 +67,13 @@ func rules(d *desk) {
 
 // secrets rotates a key between a refresh and its rollback, with a step whose diff has the old and the new one.
 func secrets(d *desk) {
-	const flags = " -i amd64 --limit h1 --diff -e plain=hush-extra --output json >> events"
+	const flags = " -i amd64 --limit h1 --diff -e plain=hush-unused -e db_password=hush-extra --output json >> events"
 	for range 2 {
 		d.publish("web", "debian@12", "amd64", "edge")
 		d.write("probe/role/tasks/configure.yml", `
 - copy: {content: "value {{ app.config.key }}\n", dest: "{{ muster_app_root }}.conf"}
+- debug: {msg: "with {{ db_password }} and {{ app.config.key }}"}
+- {command: "false {{ db_password }} {{ app.config.key }}", ignore_errors: true}
 - shell: cat {{ muster_app_root }}.conf /proc/[0-9]*/cmdline > {{ muster_app_root }}.seen || true
 `)
 		d.run("muster app publish probe --release stable", 0)
