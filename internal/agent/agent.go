@@ -37,7 +37,7 @@ type agent struct {
 	tempDirs map[string]bool
 }
 
-// Serve answers calls until r ends. It then stops what is running and removes what it made.
+// Serve answers calls until r ends. It then lets what has begun finish, and removes what it made.
 func Serve(r io.Reader, w io.Writer, options Options) error {
 	a := &agent{Options: options, children: map[wire.Route]*child{}, tempDirs: map[string]bool{}}
 	a.server = wire.NewServer(w, a)
@@ -47,16 +47,19 @@ func Serve(r io.Reader, w io.Writer, options Options) error {
 
 func (a *agent) cleanUp() {
 	a.mu.Lock()
-	children, tempDirs := a.children, a.tempDirs
-	a.children, a.tempDirs = map[wire.Route]*child{}, map[string]bool{}
+	children := a.children
+	a.children = map[wire.Route]*child{}
 	a.mu.Unlock()
 	var stopping sync.WaitGroup
-	defer stopping.Wait()
 	for _, c := range children {
 		stopping.Go(c.stop)
 	}
+	stopping.Wait()
+	a.server.Linger()
 	closeModules()
-	for dir := range tempDirs {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for dir := range a.tempDirs {
 		os.RemoveAll(dir)
 	}
 }
@@ -85,7 +88,22 @@ func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Respons
 	if req.Async != nil {
 		return a.startJob(ctx, req)
 	}
+	if !Traits(req).Stoppable {
+		ctx = context.WithoutCancel(ctx)
+	}
 	return runModule(ctx, req)
+}
+
+// Traits returns those of a call: it is Stoppable if all its modules are, and has each other trait if any has.
+func Traits(requests ...*module.Request) module.Traits {
+	all := module.Traits{Stoppable: true}
+	for _, req := range requests {
+		if m := builtin.Table()[req.Module]; m != nil {
+			all.Forked, all.Downloads = all.Forked || m.Traits.Forked, all.Downloads || m.Traits.Downloads
+			all.Stoppable = all.Stoppable && m.Traits.Stoppable
+		}
+	}
+	return all
 }
 
 // The names of the agent's own services, which no module can have.

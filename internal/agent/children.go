@@ -48,7 +48,7 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 		return nil, err
 	}
 	route := wire.Route(Int(args, "route"))
-	c := &child{Process: p, relayed: a.server.Relay(route, p.Stdout, p.Stdin)}
+	c := &child{Process: p, relayed: a.server.Relay(route, p.Stdout, p.Stdin, p.Abandon)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.children[route] = c
@@ -58,6 +58,9 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 // startChild lets root run this agent's own file. Others cannot read it, so they keep a copy of their own,
 // as root must too when the file has gone or lies on a network share.
 func (a *agent) startChild(ctx context.Context, b launch.Become) (*launch.Process, error) {
+	if b.Method == launch.SameUser {
+		return launch.StartChild(ctx, b, a.Path)
+	}
 	if b.ToRoot() && a.Mode != launch.Transient {
 		p, err := launch.StartChild(ctx, b, a.Path)
 		if _, exited := errors.AsType[*launch.ExitError](err); !exited {

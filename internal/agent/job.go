@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
-	"syscall"
 	"time"
 
 	"muster/internal/agent/launch"
@@ -29,12 +27,7 @@ const (
 func (a *agent) startJob(ctx context.Context, req *module.Request) *module.Response {
 	detached := *req
 	detached.Outputs = nil
-	cmd := exec.Command(a.Path, launch.Flag, "job")
-	if _, err := os.Stat(a.Path); err != nil {
-		cmd.Path = runningFile
-	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	p, err := launch.Start(cmd)
+	p, err := launch.Start(launch.Detached(a.Path, launch.Flag, "job"))
 	if err != nil {
 		return failure(fmt.Errorf("cannot start the background job: %w", err))
 	}
@@ -79,7 +72,7 @@ func (j *job) Handle(ctx context.Context, req *module.Request) *module.Response 
 	defer close(answered)
 	req.Planned = sync.OnceFunc(func() { close(underWay) })
 	j.running.Go(func() {
-		response := runWithin(req.Async.Limit, req)
+		response := j.runWithin(req.Async.Limit, req)
 		if response.Declined != "" {
 			select {
 			case declined <- response:
@@ -101,11 +94,12 @@ func (j *job) Handle(ctx context.Context, req *module.Request) *module.Response 
 	return &module.Response{Result: file.Started(req.Classic)}
 }
 
-func runWithin(limit time.Duration, req *module.Request) *module.Response {
+// runWithin answers when the limit has passed, though the process stays for a module that is sparing a package manager.
+func (j *job) runWithin(limit time.Duration, req *module.Request) *module.Response {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	done := make(chan *module.Response, 1)
-	go func() { done <- runModule(ctx, req) }()
+	j.running.Go(func() { done <- runModule(ctx, req) })
 	select {
 	case response := <-done:
 		if ctx.Err() == nil {

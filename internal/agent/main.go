@@ -16,9 +16,6 @@ import (
 	"muster/internal/platform"
 )
 
-// runningFile still leads to this program when its file has been replaced or removed.
-const runningFile = "/proc/self/exe"
-
 // Invoked reports whether a command line, the program's name included, asks for the agent.
 func Invoked(args []string) bool { return len(args) > 1 && args[1] == launch.Flag }
 
@@ -82,7 +79,7 @@ func serve(path, token, build, mode string) error {
 }
 
 func reachableWithoutPath() bool {
-	_, err := os.Stat(runningFile)
+	_, err := os.Stat(launch.RunningFile)
 	return err == nil
 }
 

@@ -36,8 +36,9 @@ func (e Exec) Request() *module.Request {
 	return req
 }
 
+// execute lets the command finish even when its caller has gone.
 func execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	h := module.NewHost(req)
 	command := module.Command{

@@ -35,6 +35,8 @@ func runOnTerminal(ctx context.Context, h *module.Host, c module.Command) (modul
 		defer close(copied)
 		// It ends in EIO once no process has the terminal.
 		_, _ = io.Copy(c.Stdout, terminal)
+		// Should the controller have gone, a full terminal would stop the command.
+		_, _ = io.Copy(io.Discard, terminal)
 	}()
 	outcome, err := h.Run(ctx, c)
 	device.Close()

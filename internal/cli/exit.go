@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,19 @@ func loadError(err error) error {
 
 // exit shows how a command ended, and returns the exit code.
 func (a *app) exit(ctx context.Context, err error) int {
+	code := a.showEnd(ctx, err)
+	a.bus.Flush()
+	lost := a.output.unreported()
+	if lost == nil {
+		return code
+	}
+	if !errors.Is(err, lost) {
+		a.bus.Emit(event.Error{Err: lost})
+	}
+	return cmp.Or(code, exitFailure)
+}
+
+func (a *app) showEnd(ctx context.Context, err error) int {
 	if err == nil {
 		return 0
 	}

@@ -2,14 +2,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -61,23 +60,30 @@ type app struct {
 	display        display
 	// python is nil until a workspace is loaded.
 	python *bridge.Bridge
+	output *checkedOutput
+	// impatient is closed at the second signal.
+	impatient <-chan struct{}
 }
 
 // Main runs a command line, which starts with the program's name, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	return run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+	ctx, impatient := watchSignals()
+	return (&app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, impatient: impatient}).run(ctx)
 }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{program: filepath.Base(args[0]), args: args, stdin: stdin, stdout: stdout, stderr: stderr}
+func (a *app) run(ctx context.Context) int {
+	a.program = filepath.Base(a.args[0])
+	// A terminal has to stay a file, to be known as one.
+	if a.output = (&checkedOutput{Writer: a.stdout}); !isTerminal(a.stdout) {
+		a.stdout = a.output
+	}
 	a.bus = event.NewBus(&a.display)
-	a.setConsole(report.NewConsole(report.Options{Stdout: stdout, Stderr: stderr, Style: report.Problems, Profile: compat.Current()}))
+	a.setConsole(report.NewConsole(report.Options{Stdout: a.stdout, Stderr: a.stderr, Style: report.Problems, Profile: compat.Current()}))
 	defer a.bus.Flush()
-	defer a.closePython()
-	return a.exit(ctx, a.execute(ctx, args[1:]))
+	code := a.exit(ctx, a.execute(ctx, a.args[1:]))
+	// Callback plugins may write as they end.
+	a.closePython()
+	return cmp.Or(code, a.exit(ctx, nil))
 }
 
 // Commands returns the tree of commands, for describing it and not for running it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ type runFlags struct {
 	passwords passwordFlags
 
 	check, diff, listHosts bool
-	forks                  int
+	forks                  string
 	modulePath             []string
 	runOnce, modules       string
 	fetchVia               string
@@ -59,7 +60,8 @@ func (f *runFlags) register(command *cobra.Command) {
 	f.set.BoolVarP(&f.diff, "diff", "D", false, "show how files change")
 	f.set.BoolVar(&f.listHosts, "list-hosts", false, "list the hosts that match, and run nothing")
 	f.set.BoolVar(&f.flushCache, "flush-cache", false, "forget the cached facts of every host")
-	f.set.IntVarP(&f.forks, "forks", "f", 0, "work on at most this `number` of hosts at once (default: all)")
+	f.set.StringVarP(&f.forks, "forks", "f", "", "work on at most this `number` of hosts at once, or on all (default: 5 for commands, downloads, packages and services)")
+	completeWith(command, "forks", allForks)
 	f.set.StringVar(&f.modules, "modules", "", "`kind` of modules: auto (native where there is one) or python")
 	completeWith(command, "modules", "auto", "python")
 	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs by platform: warn, per-variant or strict")
@@ -77,8 +79,9 @@ func (a *app) openWorkspace(f *runFlags) (*workspace, error) {
 	if err := cmp.Or(checkChoice("run-once", f.runOnce, runOnceModes()...), checkChoice("modules", f.modules, "auto", "python")); err != nil {
 		return nil, err
 	}
-	if f.set.Changed("forks") && f.forks < 1 {
-		return nil, &exitError{exitUsage, errors.New("The number of processes (--forks) must be >= 1")}
+	forks, err := f.numberOfForks()
+	if err != nil {
+		return nil, &exitError{exitUsage, err}
 	}
 	w, err := a.newWorkspace(&f.workspaceFlags)
 	if err != nil {
@@ -86,7 +89,9 @@ func (a *app) openWorkspace(f *runFlags) (*workspace, error) {
 	}
 	c := w.config
 	f.connectionFlags.apply(&c.Connections)
-	c.Forks, c.ForksSet = max(1, cmp.Or(f.forks, c.Forks)), c.ForksSet || f.forks > 0
+	if c.Forks = max(1, cmp.Or(forks, c.Forks)); f.forks != "" {
+		c.ForksSet, c.AllForks = forks > 0, forks == 0
+	}
 	c.RunOnce, c.Modules = cmp.Or(f.runOnce, c.RunOnce), cmp.Or(f.modules, c.Modules)
 	c.FetchVia = cmp.Or(f.fetchVia, c.FetchVia)
 	c.ForceHandlers = c.ForceHandlers || f.forceHandlers
@@ -97,6 +102,22 @@ func (a *app) openWorkspace(f *runFlags) (*workspace, error) {
 	}
 	c.Library = append(library, c.Library...)
 	return w, nil
+}
+
+const allForks = "all"
+
+// numberOfForks returns 0 when --forks gives no number.
+func (f *runFlags) numberOfForks() (int, error) {
+	if !f.set.Changed("forks") || f.forks == allForks {
+		return 0, nil
+	}
+	forks, err := strconv.Atoi(f.forks)
+	if err != nil {
+		return 0, fmt.Errorf("--forks takes a number or %q, not %q", allForks, f.forks)
+	} else if forks < 1 {
+		return 0, errors.New("The number of processes (--forks) must be >= 1")
+	}
+	return forks, nil
 }
 
 func splitAll(given []string, separator string) []string {
@@ -110,6 +131,10 @@ func splitAll(given []string, separator string) []string {
 }
 
 func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine, error) {
+	if w.config.AllForks {
+		// ansible_forks and plugins then see how many hosts can work at once.
+		w.config.Forks = max(1, len(w.inventory.Hosts()))
+	}
 	store := vars.NewStore(vars.Options{
 		Inventory: w.inventory, Config: w.config, Jinja: w.templates, Files: w.loader, Warn: w.bus.Warn,
 		Extra: w.extraVars, Run: w.runVariables(f), Cache: w.facts,
@@ -130,8 +155,8 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	services := &action.Services{
 		Artifacts: artifact.New(fetching),
 		Config:    w.config, Profile: w.profile, Files: w.loader, Content: w.content, Bus: w.bus,
-		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir, Trace: trace}), Modules: builtin.Table(), Actions: catalog.Actions(),
-		Python: w.python, ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
+		Pool: remote.NewPool(remote.Options{LocalDir: w.playbookDir, Trace: trace, Terminal: w.sshTerminal(ctx)}), Modules: builtin.Table(), Actions: catalog.Actions(),
+		Python: action.ForkedPython{Python: w.python}, ForcePython: w.config.Modules == "python", Stream: f.stream, Verbosity: w.verbosity, Terminal: terminal{w.app},
 	}
 	loader := &playbook.Loader{
 		Files: w.loader, Content: w.content, Config: w.config, Profile: w.profile, Warn: w.bus.Warn,
@@ -141,7 +166,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	}
 	return engine.New(engine.Options{
 		Services: services, Loader: loader, Vars: store, Jinja: w.templates, Connections: &remote.Defaults{Connections: w.config.Connections, Replaced: w.content.Replaces},
-		Check: f.check, Diff: f.diff || w.config.DiffAlways, StartAt: f.startAt, Step: f.step,
+		Check: f.check, Diff: f.diff || w.config.DiffAlways, StartAt: f.startAt, Step: f.step, Impatient: w.impatient,
 		Tags: playbook.TagFilter{Only: w.config.RunTags, Skip: w.config.SkipTags},
 	}), nil
 }

@@ -16,6 +16,8 @@ type Config struct {
 	File string
 	// ForksSet tells a forks that the user chose from the default.
 	ForksSet bool
+	// AllForks lifts every limit on the hosts that work at once. Ansible would refuse a word in `forks`, so it has a key of its own.
+	AllForks bool `ini:"muster.all_forks"`
 
 	Home string `ini:"home" name:"ANSIBLE_HOME" default:"~/.ansible" path:"one"`
 

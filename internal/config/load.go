@@ -56,7 +56,11 @@ func (l loader) load(file string) (*Config, error) {
 			return nil, err
 		}
 	}
-	_, c.ForksSet = c.origins["DEFAULT_FORKS"]
+	// The environment wins over the file, as it does within one setting.
+	if fromFile := func(name string) bool { return c.origins[name] == file }; c.origins["DEFAULT_FORKS"] != "" {
+		c.AllForks = c.AllForks && (fromFile("DEFAULT_FORKS") || !fromFile("MUSTER_ALL_FORKS"))
+		c.ForksSet = !c.AllForks
+	}
 	l.warnUnsupported(c)
 	return c, nil
 }
@@ -172,6 +176,9 @@ func (c choice) invalid(s setting, want string) error {
 		name = c.label
 	}
 	err := diag.Errorf(c.pos, "Invalid type for configuration option setting: %s (from %s): %q is not %s", name, c.origin, c.text, want)
+	if s.name == "DEFAULT_FORKS" && c.text == "all" {
+		return err.WithHelp("Ansible takes only a number here. Use --forks=all, or `all_forks = true` in [muster].")
+	}
 	if strings.Contains(c.text, " #") {
 		return err.WithHelp(commentHelp)
 	}

@@ -9,6 +9,7 @@ import (
 	"muster/internal/event"
 	"muster/internal/module"
 	"muster/internal/remote"
+	"muster/internal/remote/turn"
 	"muster/internal/value"
 )
 
@@ -39,6 +40,9 @@ func (it *item) runAsJob(ctx context.Context, task *action.Task, chosen action.A
 }
 
 func (it *item) awaitJob(ctx context.Context, task *action.Task, job string, limits timing) (*value.Dict, error) {
+	if err := turn.Of(ctx).Proceed(); err != nil {
+		return nil, err
+	}
 	interval := time.Duration(limits.poll) * time.Second
 	deadline, nextReport := time.Now().Add(task.Async.Limit), time.Now().Add(interval)
 	for wait := firstPoll; ; wait = min(2*wait, interval) {

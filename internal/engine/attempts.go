@@ -10,6 +10,7 @@ import (
 	"muster/internal/event"
 	"muster/internal/module"
 	"muster/internal/playbook"
+	"muster/internal/remote/turn"
 	"muster/internal/value"
 )
 
@@ -51,6 +52,9 @@ func (it *item) attempts(task *action.Task, chosen action.Action) error {
 	}
 	o := &it.outcome
 	it.attempted = true
+	if err := it.takePlaceOnDelegate(task, chosen); err != nil {
+		return err
+	}
 	for attempt := 1; ; attempt++ {
 		if err := it.attempt(task, chosen, limits); err != nil {
 			return err
@@ -59,12 +63,18 @@ func (it *item) attempts(task *action.Task, chosen action.Action) error {
 			o.data.Set("attempts", value.Int(attempt))
 		}
 		done, err := it.judge(limits.retries > 0)
+		if len(o.notify) > 0 && o.changed() && !o.data.Flag("failed") {
+			it.work.notify(it.host, o.notify)
+		}
 		if done || err != nil {
 			return err
 		}
 		if attempt > limits.retries {
 			o.data.Set("attempts", value.Int(limits.retries)).Set("failed", value.Bool(true))
 			return nil
+		}
+		if err := turn.Of(it.ctx).Proceed(); err != nil {
+			return err
 		}
 		retry := it.report(o)
 		retry.Data = o.data.Copy().Set("retries", value.Int(limits.retries+1))
@@ -102,7 +112,7 @@ func (it *item) attempt(task *action.Task, chosen action.Action, limits timing) 
 	ctx := it.ctx
 	if limits.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(limits.timeout)*time.Second)
+		ctx, cancel = turn.WithTimeout(ctx, time.Duration(limits.timeout)*time.Second)
 		defer cancel()
 		task.Eval = it.Jinja.Evaluator(ctx, task.Eval.Scope())
 	}

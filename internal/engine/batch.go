@@ -19,6 +19,7 @@ import (
 type batch struct {
 	*Engine
 	ctx      context.Context
+	stop     context.CancelCauseFunc
 	settings *Settings
 	play     *vars.Play
 	event    *event.Play
@@ -31,6 +32,7 @@ type batch struct {
 	crew         crew
 	forks        limiter
 	throttles    map[diag.Pos]limiter
+	work         *workInHand
 
 	handlers handlerIndex
 	// lost counts the hosts that have failed for good, for max_fail_percentage.
@@ -50,7 +52,7 @@ func (l limiter) hold() (release func()) {
 }
 
 func (e *Engine) newBatch(ctx context.Context, play *vars.Play, settings *Settings, all, members []*host) *batch {
-	b := &batch{Engine: e, ctx: ctx, settings: settings, members: members, event: e.describePlay(play, settings, members)}
+	b := &batch{Engine: e, ctx: ctx, work: newWorkInHand(), settings: settings, members: members, event: e.describePlay(play, settings, members)}
 	b.lists.all, b.lists.batch = all, members
 	b.play = &vars.Play{Play: play.Fork(), Title: value.String(settings.Name), Prompted: play.Prompted, Hosts: b.lists.list}
 	return b
@@ -59,6 +61,10 @@ func (e *Engine) newBatch(ctx context.Context, play *vars.Play, settings *Settin
 func (b *batch) run() error {
 	b.lastBatch, b.crew = b, make(crew)
 	defer b.crew.dismiss()
+	run := b.ctx
+	b.ctx, b.stop = context.WithCancelCause(run)
+	defer b.stop(nil)
+	defer b.watch(run)()
 	b.Bus.Emit(event.PlayStarted{Play: b.event})
 	for _, h := range b.members {
 		if err := h.vars.Load(); err != nil {
@@ -113,21 +119,26 @@ func (b *batch) walkEach(first *playbook.Task, pinned bool) error {
 	if !pinned {
 		b.forks, forks = forks, nil
 	}
-	ctx, stop := context.WithCancelCause(b.ctx)
-	defer stop(nil)
-	b.ctx, b.independent, b.throttles = ctx, true, map[diag.Pos]limiter{}
+	b.independent, b.throttles = true, map[diag.Pos]limiter{}
 	var walkers sync.WaitGroup
 	for _, h := range b.members {
 		release := forks.hold()
 		walkers.Go(func() {
 			defer release()
+			if pinned {
+				h.pinnedFork = b.limits.Fork()
+				defer func() {
+					h.pinnedFork.Release()
+					h.pinnedFork = nil
+				}()
+			}
 			if err := b.walk(first, []*host{h}); err != nil {
-				stop(err)
+				b.stop(err)
 			}
 		})
 	}
 	walkers.Wait()
-	return context.Cause(ctx)
+	return context.Cause(b.ctx)
 }
 
 // walk takes hosts through the play in step with each other, starting at the first task if one is given.

@@ -17,6 +17,7 @@ import (
 	"muster/internal/jinja"
 	"muster/internal/playbook"
 	"muster/internal/remote"
+	"muster/internal/remote/turn"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
@@ -34,6 +35,8 @@ type Options struct {
 	// StartAt skips the tasks before the first whose name matches. Step asks before each task.
 	StartAt string
 	Step    bool
+	// Impatient is closed when an interrupted run is to stop waiting for what its hosts have begun.
+	Impatient <-chan struct{}
 }
 
 // Engine is one run, of one or more playbooks.
@@ -43,6 +46,8 @@ type Engine struct {
 	hosts       map[string]*host
 	customStats *value.Dict
 	lastID      atomic.Int64
+	// limits is nil when the user has chosen the number of forks, which then bounds whole tasks.
+	limits *turn.Limits
 	// warnedOfVariants holds the places of the run_once tasks that have been reported.
 	warnedOfVariants map[string]bool
 	// stopped is set when failures end the whole run, not just the hosts that had them.
@@ -62,7 +67,11 @@ const (
 
 // New returns an engine that has run nothing yet.
 func New(o Options) *Engine {
-	return &Engine{Options: o, hosts: map[string]*host{}, customStats: value.NewDict(), warnedOfVariants: map[string]bool{}}
+	e := &Engine{Options: o, hosts: map[string]*host{}, customStats: value.NewDict(), warnedOfVariants: map[string]bool{}}
+	if !o.Config.ForksSet && !o.Config.AllForks {
+		e.limits = turn.NewLimits(o.Config.Forks)
+	}
+	return e
 }
 
 // Run runs a playbook and returns its exit code. An error is a fault that stopped the run short of its recap.
@@ -78,7 +87,6 @@ func (e *Engine) Run(ctx context.Context, book *playbook.Playbook) (int, error) 
 			break
 		}
 	}
-	// Ctrl-C also ends the ssh processes, which may be noticed first and leave no host to go on with.
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}

@@ -131,9 +131,11 @@ func (w *walker) flush(f frame, hosts []*host) error {
 		for _, h := range due {
 			delete(h.dueHandlers, handler)
 		}
+		w.work.setHandler(due, handler)
 		if err := w.steps(f, []playbook.Step{handler}, due); err != nil {
 			return err
 		}
+		w.work.setHandler(due, nil)
 	}
 	return nil
 }

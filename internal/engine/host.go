@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/event"
 	"muster/internal/playbook"
+	"muster/internal/remote/turn"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
@@ -24,6 +25,8 @@ type host struct {
 	progress
 	// out says that the host has left the play's lists of hosts. Templates read it from any goroutine.
 	out atomic.Bool
+	// pinnedFork is the claim that the host keeps from task to task under the host_pinned strategy.
+	pinnedFork *turn.Fork
 }
 
 // progress is the part of a host's state that starts afresh with each play.

@@ -11,6 +11,7 @@ import (
 	"muster/internal/lookup"
 	"muster/internal/module"
 	"muster/internal/playbook"
+	"muster/internal/remote/turn"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
@@ -131,7 +132,7 @@ func (l *loop) runItems() {
 		line = &pipeline{loop: l}
 		defer line.flush()
 	}
-	for i := 0; i < l.items.Len() && !l.broken && l.ctx.Err() == nil; i++ {
+	for i := 0; i < l.items.Len() && !l.broken && turn.Of(l.ctx).Proceed() == nil && l.ctx.Err() == nil; i++ {
 		if i > 0 && l.control.pause > 0 && action.Sleep(l.ctx, action.Seconds(l.control.pause)) != nil {
 			return
 		}

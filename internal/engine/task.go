@@ -9,12 +9,15 @@ import (
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/playbook"
+	"muster/internal/templatefile"
 	"muster/internal/value"
 )
 
 // round is one task on the hosts that have reached it.
 type round struct {
 	*walker
+	// ctx is the batch's, marked for a task under no_log. An execution has a copy of the round, with the context of its turn.
+	ctx   context.Context
 	frame frame
 	task  *playbook.Task
 	event *event.Task
@@ -68,7 +71,7 @@ func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host)
 	if err != nil {
 		return nil, err
 	}
-	r := &round{walker: w, frame: f, task: t, searchPath: t.SearchPath(w.play.Dir)}
+	r := &round{walker: w, ctx: templatefile.UnderNoLog(w.ctx, t.UnderNoLog()), frame: f, task: t, searchPath: t.SearchPath(w.play.Dir)}
 	if t.Kind == playbook.ActionTask && t.Resolved.Name != "" {
 		r.action = w.Choose(t.Resolved)
 	}
@@ -122,6 +125,7 @@ func (r *round) run(hosts []*host) error {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
+	r.work.committing(executions)
 	if r.rehearsal != nil {
 		return r.conclude(executions)
 	}
@@ -175,7 +179,7 @@ func (r *round) executeAll(executions []*execution) {
 	var next atomic.Int64
 	work := func() {
 		for i := next.Add(1) - 1; int(i) < len(executions) && r.ctx.Err() == nil; i = next.Add(1) - 1 {
-			executions[i].execute()
+			r.takeTurn(executions[i])
 		}
 	}
 	var workers sync.WaitGroup

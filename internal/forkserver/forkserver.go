@@ -60,7 +60,7 @@ type Entry struct {
 // Module returns the forkserver as a row of the module table.
 func Module() *module.Module {
 	s := &server{transient: Store{Transient: true}}
-	return module.DefineRaw(Name, s.serve, s.close)
+	return module.DefineRaw(Name, s.serve, s.close).Forked()
 }
 
 type server struct {

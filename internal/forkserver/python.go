@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -43,11 +44,15 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 	if err != nil {
 		return module.Outcome{}, err
 	}
+	// A module such as dnf is itself the package manager.
+	if name := job.Python.Name; module.IsPackageManager(name[strings.LastIndexByte(name, '.')+1:]) {
+		ctx = context.WithoutCancel(ctx)
+	}
 	return communicate(ctx, child, bytes.Join([][]byte{setting, params}, []byte("\n")))
 }
 
 func communicate(ctx context.Context, child *Child, input []byte) (module.Outcome, error) {
-	defer context.AfterFunc(ctx, func() { child.Signal(syscall.SIGKILL) })()
+	defer context.AfterFunc(ctx, func() { _ = module.SignalGroup(child.pid, syscall.SIGKILL) })()
 	var stdout, stderr bytes.Buffer
 	var readers sync.WaitGroup
 	readers.Go(func() { _, _ = io.Copy(&stdout, child.Stdout) })

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"muster/internal/module"
 )
 
 // Python holds the package muster_host.
@@ -75,7 +77,7 @@ func (z *Zygote) Alive() bool {
 	}
 }
 
-// Close ends the zygote and its children.
+// Close ends the zygote.
 func (z *Zygote) Close() {
 	z.control.Close()
 	<-z.ended
@@ -151,8 +153,14 @@ func (c *Child) Wait() (status int, err error) {
 	return status, nil
 }
 
-// Signal signals the child and what it has started.
-func (c *Child) Signal(signal syscall.Signal) { _ = syscall.Kill(-c.pid, signal) }
+// Signal signals the child and what it has started, or the child alone if that includes a package manager.
+func (c *Child) Signal(signal syscall.Signal) {
+	target := -c.pid
+	if module.RunsPackageManager(c.pid) {
+		target = c.pid
+	}
+	_ = syscall.Kill(target, signal)
+}
 
 // Close releases the child's streams.
 func (c *Child) Close() {

@@ -100,7 +100,7 @@ func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
 	return out, err
 }
 
-// Run runs a command in a process group of its own, which is killed when ctx ends.
+// Run runs a command in a process group of its own, which is killed when ctx ends, as SignalGroup allows.
 // A non-zero exit status is not an error; a command that cannot start is.
 func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
 	out, err := h.run(ctx, c)
@@ -154,10 +154,10 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 	}
 	waitErr := cmd.Wait()
 	// The leader may have ended while others of its group still run.
-	stopWatching := context.AfterFunc(ctx, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+	stopWatching := context.AfterFunc(ctx, func() { _ = SignalGroup(cmd.Process.Pid, syscall.SIGKILL) })
 	defer stopWatching()
 	if ctx.Err() != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_ = SignalGroup(cmd.Process.Pid, syscall.SIGKILL)
 		return Outcome{}, ctx.Err()
 	}
 	for i := range captures {
@@ -194,8 +194,9 @@ func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
 	if c.Dir != "" {
 		cmd.Dir = h.Abs(c.Dir)
 	}
-	cmd.SysProcAttr = detached()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	// A session of its own keeps the terminal, and its signals, away from the command.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return SignalGroup(cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = stopLimit
 	return cmd, nil
 }

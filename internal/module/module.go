@@ -10,7 +10,8 @@ import (
 // Module is a native module. Make one with Define.
 type Module struct {
 	// Name is the full name, such as ansible.builtin.file.
-	Name string
+	Name   string
+	Traits Traits
 
 	args        reflect.Type
 	plan        func(context.Context, *Host, reflect.Value) (Plan, error)

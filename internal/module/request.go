@@ -28,6 +28,8 @@ type Request struct {
 	Verbosity          int
 	// Classic asks for the results of the classic profile, where they differ.
 	Classic bool
+	// NoFork lets a module go only as far as finding that nothing needs doing.
+	NoFork bool
 
 	// Inputs are files from the controller, by a name that the module and its action agree on.
 	Inputs map[string]Input

@@ -17,6 +17,9 @@ import (
 func Run(ctx context.Context, m *Module, req *Request) *Response {
 	h := NewHost(req)
 	result, err := h.serve(ctx, m)
+	if h.needsFork {
+		return &Response{Declined: NeedsFork}
+	}
 	if errors.Is(err, ErrUsePython) {
 		return &Response{Declined: err.Error()}
 	}
@@ -53,6 +56,11 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	plan, err := m.plan(ctx, h, args)
 	if err != nil {
 		return nil, err
+	}
+	if m.Traits.Forked && plan.Apply != nil && plan.Result.Changed && !h.Check {
+		if err := h.NeedFork(); err != nil {
+			return nil, err
+		}
 	}
 	h.planned()
 	return h.carryOut(ctx, plan)

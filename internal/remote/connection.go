@@ -20,9 +20,6 @@ import (
 // maxTurnedAway is how often a login is tried again after a busy server has dropped it.
 const maxTurnedAway = 5
 
-// signalLag is how long an ssh that may have died of Ctrl-C goes unreported, so that muster hears the signal first.
-const signalLag = 250 * time.Millisecond
-
 // connection is one login, with the agents behind it.
 type connection struct {
 	pool     *Pool
@@ -54,6 +51,7 @@ func newConnection(p *Pool, settings transport.Settings) *connection {
 // run is the connection's whole life.
 func (c *connection) run(newLogin bool) {
 	if c.commands, c.err = c.settings.Commands(newLogin); c.err == nil {
+		c.commands.Prompter = c.pool.prompter
 		if c.settings.Connection == transport.Local {
 			c.serveInProcess()
 		} else {
@@ -91,8 +89,10 @@ func (c *connection) serveInProcess() {
 	}()
 	c.client = wire.NewClient(replies, callWriter)
 	c.stop = func() string {
-		replies.Close()
-		<-served
+		<-c.client.Done()
+		if replies.Close(); !c.client.Lingers() {
+			<-served
+		}
 		return ""
 	}
 }
@@ -101,6 +101,7 @@ func (c *connection) serveInProcess() {
 func (c *connection) dial() error {
 	turnedAway, retries := 0, 0
 	for {
+		began := time.Now()
 		err := c.login()
 		exit, ok := errors.AsType[*launch.ExitError](err)
 		isSSH := c.settings.Connection == transport.SSH
@@ -110,6 +111,9 @@ func (c *connection) dial() error {
 			return err
 		case isSSH && exit.Status > 0 && !c.settings.Failed(exit.Status):
 			return &NoAgentError{Reason: exit.Error()}
+		case c.pool.prompter.AskedSince(began) && transport.TiredOfWaiting(exit.Said):
+			// The server gave up while the user was busy with this question or an earlier one.
+			pause = time.Second
 		case transport.TurnedAway(exit.Said) && turnedAway < maxTurnedAway:
 			c.pool.pacer.SlowDown()
 			pause = (50*time.Millisecond + rand.N(100*time.Millisecond)) << turnedAway
@@ -118,9 +122,6 @@ func (c *connection) dial() error {
 			pause = min(time.Second<<min(retries, 5)-time.Second, 30*time.Second)
 			retries++
 		default:
-			if exit.Status < 0 {
-				awaitSignal(c.ctx)
-			}
 			return unreachable(c.settings.Connection, exit.Error())
 		}
 		select {
@@ -148,6 +149,12 @@ func (c *connection) login() error {
 		return err
 	}
 	c.client = wire.NewClient(p.Stdout, p.Stdin)
+	go func() {
+		// Killing the transport could take the agent with it. It ends when the agent does.
+		if <-c.client.Done(); c.client.Lingers() {
+			p.Abandon()
+		}
+	}()
 	c.stop = func() string {
 		p.Stop()
 		return p.Said()
@@ -187,19 +194,12 @@ func (c *connection) trace(verb, what string) {
 	}
 }
 
-func awaitSignal(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(signalLag):
-	}
-}
-
 // explain turns the loss of an agent into an UnreachableError.
 func (c *connection) explain(ctx context.Context, err error) error {
 	if !errors.Is(err, wire.ErrLost) && !errors.Is(err, wire.ErrNotSent) {
 		return err
 	}
-	switch awaitSignal(ctx); {
+	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case c.pool.ctx.Err() != nil:

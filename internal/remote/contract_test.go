@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -96,7 +97,7 @@ func testCancel(t *testing.T, session *remote.Session, dir string) {
 	defer cancel()
 	ended := make(chan error)
 	go func() {
-		_, err := session.Exec(ctx, "sleep 600 & echo $! >"+dir+"/pid; wait", nil)
+		_, err := session.Exec(ctx, "echo $$ >"+dir+"/pid; "+awaitFile(dir+"/go")+"; echo out; echo err >&2; touch "+dir+"/done", nil)
 		ended <- err
 	}()
 	var pid string
@@ -107,7 +108,13 @@ func testCancel(t *testing.T, session *remote.Session, dir string) {
 	equal(t, "it runs", sh(t, session, running(pid)) != "", true)
 	cancel()
 	equal(t, "cancelled", errors.Is(<-ended, context.Canceled), true)
-	eventually(t, "its child has gone", func() bool { return sh(t, session, running(pid)) == "" })
+	sh(t, session, "touch "+dir+"/go")
+	eventually(t, "it has finished", func() bool { return sh(t, session, "ls "+dir+"/done || true") != "" })
+}
+
+// awaitFile is a command that waits until a file exists, or until its folder is gone with a failed test.
+func awaitFile(path string) string {
+	return "until [ -e " + path + " ] || [ ! -d " + filepath.Dir(path) + " ]; do sleep 0.05; done"
 }
 
 // running is a command that prints something while a process lives, and is not a zombie.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"muster/internal/agent"
+	"muster/internal/agent/launch"
 	"muster/internal/module"
 	"muster/internal/value"
 	"muster/internal/wire"
@@ -133,7 +134,9 @@ func (c *connection) takeChild(b Become) (wanted *child, dismissed []*child) {
 
 func (c *connection) startChild(ch *child) {
 	defer close(ch.started)
-	c.trace("AGENT: EXEC", ch.become.Outline())
+	if ch.become.Method != launch.SameUser {
+		c.trace("AGENT: EXEC", ch.become.Outline())
+	}
 	result, err := c.ask(c.ctx, agent.BecomeRequest(ch.route, ch.become))
 	if reason := result.Text("no_agent"); reason != "" {
 		err = &NoAgentError{Reason: "as " + ch.become.User + ", " + reason}

@@ -195,7 +195,8 @@ func TestLifeOfAConnection(t *testing.T) {
 
 	dir, _, err := session.TempDir(t.Context())
 	check(t, err)
-	go session.Exec(context.Background(), "echo $$ >pid; exec sleep 600", nil) //nolint:errcheck // Close ends it
+	gate := t.TempDir()
+	go session.Exec(context.Background(), "echo $$ >pid; "+awaitFile(gate+"/go")+"; echo out; ls -d "+dir+" >"+gate+"/seen", nil) //nolint:errcheck // Close ends it
 	var pid string
 	eventually(t, "the command runs", func() bool {
 		pid = sh(t, session, "cat pid || true")
@@ -203,7 +204,9 @@ func TestLifeOfAConnection(t *testing.T) {
 	})
 	pool.Close()
 	local := open(t, newPool(t, remote.Options{}), vars{"ansible_connection": "local"})
-	equal(t, "left after Close", sh(t, local, running(pid)+"; ls -d "+dir+" || true"), "")
+	sh(t, local, "touch "+gate+"/go")
+	eventually(t, "nothing is left", func() bool { return sh(t, local, running(pid)+"; ls -d "+dir+" || true") == "" })
+	equal(t, "what the command saw after Close", sh(t, local, "cat "+gate+"/seen"), dir)
 }
 
 func TestMoreHostsThanConnections(t *testing.T) {

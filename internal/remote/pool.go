@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,9 +23,13 @@ const (
 	failureMemory = 10 * time.Second
 )
 
+// actsAsAgent says that this program, if started again, would act as the agent. A package's test binary would not.
+var actsAsAgent atomic.Bool
+
 // Helper acts as the agent or as ssh's password program when the command line, the program's name included,
 // asks for one. A program that uses a Pool must call it first, and exit with the status if ok.
 func Helper(args []string) (status int, ok bool) {
+	actsAsAgent.Store(true)
 	switch {
 	case agent.Invoked(args):
 		return agent.Main(args), true
@@ -44,15 +49,18 @@ type Options struct {
 	Agents launch.Agents
 	// Trace, when set, hears of each command that reaches a host or another user, and of each module called. No password is among its words.
 	Trace func(line string)
+	// Terminal, when set, gets the questions that ssh has about host keys and passphrases.
+	Terminal transport.Terminal
 }
 
 // Pool keeps one connection for each distinct setting, until it is closed. Any goroutine may use it.
 type Pool struct {
-	options Options
-	self    string
-	pacer   *transport.Pacer
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
+	options  Options
+	self     string
+	pacer    *transport.Pacer
+	prompter *transport.Prompter
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
 	// open counts connections until they have ended, whether or not they are still in byKey.
 	open sync.WaitGroup
 
@@ -77,7 +85,7 @@ func NewPool(options Options) *Pool {
 		options.MaxConnections = connectionLimit()
 	}
 	p := &Pool{
-		options: options, self: self, pacer: transport.NewPacer(),
+		options: options, self: self, pacer: transport.NewPacer(), prompter: transport.NewPrompter(options.Terminal),
 		byKey: map[transport.Settings]*connection{}, reset: map[transport.Settings]bool{},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
@@ -127,12 +135,13 @@ func (p *Pool) Reset(target Target) {
 	}
 }
 
-// Close stops every call, and returns when the agents have cleaned up and gone.
+// Close stops every call, and returns when the agents have gone, or have said that they stay to finish their work.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.cancel(errClosed)
 	p.mu.Unlock()
 	p.open.Wait()
+	p.prompter.Close()
 }
 
 // acquire returns a connection that has been dialled, and keeps it open until release.

@@ -14,6 +14,7 @@ import (
 
 	"muster/internal/agent"
 	"muster/internal/agent/launch"
+	"muster/internal/remote/turn"
 	"muster/internal/shellwords"
 	"muster/internal/transport"
 	"muster/internal/wire"
@@ -36,7 +37,11 @@ func (s *Session) Exec(ctx context.Context, command string, stdin io.Reader) (Ex
 
 // ExecOnTerminal is Exec for the user's own commands, to which Ansible gives a terminal over ssh:
 // their lines then end in \r\n, and their stderr is part of their stdout. A host without an agent gives none.
+// It waits for a fork.
 func (s *Session) ExecOnTerminal(ctx context.Context, command string, stdin io.Reader) (ExecResult, error) {
+	if err := turn.Of(ctx).TakeFork(ctx); err != nil {
+		return ExecResult{}, err
+	}
 	return s.collect(ctx, agent.Exec{Line: command, Stdin: stdin, Terminal: s.target.Terminal})
 }
 
@@ -61,7 +66,7 @@ func (s *Session) Get(ctx context.Context, path string, w io.Writer) error {
 // an agent also removes the folder when the connection ends.
 func (s *Session) TempDir(ctx context.Context) (dir string, remove func(), err error) {
 	var discard func(context.Context)
-	err = s.withLease(ctx, func(l *lease) error {
+	err = s.detached().withLease(ctx, func(l *lease) error {
 		if l.noAgent != nil {
 			return l.noAgent
 		}
@@ -72,9 +77,12 @@ func (s *Session) TempDir(ctx context.Context) (dir string, remove func(), err e
 		dir = result.Text("path")
 		// The folder ends with its agent, so the agent is kept.
 		l.extend()
-		discard = func(ctx context.Context) {
+		discard = func(cleaning context.Context) {
 			defer l.release()
-			_, _ = l.service(ctx, agent.RemoveTempDirRequest(dir))
+			// A command that was left running may still use the folder.
+			if ctx.Err() == nil {
+				_, _ = l.service(cleaning, agent.RemoveTempDirRequest(dir))
+			}
 		}
 		return nil
 	})
@@ -112,12 +120,18 @@ func (s *Session) run(ctx context.Context, e agent.Exec) (rc int, err error) {
 	if s.target.Connection != transport.SSH || s.target.Becomes() {
 		e.Shell = s.target.Shell
 	}
-	err = s.withLease(ctx, func(l *lease) (err error) {
+	err = s.detached().withLease(ctx, func(l *lease) (err error) {
+		own := turn.Of(ctx)
+		end, err := own.Begin(turn.Working)
+		if err != nil {
+			return err
+		}
+		defer end()
 		if l.noAgent != nil {
 			rc, err = l.runPlain(ctx, s.target.Become, e)
 			return err
 		}
-		result, err := l.service(ctx, e.Request())
+		result, err := l.service(wire.WithWindDown(ctx, own.Run()), e.Request())
 		rc = int(agent.Int(result, "rc"))
 		return err
 	})

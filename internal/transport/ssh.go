@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -45,21 +46,30 @@ func askpassEnvironment(s Settings) []string {
 	if s.PKCS11 != "" {
 		prompt = "Enter PIN for "
 	}
+	return append(asAskpass(), askpassAnswer+"="+s.Password, askpassPrompt+"="+cmp.Or(s.PasswordPrompt, prompt))
+}
+
+// asAskpass returns an environment in which ssh puts its questions to this program.
+func asAskpass() []string {
 	// Should the path be unknown, ssh reports that it could not ask.
 	self, _ := os.Executable()
 	return append(os.Environ(), "SSH_ASKPASS="+self, "SSH_ASKPASS_REQUIRE=force",
 		// OpenSSH before 8.4 asks a program only when there is a display.
-		"DISPLAY="+cmp.Or(os.Getenv("DISPLAY"), "-"),
-		askpassAnswer+"="+s.Password, askpassPrompt+"="+cmp.Or(s.PasswordPrompt, prompt))
+		"DISPLAY="+cmp.Or(os.Getenv("DISPLAY"), "-"))
 }
 
 // AskpassInvoked reports whether ssh has started this process to ask it a question.
-func AskpassInvoked(args []string) bool { return len(args) == 2 && os.Getenv(askpassPrompt) != "" }
+func AskpassInvoked(args []string) bool {
+	return len(args) == 2 && os.Getenv(askpassPrompt)+os.Getenv(askpassSocket) != ""
+}
 
-// Askpass answers the password prompt, and returns the exit status. It declines every other question,
-// so an unknown host key is never accepted.
+// Askpass answers ssh's question, and returns the exit status. With a password it declines every other question,
+// so an unknown host key is never accepted. Without one, it passes the question to the Prompter.
 func Askpass(args []string) int {
 	question := args[1]
+	if os.Getenv(askpassPrompt) == "" {
+		return forward(os.Getenv(askpassSocket), question)
+	}
 	if !strings.Contains(question, os.Getenv(askpassPrompt)) || strings.Contains(question, "(yes/no") {
 		return 1
 	}
@@ -71,6 +81,12 @@ func Askpass(args []string) int {
 // as sshd does when more than MaxStartups are pending.
 func TurnedAway(said string) bool {
 	return strings.Contains(said, "_exchange_identification") && !strings.Contains(said, "open failed") && !Denied(said)
+}
+
+// TiredOfWaiting reports whether ssh's error may mean no more than that the login took too long.
+func TiredOfWaiting(said string) bool {
+	return !Denied(said) && slices.ContainsFunc([]string{"Connection closed", "Connection reset", "Broken pipe", "timed out during banner", "agent: timed out"},
+		func(phrase string) bool { return strings.Contains(said, phrase) })
 }
 
 // Denied reports whether ssh's error is one that trying again would not mend, and might lock an account.

@@ -84,7 +84,9 @@ func (s Settings) BuildsImage() bool { return s.Connection == Buildah || s.Conne
 // Commands makes the commands that run on one host.
 type Commands struct {
 	Settings
-	prefix []string
+	// Prompter, when set, gets the questions that ssh has for the user.
+	Prompter *Prompter
+	prefix   []string
 }
 
 // Commands checks the settings. newLogin keeps ssh from joining a shared connection that is already open.
@@ -106,10 +108,11 @@ func (c *Commands) Command(line string) *exec.Cmd {
 	cmd := exec.Command(c.prefix[0], c.prefix[1:]...)
 	cmd.Args = append(cmd.Args, line)
 	// Away from the terminal, Ctrl-C reaches muster alone, which then ends things in order.
-	// ssh keeps the terminal to ask about host keys and passphrases, unless muster does the answering.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: c.Connection != SSH || c.Password != ""}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if c.Password != "" {
 		cmd.Env = askpassEnvironment(c.Settings)
+	} else if c.Connection == SSH {
+		cmd.Env = c.Prompter.environment()
 	}
 	return cmd
 }

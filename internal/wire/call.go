@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// cancelLimit is how long an agent has to confirm that a call has stopped.
+	// cancelLimit is how long the sending of a cancel may take.
 	cancelLimit = 3 * time.Second
+	// stopLimit is how long a cancelled call is awaited. One that takes longer is left to finish.
+	stopLimit = 500 * time.Millisecond
 	// maxOpenInputs bounds the files and memory that one call can hold on the controller.
 	maxOpenInputs = 64
 )
@@ -26,6 +28,7 @@ type call struct {
 	requests []*module.Request
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
+	windDown context.Context
 	// arrivals has room for every reply and for the news of a lost agent.
 	arrivals chan arrival
 
@@ -63,7 +66,7 @@ func (c *Client) begin(ctx context.Context, route Route, requests []*module.Requ
 	if err != nil {
 		return nil, err
 	}
-	call := &call{client: c, requests: requests, arrivals: make(chan arrival, len(requests)+1)}
+	call := &call{client: c, requests: requests, windDown: windDownOf(ctx), arrivals: make(chan arrival, len(requests)+1)}
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
 	if !c.register(call, route) {
 		call.cancel(nil)
@@ -133,7 +136,7 @@ func (c *call) open(a arrival) (*module.Response, error) {
 	return a.response, nil
 }
 
-// finish returns once the agent has stopped working on the call and nothing writes to its outputs.
+// finish returns once the agent has had time to stop working on the call, and nothing writes to its outputs.
 func (c *call) finish() {
 	if c.answered {
 		c.stopWatching()
@@ -151,7 +154,7 @@ func (c *call) finish() {
 }
 
 func (c *call) awaitLast() {
-	patience, stop := context.WithTimeout(c.client.ctx, cancelLimit)
+	patience, stop := context.WithTimeout(c.client.ctx, stopLimit)
 	defer stop()
 	for {
 		select {
@@ -173,8 +176,8 @@ func (c *call) receive(f frame) error {
 	c.received++
 	outdated := r.response == nil
 	complete := outdated || r.response.Declined != "" || c.received == len(c.requests)
-	// Only a cancelled call may end early, and only an untouched one may be sent back.
-	if c.received > len(c.requests) || outdated && (c.received > 1 || c.at.route == Login) || r.last != complete && (complete || c.ctx.Err() == nil) {
+	// Only a call that was told to may end early, and only an untouched one may be sent back.
+	if c.received > len(c.requests) || outdated && (c.received > 1 || c.at.route == Login) || r.last != complete && (complete || c.ctx.Err() == nil && c.windDown.Err() == nil) {
 		return violation("a reply out of turn")
 	}
 	for _, out := range c.outputs {
@@ -220,7 +223,10 @@ func (c *call) sendInput(s *stream, input module.Input) error {
 		return violation("more than %d inputs are open", maxOpenInputs)
 	}
 	go func() {
-		s.finish(copyInput(s, input))
+		stopWatching := context.AfterFunc(c.windDown, func() { c.cancel(ErrWoundDown) })
+		err := copyInput(s, input)
+		stopWatching()
+		s.finish(err)
 		<-c.openInputs
 	}()
 	return nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"muster/internal/module"
 )
@@ -26,9 +27,10 @@ type Client struct {
 	link
 	pipe io.Closer
 	// ctx ends when the connection does.
-	ctx  context.Context
-	end  context.CancelCauseFunc
-	done chan struct{}
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	done    chan struct{}
+	lingers atomic.Bool
 
 	mu     sync.Mutex
 	lastID uint32
@@ -69,6 +71,9 @@ func (c *Client) Close() { c.fail(errors.New("muster closed it")) }
 // Done is closed when the agent has closed its end too, or has broken the protocol.
 func (c *Client) Done() <-chan struct{} { return c.done }
 
+// Lingers reports, once Done is closed, whether the agent stays to finish what it has begun. It must not be killed then.
+func (c *Client) Lingers() bool { return c.lingers.Load() }
+
 func (c *Client) fail(cause error) {
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
 		c.end(ErrLost)
@@ -91,9 +96,16 @@ func (c *Client) Call(ctx context.Context, route Route, requests []*module.Reque
 			return
 		}
 		defer call.finish()
-		for !call.answered {
+		if len(requests) > 1 {
+			defer context.AfterFunc(call.windDown, func() { c.post(newFrame(kindWindDown, call.at, "")) })()
+		}
+		for range requests {
+			if call.answered {
+				yield(nil, ErrWoundDown)
+				return
+			}
 			response, err := call.next()
-			if !yield(response, err) || err != nil {
+			if !yield(response, err) || err != nil || response.Declined != "" {
 				return
 			}
 		}
@@ -139,6 +151,10 @@ func (c *Client) dispatch(f frame) error {
 		}
 		return err
 	case kindGone:
+		if at.route == Login {
+			c.lingers.Store(true)
+			return io.EOF
+		}
 		c.lose(at.route)
 	default:
 		return c.deliver(f)

@@ -37,16 +37,17 @@ func violation(format string, args ...any) error {
 type kind byte
 
 const (
-	kindCall   kind = iota + 1 // a batch of requests
-	kindCancel                 // stop a call
-	kindReply                  // the answer to the next request of a call
-	kindPull                   // an agent opens a stream to read an input
-	kindPush                   // an agent opens a stream to write an output
-	kindData                   // a chunk of a stream
-	kindEnd                    // the writer has finished, with an error's text if it failed
-	kindCredit                 // the reader has room for more chunks
-	kindStop                   // the reader wants no more
-	kindGone                   // the agent at a route has exited
+	kindCall     kind = iota + 1 // a batch of requests
+	kindCancel                   // stop a call
+	kindReply                    // the answer to the next request of a call
+	kindPull                     // an agent opens a stream to read an input
+	kindPush                     // an agent opens a stream to write an output
+	kindData                     // a chunk of a stream
+	kindEnd                      // the writer has finished, with an error's text if it failed
+	kindCredit                   // the reader has room for more chunks
+	kindStop                     // the reader wants no more
+	kindWindDown                 // start no further request of a call
+	kindGone                     // the agent at a route has exited or, when it says so itself, only finishes what it has begun
 )
 
 // Route names an agent on a connection. Login relays frames for the others, which are its children.

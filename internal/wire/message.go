@@ -33,7 +33,7 @@ func (e *encoder) request(req *module.Request) {
 	e.string(req.Python)
 	e.value(req.Args, 0)
 	e.int(int64(req.Verbosity))
-	e.flags(req.Check, req.Diff, req.NoLog, req.Classic, req.Async != nil)
+	e.flags(req.Check, req.Diff, req.NoLog, req.Classic, req.NoFork, req.Async != nil)
 	if req.Async != nil {
 		e.int(int64(req.Async.Limit))
 		e.string(req.Async.Dir)
@@ -71,7 +71,7 @@ func decodeCall(f frame) (requests []*module.Request, replaceable bool, err erro
 func (d *decoder) request() *module.Request {
 	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Python: d.string(), Args: d.dict(), Verbosity: int(d.int())}
 	var async bool
-	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.Classic, &async)
+	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.Classic, &req.NoFork, &async)
 	if async {
 		req.Async = &module.Async{Limit: time.Duration(d.int()), Dir: d.string()}
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 // Relay passes the frames of a route to and from a child agent. The channel is closed when r has ended.
-func (s *Server) Relay(route Route, r io.Reader, w io.Writer) <-chan struct{} {
+// lingers is called before that if the child stays to finish what it has begun.
+func (s *Server) Relay(route Route, r io.Reader, w io.Writer, lingers func()) <-chan struct{} {
 	s.mu.Lock()
 	s.children[route] = w
 	s.mu.Unlock()
@@ -15,6 +16,10 @@ func (s *Server) Relay(route Route, r io.Reader, w io.Writer) <-chan struct{} {
 		defer close(ended)
 		frames := bufio.NewReaderSize(r, 4*smallFrame)
 		for f, err := readFrame(frames); err == nil; f, err = readFrame(frames) {
+			if f.kind() == kindGone {
+				lingers()
+				break
+			}
 			if f.setRoute(route); frames.Buffered() > 0 {
 				s.postSoon(f)
 			} else {

@@ -21,11 +21,13 @@ type requestStreams struct {
 func (r *requestStreams) attach(ctx context.Context, req *module.Request) {
 	for name, input := range req.Inputs {
 		if input.Data == nil {
-			req.Inputs[name] = module.Input{Open: func(ctx context.Context) (io.ReadCloser, error) {
-				s, err := r.open(ctx, kindPull, name)
+			req.Inputs[name] = module.Input{Open: func(reading context.Context) (io.ReadCloser, error) {
+				s, err := r.open(reading, kindPull, name)
 				if err != nil {
 					return nil, err
 				}
+				// A module may outlast its call, but nothing more arrives then.
+				context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })
 				return s, nil
 			}}
 		}

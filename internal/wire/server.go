@@ -33,10 +33,18 @@ type Server struct {
 	// idle hands a call to a goroutine whose stack has already grown.
 	idle    chan func()
 	workers sync.WaitGroup
+	// stopped is closed when Serve has ended, and so has every call.
+	stopped chan struct{}
 
 	mu       sync.Mutex
-	cancels  map[address]context.CancelFunc
+	calls    map[address]*served
 	children map[Route]io.Writer
+}
+
+// served is a call in progress.
+type served struct {
+	cancel    context.CancelFunc
+	woundDown atomic.Bool
 }
 
 // NewServer returns a server that answers on w.
@@ -45,7 +53,8 @@ func NewServer(w io.Writer, handler Handler) *Server {
 		handler:  handler,
 		running:  make(chan struct{}, maxRunning),
 		idle:     make(chan func()),
-		cancels:  map[address]context.CancelFunc{},
+		stopped:  make(chan struct{}),
+		calls:    map[address]*served{},
 		children: map[Route]io.Writer{},
 	}
 	s.w = w
@@ -70,14 +79,23 @@ func (s *Server) Serve(r io.Reader) error {
 
 func (s *Server) awaitWorkers() {
 	close(s.idle)
-	stopped := make(chan struct{})
 	go func() {
 		s.workers.Wait()
-		close(stopped)
+		close(s.stopped)
 	}()
 	select {
-	case <-stopped:
-	case <-time.After(cancelLimit):
+	case <-s.stopped:
+	case <-time.After(stopLimit):
+	}
+}
+
+// Linger follows Serve, and returns when the calls that outlast it have ended. The other side is told not to wait.
+func (s *Server) Linger() {
+	select {
+	case <-s.stopped:
+	default:
+		s.post(newFrame(kindGone, address{}, ""))
+		<-s.stopped
 	}
 }
 
@@ -100,6 +118,8 @@ func (s *Server) dispatch(ctx context.Context, frames *bufio.Reader) error {
 		return s.begin(ctx, f)
 	case f.kind() == kindCancel:
 		s.cancel(f.address())
+	case f.kind() == kindWindDown:
+		s.windDown(f.address())
 	default:
 		return s.deliver(f)
 	}
@@ -109,9 +129,17 @@ func (s *Server) dispatch(ctx context.Context, frames *bufio.Reader) error {
 func (s *Server) cancel(at address) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if cancel := s.cancels[at]; cancel != nil {
-		delete(s.cancels, at)
-		cancel()
+	if call := s.calls[at]; call != nil {
+		delete(s.calls, at)
+		call.cancel()
+	}
+}
+
+func (s *Server) windDown(at address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if call := s.calls[at]; call != nil {
+		call.woundDown.Store(true)
 	}
 }
 
@@ -122,15 +150,16 @@ func (s *Server) begin(ctx context.Context, f frame) error {
 	}
 	at := f.address()
 	ctx, cancel := context.WithCancel(ctx)
+	call := &served{cancel: cancel}
 	s.mu.Lock()
-	s.cancels[at] = cancel
+	s.calls[at] = call
 	s.mu.Unlock()
 	s.start(func() {
 		defer s.cancel(at)
 		if replaceable && s.handler.Outdated() {
 			s.post(encodeReply(at, reply{last: true}))
 		} else {
-			s.answer(ctx, at, requests)
+			s.answer(ctx, at, call, requests)
 		}
 	})
 	return nil
@@ -149,12 +178,12 @@ func (s *Server) start(work func()) {
 	}
 }
 
-func (s *Server) answer(ctx context.Context, at address, requests []*module.Request) {
+func (s *Server) answer(ctx context.Context, at address, call *served, requests []*module.Request) {
 	s.running <- struct{}{}
 	defer func() { <-s.running }()
 	for i, req := range requests {
 		response := s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
-		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil {
+		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil || call.woundDown.Load() {
 			s.post(encodeReply(at, reply{response: response, last: true}))
 			return
 		}

@@ -113,7 +113,8 @@ func (e *encoder) value(v value.Value, depth int) {
 func (e *encoder) scalar(v value.Value) {
 	switch v := v.(type) {
 	case value.Str:
-		e.out = append(e.out, tagString, byte(v.Marks))
+		e.out = append(e.out, tagString)
+		e.int(int64(v.Marks))
 		e.string(v.S)
 	case value.NoneType, nil:
 		e.byte(tagNone)
@@ -265,7 +266,7 @@ func (d *decoder) dict() *value.Dict {
 func (d *decoder) scalar(tag byte) value.Value {
 	switch tag {
 	case tagString:
-		marks := value.Marks(d.byte()) & travellingMarks
+		marks := value.Marks(d.int()) & travellingMarks
 		return value.String(d.string()).Marked(marks | d.marks)
 	case tagNone:
 	case tagFalse, tagTrue:

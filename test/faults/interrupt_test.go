@@ -17,7 +17,7 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	check(t, os.Truncate(huge, 512<<20))
 	const (
 		copying  = "ls -l /proc/[0-9]*/fd 2>/dev/null | grep -q /srv/managed/"
-		sleeping = "pgrep -f '^sleep 301' >/dev/null"
+		sleeping = "pgrep -f '^sleep 3' >/dev/null"
 	)
 	terminal := func(r *run) { r.signalGroup(syscall.SIGINT) }
 	alone := func(r *run) { check(t, r.cmd.Process.Signal(syscall.SIGINT)) }

@@ -35,7 +35,7 @@ func Actions() map[string]action.Action {
 		"ansible.builtin.group_by":               control.GroupBy(),
 		"ansible.builtin.include_vars":           control.IncludeVars(),
 		"ansible.builtin.pause":                  control.Pause(),
-		"ansible.builtin.reboot":                 control.Reboot(),
+		"ansible.builtin.reboot":                 action.Forked(control.Reboot()),
 		"ansible.builtin.set_fact":               control.SetFact(),
 		"ansible.builtin.set_stats":              control.SetStats(),
 		"ansible.builtin.validate_argument_spec": control.ValidateArgumentSpec(),

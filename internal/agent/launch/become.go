@@ -18,9 +18,12 @@ import (
 	"muster/internal/shellwords"
 )
 
+// SameUser is the method of a child agent that is only to be a process of its own, which can outlast muster.
+const SameUser = "same user"
+
 // Become says how to turn into another user. The zero value stays the login user.
 type Become struct {
-	// Method is sudo, su or doas.
+	// Method is sudo, su, doas or SameUser.
 	Method string `key:"method"`
 	User   string `key:"user"`
 	// Exe and Flags are shell words. Empty means the method's default.

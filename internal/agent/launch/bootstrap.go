@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"time"
@@ -89,12 +91,32 @@ func bootstrap(ctx context.Context, newShell func() (*Process, error), agents Ag
 // StartChild starts this agent's own file as another user, who must be able to read it.
 func StartChild(ctx context.Context, b Become, path string) (*Process, error) {
 	h := handshake{token: rand.Text()}
+	words := []string{path, Flag, "serve", h.token, "-", Child}
 	var err error
-	h.Process, err = b.StartHere(ctx, "exec "+shellwords.Join([]string{path, Flag, "serve", h.token, "-", Child}))
+	if b.Method == SameUser {
+		cmd := Detached(path, words[1:]...)
+		cmd.Dir, cmd.Env = b.Dir, os.Environ()
+		h.Process, err = Start(cmd)
+	} else {
+		h.Process, err = b.StartHere(ctx, "exec "+shellwords.Join(words))
+	}
 	if err != nil {
 		return nil, err
 	}
 	return h.complete(ctx)
+}
+
+// RunningFile still leads to this program when its file has been replaced or removed.
+const RunningFile = "/proc/self/exe"
+
+// Detached returns a command that runs this program, whose file is at path, in a session of its own.
+func Detached(path string, args ...string) *exec.Cmd {
+	cmd := exec.Command(path, args...)
+	if _, err := os.Stat(path); err != nil {
+		cmd.Path = RunningFile
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
 }
 
 // Announce is the agent's half of the handshake. Frames follow it.

@@ -139,6 +139,9 @@ func (p *Process) Release() {
 	go func() { _ = p.cmd.Wait() }()
 }
 
+// Abandon makes Stop and Wait return without the exit, for a process that is to finish by itself.
+func (p *Process) Abandon() { p.abandon() }
+
 // Kill ends the process at once. Wait must still be called.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()

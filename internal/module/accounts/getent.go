@@ -19,7 +19,7 @@ type getentArgs struct {
 }
 
 // Getent reads a name service database into the fact getent_DATABASE.
-func Getent() *module.Module { return module.Define("ansible.builtin.getent", planGetent) }
+func Getent() *module.Module { return module.Define("ansible.builtin.getent", planGetent).Stoppable() }
 
 func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan, error) {
 	if a.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {

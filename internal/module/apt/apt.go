@@ -62,7 +62,7 @@ type aptTask struct {
 }
 
 // Apt installs, upgrades and removes packages.
-func Apt() *module.Module { return module.Define("ansible.builtin.apt", planApt) }
+func Apt() *module.Module { return module.Define("ansible.builtin.apt", planApt).Forked() }
 
 func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) {
 	db, err := readDatabase()
@@ -79,7 +79,9 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 func (t *aptTask) run(ctx context.Context, result *module.Result) (err error) {
 	t.result = result
 	if t.AutoInstallDeps && t.db.lacks(aptLibrary) {
-		t.db.provide(ctx, t.host, aptLibrary, t.UpdateCache.Or(true), t.recommends()...)
+		if err := t.db.provide(ctx, t.host, aptLibrary, t.UpdateCache.Or(true), t.recommends()...); err != nil {
+			return err
+		}
 		if t.db, err = readDatabase(); err != nil {
 			return err
 		}

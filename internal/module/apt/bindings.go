@@ -18,10 +18,13 @@ func (db database) lacks(library string) bool {
 	return db.find("python3").installed() && !db.find(library).installed()
 }
 
-// provide installs a library, if the host lacks it. A failure is only a warning.
-func (db database) provide(ctx context.Context, h *module.Host, library string, update bool, options ...string) {
+// provide installs a library, if the host lacks it. A failure to install it is only a warning.
+func (db database) provide(ctx context.Context, h *module.Host, library string, update bool, options ...string) error {
 	if h.Check || !db.lacks(library) {
-		return
+		return nil
+	}
+	if err := h.NeedFork(); err != nil {
+		return err
 	}
 	var err error
 	if update {
@@ -36,6 +39,7 @@ func (db database) provide(ctx context.Context, h *module.Host, library string, 
 	if err != nil {
 		h.Warn("Going on without %s: %v", library, err)
 	}
+	return nil
 }
 
 // providing returns a plan that starts by installing a library.
@@ -43,8 +47,8 @@ func providing(h *module.Host, library string, plan module.Plan) module.Plan {
 	rest := plan.Apply
 	plan.Apply = func(ctx context.Context, result *module.Result) error {
 		db, _ := readDatabase() // without dpkg there is nothing to install with
-		if db.provide(ctx, h, library, true); rest == nil {
-			return nil
+		if err := db.provide(ctx, h, library, true); err != nil || rest == nil {
+			return err
 		}
 		return rest(ctx, result)
 	}

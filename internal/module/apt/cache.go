@@ -48,6 +48,9 @@ func (t *aptTask) refreshCache(ctx context.Context) (*cacheReport, error) {
 
 // updateLists runs apt-get update, and tries again after growing pauses.
 func (r retryArgs) updateLists(ctx context.Context, h *module.Host, lockTimeout time.Duration) error {
+	if err := h.NeedFork(); err != nil {
+		return err
+	}
 	deadline := time.Now().Add(lockTimeout)
 	for failures := 0; ; {
 		out, err := h.Run(ctx, aptCommand("apt-get", "update", "-q"))

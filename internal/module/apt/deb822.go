@@ -51,7 +51,7 @@ type deb822Report struct {
 
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
-	return fileops.Define("ansible.builtin.deb822_repository", planDeb822)
+	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).Forked()
 }
 
 func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {

@@ -31,7 +31,7 @@ type debconfReport struct {
 }
 
 // Debconf lists a package's debconf answers, or gives one.
-func Debconf() *module.Module { return module.Define("ansible.builtin.debconf", planDebconf) }
+func Debconf() *module.Module { return module.Define("ansible.builtin.debconf", planDebconf).Forked() }
 
 func planDebconf(ctx context.Context, h *module.Host, a debconfArgs) (module.Plan, error) {
 	answers, err := answersOf(ctx, h, a.Name)

@@ -26,7 +26,9 @@ type packageFact struct {
 }
 
 // PackageFacts lists the installed packages of a host that uses apt.
-func PackageFacts() *module.Module { return module.Define("ansible.builtin.package_facts", planFacts) }
+func PackageFacts() *module.Module {
+	return module.Define("ansible.builtin.package_facts", planFacts).Stoppable()
+}
 
 func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
 	installed := func(program string) bool {

@@ -144,6 +144,9 @@ func (t *aptTask) mark(ctx context.Context, how string, names []string) error {
 	if len(names) == 0 || t.host.Check {
 		return nil
 	}
+	if err := t.host.NeedFork(); err != nil {
+		return err
+	}
 	_, err := t.host.MustRun(ctx, aptCommand(append([]string{"apt-mark", how, "--"}, names...)...))
 	return err
 }

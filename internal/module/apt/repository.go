@@ -40,7 +40,7 @@ type repositoryReport struct {
 
 // Repository adds or removes a line in apt's source lists.
 func Repository() *module.Module {
-	return module.Define("ansible.builtin.apt_repository", planRepository)
+	return module.Define("ansible.builtin.apt_repository", planRepository).Forked()
 }
 
 func planRepository(_ context.Context, h *module.Host, a repositoryArgs) (module.Plan, error) {

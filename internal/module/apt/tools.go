@@ -34,6 +34,9 @@ func (t *aptTask) commandFor(tool string, words ...[]string) []string {
 
 // change runs a tool that may install or remove packages, and reports its output. A failure is described by what.
 func (t *aptTask) change(ctx context.Context, what string, argv []string) (err error) {
+	if err := t.needFork(); err != nil {
+		return err
+	}
 	if code, ok := t.PolicyRcD.Get(); ok && !t.host.Check {
 		restore, policyErr := overridePolicy(code)
 		if policyErr != nil {
@@ -50,6 +53,14 @@ func (t *aptTask) change(ctx context.Context, what string, argv []string) (err e
 	}
 	t.record(out)
 	return nil
+}
+
+// needFork comes before a tool that changes something, unless this is check mode.
+func (t *aptTask) needFork() error {
+	if t.host.Check {
+		return nil
+	}
+	return t.host.NeedFork()
 }
 
 func (t *aptTask) record(out module.Outcome) {
@@ -93,6 +104,9 @@ func (t *aptTask) nothingDone() bool {
 }
 
 func (t *aptTask) clean(ctx context.Context) error {
+	if err := t.needFork(); err != nil {
+		return err
+	}
 	out, err := t.host.Run(ctx, aptCommand(append([]string{"apt-get", "clean"}, module.When(t.host.Check, "--simulate")...)...))
 	if err == nil && (out.RC != 0 || out.Stderr != "") {
 		err = module.Failf("apt-get clean failed: %s", out.Stderr).With(out)

@@ -64,7 +64,9 @@ type extraction struct {
 }
 
 // Unarchive is ansible.builtin.unarchive.
-func Unarchive() *module.Module { return fileops.Define("ansible.builtin.unarchive", planUnarchive) }
+func Unarchive() *module.Module {
+	return fileops.Define("ansible.builtin.unarchive", planUnarchive).Downloads()
+}
 
 // unpacker is an archive and its destination.
 type unpacker struct {

@@ -19,7 +19,9 @@ type statusArgs struct {
 }
 
 // Status is the async_status module.
-func Status() *module.Module { return module.Define("ansible.builtin.async_status", planStatus) }
+func Status() *module.Module {
+	return module.Define("ansible.builtin.async_status", planStatus).Stoppable()
+}
 
 func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, error) {
 	path := filepath.Join(string(a.Dir), a.JID)

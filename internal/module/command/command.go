@@ -43,7 +43,7 @@ type report struct {
 
 // Command runs a program, or a shell's command line when _uses_shell is set.
 // Output is copied, as it comes, to the request's "stdout" and "stderr" streams when it has them.
-func Command() *module.Module { return module.Define("ansible.builtin.command", plan) }
+func Command() *module.Module { return module.Define("ansible.builtin.command", plan).Forked() }
 
 func (a args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
 
@@ -150,6 +150,9 @@ func (a args) reasonToSkip(dir string) (reason, stdout string) {
 }
 
 func (a args) run(ctx context.Context, h *module.Host, argv []string, r *report) error {
+	if err := h.NeedFork(); err != nil {
+		return err
+	}
 	c := module.Command{Argv: argv, Dir: string(a.Chdir), Stdout: h.Output("stdout"), Stderr: h.Output("stderr")}
 	if input := a.Stdin; input != "" {
 		if a.StdinAddNewline {

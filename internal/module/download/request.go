@@ -114,6 +114,9 @@ func BodyInput(address string) string  { return "body " + address }
 
 // Do makes the request. An error means that there was no answer, and is worded as Ansible's.
 func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
+	if err := h.NeedFork(); err != nil {
+		return nil, err
+	}
 	if h.HasInput(ReplyInput(r.URL)) {
 		return r.supplied(ctx, h)
 	}

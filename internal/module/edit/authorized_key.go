@@ -31,7 +31,9 @@ type keyArgs struct {
 }
 
 // AuthorizedKey is ansible.posix.authorized_key.
-func AuthorizedKey() *module.Module { return define("ansible.posix.authorized_key", planKey) }
+func AuthorizedKey() *module.Module {
+	return define("ansible.posix.authorized_key", planKey).Downloads()
+}
 
 func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error) {
 	wanted, err := a.keys(ctx, o)

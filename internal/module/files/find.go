@@ -46,7 +46,7 @@ type findResult struct {
 }
 
 // Find is ansible.builtin.find.
-func Find() *module.Module { return fileops.Define("ansible.builtin.find", planFind) }
+func Find() *module.Module { return fileops.Define("ansible.builtin.find", planFind).Stoppable() }
 
 func planFind(ctx context.Context, o *fileops.Ops, a findArgs) (module.Plan, error) {
 	wanted, err := newCriteria(a)

@@ -32,7 +32,7 @@ type slurpResult struct {
 }
 
 // Slurp is ansible.builtin.slurp.
-func Slurp() *module.Module { return fileops.Define("ansible.builtin.slurp", planSlurp) }
+func Slurp() *module.Module { return fileops.Define("ansible.builtin.slurp", planSlurp).Stoppable() }
 
 func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, error) {
 	result := slurpResult{Source: string(a.Src), Encoding: "base64"}

@@ -25,7 +25,7 @@ type statArgs struct {
 }
 
 // Stat is ansible.builtin.stat.
-func Stat() *module.Module { return fileops.Define("ansible.builtin.stat", planStat) }
+func Stat() *module.Module { return fileops.Define("ansible.builtin.stat", planStat).Stoppable() }
 
 func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, error) {
 	path, look := o.Locate(a.Path), fileops.Lstat

@@ -49,7 +49,9 @@ type iptablesReport struct {
 }
 
 // IPTables keeps one rule, chain or policy in the running kernel's tables.
-func IPTables() *module.Module { return module.Define("ansible.builtin.iptables", planIPTables) }
+func IPTables() *module.Module {
+	return module.Define("ansible.builtin.iptables", planIPTables).Forked()
+}
 
 func planIPTables(ctx context.Context, h *module.Host, a iptablesArgs) (module.Plan, error) {
 	var flags tcpFlags

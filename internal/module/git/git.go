@@ -74,7 +74,7 @@ type checkout struct {
 }
 
 // Git clones a repository, or brings a clone to a version.
-func Git() *module.Module { return module.Define("ansible.builtin.git", plan) }
+func Git() *module.Module { return module.Define("ansible.builtin.git", plan).Forked() }
 
 func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 	if a.Dest == "" && a.Clone {
@@ -95,6 +95,11 @@ func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 	c := &checkout{args: a, host: h, base: base, report: &report{}}
 	if a.Dest != "" {
 		if err := c.findClone(); err != nil {
+			return module.Plan{}, err
+		}
+	}
+	if asksNobody := c.dir != "" && !a.Update && a.Archive == ""; !asksNobody {
+		if err := h.NeedFork(); err != nil {
 			return module.Plan{}, err
 		}
 	}

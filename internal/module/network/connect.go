@@ -32,7 +32,7 @@ func Connect() *module.Module {
 			return module.Plan{}, errors.New("this module is for muster's own use")
 		}
 		return module.Plan{Apply: func(ctx context.Context, _ *module.Result) error { return relay(ctx, h, a.Address) }}, nil
-	})
+	}).Stoppable()
 }
 
 func relay(ctx context.Context, h *module.Host, address string) error {

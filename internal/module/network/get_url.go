@@ -50,7 +50,7 @@ type getResult struct {
 }
 
 // GetURL is ansible.builtin.get_url.
-func GetURL() *module.Module { return fileops.Define("ansible.builtin.get_url", planGet) }
+func GetURL() *module.Module { return fileops.Define("ansible.builtin.get_url", planGet).Downloads() }
 
 type getter struct {
 	getArgs

@@ -48,7 +48,9 @@ type uriArgs struct {
 func (uriArgs) Rules() module.Rules { return module.Rules{Exclusive: [][]string{{"body", "src"}}} }
 
 // URI is ansible.builtin.uri.
-func URI() *module.Module { return fileops.Define("ansible.builtin.uri", planURI).WithoutCheckMode() }
+func URI() *module.Module {
+	return fileops.Define("ansible.builtin.uri", planURI).Downloads().WithoutCheckMode()
+}
 
 type caller struct {
 	uriArgs

@@ -63,7 +63,7 @@ type task struct {
 }
 
 // Pip installs or removes Python packages.
-func Pip() *module.Module { return module.Define("ansible.builtin.pip", plan) }
+func Pip() *module.Module { return module.Define("ansible.builtin.pip", plan).Forked() }
 
 func orNull(text string) *string {
 	if text == "" {
@@ -98,7 +98,23 @@ func plan(ctx context.Context, h *module.Host, a args) (module.Plan, error) {
 	if h.Check && plain && a.State != "latest" {
 		return module.Plan{}, module.UsePython("comparing Python packages' versions in check mode")
 	}
+	if plain && a.State == "present" && !h.HasFork() && t.pipFindsNothingToDo(ctx) {
+		return module.Report(t.report), nil
+	}
 	return changes, nil
+}
+
+// pipFindsNothingToDo asks pip without letting it reach an index, which needs no fork. A pip before 22.2 cannot tell.
+func (t *task) pipFindsNothingToDo(ctx context.Context) bool {
+	if slices.ContainsFunc(t.packages, func(p requirement) bool { return strings.ContainsAny(string(p), "/:") }) {
+		return false
+	}
+	out, err := t.run(ctx, slices.Concat(t.report.Cmd, []string{"--no-index", "--dry-run"})...)
+	if err != nil || out.RC != 0 || strings.Contains(out.Stdout, "Would install") {
+		return false
+	}
+	t.report.Stdout, t.report.Stderr = out.Stdout, out.Stderr
+	return true
 }
 
 func newTask(h *module.Host, a args) (*task, error) {

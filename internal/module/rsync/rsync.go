@@ -71,11 +71,14 @@ type outcome struct {
 const marker = "<<CHANGED>>"
 
 // Synchronize is the module.
-func Synchronize() *module.Module { return module.Define(Name, plan) }
+func Synchronize() *module.Module { return module.Define(Name, plan).Forked() }
 
 func plan(_ context.Context, h *module.Host, a arguments) (module.Plan, error) {
 	command, err := a.command(h)
 	if err != nil {
+		return module.Plan{}, err
+	}
+	if err := h.NeedFork(); err != nil {
 		return module.Plan{}, err
 	}
 	data := &outcome{Cmd: shellwords.Join(command)}

@@ -21,7 +21,9 @@ type serviceFact struct {
 type serviceList map[string]*serviceFact
 
 // ServiceFacts lists the services of systemd and of System V scripts.
-func ServiceFacts() *module.Module { return module.Define("ansible.builtin.service_facts", planFacts) }
+func ServiceFacts() *module.Module {
+	return module.Define("ansible.builtin.service_facts", planFacts).Stoppable()
+}
 
 func planFacts(ctx context.Context, h *module.Host, _ struct{}) (module.Plan, error) {
 	if runtime.GOOS != "linux" || hasAny(h, "chkconfig", "initctl", "rc-status") {

@@ -44,7 +44,7 @@ type initSystem interface {
 }
 
 // Service is what the service task runs when no module is named after the host's init system.
-func Service() *module.Module { return module.Define("ansible.builtin.service", planService) }
+func Service() *module.Module { return module.Define("ansible.builtin.service", planService).Forked() }
 
 func planService(ctx context.Context, h *module.Host, a serviceArgs) (module.Plan, error) {
 	system, err := a.findInitSystem(h)

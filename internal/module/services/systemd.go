@@ -46,11 +46,11 @@ type systemdTask struct {
 
 // SystemdService manages a systemd unit.
 func SystemdService() *module.Module {
-	return module.Define("ansible.builtin.systemd_service", planSystemd)
+	return module.Define("ansible.builtin.systemd_service", planSystemd).Forked()
 }
 
 // Systemd is SystemdService by its older name.
-func Systemd() *module.Module { return module.Define("ansible.builtin.systemd", planSystemd) }
+func Systemd() *module.Module { return module.Define("ansible.builtin.systemd", planSystemd).Forked() }
 
 func planSystemd(_ context.Context, h *module.Host, a systemdArgs) (module.Plan, error) {
 	t := &systemdTask{systemdArgs: a, unit: a.Name.Value, report: &systemdReport{}}
@@ -94,6 +94,9 @@ func (t *systemdTask) offline() bool {
 }
 
 func (t *systemdTask) restartManager(ctx context.Context, verb string) error {
+	if err := t.host.NeedFork(); err != nil {
+		return err
+	}
 	out, err := t.run(ctx, verb)
 	if err != nil || out.RC == 0 {
 		return err
@@ -144,6 +147,9 @@ func (t *systemdTask) hasUnitFile(ctx context.Context) (bool, error) {
 func (t *systemdTask) change(ctx context.Context, verb string) (module.Outcome, error) {
 	if t.result.Changed = true; t.host.Check {
 		return module.Outcome{}, nil
+	}
+	if err := t.host.NeedFork(); err != nil {
+		return module.Outcome{}, err
 	}
 	return t.run(ctx, verb, t.unit)
 }

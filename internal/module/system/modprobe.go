@@ -28,7 +28,9 @@ const (
 )
 
 // Modprobe loads or unloads a kernel module, now and at boot.
-func Modprobe() *module.Module { return module.Define("community.general.modprobe", planModprobe) }
+func Modprobe() *module.Module {
+	return module.Define("community.general.modprobe", planModprobe).Forked()
+}
 
 func planModprobe(ctx context.Context, h *module.Host, a modprobeArgs) (module.Plan, error) {
 	program, err := h.LookPath("modprobe")

@@ -56,7 +56,7 @@ type mountTask struct {
 }
 
 // Mount keeps a line in fstab, and mounts or unmounts it.
-func Mount() *module.Module { return module.Define("ansible.posix.mount", planMount) }
+func Mount() *module.Module { return module.Define("ansible.posix.mount", planMount).Forked() }
 
 func newMountTask(h *module.Host, a mountArgs) *mountTask {
 	t := &mountTask{

@@ -29,7 +29,7 @@ func (sysctlArgs) Rules() module.Rules {
 }
 
 // Sysctl keeps one kernel setting in a file, and loads it.
-func Sysctl() *module.Module { return module.Define("ansible.posix.sysctl", planSysctl) }
+func Sysctl() *module.Module { return module.Define("ansible.posix.sysctl", planSysctl).Forked() }
 
 func planSysctl(_ context.Context, h *module.Host, a sysctlArgs) (module.Plan, error) {
 	present := a.State == "present"

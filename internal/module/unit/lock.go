@@ -38,7 +38,7 @@ type lockArgs struct {
 func Lock() *module.Module {
 	return module.Define(LockName, func(_ context.Context, h *module.Host, a lockArgs) (module.Plan, error) {
 		return module.Plan{Apply: func(ctx context.Context, _ *module.Result) error { return hold(ctx, h, a) }}, nil
-	})
+	}).Stoppable()
 }
 
 func lockPath(dir string) string { return dir + ".lock" }

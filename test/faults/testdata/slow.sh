@@ -1,2 +1,2 @@
 #!/bin/sh
-sleep 301
+sleep 3

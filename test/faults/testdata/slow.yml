@@ -4,7 +4,7 @@
   tasks:
     - copy: {src: "{{ huge }}", dest: /srv/managed/large}
       tags: copy
-    - shell: sleep 300 & sleep 301
+    - shell: sleep 2 & sleep 3
       tags: command
     - script: slow.sh
       tags: script

@@ -96,4 +96,4 @@ def main() -> None:
     # What was imported, or found missing, stays true only until one of these changes.
     watched = [*sys.path, *site.getsitepackages(), site.getusersitepackages(), sys.executable]
     watched += ["/etc/ld.so.cache", "/etc/localtime"]
-    Zygote(Server().prepare).serve(watched)
+    Zygote(Server().prepare).serve(watched, spare_jobs=True)

@@ -27,8 +27,8 @@ class Zygote:
         self._wakeups, self._waker = os.pipe()
         self._channels: dict[int, int] = {}
 
-    def serve(self, greeting: object) -> None:
-        """Serve until muster hangs up, then end what is still running."""
+    def serve(self, greeting: object, *, spare_jobs: bool = False) -> None:
+        """Serve until muster hangs up, then end the jobs that are still running, unless they are to be spared."""
         os.set_blocking(self._waker, False)
         signal.set_wakeup_fd(self._waker)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -40,8 +40,9 @@ class Zygote:
                 self._reap()
             if self._control.fileno() in ready and not self._accept():
                 break
-        for pid in self._channels:
-            os.killpg(pid, signal.SIGKILL)
+        if not spare_jobs:
+            for pid in self._channels:
+                os.killpg(pid, signal.SIGKILL)
 
     def _accept(self) -> bool:
         fds = array.array("i")

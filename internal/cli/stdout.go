@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"syscall"
+)
+
+// checkedOutput is standard output. It remembers the first write that failed, since most writers carry on:
+// a run must not stop with its hosts half changed.
+type checkedOutput struct {
+	io.Writer
+
+	mu       sync.Mutex
+	failure  error
+	reported bool
+}
+
+func (o *checkedOutput) Write(data []byte) (int, error) {
+	n, err := o.Writer.Write(data)
+	// A reader that has left, such as `head`, has all that it wants.
+	if err == nil || errors.Is(err, syscall.EPIPE) {
+		return n, err
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.failure == nil {
+		o.failure = fmt.Errorf("cannot write to standard output: %w", err)
+	}
+	return n, o.failure
+}
+
+// unreported returns the failure the first time that there is one.
+func (o *checkedOutput) unreported() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.reported || o.failure == nil {
+		return nil
+	}
+	o.reported = true
+	return o.failure
+}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package cli
+
+import "golang.org/x/sys/unix"
+
+func discardInput(terminal int) error {
+	return unix.IoctlSetPointerInt(terminal, unix.TIOCFLUSH, unix.TCIFLUSH)
+}

@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"muster/internal/action"
+	"muster/internal/remote/turn"
+)
+
+// takeTurn runs an execution with a context of its own, which holds its fork and outlasts an interrupt while it must.
+func (r *round) takeTurn(x *execution) {
+	if r.isQuick() {
+		x.execute()
+		return
+	}
+	fork := x.host.pinnedFork
+	if fork == nil {
+		fork = r.limits.Fork()
+		defer fork.Release()
+	}
+	shared, own := x.round, *x.round
+	var t *turn.Turn
+	t, own.ctx = turn.Start(r.ctx, fork)
+	defer t.End()
+	r.work.begin(t, x.host, r.event.Name)
+	if t.Proceed() == nil {
+		x.round = &own
+		x.execute()
+		x.round = shared
+	}
+	r.work.end(t, x.host, r.task, own.ctx.Err() == nil)
+}
+
+// takePlaceOnDelegate waits until the machine that acts for the host has room for another task.
+func (it *item) takePlaceOnDelegate(task *action.Task, chosen action.Action) error {
+	machine := ""
+	if task.DelegateTo != "" && !chosen.Local {
+		// Settings that cannot be resolved are the action's to report.
+		machine = task.DelegateTo
+		if target, err := it.Target(); err == nil {
+			machine = fmt.Sprint(cmp.Or(target.Host, "localhost"), " ", target.Port)
+		}
+	}
+	return turn.Of(it.ctx).Delegate(it.ctx, machine, func() {
+		if it.ticket != nil {
+			it.ticket.line.flush()
+		}
+	})
+}
