@@ -64,7 +64,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	completeWith(command, "forks", allForks)
 	f.set.StringVar(&f.modules, "modules", "", "`kind` of modules: auto (native where there is one) or python")
 	completeWith(command, "modules", "auto", "python")
-	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs by platform: warn, per-variant or strict")
+	f.set.StringVar(&f.runOnce, "run-once", "", "`mode` for a run_once task that differs between hosts: per-variant (the default), warn or strict")
 	completeWith(command, "run-once", runOnceModes()...)
 	f.set.StringVar(&f.fetchVia, "fetch-via", "", "`who` fetches files and images: hosts (each for itself), controller, or the name of a host")
 	completeWith(command, "fetch-via", "hosts", "controller")
@@ -228,6 +228,7 @@ func playbookError(err error) error {
 
 // runBooks runs playbooks until one fails.
 func runBooks(ctx context.Context, e *engine.Engine, count int, load func(i int) (*playbook.Playbook, error)) error {
+	defer e.Close()
 	for i := range count {
 		book, err := load(i)
 		if err != nil {

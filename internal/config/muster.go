@@ -4,7 +4,7 @@ package config
 type Muster struct {
 	// Compat is "" to follow the installed ansible-core.
 	Compat  string `ini:"muster.compat" oneof:"current,classic"`
-	RunOnce string `ini:"muster.run_once" default:"warn" oneof:"warn,per-variant,strict"`
+	RunOnce string `ini:"muster.run_once" default:"per-variant" oneof:"warn,per-variant,strict"`
 	Modules string `ini:"muster.modules" default:"auto" oneof:"auto,python"`
 	// AnsibleVersion replaces what the variable ansible_version reports.
 	AnsibleVersion string `ini:"muster.ansible_version"`

@@ -1,151 +1,197 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
-	"muster/internal/jinja"
+	"muster/internal/engine/staging"
+	"muster/internal/playbook"
 	"muster/internal/value"
 	"muster/internal/vars"
 )
 
 // side is one host's variables for a task, in a comparison of two.
 type side struct {
-	name     string
-	scope    *vars.Scope
-	facts    *value.Dict
-	platform platform
+	host  *host
+	item  *item
+	facts *value.Dict
 }
 
-// platform is a host's platform facts, in a form that can be compared.
-type platform struct{ cpu, os string }
-
-func (p platform) differences(other platform) (marks value.Marks) {
-	if p.cpu != other.cpu {
-		marks |= value.CPU
+func (r *round) sideOf(h *host, t *playbook.Task) (*side, error) {
+	scope, err := r.Vars.Scope(r.ctx, r.play, t, h.vars)
+	if err != nil {
+		return nil, err
 	}
-	if p.os != other.os {
-		marks |= value.OS
+	s := &side{host: h, item: (&execution{round: r, host: h, scope: scope}).newItem(nil, nil)}
+	s.item.eval.PureOnly = true
+	facts, _, _ := scope.Lookup("ansible_facts")
+	s.facts, _ = facts.(*value.Dict)
+	return s, nil
+}
+
+// fact lets the inventory stand in for a fact that was not gathered.
+func (s *side) fact(name string) value.Value {
+	fact, ok := s.facts.Get(name)
+	if !ok {
+		fact, _, _ = s.item.own.Lookup("ansible_" + name)
+	}
+	return fact
+}
+
+// platform describes the host's architecture or its operating system, in a form that can be compared.
+func (s *side) platform(kind value.Marks) (text string) {
+	for _, name := range vars.PlatformFacts() {
+		if fact := s.fact(name); fact != nil && vars.FactMarks(name).Has(kind) {
+			text += value.Repr(fact)
+		}
+	}
+	return text
+}
+
+// differences says in what two hosts' platforms differ, or may.
+func (s *side) differences(other *side) (marks value.Marks) {
+	for _, kind := range []value.Marks{value.CPU, value.OS} {
+		if own := s.platform(kind); own == "" || own != other.platform(kind) {
+			marks |= kind
+		}
 	}
 	return marks
 }
 
-func (r *round) sideOf(h *host) (*side, error) {
-	scope, err := r.Vars.Scope(r.ctx, r.play, r.task, h.vars)
-	if err != nil {
-		return nil, err
-	}
-	facts, _, _ := scope.Lookup("ansible_facts")
-	s := &side{name: h.name, scope: scope}
-	s.facts, _ = facts.(*value.Dict)
-	// The inventory may stand in for facts that were not gathered.
-	for _, name := range vars.PlatformFacts() {
-		fact, ok := s.facts.Get(name)
-		if !ok {
-			fact, _, _ = scope.Lookup("ansible_" + name)
+// identities returns the host's names and addresses.
+func (s *side) identities() []string {
+	found := []string{s.host.name}
+	add := func(v value.Value) {
+		if dict, ok := v.(*value.Dict); ok {
+			v = value.Strings([]string{dict.Text("address"), dict.Text("macaddress")})
 		}
-		if vars.FactMarks(name) == value.CPU {
-			s.platform.cpu += value.Repr(fact)
-		} else {
-			s.platform.os += value.Repr(fact)
+		value.MapStrings(v, func(text value.Str) value.Str {
+			found = append(found, text.S)
+			return text
+		})
+	}
+	for _, name := range []string{"inventory_hostname_short", "ansible_host"} {
+		v, _, _ := s.item.eval.Variable(name)
+		add(v)
+	}
+	for name, fact := range s.facts.Fields() {
+		if vars.FactMarks(name) == value.Identity {
+			add(fact)
 		}
 	}
-	return s, nil
+	return slices.DeleteFunc(found, func(text string) bool { return text == "" })
 }
 
-// blend is one host's variables, with those that carry certain marks taken from another.
+// anonymiser blanks out the names and addresses of two hosts.
+func anonymiser(a, b *side) *strings.Replacer {
+	names := append(a.identities(), b.identities()...)
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, name := range names {
+		pairs = append(pairs, name, "\x00")
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// blend is one host's variables, with some taken from another: those that carry certain marks, and those that are named.
 type blend struct {
 	base, donor *side
 	takes       value.Marks
-	store       *vars.Store
-	// first is the host whose name the blend goes by, and other the one it is compared with.
-	first, other *side
-	// fetches says that the task, as rendered here, downloads or unpacks something.
-	fetches bool
-	// asked has the marks of every variable that was looked for, found or not.
-	asked value.Marks
+	named       map[string]bool
+	// reader is the host whose files a lookup reads.
+	reader *side
+	// read lists the variables and facts that were asked for, in order.
+	read []reading
 }
 
-func (b *blend) Names() []string { return b.base.scope.Names() }
+// reading is a variable, or a key of ansible_facts, as it was found. One that was not has no value.
+type reading struct {
+	name   string
+	isFact bool
+	value  value.Value
+}
+
+// readerVariable is how a lookup asks a blend for its reader. No template can spell it.
+const readerVariable = "(reader)"
+
+func (b *blend) Names() []string { return b.base.item.visible.Names() }
 
 func (b *blend) Lookup(name string) (value.Value, value.Marks, bool) {
-	switch {
-	case name == "ansible_facts":
-		return b.facts(), 0, true
-	case name == "vars":
+	switch name {
+	case "ansible_facts":
+		return value.DictOver(blendedFacts{b}), 0, true
+	case "vars":
 		return value.Scoped{Scope: b}, 0, true
-	case name == "hostvars" && b.first != nil:
-		all, _, _ := b.base.scope.Lookup(name)
+	case "hostvars":
+		all, _, _ := b.base.item.visible.Lookup(name)
 		return value.DictOver(blendedHostvars{all.(*value.Dict), b}), 0, true
 	}
-	marks, from := b.marksOf(name), b.base
-	b.asked |= marks
-	// What follows from both name and platform goes with the platform, and has the name put right.
-	mixed := marks.Has(value.Identity) && marks.Has(value.Platform)
-	if marks.Has(b.takes) && (!mixed || b.takes != value.Identity) {
-		from = b.donor
+	v, marks, found := b.variable(name)
+	b.read = append(b.read, reading{name: name, value: v})
+	return v, marks, found
+}
+
+func (b *blend) variable(name string) (value.Value, value.Marks, bool) {
+	if name == readerVariable {
+		return value.String(b.reader.host.name), 0, true
 	}
-	v, own, found := from.scope.Lookup(name)
-	if found && mixed && from == b.other {
-		v = value.MapStrings(v, func(s value.Str) value.Str { return s.Part(strings.ReplaceAll(s.S, b.other.name, b.first.name)) })
+	marks := b.base.item.Vars.Traced(name)
+	if fact, ok := strings.CutPrefix(name, "ansible_"); ok {
+		marks |= vars.FactMarks(fact)
+	}
+	if slices.Contains([]string{"inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_ssh_host"}, name) {
+		marks = value.Identity
+	}
+	v, own, found := b.base.item.visible.Lookup(name)
+	theirs, theirMarks, theyHave := b.donor.item.visible.Lookup(name)
+	// An inventory often names the architecture in a variable of its own.
+	if namesCPU(v) || namesCPU(theirs) {
+		marks |= value.CPU
+	}
+	if marks.Has(b.takes) || b.named[name] {
+		v, own, found = theirs, theirMarks, theyHave
 	}
 	return v, marks | own, found
 }
 
-func (b *blend) marksOf(name string) value.Marks {
-	switch name {
-	case "inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_ssh_host":
-		return value.Identity
+// namesCPU reports whether a value is a word for an architecture, or the result of a command that printed one.
+func namesCPU(v value.Value) bool {
+	if result, ok := v.(*value.Dict); ok && !value.IsLazy(v) {
+		v, _ = result.Get("stdout")
 	}
-	marks := b.store.Traced(name)
-	if fact, ok := strings.CutPrefix(name, "ansible_"); ok {
-		marks |= vars.FactMarks(fact)
-	}
-	return marks
+	text, _ := value.AsString(v)
+	return len(text) < 16 && staging.CPUOf(text) != ""
 }
 
-func (b *blend) facts() *value.Dict {
-	facts := b.base.facts.Copy()
-	for name, fact := range b.donor.facts.Fields() {
-		if vars.FactMarks(name).Has(b.takes) {
-			facts.Set(name, fact)
-		}
+func (b *blend) fact(name string) value.Value {
+	from := b.base
+	if vars.FactMarks(name).Has(b.takes) || b.named["ansible_"+name] {
+		from = b.donor
 	}
-	return facts
+	fact, _ := from.facts.Get(name)
+	return fact
 }
 
-// render resolves an argument. Where a lookup hides the text, the platform facts that it names stand in.
-func (b *blend) render(eval *jinja.Evaluator, raw value.Value) (value.Value, error) {
-	v, err := eval.Resolve(raw)
-	if _, unknown := v.(value.Unknown); !unknown {
-		return v, err
-	}
-	named := value.NewDict()
-	b.collectPlatform(raw, named, map[string]bool{})
-	return value.String("a lookup's result, with " + value.Repr(named)), nil
-}
-
-func (b *blend) collectPlatform(raw value.Value, named *value.Dict, followed map[string]bool) {
-	value.MapStrings(raw, func(text value.Str) value.Str {
-		for _, fact := range vars.PlatformFacts() {
-			if v, ok := b.facts().Get(fact); ok && strings.Contains(text.S, "ansible_facts") && strings.Contains(text.S, fact) {
-				b.asked |= vars.FactMarks(fact)
-				named.Set(fact, v)
-			}
+// gives reports whether the blend has the same values as were read from another, and so renders the same.
+func (b *blend) gives(read []reading) bool {
+	return !slices.ContainsFunc(read, func(before reading) bool {
+		now := b.fact(before.name)
+		if !before.isFact {
+			now, _, _ = b.variable(before.name)
 		}
-		references, _ := jinja.References(text)
-		for _, r := range references {
-			if r.Kind != jinja.VariableName || followed[r.Name] || r.Name == "hostvars" || r.Name == "ansible_facts" {
-				continue
-			}
-			followed[r.Name] = true
-			if v, marks, found := b.Lookup(r.Name); found && marks.Has(value.Platform) {
-				named.Set(r.Name, v)
-			} else if found {
-				b.collectPlatform(v, named, followed)
-			}
-		}
-		return text
+		return (now == nil) != (before.value == nil) || now != nil && !value.Equal(now, before.value)
 	})
+}
+
+type blendedFacts struct{ *blend }
+
+func (f blendedFacts) Keys() []string { return f.base.facts.Names() }
+
+func (f blendedFacts) Lookup(name string) (value.Value, bool) {
+	fact := f.fact(name)
+	f.read = append(f.read, reading{name: name, isFact: true, value: fact})
+	return fact, fact != nil
 }
 
 // blendedHostvars makes hostvars[inventory_hostname] the blend too.
@@ -157,7 +203,9 @@ type blendedHostvars struct {
 func (h blendedHostvars) Keys() []string { return h.all.Names() }
 
 func (h blendedHostvars) Lookup(name string) (value.Value, bool) {
-	if name == h.blend.first.name {
+	own, _, _ := h.blend.variable("inventory_hostname")
+	// A template that has not asked for the host's name is surveying all hosts, and sees them as they are.
+	if name == value.Text(own) && slices.ContainsFunc(h.blend.read, func(r reading) bool { return r.name == "inventory_hostname" }) {
 		return value.Scoped{Scope: h.blend}, true
 	}
 	return h.all.Get(name)

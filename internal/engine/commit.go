@@ -133,7 +133,11 @@ func keepInterpreter(facts *value.Dict, delegate *vars.Host) *value.Dict {
 // trace remembers which variables follow from platform facts, even where this host skipped the task that sets them.
 func (r *round) trace(x *execution) {
 	marks := (x.marks | r.frame.marks) & (value.Platform | value.Identity)
+	r.notePerVariant(x)
 	if name := r.task.Register; name != "" {
+		if namesCPU(x.outcome.data) {
+			marks |= value.CPU
+		}
 		r.Vars.Trace(name, marks, x.host == r.members[0])
 	}
 	if marks == 0 {

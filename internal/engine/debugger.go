@@ -142,5 +142,5 @@ func (d *debugger) written() *playbook.Task {
 func (d *debugger) revised() *execution {
 	task, again := *d.written(), *d.round
 	task.Args, again.task = d.args, &task
-	return &execution{round: &again, host: d.host, standsFor: d.standsFor, overrides: d.overrides, unrevised: d.written()}
+	return &execution{round: &again, host: d.host, standsFor: d.standsFor, once: d.once, overrides: d.overrides, unrevised: d.written()}
 }

@@ -48,8 +48,7 @@ type Engine struct {
 	lastID      atomic.Int64
 	// limits is nil when the user has chosen the number of forks, which then bounds whole tasks.
 	limits *turn.Limits
-	// warnedOfVariants holds the places of the run_once tasks that have been reported.
-	warnedOfVariants map[string]bool
+	onceState
 	// stopped is set when failures end the whole run, not just the hosts that had them.
 	stopped bool
 	// lastBatch is the one whose outcome gives the exit code.
@@ -67,11 +66,19 @@ const (
 
 // New returns an engine that has run nothing yet.
 func New(o Options) *Engine {
-	e := &Engine{Options: o, hosts: map[string]*host{}, customStats: value.NewDict(), warnedOfVariants: map[string]bool{}}
+	e := &Engine{Options: o, hosts: map[string]*host{}, customStats: value.NewDict()}
+	e.perVariant, e.Jinja.Plugins = map[string]bool{}, stagedLookups{e.Jinja.Plugins, e}
 	if !o.Config.ForksSet && !o.Config.AllForks {
 		e.limits = turn.NewLimits(o.Config.Forks)
 	}
 	return e
+}
+
+// Close removes the files that were kept for the variants of run_once tasks.
+func (e *Engine) Close() {
+	if err := e.staged.Close(); err != nil {
+		e.warnf(diag.Pos{}, "The files of run_once variants could not be cleared away: %v", err)
+	}
 }
 
 // Run runs a playbook and returns its exit code. An error is a fault that stopped the run short of its recap.

@@ -16,7 +16,9 @@ type execution struct {
 	host *host
 	// standsFor are the hosts that get the result: the host alone, unless the task is run_once.
 	standsFor []*host
-	scope     *vars.Scope
+	// once is set for a run_once task, unless it is to run as in Ansible.
+	once  *onceRun
+	scope *vars.Scope
 	// When the debugger runs the task again, overrides are the variables that it set, and unrevised the task as written.
 	overrides *value.Dict
 	unrevised *playbook.Task
@@ -43,6 +45,7 @@ func (x *execution) execute() {
 	if x.scope, x.abort = x.Vars.Scope(x.ctx, x.play, x.task, x.host.vars); x.abort != nil {
 		return
 	}
+	x.keepFacts()
 	if x.event.NoLog {
 		defer x.Bus.Hush()()
 	}

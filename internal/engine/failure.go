@@ -105,11 +105,13 @@ func (r *round) spreadFailure(executions []*execution) {
 	}
 }
 
-// failsTogether reports whether a host's failure, or its loss, fails the others. A run_once task's does, unless it ran for each variant.
+// failsTogether reports whether a host's failure, or its loss, fails the others. A run_once task's does,
+// but for a later variant, which Ansible would not have run.
 func (r *round) failsTogether(executions []*execution) bool {
-	together := r.anyErrorsFatal || r.action.Once || r.runOnce && len(executions) == 1
-	return together && !r.task.Says(playbook.IgnoreErrors, false) && slices.ContainsFunc(executions, func(x *execution) bool {
-		return x.outcome.status == event.Failed || x.outcome.status == event.Unreachable
+	together := r.anyErrorsFatal || r.action.Once
+	return (together || r.runOnce) && !r.task.Says(playbook.IgnoreErrors, false) && slices.ContainsFunc(executions, func(x *execution) bool {
+		failed := x.outcome.status == event.Failed || x.outcome.status == event.Unreachable
+		return failed && (together || x == executions[0] || stopsDelivery(x.outcome))
 	})
 }
 

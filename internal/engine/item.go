@@ -69,13 +69,14 @@ func (it *item) carryOut(keywordFault error) error {
 		return nil
 	}
 	o := &it.outcome
-	runs, culprit, err := holds(it.eval, it.task.When)
+	runs, culprit, err := it.conditionHolds()
 	switch {
 	case it.loopFault != nil && (runs || err != nil):
 		return it.loopFault
 	case err != nil:
 		return err
 	case !runs:
+		it.noteSkip()
 		o.data = value.NewDictSize(4).Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
 			Set("skip_reason", value.String("Conditional result was False")).Set("false_condition", value.Mark(culprit, value.Unsafe))
 		return nil
@@ -91,7 +92,7 @@ func (it *item) carryOut(keywordFault error) error {
 		return err
 	}
 	defer func() { o.python = task.UsedPython }()
-	return it.attempts(task, chosen)
+	return it.attemptsWithOwnFiles(task, chosen)
 }
 
 func (it *item) askToInclude() error {

@@ -41,7 +41,7 @@ func (x *execution) loop() *outcome {
 	l := &loop{execution: x, carried: value.NewDict()}
 	var err error
 	if l.items, err = loopItems(whole.eval, x.task); err == nil {
-		l.control, err = x.loopControl(whole.eval)
+		l.control, err = x.loopControl(whole.eval, x.task.Loop)
 	}
 	x.marks |= whole.eval.Touched()
 	switch {
@@ -89,8 +89,8 @@ func loopItems(eval *jinja.Evaluator, t *playbook.Task) (*value.List, error) {
 	return nil, &diag.Error{Pos: pos, Err: failure, Help: "Give a list. A lookup gives one when it is called as query()."}
 }
 
-func (r *round) loopControl(eval *jinja.Evaluator) (loopControl, error) {
-	raw, k := r.task.Loop, r.keywords(eval, nil)
+func (r *round) loopControl(eval *jinja.Evaluator, raw *playbook.Loop) (loopControl, error) {
+	k := r.keywords(eval, nil)
 	control := loopControl{
 		variable:      cmp.Or(textOr(k.own("loop_var", "str", raw.Var), ""), "item"),
 		indexVariable: textOr(k.own("index_var", "str", raw.IndexVar), ""),

@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"muster/internal/diag"
+	"muster/internal/engine/staging"
 	"muster/internal/event"
 	"muster/internal/value"
 )
@@ -18,68 +18,89 @@ const (
 	RunOnceStrict     = "strict"
 )
 
-const perVariantRemedy = "Run with --run-once=per-variant, or set muster_run_once: per-variant on the task, to run it once for each variant."
+const (
+	modeVariable     = "muster_run_once"
+	perVariantRemedy = "To run it once for each variant, set muster_run_once: per-variant in the task's own vars."
+)
+
+// onceState is what a run remembers of its run_once tasks.
+type onceState struct {
+	staged staging.Ledger
+	// perVariant holds the variables that a task has set for each variant.
+	perVariant map[string]bool
+	// warned holds the places of the tasks that have been reported.
+	warned sync.Map
+}
 
 // assignOnce picks the host that runs a run_once task for all, or one for each variant.
 func (r *round) assignOnce(hosts []*host) ([]*execution, error) {
 	reachable := those(r.members, func(h *host) bool { return !h.unreachable })
 	once := []*execution{{round: r, host: hosts[0], standsFor: reachable}}
-	mode, err := r.runOnceMode(hosts[0])
-	if err != nil || len(hosts) == 1 || mode == RunOnceWarn && r.warnedOfVariants[r.task.Pos.String()] {
+	mode, asked, err := r.runOnceMode(hosts[0])
+	if err != nil || r.task.Resolved.Name == "ansible.builtin.debug" && !asked {
 		return once, err
 	}
-	variants, err := r.variants(hosts)
-	if err != nil || len(variants) < 2 {
-		return once, err
+	if _, warned := r.warned.Load(r.task.Pos.String()); mode == RunOnceWarn && (warned || len(hosts) == 1) {
+		return once, nil
 	}
-	problem := "This run_once task has " + r.describeVariants(variants)
-	if r.rehearsal != nil {
-		r.rehearsal.Visitor.Variants(r.event, mode, r.describeVariants(variants))
-		if mode == RunOnceStrict {
-			return once, nil
-		}
+	c, err := r.compare(hosts)
+	if err != nil {
+		return nil, err
 	}
-	switch mode {
-	case RunOncePerVariant:
-		return r.assignVariants(variants, reachable), nil
-	case RunOnceStrict:
-		r.refuse(hosts, diag.Errorf(r.task.Pos, "%s", problem).WithHelp(perVariantRemedy))
+	groups, differ := c.repeats(asked), len(c.variants) > 1 && slices.ContainsFunc(c.variants, (*variant).runs)
+	if differ && mode == RunOnceStrict && len(groups) == 1 && !c.first().fetches && len(c.byPlatform(nil)) == 1 {
+		mode = RunOncePerVariant
+	}
+	if differ && r.rehearsal != nil {
+		r.rehearsal.Visitor.Variants(r.event, mode, c.describe())
+	}
+	switch {
+	case differ && mode == RunOnceStrict && r.rehearsal == nil:
+		r.refuse(hosts, diag.Errorf(r.task.Pos, "This run_once task has %s", c.describe()).WithHelp(perVariantRemedy))
 		return nil, nil
+	case differ && mode == RunOnceStrict:
+		return once, nil
+	case mode == RunOnceWarn:
+		if differ {
+			r.warnOfVariants(c, "Every host gets the result of "+hosts[0].name+". ")
+		}
+		return once, nil
+	case differ && len(groups) == 1 && !c.onlyRiders(groups[0]):
+		r.warnOfVariants(c, "Every host gets the result of "+hosts[0].name+". ")
+	case differ && slices.ContainsFunc(groups, func(group []*variant) bool { return !c.onlyRiders(group) }):
+		r.warnOfVariants(c, "It runs once for each platform, and hosts of one platform get the result of the first. ")
+	case len(groups) > 1 && !asked && c.kind() == staging.Write:
+		r.warnOfVariants(c, "It runs once for each variant, so that no host gets another's file. ")
 	}
-	r.warnedOfVariants[r.task.Pos.String()] = true
-	r.Bus.Warn(diag.Warning{Pos: r.task.Pos, Msg: problem, Help: "Every host gets the result of " + hosts[0].name + ". " + perVariantRemedy})
-	return once, nil
+	return c.assign(groups, asked, reachable), nil
 }
 
-func (r *round) runOnceMode(first *host) (string, error) {
+func (r *round) warnOfVariants(c *comparison, outcome string) {
+	if _, warned := r.warned.LoadOrStore(r.task.Pos.String(), true); !warned {
+		r.Bus.Warn(diag.Warning{Pos: r.task.Pos, Msg: "This run_once task has " + c.describe(), Help: outcome + perVariantRemedy})
+	}
+}
+
+// runOnceMode also reports whether the task itself asks to run for each variant.
+func (r *round) runOnceMode(first *host) (mode string, asked bool, err error) {
 	eval, err := r.evaluator(r.task, first)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	chosen, found, err := eval.Variable("muster_run_once")
+	chosen, found, err := eval.Variable(modeVariable)
 	if err != nil || !found {
-		return r.Config.RunOnce, err
+		return r.Config.RunOnce, false, err
 	}
-	mode := value.Text(chosen)
+	mode = value.Text(chosen)
 	if !slices.Contains([]string{RunOnceWarn, RunOncePerVariant, RunOnceStrict}, mode) {
-		return "", diag.Errorf(value.PosOf(chosen).Or(r.task.Pos), "muster_run_once cannot be %s", value.Repr(chosen)).
+		return "", false, diag.Errorf(value.PosOf(chosen).Or(r.task.Pos), "muster_run_once cannot be %s", value.Repr(chosen)).
 			WithHelp("Use warn, per-variant or strict.")
 	}
-	return mode, nil
-}
-
-// assignVariants gives each variant to its first host. A host that has not reached the task goes with the first variant.
-func (r *round) assignVariants(variants []*variant, reachable []*host) []*execution {
-	var executions []*execution
-	elsewhere := map[*host]bool{}
-	for i, v := range variants {
-		executions = append(executions, &execution{round: r, host: v.hosts[0], standsFor: v.hosts})
-		for _, h := range v.hosts {
-			elsewhere[h] = i > 0
-		}
+	if raw, ok := r.task.OwnVars().Get(modeVariable); ok && mode == RunOncePerVariant {
+		own, err := eval.Resolve(raw)
+		return mode, err == nil && value.Text(own) == mode, nil
 	}
-	executions[0].standsFor = those(reachable, func(h *host) bool { return !elsewhere[h] })
-	return executions
+	return mode, false, nil
 }
 
 // refuse fails the hosts without running the task, and stops the run.
@@ -94,34 +115,19 @@ func (r *round) refuse(hosts []*host, err error) {
 	r.stopRun()
 }
 
-const (
-	shownHosts    = 10
-	shownVariants = 10
-	shownText     = 200
-)
-
-// describeVariants lists each variant's hosts, and the parts in which the variants differ.
-func (r *round) describeVariants(variants []*variant) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "%d variants:", len(variants))
-	for _, v := range variants[:min(len(variants), shownVariants)] {
-		names := namesOf(v.hosts[:min(len(v.hosts), shownHosts)])
-		if more := len(v.hosts) - len(names); more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		fmt.Fprintf(&out, "\n  on %s:", strings.Join(names, ", "))
-		for _, part := range v.parts {
-			if !slices.ContainsFunc(variants, func(other *variant) bool { return !slices.Contains(other.parts, part) }) {
-				continue
-			}
-			text := part.text
-			if r.event.NoLog || part.secret {
-				text = "(hidden)"
-			} else if len(text) > shownText {
-				text = strings.ToValidUTF8(text[:shownText], "") + "..."
-			}
-			fmt.Fprintf(&out, "\n    %s: %s", part.name, text)
+// notePerVariant keeps track of which variables hold a variant's own result, so that the tasks that read them follow suit.
+func (r *round) notePerVariant(x *execution) {
+	divided := x.once != nil && x.once.job.Divided
+	if !divided && len(r.perVariant) == 0 {
+		return
+	}
+	names := []string{r.task.Register}
+	if r.task.Resolved.Name == setFact {
+		names = append(names, r.task.Args.Names()...)
+	}
+	for _, name := range names {
+		if delete(r.perVariant, name); divided && name != "" {
+			r.perVariant[name] = true
 		}
 	}
-	return out.String()
 }

@@ -145,6 +145,7 @@ func (r *round) run(hosts []*host) error {
 	for _, include := range includes {
 		inner := r.frame
 		inner.section, inner.marks = nil, inner.marks|include.marks
+		inner.included, inner.once = include.steps, inner.once || len(executions) == 1 && executions[0].once != nil
 		if err := r.steps(inner, include.steps, include.hosts); err != nil {
 			return err
 		}
@@ -164,6 +165,9 @@ func (r *round) assign(hosts []*host) ([]*execution, error) {
 	for i, h := range hosts {
 		storage[i] = execution{round: r, host: h, standsFor: hosts[i : i+1]}
 		executions[i] = &storage[i]
+	}
+	if r.frame.once {
+		executions[0].once = r.includedOnce(hosts[0])
 	}
 	return executions, nil
 }

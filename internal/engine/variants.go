@@ -1,131 +1,243 @@
 package engine
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
-	"muster/internal/action/artifacts"
-	"muster/internal/jinja"
+	"muster/internal/credential"
+	"muster/internal/engine/staging"
 	"muster/internal/playbook"
 	"muster/internal/value"
-	"muster/internal/vars"
 )
 
 // variant is one way in which a run_once task renders, and the hosts for which it does.
 type variant struct {
-	parts []part
+	*rendering
+	// side is that of the first of the hosts.
+	side  *side
 	hosts []*host
+	// anonymous is the task's work without the hosts' names. It is "" where that is the first variant's.
+	anonymous string
+	// byName says that the condition is false only because it names the play's first host.
+	byName bool
+	// cpu is the task as far as it follows from the architecture, once that has been asked.
+	cpu string
 }
 
-// part is the rendered condition, loop or one argument of a task.
-type part struct {
-	name, text string
-	secret     bool
+// comparison sorts a task's hosts into variants. A difference in nothing but a host's name or address makes none.
+type comparison struct {
+	*round
+	variants []*variant
+	byKey    map[string]*variant
+	// known are renderings that another host has too if it has the same variables, which saves rendering again.
+	known []knownRendering
+	// idle are the hosts whose own condition is false.
+	idle map[*host]bool
 }
 
-// variants sorts the hosts by how the task renders for them, counting only the differences that matter.
-// It asks what would change if only the relevant variables were another host's: for a task that fetches,
-// all but the host's name and address; for any other, only what follows from its platform.
-func (r *round) variants(hosts []*host) ([]*variant, error) {
-	first, err := r.sideOf(hosts[0])
-	if err != nil {
-		return nil, err
-	}
-	own := &blend{base: first, donor: first, store: r.Vars}
-	parts, marks := r.renderParts(own)
-	variants := []*variant{{parts: parts, hosts: hosts[:1:1]}}
-	fetches := own.fetches || artifacts.Fetches(r.task.Resolved.Name, nil)
-	if !fetches && !marks.Has(value.Platform) {
-		return variants, nil
-	}
-	byPlatform := map[platform]*variant{first.platform: variants[0]}
-	for _, h := range hosts[1:] {
-		other, err := r.sideOf(h)
+type knownRendering struct {
+	*rendering
+	variant *variant
+}
+
+// maxKnown bounds the search where every host differs.
+const maxKnown = 16
+
+func (r *round) compare(hosts []*host) (*comparison, error) {
+	c := &comparison{round: r, byKey: map[string]*variant{}, idle: map[*host]bool{}}
+	for _, h := range hosts {
+		s, err := r.sideOf(h, r.task)
 		if err != nil {
 			return nil, err
 		}
-		found := byPlatform[other.platform]
-		if found == nil || fetches {
-			found = r.variantFor(&variants, first, other, fetches)
-			byPlatform[other.platform] = found
-		}
-		found.hosts = append(found.hosts, h)
+		found := c.place(s)
+		found.variant.hosts, c.idle[h] = append(found.variant.hosts, h), !found.wanted
 	}
-	return variants, nil
+	return c, nil
 }
 
-func (r *round) variantFor(variants *[]*variant, first, other *side, fetches bool) *variant {
-	mixed := &blend{base: first, donor: other, store: r.Vars, takes: first.platform.differences(other.platform)}
-	if fetches {
-		mixed = &blend{base: other, donor: first, store: r.Vars, takes: value.Identity}
+func (c *comparison) first() *variant { return c.variants[0] }
+
+func (c *comparison) place(s *side) knownRendering {
+	// The hosts' clocks are read at slightly different times.
+	own := &blend{base: s, donor: s, reader: s, named: map[string]bool{"ansible_date_time": true}}
+	if c.variants != nil {
+		own.donor = c.first().side
 	}
-	mixed.first, mixed.other = first, other
-	parts, _ := r.renderParts(mixed)
-	same := func(v *variant) bool { return slices.Equal(v.parts, parts) }
-	if i := slices.IndexFunc(*variants, same); i >= 0 {
-		return (*variants)[i]
+	for _, known := range c.known {
+		if own.gives(known.read) {
+			return known
+		}
 	}
-	// The blend can differ where the real hosts agree, as when a template surveys every host.
-	if actual, _ := r.renderParts(&blend{base: other, donor: other, store: r.Vars}); slices.Equal(actual, (*variants)[0].parts) {
-		return (*variants)[0]
+	v := &variant{rendering: c.render(c.task, own), side: s}
+	key := v.condition()
+	if c.variants != nil {
+		key = c.keyOf(v)
 	}
-	*variants = append(*variants, &variant{parts: parts})
-	return (*variants)[len(*variants)-1]
+	if c.byKey[key] == nil {
+		c.byKey[key], c.variants = v, append(c.variants, v)
+	}
+	known := knownRendering{v.rendering, c.byKey[key]}
+	if len(c.known) < maxKnown && !v.marks.Has(value.Identity) {
+		c.known = append(c.known, known)
+	}
+	return known
 }
 
-// renderParts renders the task without effects: a lookup that is not a plain read of data does not run.
-func (r *round) renderParts(scope *blend) (parts []part, marks value.Marks) {
-	add := func(name string, scope value.Scope, render func(*jinja.Evaluator) (value.Value, error)) value.Value {
-		eval := r.Jinja.Evaluator(r.ctx, scope)
-		eval.PureOnly = true
-		v, err := render(eval)
-		if err != nil {
-			v = value.String("error: " + err.Error())
-		}
-		marks |= eval.Touched()
-		parts = append(parts, part{name, value.Text(v), eval.Touched().Has(value.Secret)})
-		return v
+// keyOf returns a text that is the same for the hosts of one variant.
+func (c *comparison) keyOf(v *variant) string {
+	first := c.first()
+	// A variable that only the first host has is meant for a task that only it runs.
+	if v.failed && !first.failed && !c.asFirst(v, value.Platform, nil).failed {
+		return first.condition()
 	}
-	items, control := value.NewList(value.None), loopControl{}
-	if r.task.Loop != nil {
-		items, _ = add("loop", scope, func(eval *jinja.Evaluator) (list value.Value, err error) {
-			if control, err = r.loopControl(eval); err != nil {
-				return nil, err
-			}
-			return loopItems(eval, r.task)
-		}).(*value.List)
-	}
-	for i := range items.Len() {
-		inner := value.Scope(scope)
-		if r.task.Loop != nil {
-			inner = &vars.Overlay{Vars: control.variables(items, i), Under: scope}
-		}
-		runs := add("when", inner, func(eval *jinja.Evaluator) (value.Value, error) {
-			runs, _, err := holds(eval, r.task.When)
-			return value.Bool(runs), err
+	work, firstWork, condition, renamed := v.work(), first.work(), v.condition(), ""
+	if (v.marks | first.marks).Has(value.Identity) {
+		named := c.render(c.task, &blend{
+			base: v.side, donor: first.side, reader: v.side, takes: value.Identity, named: map[string]bool{"ansible_date_time": true},
 		})
-		if !value.Truthy(runs) {
+		if v.byName = !v.wanted && named.wanted; v.byName {
+			condition = named.condition()
+		}
+		if renamed = named.work(); renamed == firstWork {
+			renamed = ""
+		}
+		blank := anonymiser(first.side, v.side)
+		work, firstWork = blank.Replace(work), blank.Replace(firstWork)
+	}
+	if work != firstWork || renamed != "" {
+		v.anonymous = renamed + work
+	}
+	// Why a host does not want the task matters too.
+	if !v.wanted && !v.byName && condition != first.condition() {
+		condition += v.side.platform(value.Platform)
+	}
+	return v.anonymous + condition
+}
+
+func (v *variant) runs() bool { return v.wanted || v.byName }
+
+// asFirst renders the task for the first host, as if it had a variant's platform and its values of the named variables.
+func (c *comparison) asFirst(v *variant, kinds value.Marks, named map[string]bool) *rendering {
+	first := c.first().side
+	mixed := &blend{base: first, donor: v.side, reader: v.side, takes: kinds & first.differences(v.side), named: named}
+	if kinds == value.CPU {
+		mixed.reader = first
+	}
+	return c.render(c.task, mixed)
+}
+
+// traced describes a variant by only what follows from its platform, or its architecture, and from the named variables.
+// Where the trace is lost, as in a table by host name, the architectures that the task spells out still count.
+func (c *comparison) traced(v *variant, kinds value.Marks, named map[string]bool) string {
+	g := c.asFirst(v, kinds, named)
+	if v.anonymous == "" {
+		v = c.first()
+	}
+	spelled := v.work()
+	if v.marks.Has(value.Identity) {
+		spelled = anonymiser(c.first().side, v.side).Replace(spelled)
+	}
+	return g.work() + g.condition() + fmt.Sprint(staging.CPUsIn(spelled))
+}
+
+// groupBy merges the variants that have the same key.
+func (c *comparison) groupBy(key func(*variant) string) (groups [][]*variant) {
+	index := map[string]int{}
+	for _, v := range c.variants {
+		k := key(v)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], v)
+	}
+	return groups
+}
+
+// byPlatform merges the variants that differ in nothing that follows from the platform, from an earlier task's variants,
+// or from the named variables.
+func (c *comparison) byPlatform(named map[string]bool) [][]*variant {
+	all := maps.Clone(c.perVariant)
+	maps.Copy(all, named)
+	return c.groupBy(func(v *variant) string { return c.traced(v, value.Platform, all) })
+}
+
+// downloadVariables returns the variables that the downloads around the task read, or nil if there are no downloads.
+func (c *comparison) downloadVariables() (names map[string]bool) {
+	for t := range playbook.Tasks(slices.Concat(c.play.Steps(), c.frame.included)) {
+		if t == c.task || t.Role != c.task.Role || !staging.UseOf(t.Resolved.Name, t.Args).Kind.Fetches() {
 			continue
 		}
-		args := value.NewDict()
-		for name, raw := range argumentsToCompare(r.task).Fields() {
-			args.Set(name, add(name, inner, func(eval *jinja.Evaluator) (value.Value, error) { return scope.render(eval, raw) }))
+		if names == nil {
+			names = map[string]bool{}
 		}
-		if line, free := args.Get("arguments"); free {
-			args.Set("cmd", line)
+		if s, err := c.sideOf(c.first().side.host, t); err == nil {
+			for _, read := range c.render(t, &blend{base: s, donor: s, reader: s}).read {
+				names[read.name] = !read.isFact && !strings.HasPrefix(read.name, "inventory_hostname") && read.name != "ansible_host"
+			}
 		}
-		scope.fetches = scope.fetches || artifacts.Fetches(r.task.Resolved.Name, args)
 	}
-	return parts, marks | scope.asked
+	return names
 }
 
-func argumentsToCompare(t *playbook.Task) *value.Dict {
-	args := t.Args.Copy()
-	args.Delete("apply")
-	if free, ok := args.Delete("_raw_params"); ok {
-		args.Set("arguments", free)
+// shared returns the destinations to which variants write different things.
+func (c *comparison) shared() map[string]staging.Sharing {
+	type writer struct {
+		renderedItem
+		variant *variant
 	}
-	if t.ArgsTemplate != nil {
-		args.Set("args", t.ArgsTemplate)
+	shared, writers := map[string]staging.Sharing{}, map[string]writer{}
+	for _, v := range c.variants {
+		for _, item := range v.items {
+			earlier, taken := writers[item.Dest]
+			switch {
+			case !taken:
+				writers[item.Dest] = writer{item, v}
+			case item.Dest == "" || earlier.variant == v || earlier.variant.anonymous == v.anonymous || earlier.Same(item.Use) || earlier.args == item.args:
+			case item.delegate != "" && item.delegate == earlier.delegate:
+				shared[item.Dest] = staging.OnOneDelegate
+			default:
+				shared[item.Dest] = max(shared[item.Dest], staging.OnOwnMachines)
+			}
+		}
 	}
-	return args
+	return shared
+}
+
+const (
+	shownHosts    = 10
+	shownVariants = 10
+	shownText     = 200
+)
+
+// describe lists each variant's hosts, and the parts in which the variants differ.
+func (c *comparison) describe() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%d variants:", len(c.variants))
+	shown := c.variants[:min(len(c.variants), shownVariants)]
+	for _, v := range shown {
+		names := namesOf(v.hosts[:min(len(v.hosts), shownHosts)])
+		if more := len(v.hosts) - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("and %d more", more))
+		}
+		fmt.Fprintf(&out, "\n  on %s:", strings.Join(names, ", "))
+		for i, part := range v.parts {
+			if !slices.ContainsFunc(shown, func(other *variant) bool { return i >= len(other.parts) || other.parts[i].text != part.text }) {
+				continue
+			}
+			text := part.text
+			switch {
+			case c.event.NoLog, part.name == "environment", credential.Name(part.name):
+				text = "(hidden)"
+			case part.hidden != "":
+				text = part.hidden
+			case len(text) > shownText:
+				text = strings.ToValidUTF8(text[:shownText], "") + "..."
+			}
+			fmt.Fprintf(&out, "\n    %s: %s", part.name, text)
+		}
+	}
+	return out.String()
 }

@@ -23,6 +23,9 @@ type frame struct {
 	flushing bool
 	// marks are those of the values that chose the includes which led here.
 	marks value.Marks
+	// included are the steps of the innermost include, and once says that a run_once include has led here.
+	included []playbook.Step
+	once     bool
 }
 
 func (w *walker) steps(f frame, steps []playbook.Step, hosts []*host) error {

@@ -62,6 +62,9 @@ type Task struct {
 	passedOn *Context
 }
 
+// OwnVars returns the variables that the task itself sets, and not a block or a role around it.
+func (t *Task) OwnVars() *value.Dict { return t.ownVars }
+
 // Loop is `loop` or `with_*`, and `loop_control`.
 type Loop struct {
 	Items value.Value

@@ -60,6 +60,16 @@ func (h *Host) Facts() *value.Dict {
 	return h.facts
 }
 
+// Architecture returns the fact of that name, or the inventory's variable in its place, or "".
+func (h *Host) Architecture() string {
+	if fact := h.Facts().Text("ansible_architecture"); fact != "" {
+		return fact
+	}
+	v, _, _ := h.scoped.(value.Scoped).Scope.Lookup("ansible_architecture")
+	text, _ := value.AsString(v)
+	return text
+}
+
 // ClearFacts forgets the host's facts, in the cache too.
 func (h *Host) ClearFacts() {
 	h.loadCache.Do(func() {})

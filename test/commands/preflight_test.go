@@ -224,6 +224,7 @@ func TestPreflightListsRunOnceVariants(t *testing.T) {
 	p := o.project(t, "one ansible_connection=local cpu=x86_64\ntwo ansible_connection=local cpu=aarch64\n", tasks(`
   - {shell: "cd /tmp && curl -fsSLO {{ web }}/{{ cpu }}", run_once: true}`))
 	p.run("preflight", "-i", "inventory", "site.yml").exits(0).says("run_once task", "2 variants", "1 found")
-	p.run("preflight", "-i", "inventory", "site.yml", "--run-once=per-variant").exits(0).says("2 found")
 	p.run("preflight", "-i", "inventory", "site.yml", "--run-once=strict").exits(10)
+	p.write("site.yml", strings.Replace(p.read("site.yml"), "run_once: true", "run_once: true, vars: {muster_run_once: per-variant}", 1))
+	p.run("preflight", "-i", "inventory", "site.yml").exits(0).says("2 found")
 }

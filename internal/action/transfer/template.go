@@ -91,6 +91,19 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	return result, err
 }
 
+// RenderTemplate returns the text that a template task would deploy.
+func RenderTemplate(t *action.Task) (value.Value, error) {
+	var a templateArgs
+	if err := module.BindKnown(t.Args, &a); err != nil {
+		return nil, err
+	}
+	path, err := t.FindFile("templates", a.Src.Value)
+	if err != nil {
+		return nil, err
+	}
+	return a.render(t, path)
+}
+
 // renderInPython checks the template first, since Ansible would deploy a UTF-16 one unrendered.
 func renderInPython(ctx context.Context, t *action.Task, path string) (*value.Dict, error) {
 	src, err := t.Files.Source(path)

@@ -1,0 +1,183 @@
+package staging
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/module/fileops"
+	"muster/internal/value"
+)
+
+// Job is one run of a task's action.
+type Job struct {
+	Task Task
+	// Round tells the runs of one task from those of the next.
+	Round int
+	// Action is a full name. Begin may change Args.
+	Action string
+	Args   *value.Dict
+	Check  bool
+
+	// Hosts are those that the job is for, starting with the one whose variables it has. Riders do not want it, and get its
+	// result all the same, as Ansible gives it to them. Others want another variant, and Foreign ones can make no use of this.
+	Hosts, Riders, Others, Foreign []Host
+	// Machine names where the job acts. The controller is "".
+	Machine   string
+	Delegated bool
+	// Dir is where the controller's relative paths start, and Find searches for a source as the task does.
+	Dir  string
+	Find func(folder, name string) (string, error)
+
+	// Once says that the task is run_once. It Repeats if it runs for each variant, and Asked says that the task itself asked to.
+	Once, Repeats, Asked bool
+	// Divided says that the task has other jobs, and Extra that Ansible would not have run this one.
+	Divided, Extra bool
+	// Variant tells apart jobs whose arguments are equal, as those of a template may be.
+	Variant string
+	// Shared holds the destinations to which the variants write different things.
+	Shared map[string]Sharing
+	// NamesCPU says that the arguments were made from a host's architecture.
+	NamesCPU bool
+}
+
+// Sharing says where variants that write to one path do so.
+type Sharing uint8
+
+// The variants act on one delegate, or each where its own settings say.
+const (
+	OnOwnMachines Sharing = iota + 1
+	OnOneDelegate
+)
+
+// Run is a job that has begun.
+type Run struct {
+	Job
+	Use
+	// Collision is a path at which End has found the variants to differ.
+	Collision string
+
+	ledger *Ledger
+	// creates is the task's option of that name.
+	creates string
+	// variant identifies what the job makes, and cpu is the architecture that it names.
+	variant, cpu string
+	// excluded are hosts of the job that what it makes is not for.
+	excluded map[string]bool
+	// derived says that the job reads what was made for some hosts only.
+	derived bool
+	// needs are the versions that the job must find at their real paths.
+	needs map[*file]*version
+	// real is the source that the task names, and standIn what is sent in its place.
+	real, standIn string
+
+	tracked, contested, holdsTurn bool
+	// borrows says that the job replaces a file that Ansible would have left.
+	borrows, listsFiles bool
+	span                *span
+}
+
+func (l *Ledger) newRun(job Job) *Run {
+	j := &Run{Job: job, Use: UseOf(job.Action, job.Args), ledger: l, excluded: map[string]bool{}, needs: map[*file]*version{}}
+	j.creates = job.Args.Text("creates")
+	text := value.Repr(job.Args) + job.Variant
+	if cpus := CPUsIn(text); job.NamesCPU && len(cpus) == 1 {
+		j.cpu = cpus[0]
+	}
+	j.variant = cmp.Or(j.checksum, text)
+	return j
+}
+
+// Begin readies the files for a job, or says why it must not run. After a nil error the caller calls End.
+// A job that must have the controller's files to itself calls queue first, to wait for all else that it will need.
+func (l *Ledger) Begin(job Job, queue func() error) (*Run, error) {
+	j := l.newRun(job)
+	if err := j.checkInputs(); err != nil {
+		return nil, err
+	}
+	j.tracked = !j.Check && j.mayMakeVariant()
+	if j.holdsTurn = len(j.needs) > 0 || j.tracked && j.destMachine() == ""; j.holdsTurn {
+		if err := queue(); err != nil {
+			return nil, err
+		}
+		l.turn.Lock()
+	}
+	if err := j.ready(); err != nil {
+		j.release()
+		return nil, err
+	}
+	if j.tracked && j.Kind == Opaque {
+		j.openSpan()
+	}
+	return j, nil
+}
+
+// End notes what the job has made, and returns its result as the task would have given it.
+func (j *Run) End(result *value.Dict) (*value.Dict, error) {
+	defer j.release()
+	if j.span != nil {
+		j.closeSpan()
+	}
+	j.ledger.mu.Lock()
+	defer j.ledger.mu.Unlock()
+	var err error
+	if j.tracked {
+		err = j.record(result)
+	}
+	if j.listsFiles {
+		result.Delete("files")
+	}
+	if j.standIn != "" && result != nil {
+		result = value.MapStrings(result, func(s value.Str) value.Str {
+			return s.Part(strings.ReplaceAll(s.S, j.standIn, j.real))
+		}).(*value.Dict)
+	}
+	return result, err
+}
+
+func (j *Run) release() {
+	if !j.holdsTurn {
+		return
+	}
+	j.ledger.mu.Lock()
+	for f := range j.needs {
+		if j.ledger.file("", f.path) == f {
+			f.settle()
+		}
+	}
+	j.ledger.mu.Unlock()
+	j.ledger.turn.Unlock()
+}
+
+func (j *Run) host() Host { return j.Hosts[0] }
+
+// passengers are the hosts that get the job's result without running it.
+func (j *Run) passengers() []Host { return slices.Concat(j.Hosts[1:], j.Riders) }
+
+func (j *Run) excludes(h Host) bool {
+	return j.excluded[h.Name] || j.cpu != "" && j.cpu == j.host().CPU && h.CPU != "" && h.CPU != j.cpu
+}
+
+func (j *Run) destMachine() string {
+	if j.destOnController {
+		return ""
+	}
+	return j.Machine
+}
+
+// locate gives a path one spelling. Nothing is known of another machine's folders and links.
+func (j *Run) locate(machine, path string) string {
+	if machine != "" {
+		return filepath.Clean(path)
+	}
+	return realPath(j.Dir, path)
+}
+
+func realPath(dir, path string) string {
+	if path = config.ExpandPath(path); !filepath.IsAbs(path) {
+		path = dir + "/" + path
+	}
+	return fileops.Realpath(path)
+}
