@@ -36,12 +36,12 @@ func (w *workspace) readExtraVars() (*value.Dict, error) {
 		}
 	}
 	// Whoever gave a credential here may ask `debug` for it, as for a generated one. The passwords of connections are never shown.
-	for name, v := range vars.Copy().Fields() {
-		marks := value.Generated
+	for key, v := range vars.Copy().All() {
+		name, marks := value.Text(key), value.Generated
 		if strings.HasPrefix(name, "ansible_") {
 			marks = value.Secret
 		}
-		vars.Set(name, event.MarkCredentials(name, v, marks))
+		vars.SetKey(key, event.MarkCredentials(name, v, marks))
 	}
 	w.bus.AddMarked(vars)
 	return vars, nil

@@ -73,6 +73,12 @@ func TestText(t *testing.T) {
 		"use «glpat-"+strings.Repeat("x", 20)+"», not glpat-short", "password: stays")
 }
 
+func TestATokenIsFoundWhereverItStarts(t *testing.T) {
+	for lead := range 60 {
+		check(t, MaskText, strings.Repeat("ab ", 20)[:lead]+" «ghp_"+strings.Repeat("x", 20)+"»\\n«hvs."+strings.Repeat("y", 21)+"».")
+	}
+}
+
 func TestSource(t *testing.T) {
 	check(t, MaskSource,
 		"db_password: «two words»\nuser: me", `{"token": «"a\"b"», "x": 1}`, "mysql --password=«pw» db", "secret = «two words»", "pass: «'it''s'»",

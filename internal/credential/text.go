@@ -14,6 +14,11 @@ func Find(text string) []Span {
 	return findServiceTokens(findPrivateKeys(findURLs(nil, text), text), text)
 }
 
+// MayHold reports, at a glance, whether Find could find anything in text.
+func MayHold(text string) bool {
+	return len(text) >= shortestToken || len(text) > len("a://:b@") && strings.IndexByte(text, ':') >= 0
+}
+
 // FindInURLs is Find for the logins and tokens of URLs alone.
 func FindInURLs(text string) []Span { return findURLs(nil, text) }
 
@@ -71,26 +76,29 @@ func findPrivateKeys(spans []Span, text string) []Span {
 	}
 }
 
+// shortestToken is the length of the shortest token or key that is known by its start.
+const shortestToken = 24
+
 // findServiceTokens appends the tokens that announce themselves by a prefix.
 func findServiceTokens(spans []Span, text string) []Span {
-	const shortest = 20
-	if len(text) < shortest {
-		return spans
-	}
-	for _, prefix := range [...]string{"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "glrt-", "xoxb-", "xoxp-", "hvs.", "sk_live_", "AGE-SECRET-KEY-"} {
-		for done := 0; ; {
-			i := strings.Index(text[done:], prefix)
-			if i < 0 {
-				break
-			}
-			start := done + i
-			for done = start + len(prefix); done < len(text) && isNameByte(text[done]) && text[done] != '.'; {
-				done++
-			}
-			if done-start-len(prefix) >= shortest && (start == 0 || !isLetter(text[start-1])) {
-				spans = append(spans, Span{start, done})
+	// Most words are too short to be one, so only every 24th byte starts a closer look.
+	for i := shortestToken - 1; i < len(text); i += shortestToken {
+		start, end := i, i
+		for end < len(text) && isNameByte(text[end]) {
+			end++
+		}
+		for start > 0 && end > i && isNameByte(text[start-1]) {
+			start--
+		}
+		if word := strings.TrimRight(text[start:end], "."); len(word) >= shortestToken {
+			for _, prefix := range [...]string{"ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "glrt-", "xoxb-", "xoxp-", "hvs.", "sk_live_", "AGE-SECRET-KEY-"} {
+				// After an escaped newline, the word starts with its "n".
+				if at := strings.Index(word[:min(len(word), len(prefix)+1)], prefix); at == 0 || at == 1 && start > 0 && text[start-1] == '\\' {
+					spans = append(spans, Span{start + at, start + len(word)})
+				}
 			}
 		}
+		i = end
 	}
 	return spans
 }

@@ -132,7 +132,7 @@ func newVersion(lines, masked, oldLines []string) *version {
 		}
 		name := setting(masked[i])
 		if masked[i] == line {
-			v.plainSettings[name] = true
+			v.plainSettings[name] = name != ""
 			continue
 		}
 		if !slices.Contains(v.secretLines[name], masked[i]) {

@@ -99,6 +99,8 @@ type Error struct{ Err error }
 type Message struct {
 	Verbosity int
 	Text      string
+	// Prompt is set for what a playbook tells the person at the screen, who is shown all of it but what a vault holds.
+	Prompt bool
 }
 
 // Stream names one of a command's outputs.

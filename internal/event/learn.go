@@ -37,9 +37,7 @@ func (b *Bus) AddSecrets(v value.Value) {
 	walk(nil, v, func(name, leaf value.Value) {
 		switch leaf := leaf.(type) {
 		case value.Str:
-			if !strings.HasPrefix(leaf.S, "{{") || !strings.HasSuffix(leaf.S, "}}") {
-				b.learn(lesson{text: leaf.S, password: namesCredential(name)})
-			}
+			b.learn(lesson{text: leaf.S, password: namesCredential(name)})
 		case value.Int, value.BigInt:
 			b.learn(lesson{text: value.Text(leaf)})
 		}
@@ -87,6 +85,10 @@ func walk(name, v value.Value, visit func(name, leaf value.Value)) {
 		}
 	case *value.Dict:
 		for key, item := range v.All() {
+			// A key that an expression made is data, unlike one that the user wrote.
+			if s, _ := key.(value.Str); s.Marks.Has(value.Secret) && !s.Marks.Has(value.Trusted) {
+				visit(nil, key)
+			}
 			walk(key, item, visit)
 		}
 	default:
@@ -103,7 +105,7 @@ func namesCredential(key value.Value) bool {
 func MarkCredentials(name string, v value.Value, marks value.Marks) value.Value {
 	switch v := v.(type) {
 	case value.Str:
-		if credential.Name(name) && !isKeyword(v.S) {
+		if credential.Name(name) && !isHarmless(v.S) {
 			return v.Marked(marks)
 		}
 	case *value.List:
@@ -124,7 +126,7 @@ func MarkCredentials(name string, v value.Value, marks value.Marks) value.Value 
 }
 
 func (b *Bus) learn(l lesson) {
-	if l.text = strings.TrimSpace(l.text); l.text == "" || len(l.text) > maxSecret {
+	if l.text = strings.TrimSpace(l.text); l.text == "" || len(l.text) > maxSecret || strings.HasPrefix(l.text, "{{ ") && strings.HasSuffix(l.text, " }}") {
 		return
 	}
 	k := b.known
@@ -149,7 +151,7 @@ func (b *Bus) learn(l lesson) {
 
 // takeAssigned learns the credentials inside a secret text, which a program that reads it may quote alone.
 func (k *knowledge) takeAssigned(l lesson) {
-	for _, span := range credential.Assigned(l.text) {
+	for _, span := range assigned(l.text) {
 		k.take(lesson{text: strings.Trim(l.text[span.Start:span.End], `"'`), password: true, showable: l.showable})
 	}
 }
@@ -178,7 +180,9 @@ func (k *knowledge) take(l lesson) {
 		return
 	default:
 		one.wordy = word || only("abcdefghijklmnopqrstuvwxyz-_./ ")
-		forms = escaped(l.text)
+		if forms = escaped(l.text); len(l.text) >= minWord {
+			forms = append(forms, strings.ToLower(l.text), strings.ToUpper(l.text))
+		}
 	}
 	if len(l.text) >= minValue {
 		for _, form := range inBase64(l.text) {
@@ -196,6 +200,13 @@ func isKeyword(text string) bool {
 		slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "null", "enabled", "disabled"}, strings.ToLower(text))
 }
 
+// isHarmless reports whether text is no credential although it has the name of one: a switch, the path of a key's file,
+// or what nsswitch.conf has after "passwd:".
+func isHarmless(text string) bool {
+	return isKeyword(text) || slices.ContainsFunc([]string{"/etc/", "/var/", "/opt/", "/usr/", "/home/", "/root/", "/srv/", "/run/", "~/", "files ", "compat "},
+		func(start string) bool { return strings.HasPrefix(text+" ", start) })
+}
+
 // isWord reports whether text is letters in lower case, in upper case, or with a capital.
 func isWord(text string) bool {
 	return text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool { return !isLetter(c) }) &&
@@ -205,7 +216,7 @@ func isWord(text string) bool {
 // escaped returns text as Go, JSON, Python, a shell and a URL quote it.
 func escaped(text string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	forms := []string{inner(strconv.Quote(text)), inner(value.Repr(value.String(text))), strings.ReplaceAll(text, "'", `'"'"'`)}
+	forms := []string{inner(strconv.Quote(text)), inner(value.Repr(value.String(text))), strings.ReplaceAll(text, "'", `'"'"'`), strings.ReplaceAll(text, "'", `'\''`)}
 	if json, err := value.JSON(value.String(text), value.JSONOptions{ASCII: true}); err == nil {
 		forms = append(forms, inner(json))
 	}

@@ -22,6 +22,11 @@ func (r redactor) find(text string, how search) []credential.Span {
 	return r.secrets.find(credential.Find(text), text, how)
 }
 
+// isClean is the short way through for nearly all text of a run without secrets.
+func (k *knowledge) isClean(text string) bool {
+	return k.secrets.longest == 0 && !credential.MayHold(text)
+}
+
 func (r redactor) text(text string) string { return credential.MaskSpans(text, r.find(text, search{})) }
 
 // written masks text that the user wrote.
@@ -57,6 +62,9 @@ func (r redactor) dict(d *value.Dict) *value.Dict {
 func (r redactor) value(v value.Value) (masked value.Value, changed bool) {
 	switch v := v.(type) {
 	case value.Str:
+		if !v.Marks.Has(value.Secret) && r.isClean(v.S) {
+			break
+		}
 		if spans := r.spans(v); len(spans) > 0 {
 			return value.Str{S: credential.MaskSpans(v.S, spans), Marks: v.Marks & value.Unsafe}, true
 		}
@@ -67,11 +75,33 @@ func (r redactor) value(v value.Value) (masked value.Value, changed bool) {
 			}
 		}
 	case *value.List:
+		if r.audience == kept && slices.ContainsFunc(v.Items(), opensKey) {
+			masked, _ := mapItems(withoutKeyLines(v), r.value)
+			return masked, true
+		}
 		return mapItems(v, r.value)
 	case *value.Dict:
 		return r.entries(v)
 	}
 	return v, false
+}
+
+func opensKey(v value.Value) bool {
+	line, _ := value.AsString(v)
+	return strings.HasSuffix(line, "-----") && strings.Contains(line, "PRIVATE KEY") && !strings.Contains(line, "\n")
+}
+
+// withoutKeyLines masks the private keys in a list of lines, such as stdout_lines.
+func withoutKeyLines(list *value.List) *value.List {
+	items, inside := slices.Clone(list.Items()), false
+	for i, item := range items {
+		if opensKey(item) {
+			inside = strings.Contains(value.Text(item), "-----BEGIN ")
+		} else if inside {
+			items[i] = value.String(Mask)
+		}
+	}
+	return value.NewList(items...)
 }
 
 // mapItems copies a list only if change alters an item.
@@ -123,14 +153,13 @@ func (r redactor) entries(d *value.Dict) (value.Value, bool) {
 	return out, true
 }
 
-// key masks the text of a key. Those of a vault file are marked, yet they are names, so it goes by the search alone.
+// key masks the text of a key. Keys are names, even those of a vault file, so it goes by the search alone.
 func (r redactor) key(key value.Value) string {
 	name, _ := value.AsString(key)
-	spans := r.find(name, search{})
-	if len(spans) == 0 {
+	if r.isClean(name) {
 		return name
 	}
-	return credential.MaskSpans(name, slices.DeleteFunc(spans, func(span credential.Span) bool {
+	return credential.MaskSpans(name, slices.DeleteFunc(r.find(name, search{}), func(span credential.Span) bool {
 		return span.End-span.Start < minWord && isWord(name[span.Start:span.End])
 	}))
 }
@@ -146,10 +175,10 @@ func firstEntries(d *value.Dict, count int) *value.Dict {
 	return out
 }
 
-// assigned returns the literals that text gives to the names of credentials, apart from switches.
+// assigned returns the literals that text gives to the names of credentials, apart from the harmless ones.
 func assigned(text string) []credential.Span {
 	return slices.DeleteFunc(credential.Assigned(text), func(span credential.Span) bool {
-		return isKeyword(strings.Trim(text[span.Start:span.End], `"',;`))
+		return isHarmless(strings.Trim(text[span.Start:span.End], `"',;`))
 	})
 }
 

@@ -74,6 +74,11 @@ func (k *knowledge) forms(e Event, showSecrets bool) (_, shown Event) {
 	}
 	screen := redactor{knowledge: k, audience: asked}
 	switch form := masked.(type) {
+	case Message:
+		if text := e.(Message).Text; form.Prompt {
+			form.Text = credential.MaskSpans(text, k.secrets.find(nil, text, search{skipShowable: true}))
+			shown = form
+		}
 	case Result:
 		if data := e.(Result).Data; form.ShowData && form.Data != data {
 			if form.Data = screen.dict(data); !value.Equal(form.Data, masked.(Result).Data) {
@@ -120,7 +125,8 @@ func (r redactor) event(e Event) Event {
 	case Error:
 		return Error{r.err(e.Err)}
 	case Message:
-		return Message{e.Verbosity, r.text(e.Text)}
+		e.Text = r.text(e.Text)
+		return e
 	case Output:
 		return Output{r.task(e.Task), e.Host, e.Stream, r.text(e.Data)}
 	case SourceRead:
@@ -269,7 +275,7 @@ func withoutCredentials(facts *value.Dict) *value.Dict {
 	out := facts
 	for name, v := range facts.Fields() {
 		text, isText := value.AsString(v)
-		if isText && !isKeyword(text) && credential.Name(name) || name == "getent_shadow" || name == "getent_gshadow" {
+		if isText && !isHarmless(text) && credential.Name(name) || name == "getent_shadow" || name == "getent_gshadow" {
 			if out == facts {
 				out = facts.Copy()
 			}

@@ -113,9 +113,8 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	default:
 		v, err = ev.computed(in, args, func() (value.Value, error) { return op.run(call, in, args) })
 	}
-	if err != nil {
-		// The message may quote them.
-		ev.announce(in)
+	// An error may quote the operands, and a host may undo what the filter did.
+	if ev.announce(in); err != nil {
 		ev.announce(args.Pos...)
 	} else if s, ok := v.(value.Str); ok && s.Marks.Has(value.Secret) && op.has(quotes) {
 		v = ev.secretWhereQuoted(v, in, value.NewList(args.Pos...), args.Named.Copy())
@@ -189,6 +188,9 @@ func (r *run) computed(in value.Value, args Args, operation func() (value.Value,
 	}
 	if err != nil {
 		return nil, err
+	}
+	if _, isText := v.(value.Str); isText && r.touched.Has(value.Secret) {
+		found.marks |= keyMarks(in, 0) | keyMarks(value.NewList(args.Pos...), 0)
 	}
 	if s, ok := v.(value.Str); ok && s.Marks.Has(value.Trusted|value.Verbatim) {
 		s.Marks &^= value.Trusted | value.Verbatim

@@ -90,6 +90,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	if !lookup.Pure && credential.Name(shortName(name)) {
 		results = value.Mark(value.NewList(results...), value.Generated).(*value.List).Items()
 	}
+	ev.announce(results...)
 	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderPluginErrors {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)
 	}

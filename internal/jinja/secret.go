@@ -80,7 +80,21 @@ func (ev *Evaluator) secretWhereQuoted(v value.Value, operands ...value.Value) v
 		spans = append(spans, found...)
 	}
 	slices.SortFunc(spans, func(a, b value.Span) int { return a.Start - b.Start })
-	return made.SecretOnlyIn(spans)
+	var joined []value.Span
+	crumbs := 0
+	for _, span := range spans {
+		joined = py.AppendSpan(joined, span)
+	}
+	// A secret that was cut into bits could not be searched for by them.
+	for _, span := range joined {
+		if span.End-span.Start < 4 {
+			crumbs++
+		}
+	}
+	if crumbs > 2 {
+		return v
+	}
+	return made.SecretOnlyIn(joined)
 }
 
 func occurrences(text, part string, marks value.Marks) (spans []value.Span) {
@@ -92,6 +106,23 @@ func occurrences(text, part string, marks value.Marks) (spans []value.Span) {
 		spans = append(spans, value.Span{Start: done + i, End: done + i + len(part), Marks: marks})
 		done += i + len(part)
 	}
+}
+
+// keyMarks returns the secret marks of the keys in what has been evaluated of v.
+func keyMarks(v value.Value, depth int) (marks value.Marks) {
+	if !isContainer(v) || depth > value.MaxDepth {
+		return 0
+	}
+	if dict, ok := v.(*value.Dict); ok {
+		for _, key := range dict.Keys() {
+			s, _ := key.(value.Str)
+			marks |= s.Marks & value.Secret
+		}
+	}
+	for element := range value.Evaluated(v) {
+		marks |= keyMarks(element, depth+1)
+	}
+	return marks
 }
 
 // hasSecretKey reports whether a secret has been made a key. The keys that a vault file has as it is written are only names.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/inventory"
 	"muster/internal/credential"
+	"muster/internal/inventory"
 	"muster/internal/jinja"
 	"muster/internal/module"
 	"muster/internal/pyregex"

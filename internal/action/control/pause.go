@@ -79,7 +79,7 @@ type pausing struct {
 }
 
 func (p pausing) say(text string) {
-	p.Bus.Emit(event.Message{Text: text})
+	p.Bus.Emit(event.Message{Text: text, Prompt: true})
 	p.Bus.Flush()
 }
 
