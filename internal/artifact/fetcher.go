@@ -125,8 +125,9 @@ type Use struct {
 // private reports whether a secret may be in a reference, where none is expected. An image's name is no secret
 // under no_log, which such a task has for its login.
 func (u Use) private(ref store.Ref) bool {
-	address := withoutQuery(ref.Reference)
-	return u.Hidden && ref.Kind == store.File || u.Mask != nil && u.Mask(address) != address
+	// What looks like a credential is taken out anyway.
+	shown := credential.MaskURL(ref.Reference)
+	return u.Hidden && ref.Kind == store.File || u.Mask != nil && u.Mask(shown) != shown
 }
 
 // Error names the artifact that could not be had. What it wraps may be an *origin.Error or a *store.DamagedError.

@@ -13,7 +13,6 @@ import (
 	apps "muster/internal/app"
 	"muster/internal/app/catalog"
 	"muster/internal/app/fleet"
-	"muster/internal/credential"
 	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/engine"
@@ -206,7 +205,6 @@ func (w *workspace) withModel(ctx context.Context, f *modelFlags, use func(*apps
 	if err := w.load(ctx, workDir); err != nil {
 		return err
 	}
-	w.maskCredentials(w.extraVars)
 	hosts, err := w.inventory.Select([]string{"all"}, "")
 	if err != nil {
 		return err
@@ -220,24 +218,6 @@ func (w *workspace) withModel(ctx context.Context, f *modelFlags, use func(*apps
 		open := func(location string) (*catalog.Catalog, error) { return w.openCatalog(e.Artifacts, location) }
 		return use(&apps.Manager{Fleet: model, Catalog: open, OnSecret: w.bus.AddSecret}, e)
 	}))
-}
-
-// maskCredentials treats the variables that are named like credentials as an application's secret options are.
-func (w *workspace) maskCredentials(v value.Value) {
-	switch v := v.(type) {
-	case *value.List:
-		for _, item := range v.Items() {
-			w.maskCredentials(item)
-		}
-	case *value.Dict:
-		for name, item := range v.Fields() {
-			if credential.Name(name) {
-				w.bus.AddSecrets(value.NewDict().Set(name, item))
-			} else {
-				w.maskCredentials(item)
-			}
-		}
-	}
 }
 
 func applicationError(err error) error {

@@ -42,6 +42,8 @@ type Want struct {
 	Task  *event.Task
 	Host  string
 	NoLog bool
+	// Secrets are in the reference, or near it.
+	Secrets artifacts.Secrets
 	// Use is the route that the request would take, and Target the host that acts.
 	Use    artifact.Use
 	Target remote.Target

@@ -73,11 +73,17 @@ func TestOneLineOfALockFileDoesNotServeTwoLogins(t *testing.T) {
 }
 
 func TestSecretsOfAddressesStayOutOfWhatIsKept(t *testing.T) {
-	o := newOrigin(t, map[string]string{"/a": "a", "/hush-path/b": "b"})
+	o := newOrigin(t, map[string]string{"/a": "a", "/hush-path/b": "b", "/hushword/c": "c", "/hush-path/e": "e"})
 	p := o.project(t, oneHost, tasks(`
   - get_url: {url: "http://me:hush-login@{{ reg }}/a?private_token=hush-query", dest: "{{ playbook_dir }}/a"}
-  - {get_url: {url: "{{ web }}/hush-path/b?x=hush-any", dest: "{{ playbook_dir }}/b"}, no_log: true}`))
-	p.env = append(p.env, "MUSTER_STORE_DIR=store")
+  - {get_url: {url: "{{ web }}/hush-path/b?x=hush-any", dest: "{{ playbook_dir }}/b"}, no_log: true}
+  - get_url: {url: "{{ web }}/{{ shelf }}/c", dest: "{{ playbook_dir }}/c"}
+  - get_url: {url: "{{ web }}/a?s={{ shelf }}", dest: "{{ playbook_dir }}/d"}
+  - get_url: {url: "{{ whole }}", dest: "{{ playbook_dir }}/e"}`))
+	p.env = append(p.env, "MUSTER_STORE_DIR=store", "ANSIBLE_VAULT_PASSWORD_FILE=key")
+	p.write("key", "the key\n")
+	p.write("group_vars/all.yml", "shelf: hushword\nwhole: http://me:pw@"+o.host+"/hush-path/e?token=t\n")
+	p.run("vault", "encrypt", "group_vars/all.yml").exits(0)
 	p.play("--record-lock", "--lock-file=recorded.lock").exits(0)
 	p.lock().exits(0).omits("hush")
 	p.has("recorded.lock", p.read("muster.lock"))

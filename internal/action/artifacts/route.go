@@ -41,7 +41,8 @@ func Via(t *action.Task) (string, error) {
 
 // UseOf says who asks, and along which route. via is not ViaHosts, which here means the controller.
 func UseOf(t *action.Task, via string) (artifact.Use, error) {
-	use := artifact.Use{Host: cmp.Or(t.DelegateTo, t.Host), Asker: t.Host, Task: t.Event, Hidden: t.NoLog, Mask: t.Bus.Mask}
+	use := artifact.Use{Host: cmp.Or(t.DelegateTo, t.Host), Asker: t.Host, Task: t.Event, Hidden: t.NoLog}
+	use.Mask = SecretsOf(t.Action.Name, t.Args).After(t.Bus.Mask)
 	for _, entry := range t.Env {
 		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {
 			use.Route.Env = append(use.Route.Env, entry)

@@ -117,7 +117,7 @@ func (c *checker) check(ctx context.Context, same []*preflight.Want) {
 	}
 	// All platforms are asked for along one route and as one task, so they share one look at a tag.
 	use, outcomes := same[0].Use, map[string]preflight.Outcome{}
-	use.Task, use.Mask = same[0], c.Mask
+	use.Task, use.Mask = same[0], same[0].Secrets.After(c.Mask)
 	use.Hidden = slices.ContainsFunc(same, func(w *preflight.Want) bool { return w.NoLog })
 	var nearest []string
 	for _, w := range same {

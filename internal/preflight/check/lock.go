@@ -11,7 +11,7 @@ func Listed(w *preflight.Want, mask func(string) string) store.Ref {
 	if w.Private() {
 		return w.Hidden()
 	}
-	return lockfile.Listed(w.Ref, mask)
+	return lockfile.Listed(w.Ref, w.Secrets.After(mask))
 }
 
 // refuseTwins fails the wants of a reference that has come to two digests, since a lock file has one line for it.

@@ -35,11 +35,13 @@ type reading struct {
 	condition *value.Unknown
 	wants     []*preflight.Want
 	gaps      []engine.Gap
+	secrets   artifacts.Secrets
 }
 
 func (f *Finder) read(ctx context.Context, v *engine.Visit, task *action.Task) *reading {
 	r := &reading{Finder: f, ctx: ctx, visit: v, task: task, source: artifacts.SourceOf(task.Action.Name), condition: v.Awaits}
 	r.takeArguments()
+	r.secrets = append(r.secrets, artifacts.SecretsOf(task.Action.Name, r.args)...)
 	switch r.source.Style {
 	case artifacts.Download:
 		r.download()
@@ -133,6 +135,7 @@ func (r *reading) piece(template value.Str) string {
 	if _, unknown := value.FindUnknown(rendered); unknown {
 		return cmdline.Hole
 	}
+	r.secrets = r.secrets.With(rendered)
 	return value.Text(rendered)
 }
 
@@ -140,7 +143,7 @@ func (r *reading) piece(template value.Str) string {
 func (r *reading) add(kind store.Kind, reference string) (*preflight.Want, bool) {
 	w := &preflight.Want{
 		Ref: store.Ref{Kind: kind, Reference: shown(reference)}, Task: r.task.Event, Host: r.task.Host, NoLog: r.task.NoLog,
-		Condition: r.condition, Tolerated: r.visit.Tolerated,
+		Condition: r.condition, Tolerated: r.visit.Tolerated, Secrets: r.secrets,
 	}
 	r.wants = append(r.wants, w)
 	if machine, err := r.machine(); err == nil {

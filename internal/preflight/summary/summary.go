@@ -176,12 +176,12 @@ func (b builder) artifacts(wants []*preflight.Want) []*Artifact {
 
 // reference returns a want's reference without its secrets. Under no_log, only the server is left of an address.
 func (b builder) reference(w *preflight.Want) string {
-	shown := b.mask(credential.MaskURL(w.Reference))
+	shown := w.Secrets.After(b.mask)(credential.MaskURL(w.Reference))
 	if !w.Private() {
 		return shown
 	}
 	if address, err := url.Parse(w.Reference); err == nil && address.Host != "" {
-		return b.mask(address.Scheme+"://"+address.Host) + "/" + event.Mask
+		return w.Secrets.After(b.mask)(address.Scheme+"://"+address.Host) + "/" + event.Mask
 	}
 	return event.Mask
 }
@@ -191,7 +191,7 @@ func (b builder) text(w *preflight.Want, text string) string {
 	if w.Private() && text != "" && !strings.HasPrefix(text, "HTTP Error") {
 		return hiddenByNoLog
 	}
-	return b.mask(strings.ReplaceAll(text, w.Reference, b.reference(w)))
+	return w.Secrets.After(b.mask)(strings.ReplaceAll(text, w.Reference, b.reference(w)))
 }
 
 func (b builder) addUse(a *Artifact, w *preflight.Want) {
