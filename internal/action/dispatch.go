@@ -127,6 +127,10 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Classic: t.Profile.TextResults,
 		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
 	}
+	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "")
+	if req.Log, err = t.HostLog(ansibleName, call.Args); err != nil {
+		return nil, err
+	}
 	if found.Name == "ansible.builtin.setup" || found.Name == "ansible.builtin.pip" {
 		interpreter, _, err := t.ActingVariable("ansible_python_interpreter")
 		if err != nil {
@@ -139,6 +143,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 	}
 	result, reason, err := t.runNative(ctx, found, req)
 	if reason != "" {
+		req.CalledAs = ansibleName
 		result, err = t.runPython(ctx, found, req, reason)
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"muster/internal/agent/launch"
 	"muster/internal/module"
 	"muster/internal/module/builtin"
+	"muster/internal/module/hostlog"
 	"muster/internal/value"
 	"muster/internal/wire"
 )
@@ -68,6 +69,7 @@ func closeModules() {
 	for _, m := range builtin.Table() {
 		m.Close()
 	}
+	hostlog.System().Flush()
 }
 
 // Outdated implements wire.Handler.

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,7 +34,10 @@ func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Ac
 	}
 	result, err := b.runThroughAgent(ctx, t, p, found, req, interpreter)
 	if result == nil && err == nil {
-		result, err = b.runAsAnsibleDoes(ctx, t, found, req, interpreter)
+		// Nothing could mask a secret in what the module logs, so it logs nothing.
+		plain := *t
+		plain.NoLog = !logsByItself(req)
+		result, err = b.runAsAnsibleDoes(ctx, &plain, found, req, interpreter)
 	}
 	if err != nil {
 		return nil, err
@@ -45,6 +49,9 @@ func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Ac
 	}
 	return result, nil
 }
+
+// logsByItself is false of a call that leaves no line in the host's log, and of one whose line the forkserver has to mask.
+func logsByItself(req *module.Request) bool { return req.Log != nil && req.Log.Masked.Len() == 0 }
 
 func (b *Bridge) notInstalled(found content.Action, reason string) error {
 	if err := b.needCore(found.Name); err != nil {
@@ -101,19 +108,20 @@ func (b *Bridge) runThroughAgent(ctx context.Context, t *action.Task, p *payload
 func (b *Bridge) withInternalArgs(t *action.Task, target remote.Target, req *module.Request) (*value.Dict, error) {
 	cfg := b.options.Config
 	variables := actingVariables{task: t}
+	log := cmp.Or(req.Log, &module.Log{Facility: cfg.SyslogFacility})
 	internal := message{
 		"check_mode": req.Check, "diff": req.Diff, "verbosity": req.Verbosity, "debug": false,
-		"no_log":             req.NoLog || variables.flag("ansible_no_target_syslog", cfg.NoTargetSyslog),
+		"no_log":             !logsByItself(req),
 		"version":            t.Profile.Version,
 		"module_name":        req.CalledAs,
-		"syslog_facility":    variables.text("ansible_syslog_facility", cfg.SyslogFacility),
+		"syslog_facility":    log.Facility,
 		"selinux_special_fs": cfg.SELinuxSpecialFS,
 		"shell_executable":   target.Shell,
 		"remote_tmp":         variables.text("ansible_remote_tmp", cfg.RemoteTmp),
 		"socket":             nil, "tmpdir": nil, "keep_remote_files": false,
 	}
-	if info := variables.text("ansible_target_log_info", cfg.TargetLogInfo); info != "" {
-		internal["target_log_info"] = info
+	if log.Info != "" {
+		internal["target_log_info"] = log.Info
 	}
 	if b.options.Content.Core() != nil && b.tracksTrust() && req.Verbosity >= 3 {
 		internal["tracebacks_for"] = []string{"error"}

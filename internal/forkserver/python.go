@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"muster/internal/module"
+	"muster/internal/value"
 )
 
 // quietLimit is how long output is awaited after a module has ended, since a daemon that it started
@@ -40,7 +41,7 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 	}
 	defer child.Close()
 	// The zygote never sees the environment or the parameters, so no later child inherits a secret.
-	setting, err := json.Marshal(map[string]any{"env": rest, "dir": req.Dir, "open_files": job.OpenFiles})
+	setting, err := json.Marshal(map[string]any{"env": rest, "dir": req.Dir, "open_files": job.OpenFiles, "masked": maskedTexts(req.Log)})
 	if err != nil {
 		return module.Outcome{}, err
 	}
@@ -49,6 +50,17 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 		ctx = context.WithoutCancel(ctx)
 	}
 	return communicate(ctx, child, bytes.Join([][]byte{setting, params}, []byte("\n")))
+}
+
+// maskedTexts returns what the module is to log in place of the arguments that hold a secret.
+func maskedTexts(log *module.Log) map[string]string {
+	texts := map[string]string{}
+	if log != nil {
+		for name, v := range log.Masked.Fields() {
+			texts[name] = value.Text(v)
+		}
+	}
+	return texts
 }
 
 func communicate(ctx context.Context, child *Child, input []byte) (module.Outcome, error) {

@@ -25,7 +25,7 @@ type Host struct {
 	req               *Request
 	params            *value.Dict
 	secrets, warnings []string
-	needsFork         bool
+	needsFork, logged bool
 }
 
 // NewHost returns the Host that serves req.

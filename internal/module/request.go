@@ -30,6 +30,8 @@ type Request struct {
 	Classic bool
 	// NoFork lets a module go only as far as finding that nothing needs doing.
 	NoFork bool
+	// Log is nil for a call that leaves no line in the host's log.
+	Log *Log
 
 	// Inputs are files from the controller, by a name that the module and its action agree on.
 	Inputs map[string]Input

@@ -32,7 +32,7 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	if len(h.warnings) > 0 {
 		result.Set("warnings", value.Strings(h.warnings))
 	}
-	return &Response{Result: redact(result, h.secrets)}
+	return &Response{Result: redact(result, h.secrets).(*value.Dict)}
 }
 
 func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err error) {
@@ -50,6 +50,12 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	if err := h.bind(name, args); err != nil {
 		return nil, err
 	}
+	// A call that is made again, with a fork or in Python, is logged then.
+	defer func() {
+		if !h.needsFork && !errors.Is(err, ErrUsePython) {
+			h.logInvocation(m)
+		}
+	}()
 	if h.Check && m.noCheckMode {
 		return Result{Skipped: true, Msg: fmt.Sprintf("remote module (%s) does not support check mode", name)}.Dict(), nil
 	}
@@ -61,6 +67,9 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 		if err := h.NeedFork(); err != nil {
 			return nil, err
 		}
+	}
+	if h.HasFork() {
+		h.logInvocation(m)
 	}
 	h.planned()
 	return h.carryOut(ctx, plan)
@@ -102,7 +111,7 @@ func (h *Host) carryOut(ctx context.Context, plan Plan) (*value.Dict, error) {
 }
 
 // redact hides the values of no_log options wherever they appear in a result.
-func redact(result *value.Dict, secrets []string) *value.Dict {
+func redact(result value.Value, secrets []string) value.Value {
 	if len(secrets) == 0 {
 		return result
 	}
@@ -116,5 +125,5 @@ func redact(result *value.Dict, secrets []string) *value.Dict {
 			s.S = strings.ReplaceAll(s.S, secret, "********")
 		}
 		return s
-	}).(*value.Dict)
+	})
 }

@@ -61,6 +61,8 @@ type Option struct {
 	// Type and Elements are Ansible's names: str, bool, int, float, path, list, dict or raw.
 	Type, Elements  string
 	Required, NoLog bool
+	// Unlogged keeps the value out of the host's log, though not out of the result.
+	Unlogged bool
 	// Default is nil when there is none.
 	Default value.Value
 	Choices []string
@@ -120,6 +122,7 @@ func optionOf(declared reflect.StructField) Option {
 		Name:     arg[0],
 		Required: slices.Contains(arg[1:], "required"),
 		NoLog:    slices.Contains(arg[1:], "no_log"),
+		Unlogged: slices.Contains(arg[1:], "unlogged"),
 		Aliases:  list("alias"),
 		Choices:  list("oneof"),
 	}

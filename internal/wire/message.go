@@ -33,7 +33,13 @@ func (e *encoder) request(req *module.Request) {
 	e.string(req.Python)
 	e.value(req.Args, 0)
 	e.int(int64(req.Verbosity))
-	e.flags(req.Check, req.Diff, req.NoLog, req.Classic, req.NoFork, req.Async != nil)
+	e.flags(req.Check, req.Diff, req.NoLog, req.Classic, req.NoFork, req.Async != nil, req.Log != nil)
+	if log := req.Log; log != nil {
+		e.string(log.Name)
+		e.string(log.Facility)
+		e.string(log.Info)
+		e.value(log.Masked, 0)
+	}
 	if req.Async != nil {
 		e.int(int64(req.Async.Limit))
 		e.string(req.Async.Dir)
@@ -70,8 +76,11 @@ func decodeCall(f frame) (requests []*module.Request, replaceable bool, err erro
 
 func (d *decoder) request() *module.Request {
 	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Python: d.string(), Args: d.dict(), Verbosity: int(d.int())}
-	var async bool
-	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.Classic, &req.NoFork, &async)
+	var async, logged bool
+	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.Classic, &req.NoFork, &async, &logged)
+	if logged {
+		req.Log = &module.Log{Name: d.string(), Facility: d.string(), Info: d.string(), Masked: d.dict()}
+	}
 	if async {
 		req.Async = &module.Async{Limit: time.Duration(d.int()), Dir: d.string()}
 	}

@@ -15,7 +15,7 @@ type debconfArgs struct {
 	Name     string             `arg:"name,required" alias:"pkg"`
 	Question module.Opt[string] `arg:"question" alias:"selection,setting"`
 	Type     string             `arg:"vtype" oneof:"boolean,error,multiselect,note,password,seen,select,string,text,title"`
-	Value    value.Value        `arg:"value" alias:"answer"`
+	Value    value.Value        `arg:"value,unlogged" alias:"answer"`
 	Unseen   bool               `arg:"unseen" default:"false"`
 }
 

@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
+	"muster/internal/credential"
 	"muster/internal/module/fileops"
 	"muster/internal/shellwords"
 )
@@ -141,8 +141,7 @@ func sameServer(from, to *url.URL) bool {
 func dropCredentials(header http.Header) {
 	header.Del("Host")
 	for name := range header {
-		if slices.ContainsFunc([]string{"auth", "cookie", "token", "key", "secret", "password", "api"},
-			func(word string) bool { return strings.Contains(strings.ToLower(name), word) }) {
+		if credential.Header(name) {
 			delete(header, name)
 		}
 	}

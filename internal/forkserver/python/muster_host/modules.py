@@ -61,6 +61,8 @@ def _run(tree: str, name: str, profile: str) -> None:
     _settle(setting["env"], setting["dir"])
     if setting["open_files"]:
         _limit_open_files(setting["open_files"])
+    if setting["masked"]:
+        _log_masked(setting["masked"])
     if profile:
         loader = importlib.import_module(LOADER)
         loader.run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={})
@@ -70,6 +72,25 @@ def _run(tree: str, name: str, profile: str) -> None:
     runpy.run_module(name, {"_module_fqn": name, "_modlib_path": tree}, "__main__", alter_sys=True)
     print('{"msg": "New-style module did not handle its own exit", "failed": true}')
     sys.exit(1)
+
+
+def _log_masked(masked: dict[str, str]) -> None:
+    """The module has been told to log nothing. Have it log its invocation all the same, with these arguments replaced."""
+    module_class = importlib.import_module("ansible.module_utils.basic").AnsibleModule
+    initialise = module_class.__init__
+
+    def initialise_and_log(self: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(self, *args, **kwargs)
+        params, no_log = self.params, self.no_log
+        by_option = {self.aliases.get(name, name): text for name, text in masked.items()}
+        self.params = {name: by_option.get(self.aliases.get(name, name), given) for name, given in params.items()}
+        self.no_log = False
+        try:
+            self._log_invocation()
+        finally:
+            self.params, self.no_log = params, no_log
+
+    module_class.__init__ = initialise_and_log
 
 
 def _settle(env: list[str], folder: str) -> None:
