@@ -43,10 +43,7 @@ func Of(ctx context.Context) *Turn {
 }
 
 // End gives back the place on a delegate. The fork is its owner's to release.
-func (t *Turn) End() {
-	t.delegate.release()
-	t.cancel(nil)
-}
+func (t *Turn) End() { t.delegate.release() }
 
 // Run returns the context that ends at an interrupt.
 func (t *Turn) Run() context.Context {
