@@ -246,7 +246,16 @@ func (in *installer) place(ctx context.Context, dest string, dirAttributes, args
 
 // callNative runs a native module whatever library/ and --modules say, and turns its failure into an error.
 func callNative(ctx context.Context, t *action.Task, name string, args *value.Dict, inputs map[string]module.Input) (*value.Dict, error) {
-	response, err := t.Send(ctx, &module.Request{Module: name, Args: args, Env: t.Env, Check: t.Check, NoLog: t.NoLog, Inputs: inputs})
+	log, err := t.HostLog(name, args)
+	if err != nil {
+		return value.NewDict(), err
+	}
+	// Filling in the address's fields has taken its marks off.
+	if address := args.Text("url"); log != nil && address != "" {
+		mask := SecretsOf(t.Action.Name, t.Args).After(t.Bus.Mask)
+		log.Masked = log.Masked.Copy().Set("url", value.String(mask(credential.MaskURL(address))))
+	}
+	response, err := t.Send(ctx, &module.Request{Module: name, Args: args, Env: t.Env, Check: t.Check, NoLog: t.NoLog, Inputs: inputs, Log: log})
 	switch {
 	case err != nil:
 		return value.NewDict(), err
