@@ -40,7 +40,8 @@ func (r *reader) readINI() error {
 		return err
 	}
 	ini := iniReader{reader: r, pos: diag.Pos{Src: src}, group: r.groups[Ungrouped], section: "hosts", awaited: map[string]*reference{}}
-	text := strings.TrimPrefix(src.Text, textfile.BOM)
+	// Files that were joined have a byte order mark each.
+	text := strings.ReplaceAll(strings.TrimPrefix(src.Text, textfile.BOM), "\n"+textfile.BOM, "\n")
 	if strings.ContainsRune(text, 0) {
 		return errors.New("the file is not UTF-8 text")
 	}

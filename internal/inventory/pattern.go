@@ -39,29 +39,48 @@ func splitTerms(patterns ...string) (terms []string) {
 // SetLimit narrows every later Select to the hosts of a pattern, in which @FILE stands for the file's lines. "" lifts it.
 func (inv *Inventory) SetLimit(pattern string) error {
 	inv.limit = nil
-	for _, term := range splitTerms(pattern) {
+	terms := splitTerms(pattern)
+	if path, isFile := strings.CutPrefix(pattern, "@"); isFile {
+		if _, err := os.Stat(path); err == nil {
+			terms = []string{pattern} // a file's name may hold spaces and commas
+		}
+	}
+	for _, term := range terms {
 		path, isFile := strings.CutPrefix(term, "@")
 		if !isFile {
 			inv.limit = append(inv.limit, term)
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return fmt.Errorf(`Limit starting with "@" must be a file, not a directory: %s`, path)
-		}
-		data, err := os.ReadFile(path)
+		lines, err := readLimit(path)
 		if err != nil {
-			return fmt.Errorf("Unable to find limit file %s: %w", path, err)
-		}
-		if err := textfile.Check(&diag.Source{Path: path, Text: string(data)}); err != nil {
 			return err
 		}
-		for line := range strings.Lines(strings.TrimPrefix(string(data), textfile.BOM)) {
-			if line = strings.TrimSpace(line); line != "" {
-				inv.limit = append(inv.limit, line)
-			}
-		}
+		inv.limit = append(inv.limit, lines...)
+	}
+	if len(terms) > 0 && inv.limit == nil {
+		inv.options.Warn.Warnf(diag.Pos{}, "--limit %s names no host, so, as in Ansible, every host is kept.", pattern)
 	}
 	return nil
+}
+
+func readLimit(path string) (terms []string, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf(`Limit starting with "@" must be a file, not a directory: %s`, path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("Unable to find limit file %s: %w", path, err)
+	}
+	text := string(data)
+	if err := textfile.Check(&diag.Source{Path: path, Text: text}); err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, textfile.BOM)); line != "" {
+			terms = append(terms, line)
+		}
+	}
+	return terms, nil
 }
 
 // Select returns the hosts that match the patterns and the limit, in a play's `order`; "" is the inventory's own.

@@ -20,6 +20,28 @@ func TestTheFirstHistoryOpensAndGrows(t *testing.T) {
 	p.run("adhoc", "-i", "inventory", "all", "-m", "ping").exits(0).omits("WARNING")
 	p.run("runs", "show", "last~1", "--details").exits(0).
 		says("1: site.yml [kept]", "completed", "root on controller", "Fetch the tool", "changed=3", "sha256:415a9dde", `version  "1.0"`, "+a note")
+	p.run("runs", "show", "last~1", "--format=json").says(`"kept": "full"`, `"kept": "all"`, `"checksum"`).omits(`"kept": "shown"`)
+	p.run("runs", "export", "last~1").exits(0).says("Sources", "Pull the image")
+}
+
+func TestTheFirstHistoryIsComparedAsFarAsItCanBe(t *testing.T) {
+	p := firstRelease(t, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0", "MUSTER_STORE_DIR=store")
+	p.write("site.yml", p.read("site.yml")+"# a remark\n")
+	p.play("--locked").exits(0)
+	p.run("runs", "diff").exits(0).says("site.yml", "changed", "inventory", "unknown", "+# a remark")
+}
+
+// testdata/formats-2 holds the formats that have a second version, and is never written anew either.
+func TestTheSecondHistoryOpensAndGrows(t *testing.T) {
+	p := newProject(t, nil)
+	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-2/recorded")); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0")
+	p.play().exits(0).omits("WARNING")
+	p.run("runs", "show", "1", "--details").exits(0).says("root on controller", "what the console showed", "+a note", "Hello", "1 result without details")
+	p.run("runs", "export", "1").exits(0).says("without no_log tasks", "(no_log)")
+	p.run("runs", "diff").exits(0).says("No differences")
 }
 
 func TestTheFirstStoreServesTheFirstLockFile(t *testing.T) {
