@@ -8,25 +8,19 @@ import (
 
 	"muster/internal/ara"
 	"muster/internal/config"
-	"muster/internal/credential"
 	"muster/internal/datafile"
 	"muster/internal/diag"
 	"muster/internal/event"
 	"muster/internal/history"
 	"muster/internal/history/keep"
-	"muster/internal/value"
 )
 
 // interruptedGrace is how long an interrupted run still waits for an ARA server.
 const interruptedGrace = 2 * time.Second
 
-// recorders is the sink for all that outlives a run. It keeps extra variables from them, which the console may show.
+// recorders is the sink for all that outlives a run.
 type recorders struct {
-	workspace *workspace
-	sieve     *keep.Sieve
-	// masking leads to the sieve too, and is used once an extra variable looks like a credential.
-	masking *event.Bus
-	masks   bool
+	*keep.Sieve
 	// Either may be nil.
 	history *history.Recorder
 	ara     *ara.Recorder
@@ -42,7 +36,7 @@ func retention(c *config.Config) history.Retention {
 }
 
 func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
-	r := &recorders{workspace: w}
+	r := &recorders{}
 	var sinks []event.Sink
 	if address := cmp.Or(f.araServer, w.config.ARAServer); address != "" {
 		server, err := ara.ParseServer(address, os.Getenv("ARA_API_USERNAME"), os.Getenv("ARA_API_PASSWORD"))
@@ -58,53 +52,22 @@ func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
 		sinks = append(sinks, r.history)
 	}
 	if sinks != nil {
-		r.sieve = keep.NewSieve(r.sieveOptions(), sinks...)
-		r.masking = event.NewBus(r.sieve)
+		r.Sieve = keep.NewSieve(w.sieveOptions(), sinks...)
 		w.bus.Attach(r)
 	}
 	return r, nil
 }
 
-func (r *recorders) sieveOptions() keep.Options {
-	w := r.workspace
+func (w *workspace) sieveOptions() keep.Options {
 	options := keep.Options{
 		NoLog:   w.config.NoLog,
 		Reading: func(path string) (datafile.Reading, bool) { return w.loader.Reading(path) },
-		Mask:    func(text string) string { return r.masking.Mask(w.bus.Mask(text)) },
+		Mask:    w.bus.MaskWritten,
 	}
 	if keep.Amount(w.config.HistoryResults) != keep.Full {
 		options.Console = w.display.console.(keep.Console)
 	}
 	return options
-}
-
-func (r *recorders) Handle(at time.Time, e event.Event) {
-	if _, starts := e.(event.PlaybookStarted); starts {
-		r.maskCredentials(r.workspace.extraVars)
-	}
-	if r.masks {
-		r.masking.Emit(e)
-	} else {
-		r.sieve.Handle(at, e)
-	}
-}
-
-func (r *recorders) maskCredentials(v value.Value) {
-	switch v := v.(type) {
-	case *value.List:
-		for _, item := range v.Items() {
-			r.maskCredentials(item)
-		}
-	case *value.Dict:
-		for name, item := range v.Fields() {
-			if credential.Name(name) {
-				r.masks = true
-				r.masking.AddSecrets(item)
-			} else {
-				r.maskCredentials(item)
-			}
-		}
-	}
 }
 
 // ID returns the run's number on the ARA server if there is one, else in the history, else zero.

@@ -172,5 +172,8 @@ func (l *Loader) Open(path string) (io.ReadCloser, error) {
 	if data, err = l.decrypt(path, data); err != nil {
 		return nil, err
 	}
+	if l.OnSecret != nil {
+		l.OnSecret(value.String(string(data)))
+	}
 	return io.NopCloser(bytes.NewReader(data)), nil
 }

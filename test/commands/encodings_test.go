@@ -54,6 +54,7 @@ func TestAWideEncodingIsRefusedByName(t *testing.T) {
 		{"password", "sesame\n", "", "--connection-password-file password"},
 		{"t.j2", template, "template: {src: t.j2, dest: ./out}", ""},
 		{"t.j2", template, `copy: {content: "{{ lookup('template', 't.j2') }}", dest: ./out}`, ""},
+		{"t.j2", template, "template: {src: t.j2, dest: ./out, output_encoding: euc_kr}", ""},
 		{"t.j2", template, "template: {src: outer.j2, dest: ./out}", ""},
 		{"t.j2", template, `copy: {content: "{% include 't.j2' %}", dest: ./out}`, ""},
 		{"a.ini", "[global]\na = 1\n", `debug: {msg: "{{ lookup('ini', 'a', file='a.ini') }}"}`, ""},

@@ -218,6 +218,7 @@ func TestTheSettingNoLogAndABrokenPlaybookLeaveNoText(t *testing.T) {
 	p.write("site.yml", tasks("    - command: true mark-task-"))
 	p.env = append(p.env, "ANSIBLE_NO_LOG=true")
 	p.play().exits(0)
+	p.run("adhoc", "-i", "inventory", "all", "-a", "true mark-command-").exits(0)
 	p.keeps("")
 }
 

@@ -36,7 +36,7 @@ type File struct {
 	event.SourceRead
 	// OnDisk is for telling whether the file has changed. It is neither redacted nor fit to store; nil if not known.
 	OnDisk *string
-	// Text is nil the first time. It must not be called while an event is being handled.
+	// Text is nil the first time. It parses and masks, so it is for a recorder to call in the background.
 	Text func() (string, Extent)
 }
 

@@ -49,7 +49,7 @@ type Options struct {
 	NoLog bool
 	// Reading finds a file that a SourceRead named.
 	Reading func(path string) (datafile.Reading, bool)
-	// Mask takes known secrets out of a file's text. It is never called while an event is being handled.
+	// Mask takes known secrets out of a file's text.
 	Mask func(string) string
 }
 
@@ -76,6 +76,9 @@ func (s *Sieve) Handle(at time.Time, e event.Event) {
 		kept := Shown
 		if s.Console == nil {
 			kept = Full
+		}
+		if s.NoLog && len(e.Playbooks) == 0 && len(e.Command) > 2 {
+			e.Command = []string{e.Command[0], e.Command[1], standIn} // an ad hoc command line is its task's text
 		}
 		s.send(at, RunStarted{e, kept})
 	case event.SourceRead:
