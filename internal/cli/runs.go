@@ -186,7 +186,7 @@ func writeExport(path string, data []byte) error {
 
 // printExport also makes private a file that the shell has opened as standard output.
 func (a *app) printExport(text string) error {
-	if file, ok := a.stdout.(*os.File); ok {
+	if file, ok := a.output.Writer.(*os.File); ok {
 		// One that has content is a log, which others may be meant to read.
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 			_ = file.Chmod(0o600) // it may be another user's
