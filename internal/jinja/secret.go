@@ -32,11 +32,10 @@ func (r *run) named(name string, v value.Value) value.Value {
 
 // whollySecret forgets that only parts of s are secret.
 func whollySecret(s value.Str) value.Str {
-	whole := []value.Span{{End: len(s.S), Marks: s.Marks & value.Secret}}
-	if s.S != "" && !slices.Equal(s.SecretSpans(), whole) {
-		return s.SecretOnlyIn(whole)
+	if s.S == "" {
+		return s
 	}
-	return s
+	return py.SecretIn(s, []value.Span{{End: len(s.S), Marks: s.Marks & value.Secret}})
 }
 
 // secretWhereQuoted narrows the secret of a text that was made by quoting or joining its operands to the places where
@@ -94,7 +93,7 @@ func (ev *Evaluator) secretWhereQuoted(v value.Value, operands ...value.Value) v
 	if crumbs > 2 {
 		return v
 	}
-	return made.SecretOnlyIn(joined)
+	return py.SecretIn(made, joined)
 }
 
 func occurrences(text, part string, marks value.Marks) (spans []value.Span) {

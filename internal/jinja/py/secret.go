@@ -1,6 +1,10 @@
 package py
 
-import "muster/internal/value"
+import (
+	"slices"
+
+	"muster/internal/value"
+)
 
 // AppendSecrets adds to spans the secret parts of s, which has been put at an offset in a longer text.
 func AppendSecrets(spans []value.Span, s value.Str, offset int) []value.Span {
@@ -23,7 +27,8 @@ func AppendSpan(spans []value.Span, next value.Span) []value.Span {
 
 // SecretIn returns s, of which only the spans are secret if there are any.
 func SecretIn(s value.Str, spans []value.Span) value.Str {
-	if len(spans) == 0 {
+	// A note that says nothing new would only cut the tie to an inline vault value.
+	if len(spans) == 0 || slices.Equal(spans, s.SecretSpans()) {
 		return s
 	}
 	return s.SecretOnlyIn(spans)
