@@ -34,13 +34,6 @@ func (a *actingVariables) text(name, fallback string) string {
 	return fallback
 }
 
-func (a *actingVariables) flag(name string, fallback bool) bool {
-	if flag, ok := value.ParseBool(a.get(name)); ok {
-		return flag
-	}
-	return fallback
-}
-
 func (a *actingVariables) number(name string, fallback int) int {
 	n, err := strconv.Atoi(a.text(name, strconv.Itoa(fallback)))
 	if err != nil && a.err == nil {

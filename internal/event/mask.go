@@ -127,12 +127,8 @@ func (r redactor) entries(d *value.Dict) (value.Value, bool) {
 	done := 0
 	for key, item := range d.All() {
 		name, _ := value.AsString(key)
-		maskedName, changed := r.key(key), false
-		if name == "diff" {
-			item, changed = r.diff(item)
-		} else {
-			item, changed = r.value(item)
-		}
+		maskedName := r.key(key)
+		item, changed := r.entry(name, item)
 		if out == nil && (changed || maskedName != name) {
 			out = firstEntries(d, done)
 		}
@@ -151,6 +147,13 @@ func (r redactor) entries(d *value.Dict) (value.Value, bool) {
 		return d, false
 	}
 	return out, true
+}
+
+func (r redactor) entry(name string, item value.Value) (value.Value, bool) {
+	if name == "diff" {
+		return r.diff(item)
+	}
+	return r.value(item)
 }
 
 // key masks the text of a key. Keys are names, even those of a vault file, so it goes by the search alone.
