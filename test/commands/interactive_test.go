@@ -1,12 +1,9 @@
 package commands
 
 import (
-	"bufio"
-	"io"
-	"strings"
 	"testing"
 
-	"github.com/creack/pty"
+	"muster/internal/testenv"
 )
 
 func debugged(t *testing.T, task, commands string) result {
@@ -30,24 +27,8 @@ func TestDebugger(t *testing.T) {
 func (p *project) typeAt(dialogue ...string) result {
 	p.t.Helper()
 	cmd := p.command("playbook", "-i", "inventory", "site.yml")
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	defer terminal.Close()
-	var seen strings.Builder
-	for screen := bufio.NewReader(terminal); ; {
-		next, err := screen.ReadByte()
-		if err != nil {
-			break
-		}
-		if seen.WriteByte(next); len(dialogue) > 0 && strings.HasSuffix(seen.String(), dialogue[0]) {
-			_, _ = io.WriteString(terminal, dialogue[1]) // a lost key shows in the output
-			dialogue = dialogue[2:]
-		}
-	}
-	_ = cmd.Wait()
-	return result{p.t, cmd.ProcessState.ExitCode(), seen.String()}
+	seen := testenv.TypeAt(p.t, cmd, dialogue...)
+	return result{p.t, cmd.ProcessState.ExitCode(), seen}
 }
 
 func TestPauseOnATerminal(t *testing.T) {

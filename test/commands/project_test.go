@@ -2,7 +2,6 @@
 package commands
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,15 +28,7 @@ func newProject(t *testing.T, files map[string]string) *project {
 	return p
 }
 
-func (p *project) write(name, text string) {
-	path, mode := filepath.Join(p.dir, name), os.FileMode(0o644)
-	if strings.HasPrefix(text, "#!") {
-		mode = 0o755
-	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), mode)); err != nil {
-		p.t.Fatal(err)
-	}
-}
+func (p *project) write(name, text string) { testenv.WriteFile(p.t, filepath.Join(p.dir, name), text) }
 
 // toolsOnly returns a folder with the usual programs but for Python and Ansible.
 func toolsOnly(t *testing.T) string {
