@@ -68,6 +68,10 @@ func runRsync(ctx context.Context, t *action.Task, target remote.Target, request
 	} else if found {
 		request.Args.Set("_local_rsync_path", program)
 	}
+	var err error
+	if request.Log, err = t.HostLog(t.CalledAs, request.Args); err != nil {
+		return nil, err
+	}
 	session, err := t.Pool.Session(ctx, target)
 	if err != nil {
 		return nil, err
