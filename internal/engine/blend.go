@@ -14,8 +14,9 @@ import (
 // side is one host's variables for a task, in a comparison of two.
 type side struct {
 	host  *host
-	item  *item
+	scope *vars.Scope
 	facts *value.Dict
+	round *round
 }
 
 func (r *round) sideOf(h *host, t *playbook.Task) (*side, error) {
@@ -23,18 +24,29 @@ func (r *round) sideOf(h *host, t *playbook.Task) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &side{host: h, item: (&execution{round: r, host: h, scope: scope}).newItem(nil, nil)}
-	s.item.eval.PureOnly = true
+	s := &side{host: h, scope: scope, round: r}
 	facts, _, _ := scope.Lookup("ansible_facts")
 	s.facts, _ = facts.(*value.Dict)
 	return s, nil
+}
+
+// variable gives stand-ins for those that the connection implies, since finding its settings may run lookups.
+func (s *side) variable(name string) (value.Value, value.Marks, bool) {
+	v, marks, found := s.scope.Lookup(name)
+	switch {
+	case found || !slices.Contains(impliedNames[:], name):
+		return v, marks, found
+	case strings.HasSuffix(name, "_host"):
+		return value.String(s.host.name), value.Identity, true
+	}
+	return value.String(name), 0, true
 }
 
 // fact lets the inventory stand in for a fact that was not gathered.
 func (s *side) fact(name string) value.Value {
 	fact, ok := s.facts.Get(name)
 	if !ok {
-		fact, _, _ = s.item.own.Lookup("ansible_" + name)
+		fact, _, _ = s.scope.Lookup("ansible_" + name)
 	}
 	return fact
 }
@@ -71,8 +83,10 @@ func (s *side) identities() []string {
 			return text
 		})
 	}
+	eval := s.round.Jinja.Evaluator(s.round.ctx, s.scope)
+	eval.PureOnly = true
 	for _, name := range []string{"inventory_hostname_short", "ansible_host"} {
-		v, _, _ := s.item.eval.Variable(name)
+		v, _, _ := eval.Variable(name)
 		add(v)
 	}
 	for name, fact := range s.facts.Fields() {
@@ -115,7 +129,7 @@ type reading struct {
 // readerVariable is how a lookup asks a blend for its reader. No template can spell it.
 const readerVariable = "(reader)"
 
-func (b *blend) Names() []string { return b.base.item.visible.Names() }
+func (b *blend) Names() []string { return b.base.scope.Names() }
 
 func (b *blend) Lookup(name string) (value.Value, value.Marks, bool) {
 	switch name {
@@ -124,7 +138,7 @@ func (b *blend) Lookup(name string) (value.Value, value.Marks, bool) {
 	case "vars":
 		return value.Scoped{Scope: b}, 0, true
 	case "hostvars":
-		all, _, _ := b.base.item.visible.Lookup(name)
+		all, _, _ := b.base.variable(name)
 		return value.DictOver(blendedHostvars{all.(*value.Dict), b}), 0, true
 	}
 	v, marks, found := b.variable(name)
@@ -136,15 +150,15 @@ func (b *blend) variable(name string) (value.Value, value.Marks, bool) {
 	if name == readerVariable {
 		return value.String(b.reader.host.name), 0, true
 	}
-	marks := b.base.item.Vars.Traced(name)
+	marks := b.base.round.Vars.Traced(name)
 	if fact, ok := strings.CutPrefix(name, "ansible_"); ok {
 		marks |= vars.FactMarks(fact)
 	}
 	if slices.Contains([]string{"inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_ssh_host"}, name) {
 		marks = value.Identity
 	}
-	v, own, found := b.base.item.visible.Lookup(name)
-	theirs, theirMarks, theyHave := b.donor.item.visible.Lookup(name)
+	v, own, found := b.base.variable(name)
+	theirs, theirMarks, theyHave := b.donor.variable(name)
 	// An inventory often names the architecture in a variable of its own.
 	if namesCPU(v) || namesCPU(theirs) {
 		marks |= value.CPU

@@ -38,16 +38,14 @@ type renderedItem struct {
 // part is the rendered condition, loop or one argument of a task.
 type part struct {
 	name, text string
-	// hidden says why the text is not to be shown, if so.
-	hidden string
+	// read are the variables that went into the part. It is opaque if its text is only a stand-in, or holds a secret.
+	read   []reading
+	opaque bool
 	// drawn says that the part takes a random value, or runs a command.
 	drawn bool
 }
 
-const (
-	conditionPart = "when"
-	templatePart  = "the template"
-)
+const conditionPart = "when"
 
 func (g *rendering) text(conditions bool) string {
 	var out strings.Builder
@@ -121,17 +119,14 @@ func (g *renderer) add(name string, scope value.Scope, written value.Value, rend
 	switch {
 	case open:
 		p.drawn = g.follow(written, scope, map[string]bool{}) || isDrawn(unknown)
-		p.text, p.hidden = describeReadings(g.blend.read[before:]), "(not known before it runs)"
+		p.text = describeReadings(g.blend.read[before:])
 	case err != nil:
-		p.text = "error: " + err.Error()
+		g.follow(written, scope, map[string]bool{})
+		p.text = err.Error() + describeReadings(g.blend.read[before:])
 	default:
 		p.text = value.Text(v)
 	}
-	if eval.Touched().Has(value.Secret) {
-		p.hidden = "(hidden)"
-	} else if name == templatePart {
-		p.hidden = "(its text differs)"
-	}
+	p.read, p.opaque = g.blend.read[before:], open || err != nil || eval.Touched().Has(value.Secret)
 	g.marks, g.parts = g.marks|eval.Touched(), append(g.parts, p)
 	if err != nil {
 		return nil, open
@@ -240,7 +235,7 @@ func (g *renderer) template(scope value.Scope, args *value.Dict) {
 			written = value.Written(src.Text, diag.Pos{})
 		}
 	}
-	g.add(templatePart, scope, written, func(eval *jinja.Evaluator) (value.Value, error) {
+	g.add("the template", scope, written, func(eval *jinja.Evaluator) (value.Value, error) {
 		return transfer.RenderTemplate(&action.Task{Services: g.round.Services, Args: args, Eval: eval, SearchPath: g.round.searchPath})
 	})
 }
@@ -252,7 +247,7 @@ func (g *renderer) files(use staging.Use) string {
 	versions, known := r.staged.Versions(stagingHost(g.blend.reader.host.vars), use, r.play.Dir, find)
 	if known {
 		g.blend.Lookup(readerVariable)
-		g.parts = append(g.parts, part{name: "the files that it reads", text: versions, hidden: "(this variant's)"})
+		g.parts = append(g.parts, part{name: "the files that it reads", text: versions, opaque: true})
 	}
 	return versions
 }

@@ -150,7 +150,7 @@ func (c *comparison) isDelegated() bool {
 func (c *comparison) actsOnController() bool {
 	return !slices.ContainsFunc(c.variants, func(v *variant) bool {
 		return slices.ContainsFunc(v.items, func(item renderedItem) bool {
-			it := v.side.item.newItem(nil, nil)
+			it := (&execution{round: c.round, host: v.side.host, scope: v.side.scope}).newItem(nil, nil)
 			if item.delegate != "" {
 				it.outcome.delegate = c.Vars.Delegate(item.delegate)
 			}

@@ -54,6 +54,7 @@ func (r *round) assignOnce(hosts []*host) ([]*execution, error) {
 	if differ && r.rehearsal != nil {
 		r.rehearsal.Visitor.Variants(r.event, mode, c.describe())
 	}
+	firstForAll := "Every host gets the result of " + hosts[0].name + ". " + perVariantRemedy
 	switch {
 	case differ && mode == RunOnceStrict && r.rehearsal == nil:
 		r.refuse(hosts, diag.Errorf(r.task.Pos, "This run_once task has %s", c.describe()).WithHelp(perVariantRemedy))
@@ -62,22 +63,22 @@ func (r *round) assignOnce(hosts []*host) ([]*execution, error) {
 		return once, nil
 	case mode == RunOnceWarn:
 		if differ {
-			r.warnOfVariants(c, "Every host gets the result of "+hosts[0].name+". ")
+			r.warnOfVariants(c, firstForAll)
 		}
 		return once, nil
 	case differ && len(groups) == 1 && !c.onlyRiders(groups[0]):
-		r.warnOfVariants(c, "Every host gets the result of "+hosts[0].name+". ")
+		r.warnOfVariants(c, firstForAll)
 	case differ && slices.ContainsFunc(groups, func(group []*variant) bool { return !c.onlyRiders(group) }):
-		r.warnOfVariants(c, "It runs once for each platform, and hosts of one platform get the result of the first. ")
-	case len(groups) > 1 && !asked && c.kind() == staging.Write:
-		r.warnOfVariants(c, "It runs once for each variant, so that no host gets another's file. ")
+		r.warnOfVariants(c, "It runs once for each platform, and hosts of one platform get the result of the first. "+perVariantRemedy)
+	case len(groups) > 1 && !asked && c.kind() == staging.Write && !c.followsVariants():
+		r.warnOfVariants(c, "It runs once for each variant, so that no host gets another's file.")
 	}
 	return c.assign(groups, asked, reachable), nil
 }
 
-func (r *round) warnOfVariants(c *comparison, outcome string) {
+func (r *round) warnOfVariants(c *comparison, help string) {
 	if _, warned := r.warned.LoadOrStore(r.task.Pos.String(), true); !warned {
-		r.Bus.Warn(diag.Warning{Pos: r.task.Pos, Msg: "This run_once task has " + c.describe(), Help: outcome + perVariantRemedy})
+		r.Bus.Warn(diag.Warning{Pos: r.task.Pos, Msg: "This run_once task has " + c.describe(), Help: help})
 	}
 }
 

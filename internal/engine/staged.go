@@ -29,7 +29,7 @@ func (it *item) conditionHolds() (bool, value.Value, error) {
 	// "On the first host only" must not keep a variant from running.
 	names := value.NewDict()
 	for _, name := range []string{"inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_hostname", "ansible_fqdn"} {
-		if v, _, found := it.once.namesake.item.visible.Lookup(name); found {
+		if v, _, found := it.once.namesake.variable(name); found {
 			names.Set(name, v)
 		}
 	}

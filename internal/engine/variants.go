@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/credential"
 	"muster/internal/engine/staging"
 	"muster/internal/playbook"
 	"muster/internal/value"
@@ -204,40 +203,4 @@ func (c *comparison) shared() map[string]staging.Sharing {
 		}
 	}
 	return shared
-}
-
-const (
-	shownHosts    = 10
-	shownVariants = 10
-	shownText     = 200
-)
-
-// describe lists each variant's hosts, and the parts in which the variants differ.
-func (c *comparison) describe() string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "%d variants:", len(c.variants))
-	shown := c.variants[:min(len(c.variants), shownVariants)]
-	for _, v := range shown {
-		names := namesOf(v.hosts[:min(len(v.hosts), shownHosts)])
-		if more := len(v.hosts) - len(names); more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		fmt.Fprintf(&out, "\n  on %s:", strings.Join(names, ", "))
-		for i, part := range v.parts {
-			if !slices.ContainsFunc(shown, func(other *variant) bool { return i >= len(other.parts) || other.parts[i].text != part.text }) {
-				continue
-			}
-			text := part.text
-			switch {
-			case c.event.NoLog, part.name == "environment", credential.Name(part.name):
-				text = "(hidden)"
-			case part.hidden != "":
-				text = part.hidden
-			case len(text) > shownText:
-				text = strings.ToValidUTF8(text[:shownText], "") + "..."
-			}
-			fmt.Fprintf(&out, "\n    %s: %s", part.name, text)
-		}
-	}
-	return out.String()
 }

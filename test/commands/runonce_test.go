@@ -221,3 +221,21 @@ func TestVariantsAreReportedOnceAndKeepNoLog(t *testing.T) {
 		t.Errorf("want one warning:\n%s", r.output)
 	}
 }
+
+func TestTheWarningNamesVariablesAndQuotesOnlyPlatformsAndVersions(t *testing.T) {
+	mixedFleet(t, `
+  - set_fact: {licence: "hush-{{ mirror }}", release: "{{ '1.2' if mirror == 'east' else '1.3' }}"}
+    no_log: true
+  - {command: "true {{ licence }} {{ release }} {{ ansible_architecture }}", run_once: true}`).play().exits(0).
+		says("on a2:", "arguments: from licence, release=1.3, ansible_architecture=x86_64").omits("hush-east", "hush-west")
+}
+
+func TestLookingForVariantsFindsNoPassword(t *testing.T) {
+	p := mixedFleet(t, `
+  - command: "true {{ ansible_user | default('') }} {{ inventory_hostname }}"
+    run_once: true
+    vars: {ansible_become_pass: "{{ lookup('pipe', 'echo x >>asked-' + inventory_hostname) }}"}`)
+	if p.play().exits(0); p.read("asked-a2") != "" {
+		t.Error("the lookup ran for a host that does not run the task")
+	}
+}

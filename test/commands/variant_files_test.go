@@ -241,6 +241,13 @@ func TestNoHostGetsAnotherVariantsFile(t *testing.T) {
   - {file: {path: "STAGE/tool", mode: "0755"}, ONCE}` + copyTool, firstOnly},
 		{"a command that has nothing to do the second time", `
   - {name: Culprit, command: {cmd: ./build.sh, creates: "STAGE/tool"}, environment: {ARCH: "CPU"}, ONCE}` + copyTool, firstOnly},
+		{"the same, one host at a time", `
+  - meta: noop
+- hosts: all
+  gather_facts: false
+  serial: 1
+  tasks:
+  - {name: Culprit, command: {cmd: "./build.sh CPU", creates: "STAGE/tool"}, environment: {ARCH: "CPU"}, ONCE}` + copyTool, firstOnly},
 		{"a command that is skipped the second time", `
   - {stat: {path: "STAGE/tool"}, register: there, ONCE}
   - {name: Culprit, shell: "echo CPU >STAGE/tool", when: not there.stat.exists, ONCE}` + copyTool, firstOnly},
@@ -264,7 +271,7 @@ func TestNoHostGetsAnotherVariantsFile(t *testing.T) {
   - {name: Culprit, get_url: {url: "ORIGIN/no-arm/CPU", dest: "STAGE/tool"}, ignore_errors: true, ONCE}` + copyTool, firstOnly},
 		{"a download for one architecture only", `
   - {name: Culprit, get_url: {url: "ORIGIN/x86_64", dest: "STAGE/tool"}, when: ansible_architecture == 'x86_64', ONCE}` + copyTool, firstOnly},
-		{"a download in a run_once include", `
+		{"a command in a run_once include", `
   - {include_tasks: download.yml, run_once: true}` + copyTool, firstOnly},
 		{"a command that reads a shared path", `
   - {name: Culprit, get_url: {url: "ORIGIN/CPU", dest: "STAGE/tool"}, ONCE}
@@ -323,6 +330,12 @@ func TestOtherFilesAndDifferencesGoOn(t *testing.T) {
   - {shell: "cat STAGE/before >STAGE/build-CPU", ONCE}
   - {copy: {content: after, dest: "STAGE/tool"}, ONCE}
   - copy: {src: "STAGE/before", dest: "OUT"}` + copyTool, []string{"after", "after", "after"}},
+		{"the controller's own programs, and a log, after a command", `
+  - {shell: "echo migrate-CPU >>STAGE/log", ONCE}
+  - {shell: "/bin/cat STAGE/log >OUT", delegate_to: localhost}`, []string{"migrate-x86_64", "migrate-x86_64", "migrate-x86_64"}},
+		{"what a command that never runs would read", `
+  - {copy: {content: source, dest: "STAGE/tool"}, ONCE}
+  - {command: "cat STAGE/tool CPU", when: false, ONCE}` + copyTool, []string{"source", "source", "source"}},
 		{"a shared path that is written again for all", downloadShared + `
   - {get_url: {url: "ORIGIN/common", dest: "STAGE/tool", force: true}, ONCE}` + copyTool, []string{"common", "common", "common"}},
 		{"a shared path that a command removes", downloadShared + copyTool + `

@@ -67,6 +67,7 @@ func (j *Run) checkSource() error {
 		return nil
 	}
 	root := j.locate("", found)
+	j.ledger.traceProgram(root)
 	files := j.ledger.find("", root, true)
 	standIn, err := j.ledger.standIn(j.Round, j.host(), root, files)
 	if err != nil {
@@ -169,6 +170,9 @@ func (j *Run) checkRead(machine, name string) error {
 		known := j.Kind != Opaque || j.Asked
 		switch {
 		case v.task.Pos == j.Task.Pos, !ok && j.Kind == Look:
+		case !ok && f.machine != "" && !v.made && j.Kind == Opaque && !j.readsOnHost:
+			// That the file was made at all is a guess, which is too little to stop a command for.
+			j.excluded[j.host().Name] = true
 		case !ok && f.path != place && j.ledger.hasOwn(j.host(), v.write):
 		case ok && known && machine == "":
 			if j.take(f, v); f.collides() {
@@ -242,7 +246,8 @@ func (l *Ledger) named(name string) (found []*file) {
 
 // find returns what is known of a path, and with deep of all that a folder there holds.
 func (l *Ledger) find(machine, place string, deep bool) []*file {
-	if deep && machine == "" && fileops.IsDir(place) && len(l.spans) > 0 {
+	if deep && machine == "" && l.searched[place] < len(l.spans) && fileops.IsDir(place) {
+		l.searched[place] = len(l.spans)
 		_ = filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				l.fileOrTrace("", path)

@@ -42,7 +42,9 @@ type Ledger struct {
 	// joined counts the writes that each host has wanted.
 	joined map[string]int
 	spans  []*span
-	copies copies
+	// searched holds, for a folder, how many spans there were when it was last searched for their files.
+	searched map[string]int
+	copies   copies
 }
 
 type destination struct {
@@ -60,6 +62,7 @@ type writeKey struct {
 type write struct {
 	writeKey
 	task Task
+	kind Kind
 	// hosts wanted this variant. Riders wanted none, and take this one unless they have another.
 	hosts, riders map[string]bool
 	// rivals is shared between the variants, and holds the hosts of all.
@@ -117,7 +120,8 @@ func (l *Ledger) Made(dir, name string) bool {
 // enter finds or adds the write of a job, and gives the job's hosts a part in it.
 func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
 	if l.writes == nil {
-		l.files, l.writes, l.served, l.joined = map[string][]*file{}, map[writeKey]*write{}, map[destination]map[string]bool{}, map[string]int{}
+		l.files, l.writes, l.served = map[string][]*file{}, map[writeKey]*write{}, map[destination]map[string]bool{}
+		l.joined, l.searched = map[string]int{}, map[string]int{}
 	}
 	key := writeKey{destination{j.Task.Pos.String(), machine, path}, variant}
 	w := l.writes[key]
@@ -125,7 +129,7 @@ func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
 		if l.served[key.destination] == nil {
 			l.served[key.destination] = map[string]bool{}
 		}
-		w = &write{writeKey: key, task: j.Task, hosts: map[string]bool{}, riders: map[string]bool{}, rivals: l.served[key.destination]}
+		w = &write{writeKey: key, task: j.Task, kind: j.Kind, hosts: map[string]bool{}, riders: map[string]bool{}, rivals: l.served[key.destination]}
 		l.writes[key] = w
 	}
 	w.cpu, w.opaque, w.contested = j.cpu, !j.Repeats, w.contested || j.contested

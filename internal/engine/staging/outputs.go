@@ -22,7 +22,7 @@ func (j *Run) mayMakeVariant() bool {
 	case j.Kind == Checkout:
 		return !j.Repeats && j.isParticular()
 	case j.Kind == Opaque, j.destOnController:
-		return j.isParticular() || j.foreigners() != nil
+		return j.isParticular() || j.destMachine() == "" && j.foreigners() != nil
 	}
 	return j.Kind == Write && j.isParticular()
 }
@@ -79,7 +79,8 @@ func (j *Run) ready() error {
 		return nil
 	}
 	for _, f := range there {
-		if f.machine == "" && !j.replacesForAll(f) {
+		// Archives often lie in the folder that they are unpacked into, and are large.
+		if f.machine == "" && !j.replacesForAll(f) && (j.Kind != Unpack || f.present.kind != Download) {
 			if err := l.keep(f); err != nil {
 				return cannotKeep(j.Task, f.path, err)
 			}
@@ -253,7 +254,7 @@ func (l *Ledger) Skipped(job Job, checked []string) (runAnyway bool) {
 	switch {
 	case j.Check:
 	case j.Kind == Opaque && j.cpu != "" && j.cpu == j.host().CPU:
-		j.span, j.outputs = &span{}, slices.Concat(j.outputs, j.reads)
+		j.span, j.outputs = &span{}, append(j.outputs, checked...)
 		_ = j.recordSpan() // it claims nothing, so it cannot fail
 	case j.Kind.writes():
 		if j.contested = j.isContested(j.atDestination()); !j.contested {

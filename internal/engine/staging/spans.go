@@ -79,24 +79,45 @@ func (l *Ledger) fileOrTrace(machine, path string) *file {
 	if f := l.file(machine, path); f != nil || len(l.spans) == 0 {
 		return f
 	}
-	stamp, err := os.Lstat(path)
-	if machine == "" && (err != nil || !stamp.Mode().IsRegular()) {
-		return nil
+	for _, s := range slices.Backward(l.spans) {
+		if s.machine == machine && s.wrote(path) && s.accounts(path) {
+			return l.attribute(s, path)
+		}
 	}
-	for _, made := range []func(*span, string) bool{(*span).wrote, (*span).names, (*span).compiled} {
-		for _, s := range slices.Backward(l.spans) {
-			if s.machine == machine && made(s, path) && (s.builder == "" || machine == "" && cpuOfProgram(path) == s.builder) {
-				f, v := l.add(machine, path), &version{write: s.write}
-				f.versions, f.present, f.resident, f.stamp = []*version{v}, v, v, stamp
-				return f
-			}
+	// What an earlier run has left is the work of the first task to name it.
+	for _, s := range l.spans {
+		if s.machine == machine && s.names(path) && s.accounts(path) {
+			return l.attribute(s, path)
 		}
 	}
 	return nil
 }
 
-// compiled reports whether a file is a program for the architecture that the span's task names.
-// A build that has nothing to do leaves such a file untouched.
-func (s *span) compiled(path string) bool {
-	return s.machine == "" && s.cpu != "" && len(s.hosts) > 0 && cpuOfProgram(path) == s.cpu && CPUsIn(path) == nil
+func (s *span) accounts(path string) bool {
+	return s.builder == "" || fileops.IsFile(path) && cpuOfProgram(path) == s.builder
+}
+
+// traceProgram takes a program that is about to be sent for the work of a task that names its architecture,
+// since a build that has nothing to do leaves no other trace.
+func (l *Ledger) traceProgram(path string) {
+	if l.fileOrTrace("", path) != nil || CPUsIn(path) != nil {
+		return
+	}
+	for _, s := range l.spans {
+		if s.machine == "" && s.cpu != "" && len(s.hosts) > 0 && fileops.IsFile(path) && cpuOfProgram(path) == s.cpu {
+			l.attribute(s, path)
+			return
+		}
+	}
+}
+
+// attribute enters a file as the span's, if there is one at the path.
+func (l *Ledger) attribute(s *span, path string) *file {
+	stamp, err := os.Lstat(path)
+	if s.machine == "" && (err != nil || !stamp.Mode().IsRegular()) {
+		return nil
+	}
+	f, v := l.add(s.machine, path), &version{write: s.write}
+	f.versions, f.present, f.resident, f.stamp = []*version{v}, v, v, stamp
+	return f
 }
