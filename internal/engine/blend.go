@@ -17,6 +17,8 @@ type side struct {
 	scope *vars.Scope
 	facts *value.Dict
 	round *round
+	// platforms remembers what platform has returned.
+	platforms map[value.Marks]string
 }
 
 func (r *round) sideOf(h *host, t *playbook.Task) (*side, error) {
@@ -24,7 +26,7 @@ func (r *round) sideOf(h *host, t *playbook.Task) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &side{host: h, scope: scope, round: r}
+	s := &side{host: h, scope: scope, round: r, platforms: map[value.Marks]string{}}
 	facts, _, _ := scope.Lookup("ansible_facts")
 	s.facts, _ = facts.(*value.Dict)
 	return s, nil
@@ -52,19 +54,27 @@ func (s *side) fact(name string) value.Value {
 }
 
 // platform describes the host's architecture or its operating system, in a form that can be compared.
-func (s *side) platform(kind value.Marks) (text string) {
+func (s *side) platform(kind value.Marks) string {
+	text, known := s.platforms[kind]
+	if known {
+		return text
+	}
 	for _, name := range vars.PlatformFacts() {
-		if fact := s.fact(name); fact != nil && vars.FactMarks(name).Has(kind) {
+		if !vars.FactMarks(name).Has(kind) {
+			continue
+		}
+		if fact := s.fact(name); fact != nil {
 			text += value.Repr(fact)
 		}
 	}
+	s.platforms[kind] = text
 	return text
 }
 
 // differences says in what two hosts' platforms differ, or may.
-func (s *side) differences(other *side) (marks value.Marks) {
+func (s *side) differences(other *side, kinds value.Marks) (marks value.Marks) {
 	for _, kind := range []value.Marks{value.CPU, value.OS} {
-		if own := s.platform(kind); own == "" || own != other.platform(kind) {
+		if own := s.platform(kind); kinds.Has(kind) && (own == "" || own != other.platform(kind)) {
 			marks |= kind
 		}
 	}

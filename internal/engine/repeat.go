@@ -219,8 +219,12 @@ func (r *round) includedOnce(h *host) *onceRun {
 func (c *comparison) cast(job *staging.Job, group []*variant) {
 	leader := group[0]
 	unkept := c.kind() == staging.Checkout && len(job.Shared) > 0
+	members := map[*variant]bool{}
+	for _, v := range group {
+		members[v] = true
+	}
 	for _, v := range append([]*variant{leader}, slices.DeleteFunc(slices.Clone(c.variants), func(v *variant) bool { return v == leader })...) {
-		member := slices.Contains(group, v)
+		member := members[v]
 		for _, h := range v.hosts {
 			list := &job.Hosts
 			switch {

@@ -121,7 +121,7 @@ func (v *variant) runs() bool { return v.wanted || v.byName }
 // asFirst renders the task for the first host, as if it had a variant's platform and its values of the named variables.
 func (c *comparison) asFirst(v *variant, kinds value.Marks, named map[string]bool) *rendering {
 	first := c.first().side
-	mixed := &blend{base: first, donor: v.side, reader: v.side, takes: kinds & first.differences(v.side), named: named}
+	mixed := &blend{base: first, donor: v.side, reader: v.side, takes: first.differences(v.side, kinds), named: named}
 	if kinds == value.CPU {
 		mixed.reader = first
 	}
