@@ -36,11 +36,13 @@ type agent struct {
 	mu       sync.Mutex
 	children map[wire.Route]*child
 	tempDirs map[string]bool
+	// commands holds the context of the call for each shell command that is running.
+	commands map[*module.Request]context.Context
 }
 
 // Serve answers calls until r ends. It then lets what has begun finish, and removes what it made.
 func Serve(r io.Reader, w io.Writer, options Options) error {
-	a := &agent{Options: options, children: map[wire.Route]*child{}, tempDirs: map[string]bool{}}
+	a := &agent{Options: options, children: map[wire.Route]*child{}, tempDirs: map[string]bool{}, commands: map[*module.Request]context.Context{}}
 	a.server = wire.NewServer(w, a)
 	defer a.cleanUp()
 	return a.server.Serve(r)
@@ -124,7 +126,7 @@ func (a *agent) service(name string) func(context.Context, *module.Request) (*va
 	case serviceDismiss:
 		return a.dismiss
 	case serviceExec:
-		return execute
+		return a.execute
 	case serviceTempDir:
 		return a.makeTempDir
 	case serviceRemoveTemp:

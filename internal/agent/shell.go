@@ -37,8 +37,20 @@ func (e Exec) Request() *module.Request {
 }
 
 // execute lets the command finish even when its caller has gone.
+func (a *agent) execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
+	a.mu.Lock()
+	a.commands[req] = ctx
+	a.mu.Unlock()
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.commands, req)
+	}()
+	return execute(context.WithoutCancel(ctx), req)
+}
+
 func execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
-	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	h := module.NewHost(req)
 	command := module.Command{
@@ -112,10 +124,16 @@ func (a *agent) makeTempDir(context.Context, *module.Request) (*value.Dict, erro
 func (a *agent) removeTempDir(_ context.Context, req *module.Request) (*value.Dict, error) {
 	dir := req.Args.Text("path")
 	a.mu.Lock()
-	ours := a.tempDirs[dir]
-	delete(a.tempDirs, dir)
+	due := a.tempDirs[dir]
+	// A command that was left running may still use the folder, which then goes with the agent.
+	for _, call := range a.commands {
+		due = due && call.Err() == nil
+	}
+	if due {
+		delete(a.tempDirs, dir)
+	}
 	a.mu.Unlock()
-	if !ours {
+	if !due {
 		return value.NewDict(), nil
 	}
 	return value.NewDict(), os.RemoveAll(dir)

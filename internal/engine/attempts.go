@@ -94,7 +94,7 @@ func (it *item) prepareInTime() (*action.Task, action.Action, error) {
 	if timeout <= 0 {
 		return it.prepare()
 	}
-	ctx, cancel := context.WithTimeout(it.ctx, time.Duration(timeout)*time.Second)
+	ctx, cancel := turn.WithTimeout(it.ctx, time.Duration(timeout)*time.Second)
 	defer cancel()
 	it.marks |= it.eval.Touched()
 	it.eval = it.Jinja.Evaluator(ctx, it.eval.Scope())

@@ -70,6 +70,7 @@ func New(o Options) *Engine {
 	e.perVariant, e.Jinja.Plugins = map[string]bool{}, stagedLookups{e.Jinja.Plugins, e}
 	if !o.Config.ForksSet && !o.Config.AllForks {
 		e.limits = turn.NewLimits(o.Config.Forks)
+		e.Jinja.Plugins = limitedLookups{e.Jinja.Plugins, e.limits}
 	}
 	return e
 }

@@ -5,7 +5,10 @@ import (
 	"fmt"
 
 	"muster/internal/action"
+	"muster/internal/jinja"
+	"muster/internal/playbook"
 	"muster/internal/remote/turn"
+	"muster/internal/value"
 )
 
 // takeTurn runs an execution with a context of its own, which holds its fork and outlasts an interrupt while it must.
@@ -47,4 +50,27 @@ func (it *item) takePlaceOnDelegate(task *action.Task, chosen action.Action) err
 			it.ticket.line.flush()
 		}
 	})
+}
+
+// limitedLookups keeps the lookups that run a command or make a request to as many at a time as there are forks.
+type limitedLookups struct {
+	jinja.Plugins
+	limits *turn.Limits
+}
+
+func (l limitedLookups) Lookup(name string) (jinja.Lookup, bool, error) {
+	lookup, found, err := l.Plugins.Lookup(name)
+	if name = playbook.BuiltinName(name); !found || name != "url" && name != "pipe" && name != "lines" {
+		return lookup, found, err
+	}
+	run := lookup.Run
+	lookup.Run = func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+		release, err := l.limits.Lookup(c.Ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		return run(c, terms, options)
+	}
+	return lookup, true, nil
 }

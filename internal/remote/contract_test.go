@@ -109,7 +109,7 @@ func testCancel(t *testing.T, session *remote.Session, dir string) {
 	cancel()
 	equal(t, "cancelled", errors.Is(<-ended, context.Canceled), true)
 	sh(t, session, "touch "+dir+"/go")
-	eventually(t, "it has finished", func() bool { return sh(t, session, "ls "+dir+"/done || true") != "" })
+	eventually(t, "it has finished", func() bool { return sh(t, session, "[ ! -e "+dir+"/done ] || echo yes") != "" })
 }
 
 // awaitFile is a command that waits until a file exists, or until its folder is gone with a failed test.

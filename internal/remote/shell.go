@@ -77,12 +77,9 @@ func (s *Session) TempDir(ctx context.Context) (dir string, remove func(), err e
 		dir = result.Text("path")
 		// The folder ends with its agent, so the agent is kept.
 		l.extend()
-		discard = func(cleaning context.Context) {
+		discard = func(ctx context.Context) {
 			defer l.release()
-			// A command that was left running may still use the folder.
-			if ctx.Err() == nil {
-				_, _ = l.service(cleaning, agent.RemoveTempDirRequest(dir))
-			}
+			_, _ = l.service(ctx, agent.RemoveTempDirRequest(dir))
 		}
 		return nil
 	})

@@ -42,6 +42,7 @@ func TestFiveHostsAtATimeRunACommand(t *testing.T) {
 	const command = `"{{ playbook_dir }}/crowd 5"`
 	for name, playbook := range map[string]string{
 		"command":     tasks("  - command: " + command),
+		"lookup":      tasks(`  - debug: {msg: "{{ lookup('pipe', playbook_dir ~ '/crowd 5') }}"}`),
 		"raw":         tasks("  - raw: " + command),
 		"script":      tasks(`  - script: {cmd: 'run {{ playbook_dir }}/crowd 5'}`),
 		"loop":        tasks("  - {shell: " + command + ", loop: [1, 2]}"),
@@ -131,11 +132,14 @@ func TestWhatChangesNothingNeedsNoFork(t *testing.T) {
 
 // A host that has waited looks again, and its timeout has not been running.
 func TestAWaitingHostStartsAfresh(t *testing.T) {
+	t.Parallel()
 	p := crowded(t, tasks(`
-  - shell: {cmd: "sleep 2.5; echo ran >>runs", creates: runs}
-    timeout: "{{ 60 if inventory_hostname <= 'h05' else 2 }}"
-    vars: {ready: "{{ lookup('pipe', 'sleep 1') if inventory_hostname > 'h05' else '' }}"}
-    when: ready == ''`))
+  - wait_for: {path: "{{ playbook_dir }}/h0{{ item }}.in", sleep: 0}
+    loop: [1, 2, 3, 4, 5]
+    when: inventory_hostname > 'h05'
+  - shell: {cmd: "touch {{ inventory_hostname }}.in; sleep 5; echo ran >>runs", creates: runs}
+    timeout: "{{ 60 if inventory_hostname <= 'h05' else 3 }}"
+  strategy: free`))
 	p.play().exits(0)
 	if runs := strings.Count(p.read("runs"), "ran"); runs != 5 {
 		t.Errorf("the command ran %d times", runs)

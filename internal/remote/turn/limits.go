@@ -11,22 +11,33 @@ import (
 type Limits struct {
 	forks places
 
-	mu        sync.Mutex
-	delegates map[string]places
+	mu sync.Mutex
+	// named holds the places on each delegate, and those of each kind of lookup.
+	named map[string]places
 }
 
 // NewLimits gives a run this many forks, and as many places on each delegate.
 func NewLimits(size int) *Limits {
-	return &Limits{forks: make(places, size), delegates: map[string]places{}}
+	return &Limits{forks: make(places, size), named: map[string]places{}}
 }
 
-func (l *Limits) delegate(name string) places {
+func (l *Limits) placesOf(name string) places {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.delegates[name] == nil {
-		l.delegates[name] = make(places, cap(l.forks))
+	if l.named[name] == nil {
+		l.named[name] = make(places, cap(l.forks))
 	}
-	return l.delegates[name]
+	return l.named[name]
+}
+
+// Lookup waits until there is room for one more lookup of this name. It needs no turn, but stops the clock of one.
+func (l *Limits) Lookup(ctx context.Context, name string) (release func(), err error) {
+	c := &claim{places: l.placesOf("lookup " + name)}
+	if !c.try() {
+		defer Of(ctx).stopClock()()
+		err = c.wait(ctx)
+	}
+	return c.release, err
 }
 
 // places are given out in the order in which they were asked for.

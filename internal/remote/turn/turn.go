@@ -130,7 +130,7 @@ func (t *Turn) Delegate(ctx context.Context, machine string, leaving func()) err
 	}
 	var wanted places
 	if machine != "" {
-		wanted = t.fork.limits.delegate(machine)
+		wanted = t.fork.limits.placesOf("delegate " + machine)
 	}
 	if wanted != t.delegate.places {
 		leaving()
@@ -148,10 +148,7 @@ func (t *Turn) await(ctx context.Context, claims ...*claim) error {
 	if err := t.Proceed(); err != nil {
 		return err
 	}
-	if c := t.clock; c != nil && c.timer.Stop() {
-		left := time.Until(c.deadline)
-		defer c.set(left)
-	}
+	defer t.stopClock()()
 	for _, c := range claims {
 		if err := c.wait(ctx); err != nil {
 			return err
@@ -166,9 +163,15 @@ type clock struct {
 	deadline time.Time
 }
 
-func (c *clock) set(left time.Duration) {
-	c.deadline = time.Now().Add(left)
-	c.timer.Reset(left)
+func (t *Turn) stopClock() (restart func()) {
+	if t == nil || t.clock == nil || !t.clock.timer.Stop() {
+		return func() {}
+	}
+	c, left := t.clock, time.Until(t.clock.deadline)
+	return func() {
+		c.deadline = time.Now().Add(left)
+		c.timer.Reset(left)
+	}
 }
 
 // WithTimeout is context.WithTimeout for a limit that does not run while the turn of ctx waits for a place.

@@ -75,7 +75,7 @@ def _run(tree: str, name: str, profile: str) -> None:
 
 
 def _log_masked(masked: dict[str, str]) -> None:
-    """The module has been told to log nothing. Have it log its invocation all the same, with these arguments replaced."""
+    """Have a module that was told to log nothing log its invocation, with these arguments replaced."""
     module_class = importlib.import_module("ansible.module_utils.basic").AnsibleModule
     initialise = module_class.__init__
 
