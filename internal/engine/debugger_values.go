@@ -48,7 +48,7 @@ func (d *debugger) show(expression string) (string, error) {
 		return "", err
 	}
 	d.Bus.AddMarked(v)
-	shown, err := d.evaluator().With(value.NewDict().Set("shown", inert(v))).Expression(value.Written("shown | pprint", diag.Pos{}))
+	shown, err := d.evaluator().With(value.NewDict().Set("shown", inert(d.Bus.MaskValue(v)))).Expression(value.Written("shown | pprint", diag.Pos{}))
 	return value.Text(shown), err
 }
 

@@ -156,3 +156,15 @@ mirror: https://me:plaintext@example.org/?token=plaintext
 		lacks(t, name, strings.ToLower(output), "plaintext", "5432")
 	}
 }
+
+func TestTheDebuggerMasksByOrigin(t *testing.T) {
+	p := newProject(t, "password")
+	p.tasks(plainVault, "\n    - {ping: , debugger: always}")
+	cmd := p.command("playbook", "site.yml")
+	cmd.Stdin = strings.NewReader("p ['production', task_vars['stage']]\nc\n")
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Error(err)
+	}
+	has(t, string(output), "['production', '********']")
+}
