@@ -70,20 +70,22 @@ func TestReconnecting(t *testing.T) {
 
 func TestInterruptedPython(t *testing.T) {
 	s := newLabSite(t)
-	for _, task := range []string{"command: sleep 302", "carry: {text: x, run: sleep 302}", "raw: sleep 302"} {
+	s.sh(`printf '#!/bin/sh\ntouch /srv/started; sleep 2; echo done && touch /srv/finished' >/srv/slow; chmod +x /srv/slow`)
+	for _, task := range []string{"command: /srv/slow", "carry: {text: x, run: /srv/slow}", "raw: /srv/slow"} {
 		s.write("slow.yml", "- {hosts: h1, become: true, tasks: [{"+task+"}]}")
 		cmd := s.command("slow.yml --modules=python")
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		s.await("pgrep -fx 'sleep 302'")
+		s.await("[ -e /srv/started ]")
 		if err := cmd.Process.Signal(syscall.SIGINT); err != nil {
 			t.Fatal(err)
 		}
 		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 99 {
 			t.Errorf("%s: %v", task, cmd.ProcessState)
 		}
-		s.await("! pgrep -f '[s]leep 302|[m]uster_host|[m]uster-agent'")
+		s.sh("rm /srv/started /srv/finished")
+		s.await("! pgrep -f '[m]uster_host|[m]uster-agent'")
 		// The workers' command lines name the site's cache.
 		if left, _ := exec.Command("pgrep", "-fa", s.dir).Output(); len(left) > 0 {
 			t.Errorf("%s leaves on the controller:\n%s", task, left)

@@ -102,16 +102,17 @@ func TestOnLabHosts(t *testing.T) {
 	fleet := testenv.Lab(t, "1")
 
 	t.Run("cancel", func(t *testing.T) {
-		const await = "for try in $(seq 1500); do if %s pgrep -r D,R,S -f '^sleep 301' >/dev/null; then exit; fi; sleep 0.02; done; exit 1"
+		const await = "for try in $(seq 1500); do if [ -e /tmp/%s ]; then exit; fi; sleep 0.02; done; exit 1"
 		j := newJob(t)
 		cmd := fleet.Command(runner, j.runArgs("-p", "slow.yml", "--inventory", fleet.Inventory)...)
 		cmd.Env = append(cmd.Env, j.environment(links)...)
 		check(t, cmd.Start())
-		fleet.Sh(t, "h1", fmt.Sprintf(await, ""))
+		fleet.Sh(t, "h1", fmt.Sprintf(await, "started"))
 		check(t, cmd.Process.Signal(syscall.SIGTERM))
 		_ = cmd.Wait() // the status tells
 		j.expectStatus(t, "canceled", nil)
-		fleet.Sh(t, "h1", fmt.Sprintf(await, "!"))
+		// What the host has begun, it finishes.
+		fleet.Sh(t, "h1", "touch /tmp/go; "+fmt.Sprintf(await, "finished"))
 	})
 
 	t.Run("streamed to a worker", func(t *testing.T) {

@@ -1,4 +1,4 @@
 - hosts: all
   gather_facts: false
   tasks:
-    - command: sleep 301
+    - shell: touch /tmp/started; until [ -e /tmp/go ]; do sleep 0.05; done; echo done && touch /tmp/finished
