@@ -65,8 +65,12 @@ func (f *Fleet) lock(ctx context.Context, host, name string) error {
 	req.Inputs = map[string]module.Input{unit.Heartbeat: {Open: func(ctx context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(heartbeat{ctx, f.locks.released}), nil
 	}}}
+	// Hosts finish their task after an interrupt, so that ends only the wait for the lock.
+	holding, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, giveUp)()
 	f.locks.held.Go(func() {
-		_, err := f.call(ctx, host, req)
+		defer giveUp()
+		_, err := f.call(holding, host, req)
 		ended <- err
 	})
 	select {
