@@ -160,15 +160,18 @@ func (b *blend) variable(name string) (value.Value, value.Marks, bool) {
 	if name == readerVariable {
 		return value.String(b.reader.host.name), 0, true
 	}
+	v, own, found := b.base.variable(name)
+	theirs, theirMarks, theyHave := b.donor.variable(name)
 	marks := b.base.round.Vars.Traced(name)
+	if marks.Has(value.OS&b.takes) && !b.followsOS(v, theirs) {
+		marks &^= value.OS
+	}
 	if fact, ok := strings.CutPrefix(name, "ansible_"); ok {
 		marks |= vars.FactMarks(fact)
 	}
 	if slices.Contains([]string{"inventory_hostname", "inventory_hostname_short", "ansible_host", "ansible_ssh_host"}, name) {
 		marks = value.Identity
 	}
-	v, own, found := b.base.variable(name)
-	theirs, theirMarks, theyHave := b.donor.variable(name)
 	// An inventory often names the architecture in a variable of its own.
 	if namesCPU(v) || namesCPU(theirs) {
 		marks |= value.CPU
@@ -177,6 +180,31 @@ func (b *blend) variable(name string) (value.Value, value.Marks, bool) {
 		v, own, found = theirs, theirMarks, theyHave
 	}
 	return v, marks | own, found
+}
+
+// followsOS reports whether the two values of a variable can be put down to the hosts' operating systems. A trace says only that
+// some task on its way looked at one, as `when: ansible_os_family == 'Debian'` does, and a token made there is not a variant.
+// So a command's output, and anything on systems that differ in no more than their patch level, must spell out the difference.
+func (b *blend) followsOS(ours, theirs value.Value) bool {
+	output := false
+	text := func(v value.Value) string {
+		if result, ok := v.(*value.Dict); ok && !value.IsLazy(v) && (result.Has("rc") || result.Has("encoding")) {
+			output = true
+			return strings.ToLower(result.Text("stdout"))
+		} else if v == nil {
+			return ""
+		}
+		return strings.ToLower(value.Text(v))
+	}
+	a, z := text(ours), text(theirs)
+	return b.base.platform(value.OS) == "" || slices.ContainsFunc(vars.PlatformFacts(), func(name string) bool {
+		own, other := text(b.base.fact(name)), text(b.donor.fact(name))
+		if vars.FactMarks(name) != value.OS || own == other {
+			return false
+		}
+		patch := slices.Contains([]string{"kernel", "lsb", "distribution_version", "distribution_minor_version"}, name)
+		return !patch && !output || len(own) > 2 && strings.Contains(a, own) && strings.Contains(z, other)
+	})
 }
 
 // namesCPU reports whether a value is a word for an architecture, or the result of a command that printed one.

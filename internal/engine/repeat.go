@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"muster/internal/engine/staging"
+	"muster/internal/event"
 	"muster/internal/playbook"
 	"muster/internal/value"
 )
@@ -46,6 +47,9 @@ func (c *comparison) repeats(asked bool) [][]*variant {
 		}
 	case staging.Folder, staging.Look, staging.Read:
 		if c.isDelegated() && c.actsOnController() {
+			if kind == staging.Folder {
+				return c.groupBy((*variant).destinations)
+			}
 			return each
 		}
 		fallthrough
@@ -63,9 +67,20 @@ func (c *comparison) repeats(asked bool) [][]*variant {
 			return c.byPlatform(nil)
 		}
 	case staging.Variables:
-		return c.byPlatform(nil)
+		// Each variant would overwrite the variables of the one delegate.
+		if !c.task.Says(playbook.DelegateFacts, false) || !c.isDelegated() {
+			return c.byPlatform(nil)
+		}
 	}
 	return once
+}
+
+// destinations is the same for variants that would undo each other's work.
+func (v *variant) destinations() (text string) {
+	for _, item := range v.items {
+		text += item.Dest + "\x00"
+	}
+	return text + v.condition()
 }
 
 func (c *comparison) each() (groups [][]*variant) {
@@ -166,9 +181,9 @@ type onceRun struct {
 	job staging.Job
 	// namesake is the host by whose name the condition goes, if not the execution's own.
 	namesake *side
-	// first is the task's first run, of which a set_fact takes the kept facts.
-	first *execution
-	kept  []string
+	// earlier are the runs for other variants, unless the task has asked for them. A set_fact takes the kept facts from the first.
+	earlier []*execution
+	kept    []string
 }
 
 // assign gives each group to its first host. A host that has not reached the task goes with the first group.
@@ -186,6 +201,7 @@ func (c *comparison) assign(groups [][]*variant, asked bool, reachable []*host) 
 			x.standsFor = append(x.standsFor, v.hosts...)
 		}
 		c.cast(&run.job, group)
+		c.staged.Regroup(c.task.Pos.String(), run.job.Hosts)
 		if c.task.Resolved.Name == "ansible.builtin.template" {
 			run.job.Variant = leader.work()
 		}
@@ -193,7 +209,7 @@ func (c *comparison) assign(groups [][]*variant, asked bool, reachable []*host) 
 			run.namesake = c.first().side
 		}
 		if i > 0 && !asked {
-			run.first, run.kept = executions[0], c.keptFacts(leader)
+			run.earlier, run.kept = executions, c.keptFacts(leader)
 		}
 		for _, h := range x.standsFor {
 			elsewhere[h] = i > 0
@@ -240,15 +256,28 @@ func (c *comparison) cast(job *staging.Job, group []*variant) {
 	}
 }
 
+// notifyOnce keeps a later variant of a delegated task from running a handler's command a second time.
+func (it *item) notifyOnce() {
+	notified := func(x *execution) bool { return x.outcome != nil && x.outcome.status == event.OK && x.outcome.changed() }
+	if it.once == nil || it.outcome.delegate == nil || !slices.ContainsFunc(it.once.earlier, notified) {
+		return
+	}
+	it.outcome.notify = slices.DeleteFunc(it.outcome.notify, func(notification string) bool {
+		return slices.ContainsFunc(it.handlersFor(notification), func(handler *playbook.Task) bool {
+			return !handler.Says(playbook.RunOnce, false) && staging.UseOf(handler.Resolved.Name, handler.Args).Kind == staging.Opaque
+		})
+	})
+}
+
 // keepFacts has a later run of a set_fact repeat the first one's values, where those do not follow from the platform.
 func (x *execution) keepFacts() {
-	if x.once == nil || x.once.kept == nil || x.once.first.outcome == nil {
+	if x.once == nil || x.once.kept == nil || x.once.earlier[0].outcome == nil {
 		return
 	}
 	task, again := *x.task, *x.round
 	task.Args, again.task, x.round = task.Args.Copy(), &task, &again
 	for _, name := range x.once.kept {
-		if v, ok := x.once.first.outcome.facts().Get(name); ok {
+		if v, ok := x.once.earlier[0].outcome.facts().Get(name); ok {
 			task.Args.Set(name, v)
 		}
 	}

@@ -26,6 +26,7 @@ const (
 // onceState is what a run remembers of its run_once tasks.
 type onceState struct {
 	staged staging.Ledger
+	recall sync.Once
 	// perVariant holds the variables that a task has set for each variant.
 	perVariant map[string]bool
 	// warned holds the places of the tasks that have been reported.
@@ -40,8 +41,15 @@ func (r *round) assignOnce(hosts []*host) ([]*execution, error) {
 	if err != nil || r.task.Resolved.Name == "ansible.builtin.debug" && !asked {
 		return once, err
 	}
+	if ledger := r.ledger(); mode == RunOnceWarn {
+		ledger.Forget(r.task.Pos.String())
+	}
 	if _, warned := r.warned.Load(r.task.Pos.String()); mode == RunOnceWarn && (warned || len(hosts) == 1) {
 		return once, nil
+	}
+	// A download notifies only the host that ran it, and the handler that unpacks is for all.
+	if r.task.InHandlers && staging.UseOf(r.task.Resolved.Name, r.task.Args).Kind.Fetches() {
+		hosts = slices.Concat(hosts[:1], those(r.members, func(h *host) bool { return h != hosts[0] && h.active() }))
 	}
 	c, err := r.compare(hosts)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"muster/internal/action"
+	"muster/internal/config"
 	"muster/internal/content"
 	"muster/internal/diag"
+	"muster/internal/diskcache"
 	"muster/internal/engine/staging"
 	"muster/internal/jinja"
 	"muster/internal/playbook"
@@ -19,6 +21,21 @@ import (
 
 func stagingHost(h *vars.Host) staging.Host {
 	return staging.Host{Name: h.Name, CPU: staging.CPUOf(h.Architecture())}
+}
+
+// ledger returns the record of variants' files, with what earlier runs of the playbook have left.
+func (e *Engine) ledger() *staging.Ledger {
+	e.recall.Do(func() {
+		if e.Config.RunOnce != RunOnceWarn {
+			e.staged.Recall(diskcache.At(config.CacheDir(), "variants-v1", e.Vars.PlaybookDir()))
+		}
+	})
+	return &e.staged
+}
+
+// concerns reports whether any file was made for other hosts than this one.
+func (e *Engine) concerns(h *vars.Host) bool {
+	return !e.ledger().IsEmpty() && e.staged.Concerns(stagingHost(h))
 }
 
 // conditionHolds evaluates the task's `when`.
@@ -38,11 +55,23 @@ func (it *item) conditionHolds() (bool, value.Value, error) {
 
 // attemptsWithOwnFiles runs the action so that it reads its own host's variant of what run_once tasks have made.
 func (it *item) attemptsWithOwnFiles(task *action.Task, chosen action.Action) error {
-	if chosen.Local && task.Action.Name != includeVars || it.once == nil && !it.staged.Concerns(it.host.name) {
+	if chosen.Local && task.Action.Name != includeVars || it.once == nil && !it.concerns(it.host.vars) {
 		return it.attempts(task, chosen)
 	}
 	task.Args = task.Args.Copy()
-	return it.runJob(it.job(task), task, chosen)
+	it.notifyOnce()
+	err := it.runJob(it.job(task), task, chosen)
+	if task.Check && isUnfetched(err) {
+		it.warnf(it.task.Pos, "This task is not checked on %s, whose variant of a run_once task's file is fetched only in a real run.", it.host.name)
+		it.outcome.data = value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).Set("msg", value.String(err.Error()))
+		return nil
+	}
+	return err
+}
+
+func isUnfetched(err error) bool {
+	stop, ok := errors.AsType[*staging.Error](err)
+	return ok && stop.Unfetched
 }
 
 func (it *item) runJob(job staging.Job, task *action.Task, chosen action.Action) error {
@@ -91,7 +120,7 @@ func (it *item) job(task *action.Task) staging.Job {
 	if it.once != nil {
 		job = it.once.job
 	}
-	job.Task, job.Round = staging.Task{Name: it.event.Name, Pos: it.task.Pos}, it.event.ID
+	job.Task, job.Round = staging.Task{Name: it.event.Name, Written: it.task.Title(it.task.Name.S), Pos: it.task.Pos.String()}, it.event.ID
 	job.Action, job.Args, job.Check, job.Delegated = task.Action.Name, task.Args, task.Check, task.DelegateTo != ""
 	job.Dir, job.Find = it.play.Dir, task.FindFile
 	job.NamesCPU = it.task.Loop == nil && it.eval.Touched().Has(value.CPU)
@@ -110,7 +139,7 @@ func (it *item) noteSkip() {
 	if it.once == nil || it.action.Local || it.task.Kind != playbook.ActionTask {
 		return
 	}
-	if job := it.once.job; len(job.Shared)+len(job.Foreign) == 0 && !it.staged.Concerns(it.host.name) {
+	if job := it.once.job; len(job.Shared)+len(job.Foreign) == 0 && !it.concerns(it.host.vars) {
 		return
 	}
 	probe := it.newItem(it.local, it.outcome.loopVars)
@@ -172,38 +201,55 @@ type stagedLookups struct {
 func (s stagedLookups) Lookup(name string) (jinja.Lookup, bool, error) {
 	lookup, found, err := s.Plugins.Lookup(name)
 	short := strings.TrimPrefix(name, "ansible.builtin.")
-	if !found || s.engine.staged.IsEmpty() || !slices.Contains([]string{"file", "unvault", "template", "ini", "csvfile", "pipe", "lines"}, short) {
+	if !found || s.engine.ledger().IsEmpty() || !slices.Contains([]string{"file", "unvault", "template", "ini", "csvfile", "pipe", "lines", "fileglob"}, short) {
 		return lookup, found, err
 	}
 	run := lookup.Run
 	lookup.Run = func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
-		terms, err := s.ownTerms(c.Evaluator.Scope(), short, terms, options)
-		if err != nil {
+		h, concerned := s.reader(c.Evaluator.Scope())
+		if !concerned {
+			return run(c, terms, options)
+		}
+		if short == "fileglob" {
+			found, err := run(c, terms, options)
+			return slices.DeleteFunc(found, func(path value.Value) bool {
+				return s.engine.staged.IsOthers(h, s.engine.Vars.PlaybookDir(), value.Text(path))
+			}), err
+		}
+		own, err := s.ownTerms(c.Evaluator.Scope(), h, short, terms, options)
+		if s.engine.Check && isUnfetched(err) {
+			own = terms
+		} else if err != nil {
 			return nil, err
 		}
-		return run(c, terms, options)
+		return run(c, own, options)
 	}
 	return lookup, true, nil
 }
 
-func (s stagedLookups) ownTerms(scope value.Scope, lookup string, terms []value.Value, options *value.Dict) ([]value.Value, error) {
-	variable := func(name string) value.Value {
-		v, _, _ := scope.Lookup(name)
-		return v
+// reader returns the host for which a lookup runs, and whether any file was made for others.
+func (s stagedLookups) reader(scope value.Scope) (h staging.Host, concerned bool) {
+	v, _, found := scope.Lookup(readerVariable)
+	if !found {
+		v, _, _ = scope.Lookup("inventory_hostname")
 	}
-	name, _ := value.AsString(cmp.Or(variable(readerVariable), variable("inventory_hostname")))
-	ledger := &s.engine.staged
-	if name == "" || !ledger.Concerns(name) {
-		return terms, nil
+	name, _ := value.AsString(v)
+	if name == "" || !s.engine.concerns(s.engine.Vars.Host(name)) {
+		return h, false
 	}
-	h, dir := stagingHost(s.engine.Vars.Host(name)), s.engine.Vars.PlaybookDir()
+	return stagingHost(s.engine.Vars.Host(name)), true
+}
+
+func (s stagedLookups) ownTerms(scope value.Scope, h staging.Host, lookup string, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+	ledger, dir := &s.engine.staged, s.engine.Vars.PlaybookDir()
+	searchPath, _, _ := scope.Lookup("ansible_search_path")
 	folder, known := map[string]string{"file": "files", "unvault": "files", "template": "templates"}[lookup]
 	if !known {
 		return terms, ledger.CheckLine(h, dir, strings.Join(append(texts(value.NewList(terms...)), options.Text("file")), " "))
 	}
 	terms = slices.Clone(terms)
 	for i, term := range terms {
-		if found, err := content.FindFile(append(texts(variable("ansible_search_path")), dir), folder, value.Text(term)); err == nil {
+		if found, err := content.FindFile(append(texts(searchPath), dir), folder, value.Text(term)); err == nil {
 			own, err := ledger.Source(h, dir, found)
 			if err != nil {
 				return nil, err

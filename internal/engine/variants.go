@@ -163,7 +163,7 @@ func (c *comparison) byPlatform(named map[string]bool) [][]*variant {
 	return c.groupBy(func(v *variant) string { return c.traced(v, value.Platform, all) })
 }
 
-// downloadVariables returns the variables that the downloads around the task read, or nil if there are no downloads.
+// downloadVariables returns the variables in the arguments of the downloads around the task, or nil if there are no downloads.
 func (c *comparison) downloadVariables() (names map[string]bool) {
 	for t := range playbook.Tasks(slices.Concat(c.play.Steps(), c.frame.included)) {
 		if t == c.task || t.Role != c.task.Role || !staging.UseOf(t.Resolved.Name, t.Args).Kind.Fetches() {
@@ -173,8 +173,12 @@ func (c *comparison) downloadVariables() (names map[string]bool) {
 			names = map[string]bool{}
 		}
 		if s, err := c.sideOf(c.first().side.host, t); err == nil {
-			for _, read := range c.render(t, &blend{base: s, donor: s, reader: s}).read {
-				names[read.name] = !read.isFact && !strings.HasPrefix(read.name, "inventory_hostname") && read.name != "ansible_host"
+			for _, p := range c.render(t, &blend{base: s, donor: s, reader: s}).parts {
+				for _, read := range p.read {
+					if p.name != conditionPart && !read.isFact && !strings.HasPrefix(read.name, "inventory_hostname") && read.name != "ansible_host" {
+						names[read.name] = true
+					}
+				}
 			}
 		}
 	}

@@ -2,9 +2,13 @@ package staging
 
 import (
 	"debug/elf"
+	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"muster/internal/module/fileops"
 )
 
 // cpuNames gives the architecture, in Go's word for it, that each of the usual spellings means.
@@ -30,6 +34,22 @@ func CPUsIn(text string) (cpus []string) {
 	}
 	slices.Sort(cpus)
 	return slices.Compact(cpus)
+}
+
+var keyStart = regexp.MustCompile(`^(-----BEGIN |ssh-(rsa|ed25519) |ecdsa-sha2-)`)
+
+// isKey reports whether a file is a key or a certificate, which suits any architecture, whatever program has made it.
+func isKey(path string) bool {
+	if !fileops.IsFile(path) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 16))
+	return keyStart.Match(start)
 }
 
 // cpuOfProgram returns the architecture for which a file is compiled, or "".

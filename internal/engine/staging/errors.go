@@ -7,12 +7,16 @@ import (
 )
 
 // Error stops a task that would give a host another variant's file.
-type Error struct{ text string }
+type Error struct {
+	text string
+	// Unfetched says that the file is an earlier run's download, which only a real run replaces with the host's own.
+	Unfetched bool
+}
 
 func (e *Error) Error() string { return e.text }
 
 func stop(help, format string, args ...any) error {
-	return &diag.Error{Err: &Error{fmt.Sprintf(format, args...)}, Help: help}
+	return &diag.Error{Err: &Error{text: fmt.Sprintf(format, args...)}, Help: help}
 }
 
 const (
@@ -32,7 +36,11 @@ func notFor(h Host, f *file, v *version) error {
 	if v.opaque && len(v.hosts) > 0 {
 		help = "Set muster_run_once: per-variant in that task's vars, to run it once for each variant. " + orWarn
 	}
-	return stop(help, "%s is not for %s: the task %s made it for %s, under run_once, and this host needs another variant.", f.path, h, v.task, v.first())
+	text := fmt.Sprintf("%s is not for %s: the task %s made it for %s, under run_once, and this host needs another variant.", f.path, h, v.task, v.first())
+	if v.recalled {
+		help = "An earlier run has left the file. Remove it to have it made again. " + help
+	}
+	return &diag.Error{Err: &Error{text: text, Unfetched: v.recalled && !v.opaque}, Help: help}
 }
 
 func cannotServe(h Host, f *file, v *version) error {

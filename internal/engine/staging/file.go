@@ -46,7 +46,7 @@ func (l *Ledger) file(machine, path string) *file {
 		return f
 	}
 	now, err := os.Lstat(path)
-	if err != nil || !os.SameFile(now, f.stamp) || now.Size() != f.stamp.Size() || !now.ModTime().Equal(f.stamp.ModTime()) {
+	if err != nil || !f.isAs(now) {
 		l.files[path] = slices.DeleteFunc(l.files[path], func(other *file) bool { return other == f })
 		return nil
 	}
@@ -59,6 +59,11 @@ func (l *Ledger) file(machine, path string) *file {
 		}
 	}
 	return f
+}
+
+// isAs reports whether the file is still as the ledger left it.
+func (f *file) isAs(now fs.FileInfo) bool {
+	return os.SameFile(now, f.stamp) && now.Size() == f.stamp.Size() && now.ModTime().Equal(f.stamp.ModTime())
 }
 
 func (l *Ledger) add(machine, path string) *file {
@@ -91,6 +96,8 @@ func (f *file) versionFor(h Host) (v *version, ok bool) {
 search:
 	for _, v := range slices.Backward(f.versions) {
 		switch {
+		case v.recalled && v.refuses(h):
+			refused = v
 		case v.hosts[h.Name]:
 			return v, true
 		case v.riders[h.Name]:
@@ -139,7 +146,7 @@ func (l *Ledger) record(f *file, w *write, aside bool) (err error) {
 	v := &version{write: w}
 	before := f.present
 	f.versions = slices.DeleteFunc(f.versions, func(old *version) bool {
-		return w.supersedes() || w.covers(old.write) || f.machine == "" && old.copy == ""
+		return w.supersedes() || w.covers(old.write) || old.recalled && !w.contested || f.machine == "" && old.copy == ""
 	})
 	f.versions, f.present = append(f.versions, v), v
 	if aside = aside && slices.Contains(f.versions, f.resident); !aside || f.machine != "" {

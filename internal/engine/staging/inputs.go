@@ -17,7 +17,7 @@ import (
 // checkInputs makes sure that what the job reads is its host's own.
 func (j *Run) checkInputs() error {
 	l := j.ledger
-	if !slices.ContainsFunc(slices.Concat(j.Hosts, j.Riders), func(h Host) bool { return l.Concerns(h.Name) }) {
+	if l.IsEmpty() {
 		return nil
 	}
 	l.mu.Lock()
@@ -34,8 +34,14 @@ func (j *Run) checkInputs() error {
 		machine = j.host().Name
 	}
 	for _, name := range j.reads {
-		if err := j.checkRead(machine, name); err != nil {
-			return err
+		var matches []string
+		if j.command && machine == "" && strings.ContainsAny(name, "*?") {
+			matches, _ = filepath.Glob(j.locate("", name))
+		}
+		for _, path := range append(matches, name) {
+			if err := j.checkRead(machine, path); err != nil {
+				return err
+			}
 		}
 	}
 	if j.command && j.Delegated && j.Machine == "" {
@@ -130,10 +136,30 @@ func (l *Ledger) hasOwn(h Host, other *write) bool {
 	return false
 }
 
+// isOthers reports whether a path is a member of another variant's archive, which the host's own does not have.
+func (l *Ledger) isOthers(h Host, path string) bool {
+	f := l.file("", path)
+	if f == nil {
+		return false
+	}
+	v, ok := f.versionFor(h)
+	return !ok && l.hasOwn(h, v.write)
+}
+
+// IsOthers is isOthers for a name on the controller.
+func (l *Ledger) IsOthers(h Host, dir, name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.isOthers(h, realPath(dir, name))
+}
+
 // take notes that the job reads a version. What it makes of that is not for the hosts that have another.
 func (j *Run) take(f *file, v *version) {
 	j.variant += "\x00" + v.variant
 	j.derived = j.derived || v.divides() || v.cpu != ""
+	if v.madeFor == j.host().CPU {
+		j.madeFor = v.madeFor
+	}
 	for _, h := range j.passengers() {
 		if own, ok := f.versionFor(h); !ok || own != v && (own.copy == "" || own.copy != v.copy) {
 			j.excluded[h.Name] = true
@@ -145,6 +171,8 @@ func (j *Run) take(f *file, v *version) {
 func (j *Run) takeInPlace(f *file) error {
 	for i, h := range append([]Host{j.host()}, j.passengers()...) {
 		switch v, ok := f.versionFor(h); {
+		case ok && i > 0 && v.kind == Write && !v.derived:
+			// A report or a configuration file may well be meant for the command alone.
 		case ok && !f.holds(v):
 			return cannotServe(h, f, v)
 		case !ok && (i == 0 || j.Kind == Read):
@@ -287,7 +315,7 @@ func (l *Ledger) Versions(h Host, use Use, dir string, find func(folder, name st
 	if l.IsEmpty() {
 		return "", false
 	}
-	places := slices.Clone(use.reads)
+	places := slices.Concat(use.reads, use.lists)
 	if use.source != "" {
 		if found, err := find(use.folder, use.source); err == nil {
 			places = append(places, found)
@@ -301,7 +329,10 @@ func (l *Ledger) Versions(h Host, use Use, dir string, find func(folder, name st
 			files = append(files, l.find("", place, true)...)
 		}
 		for _, f := range files {
-			if f.machine == "" && !f.collides() || !f.resident.divides() || f.resident.opaque {
+			if use.lists != nil && l.isOthers(h, f.path) {
+				text, known = text+f.path, true
+			}
+			if use.lists != nil || f.machine == "" && !f.collides() || !f.resident.divides() || f.resident.opaque {
 				continue
 			}
 			if v, ok := f.versionFor(h); ok && (f.machine == "" || v.hosts[h.Name]) {

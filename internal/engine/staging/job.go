@@ -2,6 +2,7 @@ package staging
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,6 +65,8 @@ type Run struct {
 	creates string
 	// variant identifies what the job makes, and cpu is the architecture that it names.
 	variant, cpu string
+	// madeFor is its host's architecture, if the job or what it reads names that.
+	madeFor string
 	// excluded are hosts of the job that what it makes is not for.
 	excluded map[string]bool
 	// derived says that the job reads what was made for some hosts only.
@@ -86,7 +89,10 @@ func (l *Ledger) newRun(job Job) *Run {
 	if cpus := CPUsIn(text); job.NamesCPU && len(cpus) == 1 {
 		j.cpu = cpus[0]
 	}
-	j.variant = cmp.Or(j.checksum, text)
+	if j.cpu == j.host().CPU {
+		j.madeFor = j.cpu
+	}
+	j.variant = cmp.Or(j.content, text)
 	return j
 }
 
@@ -122,9 +128,12 @@ func (j *Run) End(result *value.Dict) (*value.Dict, error) {
 	}
 	j.ledger.mu.Lock()
 	defer j.ledger.mu.Unlock()
-	var err error
+	err := j.keepEdits()
 	if j.tracked {
-		err = j.record(result)
+		err = cmp.Or(err, j.record(result))
+	}
+	if j.Action == "ansible.builtin.find" && j.Machine == "" && result.Has("files") {
+		j.dropOthers(result)
 	}
 	if j.listsFiles {
 		result.Delete("files")
@@ -135,6 +144,37 @@ func (j *Run) End(result *value.Dict) (*value.Dict, error) {
 		}).(*value.Dict)
 	}
 	return result, err
+}
+
+// keepEdits notes that a program has changed its variant's file without naming it, as a script that signs does.
+// If it ran once for all, the other variants have missed the change, and are not sent.
+func (j *Run) keepEdits() error {
+	l := j.ledger
+	for f, v := range j.needs {
+		now, err := os.Lstat(f.path)
+		named := slices.ContainsFunc(j.outputs, func(name string) bool { return j.locate("", name) == f.path })
+		if !j.command || j.Asked || named || err != nil || f.isAs(now) || l.known("", f.path) != f {
+			continue
+		}
+		edited := &version{write: v.write}
+		f.versions = append(slices.DeleteFunc(f.versions, func(old *version) bool { return old == v || j.Once }), edited)
+		if f.present, f.stamp = edited, now; f.resident == v || j.Once {
+			f.resident = edited
+		}
+		if err := l.keep(f); err != nil {
+			return cannotKeep(j.Task, f.path, err)
+		}
+	}
+	return nil
+}
+
+// dropOthers takes the members of other variants' archives out of what `find` has found.
+func (j *Run) dropOthers(result *value.Dict) {
+	own := slices.DeleteFunc(slices.Clone(result.List("files").Items()), func(found value.Value) bool {
+		about, _ := found.(*value.Dict)
+		return j.ledger.isOthers(j.host(), j.locate("", about.Text("path")))
+	})
+	result.Set("files", value.NewList(own...)).Set("matched", value.Int(len(own)))
 }
 
 func (j *Run) release() {

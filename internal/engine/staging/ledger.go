@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/diag"
+	"muster/internal/diskcache"
 )
 
 // Host is an inventory host. Its CPU is as CPUOf gives it, or "" when that is not known.
@@ -22,8 +22,9 @@ type Host struct{ Name, CPU string }
 
 // Task names a task.
 type Task struct {
-	Name string
-	Pos  diag.Pos
+	// Name is as it was shown, and Written as the playbook has it.
+	Name, Written string
+	Pos           string
 }
 
 func (t Task) String() string { return fmt.Sprintf("'%s' (%s)", t.Name, t.Pos) }
@@ -45,6 +46,11 @@ type Ledger struct {
 	// searched holds, for a folder, how many spans there were when it was last searched for their files.
 	searched map[string]int
 	copies   copies
+
+	// recalled are the writes of earlier runs, which are kept in memory.
+	recalled  []*write
+	memory    diskcache.Entry
+	hasMemory bool
 }
 
 type destination struct {
@@ -67,8 +73,12 @@ type write struct {
 	hosts, riders map[string]bool
 	// rivals is shared between the variants, and holds the hosts of all.
 	rivals map[string]bool
-	// cpu is the architecture that the task's arguments name.
-	cpu string
+	// cpu is the architecture that the task's arguments name, and madeFor that of its host, if they or its inputs name that.
+	cpu, madeFor string
+	// derived says that the task read what was made for some hosts only.
+	derived bool
+	// recalled says that the write is of an earlier run.
+	recalled bool
 	// contested says that the variant wrote where another had. It does not replace that one for the other's hosts.
 	contested bool
 	// opaque says that the task was not repeated for the other variants.
@@ -91,17 +101,17 @@ type span struct {
 }
 
 // Concerns reports whether anything was made for other hosts than this one. If not, its tasks need no attention.
-func (l *Ledger) Concerns(host string) bool {
+func (l *Ledger) Concerns(h Host) bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.joined[host] < len(l.writes)
+	return l.joined[h.Name] < len(l.writes) || slices.ContainsFunc(l.recalled, func(w *write) bool { return w.mayRefuse(h) })
 }
 
 // IsEmpty reports whether no run_once task has made a file.
 func (l *Ledger) IsEmpty() bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return len(l.writes) == 0
+	return len(l.writes)+len(l.recalled) == 0
 }
 
 // Made reports whether a run_once task has made the path or something below it, on any machine.
@@ -117,13 +127,17 @@ func (l *Ledger) Made(dir, name string) bool {
 	return false
 }
 
-// enter finds or adds the write of a job, and gives the job's hosts a part in it.
-func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
+func (l *Ledger) open() {
 	if l.writes == nil {
 		l.files, l.writes, l.served = map[string][]*file{}, map[writeKey]*write{}, map[destination]map[string]bool{}
 		l.joined, l.searched = map[string]int{}, map[string]int{}
 	}
-	key := writeKey{destination{j.Task.Pos.String(), machine, path}, variant}
+}
+
+// enter finds or adds the write of a job, and gives the job's hosts a part in it.
+func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
+	l.open()
+	key := writeKey{destination{j.Task.Pos, machine, path}, variant}
 	w := l.writes[key]
 	if w == nil {
 		if l.served[key.destination] == nil {
@@ -133,7 +147,7 @@ func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
 		l.writes[key] = w
 	}
 	w.cpu, w.opaque, w.contested = j.cpu, !j.Repeats, w.contested || j.contested
-	w.divided = w.divided || j.Divided
+	w.divided, w.madeFor, w.derived = w.divided || j.Divided, j.madeFor, j.derived
 	for _, h := range j.Hosts {
 		if w.rivals[h.Name] = true; !j.excludes(h) && !w.hosts[h.Name] {
 			w.hosts[h.Name] = true
@@ -192,9 +206,10 @@ func (l *Ledger) Close() error {
 			err = cmp.Or(err, f.install(f.versions[0]))
 		}
 	}
+	l.remember()
 	if l.copies.dir != "" {
 		err = cmp.Or(err, os.RemoveAll(l.copies.dir))
 	}
-	l.files, l.writes, l.spans, l.copies = nil, nil, nil, copies{}
+	l.files, l.writes, l.spans, l.recalled, l.copies, l.memory = nil, nil, nil, nil, copies{}, diskcache.Entry{}
 	return err
 }

@@ -61,7 +61,8 @@ func (j *Run) ready() error {
 	if !j.tracked || j.Kind == Checkout || j.Kind == Opaque && !j.Asked {
 		return nil
 	}
-	if j.Kind == Download && j.Machine != "" && j.Shared[j.Dest] == OnOneDelegate {
+	// The destination may be a folder, so the first variant has to show whether the others would overwrite its file.
+	if j.Kind == Download && j.Extra && j.Machine != "" && j.Shared[j.Dest] == OnOneDelegate && l.known(j.Machine, j.locate(j.Machine, j.Dest)) != nil {
 		return sharedElsewhere(j.Task, j.Machine, j.Dest)
 	}
 	there := j.atDestination()
@@ -69,7 +70,7 @@ func (j *Run) ready() error {
 		replaces := j.Kind == Unpack || isSet(j.Args, "force", j.Kind != Download)
 		j.borrows = j.Once && j.Shared[j.Dest] == 0 && (j.Extra || !replaces || j.Args.Has("creates"))
 		if _, err := j.Find(j.folder, j.source); j.source == "" || err == nil {
-			j.overwrite(j.Args)
+			j.overwrite()
 		}
 	}
 	if j.listsFiles = j.Kind == Unpack && !isSet(j.Args, "list_files", false); j.listsFiles {
@@ -91,6 +92,9 @@ func (j *Run) ready() error {
 
 // replacesForAll reports whether no host would still need the file as it is, were the job to overwrite it.
 func (j *Run) replacesForAll(f *file) bool {
+	if f.present.recalled && !j.contested {
+		return true
+	}
 	served := 0
 	for _, h := range j.Hosts {
 		if f.present.hosts[h.Name] && !j.excludes(h) {
@@ -130,6 +134,9 @@ func (j *Run) isContested(there []*file) bool {
 	name := j.host().Name
 	return slices.ContainsFunc(there, func(f *file) bool {
 		v := f.present
+		if v.recalled {
+			return v.mayRefuse(j.host()) && (v.task.Pos == j.Task.Pos || j.Kind != Unpack && f.path == j.locate("", j.Dest))
+		}
 		rival := v.task.Pos == j.Task.Pos || v.divided || v.rivals[name] || v.cpu != "" && j.cpu != "" && v.cpu != j.cpu
 		return rival && !v.hosts[name] && v.variant != j.variant
 	})
@@ -179,7 +186,7 @@ func (j *Run) claim(w *write, places []string) (err error) {
 
 // made returns the files that a result says the job has written, or found to be its own.
 func (j *Run) made(result *value.Dict) (places []string) {
-	if result == nil || result.Flag("failed") || result.Flag("skipped") || result.Flag("unreachable") || result.Has("started") {
+	if result == nil || result.Flag("failed") || result.Flag("skipped") || result.Flag("unreachable") || result.Has("started") && !result.Flag("finished") {
 		return nil
 	}
 	machine := j.destMachine()

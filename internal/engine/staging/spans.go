@@ -81,20 +81,23 @@ func (l *Ledger) fileOrTrace(machine, path string) *file {
 	}
 	for _, s := range slices.Backward(l.spans) {
 		if s.machine == machine && s.wrote(path) && s.accounts(path) {
-			return l.attribute(s, path)
+			return l.attribute(s.write, path)
 		}
 	}
 	// What an earlier run has left is the work of the first task to name it.
 	for _, s := range l.spans {
 		if s.machine == machine && s.names(path) && s.accounts(path) {
-			return l.attribute(s, path)
+			return l.attribute(s.write, path)
 		}
 	}
 	return nil
 }
 
 func (s *span) accounts(path string) bool {
-	return s.builder == "" || fileops.IsFile(path) && cpuOfProgram(path) == s.builder
+	if s.builder != "" {
+		return fileops.IsFile(path) && cpuOfProgram(path) == s.builder
+	}
+	return s.machine != "" || s.kind != Opaque || s.divided || !isKey(path)
 }
 
 // traceProgram takes a program that is about to be sent for the work of a task that names its architecture,
@@ -105,19 +108,19 @@ func (l *Ledger) traceProgram(path string) {
 	}
 	for _, s := range l.spans {
 		if s.machine == "" && s.cpu != "" && len(s.hosts) > 0 && fileops.IsFile(path) && cpuOfProgram(path) == s.cpu {
-			l.attribute(s, path)
+			l.attribute(s.write, path)
 			return
 		}
 	}
 }
 
-// attribute enters a file as the span's, if there is one at the path.
-func (l *Ledger) attribute(s *span, path string) *file {
+// attribute enters a file as the write's, if there is one at the path.
+func (l *Ledger) attribute(w *write, path string) *file {
 	stamp, err := os.Lstat(path)
-	if s.machine == "" && (err != nil || !stamp.Mode().IsRegular()) {
+	if w.machine == "" && (err != nil || !stamp.Mode().IsRegular()) {
 		return nil
 	}
-	f, v := l.add(s.machine, path), &version{write: s.write}
+	f, v := l.add(w.machine, path), &version{write: w}
 	f.versions, f.present, f.resident, f.stamp = []*version{v}, v, v, stamp
 	return f
 }

@@ -2,6 +2,7 @@ package staging
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,10 +58,12 @@ type Use struct {
 	// logs are files that a command adds to, which belong to no variant.
 	logs []string
 	urls []string
-	// checksum vouches for a download.
-	checksum string
-	// forcible tasks leave an existing file alone unless they have `force`.
-	forcible bool
+	// content is the same for downloads that give the same file.
+	content string
+	// forcible downloads leave an existing file alone unless they have `force`. Vouched ones replace it if its checksum differs.
+	forcible, vouched bool
+	// lists are folders whose content the task lists.
+	lists []string
 	// command says that the task runs a program, which may also read files that it does not name.
 	command bool
 }
@@ -106,7 +109,13 @@ func UseOf(action string, args *value.Dict) Use {
 	case "stat":
 		return Use{Kind: Look, reads: []string{pathOf(args)}}
 	case "find":
-		return Use{Kind: Look}
+		paths, _ := args.Get("paths")
+		use := Use{Kind: Look, lists: given(args, "path", "name")}
+		value.MapStrings(paths, func(path value.Str) value.Str {
+			use.lists = append(use.lists, path.S)
+			return path
+		})
+		return use
 	case "assert", "fail":
 		return Use{Kind: Assertion}
 	case "set_fact":
@@ -134,11 +143,18 @@ func isSet(args *value.Dict, option string, fallback bool) bool {
 }
 
 func download(args *value.Dict, forcible bool) Use {
-	use := Use{Kind: Download, Dest: args.Text("dest"), checksum: args.Text("checksum")}
-	// A checksum already makes the module replace a file that differs.
-	use.forcible = forcible && use.checksum == ""
-	if strings.Contains(use.checksum, "://") {
-		use.checksum = ""
+	checksum := args.Text("checksum")
+	use := Use{Kind: Download, Dest: args.Text("dest"), forcible: forcible, vouched: checksum != ""}
+	switch {
+	case use.vouched && !strings.Contains(checksum, "://"):
+		// One checksum beside the addresses of two architectures is a mistake, which the second download is to show.
+		use.content = fmt.Sprint(checksum, CPUsIn(args.Text("url")))
+	case args.Has("url"):
+		for _, option := range []string{"url", "headers", "body", "url_username", "username", "user", "decompress"} {
+			if v, ok := args.Get(option); ok {
+				use.content += option + value.Repr(v)
+			}
+		}
 	}
 	if path, local := strings.CutPrefix(args.Text("url"), "file://"); local {
 		use.reads = []string{path}
@@ -160,10 +176,11 @@ func request(args *value.Dict) Use {
 }
 
 func written(args *value.Dict) Use {
-	if args.Text("validate") != "" {
+	// These run a program, leave another file, or must keep the one that is there.
+	if args.Text("validate") != "" || isSet(args, "backup", false) || !isSet(args, "force", true) {
 		return Use{outputs: given(args, "dest")}
 	}
-	return Use{Kind: Write, Dest: args.Text("dest"), forcible: true}
+	return Use{Kind: Write, Dest: args.Text("dest")}
 }
 
 func withSource(use Use, src, folder string, remote bool) Use {
@@ -214,13 +231,13 @@ func given(args *value.Dict, options ...string) (values []string) {
 }
 
 // Same reports whether two downloads are known to give the same file.
-func (u Use) Same(other Use) bool { return u.checksum != "" && u.checksum == other.checksum }
+func (u Use) Same(other Use) bool { return u.content != "" && u.content == other.content }
 
 // overwrite changes the arguments so that the task does not take another variant's file for its own.
-func (u Use) overwrite(args *value.Dict) {
-	args.Delete("creates")
-	args.Delete("keep_newer")
-	if u.forcible {
-		args.Set("force", value.Bool(true))
+func (j *Run) overwrite() {
+	j.Args.Delete("creates")
+	j.Args.Delete("keep_newer")
+	if j.forcible && (!j.vouched || j.Extra) {
+		j.Args.Set("force", value.Bool(true))
 	}
 }
