@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -145,7 +146,8 @@ func (g *renderer) follow(written value.Value, scope value.Scope, followed map[s
 		for _, r := range references {
 			switch {
 			case r.Kind != jinja.VariableName:
-				draws = draws || slices.Contains([]string{"random", "shuffle", "password", "pipe", "lines"}, strings.TrimPrefix(r.Name, "ansible.builtin."))
+				draws = draws || strings.Contains(r.Name, "random") ||
+					slices.Contains([]string{"shuffle", "password", "password_hash", "pipe", "lines"}, strings.TrimPrefix(r.Name, "ansible.builtin."))
 			case r.Name == "ansible_facts":
 				for _, fact := range vars.PlatformFacts() {
 					if strings.Contains(text.S, fact) {
@@ -173,10 +175,14 @@ func describeReadings(read []reading) (text string) {
 	return text
 }
 
+// readingLookups ask a service or a store of secrets, and may be asked again.
+var readingLookups = regexp.MustCompile(`[ .](url|dig|latest_release|hashi_vault|vault_read|vault_kv[12]_get|sops|keyring|onepassword|bitwarden|` +
+	`aws_secret|aws_ssm|secretsmanager_secret|ssm_parameter|azure_keyvault_secret) lookup$`)
+
 // isDrawn tells what gives another value each time, or may have effects, from what can be asked again.
 func isDrawn(unknown value.Unknown) bool {
 	asks := strings.HasSuffix(unknown.Task, " lookup") || strings.HasSuffix(unknown.Task, " filter") || unknown.Task == "lipsum"
-	return asks && !slices.Contains([]string{"the url lookup", "the ansible.builtin.url lookup"}, unknown.Task)
+	return asks && !readingLookups.MatchString(unknown.Task)
 }
 
 // item renders the arguments even where the condition is false, since they say what an earlier run has left.

@@ -90,9 +90,17 @@ func (c *comparison) each() (groups [][]*variant) {
 	return groups
 }
 
-// rides reports whether a variant merely does not want the first one's download. It gets the result, as in Ansible.
+// rides reports whether a variant gets the result of the first one's download, as in Ansible: because it would fetch
+// the same file to the same place, or merely does not want it.
 func (c *comparison) rides(v *variant) bool {
-	return c.kind().Fetches() && c.first().runs() && !v.runs() && v.anonymous == "" && !c.isForeign(v, c.first())
+	first := c.first()
+	if !first.kind().Fetches() || !first.runs() {
+		return false
+	}
+	same := slices.EqualFunc(first.items, v.items, func(a, b renderedItem) bool {
+		return a.Same(b.Use) && a.Dest == b.Dest && a.delegate != "" && a.delegate == b.delegate
+	})
+	return same && v.condition() == first.condition() || !v.runs() && v.anonymous == "" && !c.isForeign(v, first)
 }
 
 func (c *comparison) onlyRiders(group []*variant) bool {

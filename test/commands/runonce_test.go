@@ -19,7 +19,7 @@ func mixedFleet(t *testing.T, list string) *project {
 		"x86_64-tasks.yml": "[]",
 	}
 	for host, cpu := range map[string]string{"a1": "x86_64", "a2": "x86_64", "b1": "aarch64"} {
-		files["facts/s1_"+host] = fmt.Sprintf(`{"ansible_architecture": %q, "ansible_distribution": "Debian", "ansible_hostname": %q}`, cpu, host)
+		files["facts/s1_"+host] = fmt.Sprintf(`{"ansible_architecture": %q, "ansible_distribution": "Debian", "ansible_hostname": %q, "ansible_kernel": "6.1.%[2]s"}`, cpu, host)
 	}
 	return newProject(t, files)
 }
@@ -185,6 +185,16 @@ func TestWhichVariablesAreSetForEachVariant(t *testing.T) {
 		{"a command's lookup beside the architecture", `
   - {set_fact: {count: "{{ lookup('pipe', 'echo x >>fired; cat fired') }}", cpu: "{{ ansible_architecture }}"}, run_once: true}
   - set_fact: {it: "{{ count }} {{ cpu }}"}`, false, []string{"x x86_64", "x x86_64", "x aarch64"}},
+		{"the variables of a delegate", `
+  - {set_fact: {cpu: "{{ ansible_architecture }}"}, run_once: true, delegate_to: localhost, delegate_facts: true}
+  - set_fact: {it: "{{ hostvars.localhost.cpu }}"}`, true, []string{"x86_64", "x86_64", "x86_64"}},
+		{"a token that was made under a condition on the system", `
+  - {command: "echo {{ mirror }}", register: token, when: ansible_distribution == 'Debian'}
+  - {set_fact: {copied: "{{ token.stdout }}"}, when: ansible_distribution == 'Debian'}
+  - {set_fact: {it: "{{ token.stdout }} {{ copied }}"}, run_once: true}`, true, []string{"east east", "east east", "east east"}},
+		{"the kernel, through a variable", `
+  - set_fact: {headers: "headers-{{ ansible_kernel }}"}
+  - {set_fact: {it: "{{ headers }}"}, run_once: true}`, false, []string{"headers-6.1.a1", "headers-6.1.a2", "headers-6.1.b1"}},
 		{"a random value with the architecture in it", `
   - {set_fact: {it: "{{ [ansible_architecture] | random }}"}, run_once: true}`, true, []string{"x86_64", "x86_64", "x86_64"}},
 	} {
@@ -202,6 +212,12 @@ func TestWhichVariablesAreSetForEachVariant(t *testing.T) {
 func TestAnAssertionWithNoDownloadAroundItRunsOnce(t *testing.T) {
 	mixedFleet(t, `
   - {assert: {that: "ansible_architecture == 'x86_64'"}, run_once: true}`).play().exits(0)
+}
+
+func TestACheckDoesNotFollowTheConditionOfADownload(t *testing.T) {
+	mixedFleet(t, `
+  - {get_url: {url: "file://{{ playbook_dir }}/a1.txt", dest: out}, when: mirror == 'west', run_once: true}
+  - {fail: {msg: west}, when: mirror == 'west', run_once: true}`).play().exits(0)
 }
 
 func TestLookingForVariantsFiresNoLookup(t *testing.T) {

@@ -138,6 +138,22 @@ func TestEachHostGetsItsOwnVariant(t *testing.T) {
   - {unarchive: {src: "ORIGIN/CPU.tar", dest: "STAGE", remote_src: true}, ONCE}
   - copy: {src: "STAGE/", dest: "{{ inventory_hostname }}"}
   - shell: "cat {{ inventory_hostname }}/only-* {{ inventory_hostname }}/tool >OUT"`, []string{"x86_64x86_64", "x86_64x86_64", "aarch64aarch64"}},
+		{"members that a pattern finds", `
+  - {unarchive: {src: "ORIGIN/CPU.tar", dest: "STAGE", remote_src: true}, ONCE}
+  - {copy: {src: "{{ item }}", dest: "OUT"}, with_fileglob: ["STAGE/only-*"]}
+  - {find: {paths: "STAGE", patterns: "only-*"}, register: found, ONCE}
+  - {copy: {src: "{{ item.path }}", dest: "OUT"}, loop: "{{ found.files }}"}`, byCPU},
+		{"a download in the background", `
+  - {get_url: {url: "ORIGIN/CPU", dest: "STAGE/tool"}, async: 60, poll: 1, ONCE}` + copyTool, byCPU},
+		{"one host at a time, with nothing to do the second time", `
+  - meta: noop
+- hosts: all
+  gather_facts: false
+  serial: 1
+  tasks:
+  - {stat: {path: "STAGE/all.tar"}, register: there, ONCE}
+  - {get_url: {url: "ORIGIN/CPU.tar", dest: "STAGE/all.tar"}, when: not there.stat.exists, ONCE}
+  - {unarchive: {src: "STAGE/all.tar", dest: "STAGE", creates: "STAGE/tool"}, ONCE}` + copyTool, byCPU},
 		{"a copy on the controller", downloadShared + `
   - {copy: {src: "STAGE/tool", dest: "STAGE/renamed", remote_src: true}, ONCE}
   - copy: {src: "STAGE/renamed", dest: "OUT"}`, byCPU},
@@ -216,6 +232,67 @@ func TestCleaningUpFollowsTheVariants(t *testing.T) {
 	}
 }
 
+func TestALaterRunKnowsWhoseFileIsAtThePath(t *testing.T) {
+	const unpacked = downloadArchive + `
+  - {unarchive: {src: "STAGE/CPU.tar", dest: "STAGE", creates: "STAGE/tool"}, ONCE}` + copyTool
+	const byVersion = `
+  - {stat: {path: "STAGE/tool"}, register: there, ONCE}
+  - {get_url: {url: "ORIGIN/{{ mirror }}", dest: "STAGE/tool"}, when: not there.stat.exists, tags: fetch, ONCE}` + copyTool
+	for _, c := range []struct {
+		name, tasks, first, second string
+		code                       int
+		want                       []string
+	}{
+		{"limited to another variant", downloadShared + copyTool, "", "-l b1", 0, []string{"", "", "aarch64"}},
+		{"limited both times", unpacked, "-l a1", "-l b1", 0, []string{"", "", "aarch64"}},
+		{"limited to another version", byVersion, "", "-l a2", 0, []string{"", "west", ""}},
+		{"without the download", byVersion, "", "--skip-tags fetch", 2, []string{"east", "", "east"}},
+		{"the same, as in Ansible", byVersion, "", "--skip-tags fetch --run-once=warn", 0, []string{"east", "east", "east"}},
+		{"with the task set to warn", byVersion, "", "-e muster_run_once=warn", 0, []string{"east", "east", "east"}},
+		{"with one version for all", byVersion, "", "-e mirror=east", 0, []string{"east", "east", "east"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			p, _ := stagingFleet(t, c.tasks)
+			p.play(strings.Fields(c.first)...).exits(0)
+			for _, host := range []string{"a1", "a2", "b1"} {
+				p.write(host+".out", "")
+			}
+			p.play(strings.Fields(c.second)...).exits(c.code)
+			p.gives(c.want...)
+		})
+	}
+}
+
+func TestCheckModeDoesNotCompareAHostWithAnotherVariant(t *testing.T) {
+	p, _ := stagingFleet(t, downloadShared+copyTool)
+	p.play().exits(0)
+	p.play("--check", "--diff").exits(0).says("not checked on b1").omits("+x86_64")
+}
+
+func TestHandlersOfVariants(t *testing.T) {
+	p, _ := stagingFleet(t, `
+  - {get_url: {url: "ORIGIN/{{ mirror }}.tar", dest: "STAGE/{{ mirror }}.tar"}, notify: [unpack, publish], ONCE}
+  - meta: flush_handlers`+copyTool+`
+  handlers:
+  - {name: unpack, unarchive: {src: "STAGE/{{ mirror }}.tar", dest: "STAGE"}, ONCE}
+  - {name: publish, shell: "echo x >>published", delegate_to: localhost}`)
+	p.write("inventory", strings.Replace(p.read("inventory"), "13 mirror=east", "13 mirror=west", 1))
+	p.play().exits(0)
+	if p.gives("east", "west", "west"); p.read("published") != "x\n" {
+		t.Errorf("the command left %q", p.read("published"))
+	}
+}
+
+func TestOneFileAtOnePlaceIsFetchedOnce(t *testing.T) {
+	p, requests := stagingFleet(t, `
+  - {get_url: {url: "ORIGIN/same", dest: "STAGE/tool", timeout: "{{ 20 if mirror == 'east' else 30 }}"}, ONCE}`+copyTool)
+	p.play().exits(0).omits("WARNING")
+	if p.gives("same", "same", "same"); requests.Load() != 1 {
+		t.Errorf("%d requests", requests.Load())
+	}
+}
+
 func TestWarnActsAsAnsible(t *testing.T) {
 	p, requests := stagingFleet(t, downloadShared+copyTool)
 	p.play("--run-once=warn").exits(0).says("has 2 variants")
@@ -251,12 +328,25 @@ func TestNoHostGetsAnotherVariantsFile(t *testing.T) {
 		{"a command that is skipped the second time", `
   - {stat: {path: "STAGE/tool"}, register: there, ONCE}
   - {name: Culprit, shell: "echo CPU >STAGE/tool", when: not there.stat.exists, ONCE}` + copyTool, firstOnly},
+		{"a command that only follows a download", downloadArchive + `
+  - {name: Culprit, command: ./build.sh, environment: {ARCH: "CPU"}, when: archive is changed, ONCE}` + copyTool, firstOnly},
+		{"a script that changes a shared path", `
+  - {name: Culprit, get_url: {url: "ORIGIN/CPU", dest: "STAGE/tool"}, ONCE}
+  - {command: ./build.sh, environment: {ARCH: signed}, ONCE}` + copyTool, []string{"signed", "signed", ""}},
+		{"a command that reads the variants by a pattern", `
+  - {name: Culprit, get_url: {url: "ORIGIN/CPU", dest: "STAGE/CPU.part"}, ONCE}
+  - {shell: "cat STAGE/*.part >STAGE/tool", ONCE}` + copyTool, []string{"", "", ""}},
+		{"one checksum for two architectures", `
+  - {name: Culprit, get_url: {url: "ORIGIN/CPU", dest: "STAGE/tool", checksum: "sha1:{{ 'x86_64' | hash }}"}, ignore_errors: true, ONCE}` + copyTool, firstOnly},
 		{"a command that is told what uname printed", `
   - {command: "cat {{ inventory_hostname }}.txt", register: uname}
   - {name: Culprit, shell: "echo {{ uname.stdout }} >STAGE/tool", ONCE}` + copyTool, []string{"amd64", "amd64", ""}},
 		{"what a second command makes of it", `
   - {shell: "echo CPU >STAGE/object", ONCE}
   - {name: Culprit, shell: "cat object >tool", args: {chdir: "STAGE"}, ONCE}` + copyTool, firstOnly},
+		{"what is fetched of it", `
+  - {name: Culprit, shell: "echo CPU >STAGE/object", ONCE}
+  - {fetch: {src: "STAGE/object", dest: "STAGE/tool", flat: true}, run_once: true}` + copyTool, firstOnly},
 		{"a command that sends it", `
   - {name: Culprit, shell: "echo CPU >STAGE/tool", ONCE}
   - {shell: "cat STAGE/tool >OUT", delegate_to: localhost}`, firstOnly},
@@ -343,6 +433,20 @@ func TestOtherFilesAndDifferencesGoOn(t *testing.T) {
 		{"a command that reads what the mirrors agree on", `
   - {get_url: {url: "ORIGIN/{{ mirror }}/same", dest: "STAGE/tool"}, ONCE}
   - {shell: "cat STAGE/tool >OUT", delegate_to: localhost}`, []string{"same", "same", "same"}},
+		{"a key", `
+  - {shell: "echo ssh-rsa AAAA >STAGE/tool", environment: {TOOLS: "/opt/CPU"}, ONCE}` + copyTool, []string{"ssh-rsa AAAA", "ssh-rsa AAAA", "ssh-rsa AAAA"}},
+		{"a report that a command reads", `
+  - {copy: {content: "from {{ ansible_kernel }}", dest: "STAGE/report"}, ONCE}
+  - {command: "cat STAGE/report", register: said, ONCE}
+  - copy: {content: "{{ said.stdout }}", dest: "OUT"}`, []string{"from 6.1.a1", "from 6.1.a1", "from 6.1.a1"}},
+		{"a file that must not be replaced", `
+  - {copy: {content: precious, dest: "STAGE/tool"}, ONCE}
+  - {copy: {content: "{{ ansible_kernel }}", dest: "STAGE/tool", force: false}, ONCE}` + copyTool, []string{"precious", "precious", "precious"}},
+		{"the mode of one folder", `
+  - {file: {path: "STAGE/new", state: directory, mode: "{{ '0750' if mirror == 'east' else '0700' }}"}, ONCE}
+  - stat: {path: "STAGE/new"}
+    register: folder
+  - copy: {content: "mode {{ folder.stat.mode }}", dest: "OUT"}`, []string{"mode 0750", "mode 0750", "mode 0750"}},
 		{"every architecture for every host", `
   - get_url: {url: "ORIGIN/{{ item }}", dest: "STAGE/{{ item }}"}
     loop: "{{ ansible_play_hosts | map('extract', hostvars, 'ansible_architecture') | unique }}"

@@ -37,6 +37,9 @@ func notFor(h Host, f *file, v *version) error {
 		help = "Set muster_run_once: per-variant in that task's vars, to run it once for each variant. " + orWarn
 	}
 	text := fmt.Sprintf("%s is not for %s: the task %s made it for %s, under run_once, and this host needs another variant.", f.path, h, v.task, v.first())
+	if v.cause != nil {
+		text += fmt.Sprintf(" It is made from a file of the task %s, which ran only once.", v.cause)
+	}
 	if v.recalled {
 		help = "An earlier run has left the file. Remove it to have it made again. " + help
 	}

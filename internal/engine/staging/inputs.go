@@ -162,7 +162,9 @@ func (j *Run) take(f *file, v *version) {
 	}
 	for _, h := range j.passengers() {
 		if own, ok := f.versionFor(h); !ok || own != v && (own.copy == "" || own.copy != v.copy) {
-			j.excluded[h.Name] = true
+			if j.excluded[h.Name] = true; v.opaque {
+				j.cause = cmp.Or(v.cause, &v.task)
+			}
 		}
 	}
 }

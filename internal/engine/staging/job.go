@@ -71,6 +71,8 @@ type Run struct {
 	excluded map[string]bool
 	// derived says that the job reads what was made for some hosts only.
 	derived bool
+	// cause is the task that was not repeated, and so keeps hosts from what this one makes.
+	cause *Task
 	// needs are the versions that the job must find at their real paths.
 	needs map[*file]*version
 	// real is the source that the task names, and standIn what is sent in its place.

@@ -77,6 +77,8 @@ type write struct {
 	cpu, madeFor string
 	// derived says that the task read what was made for some hosts only.
 	derived bool
+	// cause is the earlier task whose file, made for some hosts only, this one has read.
+	cause *Task
 	// recalled says that the write is of an earlier run.
 	recalled bool
 	// contested says that the variant wrote where another had. It does not replace that one for the other's hosts.
@@ -147,7 +149,7 @@ func (l *Ledger) enter(j *Run, machine, path, variant string) *write {
 		l.writes[key] = w
 	}
 	w.cpu, w.opaque, w.contested = j.cpu, !j.Repeats, w.contested || j.contested
-	w.divided, w.madeFor, w.derived = w.divided || j.Divided, j.madeFor, j.derived
+	w.divided, w.madeFor, w.derived, w.cause = w.divided || j.Divided, j.madeFor, j.derived, j.cause
 	for _, h := range j.Hosts {
 		if w.rivals[h.Name] = true; !j.excludes(h) && !w.hosts[h.Name] {
 			w.hosts[h.Name] = true

@@ -156,6 +156,9 @@ func (j *Run) record(result *value.Dict) error {
 	if j.destOnController && cpuOfProgram(made[0]) == j.host().CPU {
 		j.excludeForeigners()
 	}
+	if j.destOnController && !j.Divided && isKey(made[0]) {
+		return nil
+	}
 	w := l.enter(j, machine, j.locate(machine, j.Dest), j.variant)
 	w.made = true
 	return j.claim(w, made)
