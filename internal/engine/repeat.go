@@ -209,6 +209,9 @@ func (c *comparison) assign(groups [][]*variant, asked bool, reachable []*host) 
 			x.standsFor = append(x.standsFor, v.hosts...)
 		}
 		c.cast(&run.job, group)
+		if i == 0 {
+			c.castAbsent(&run.job, reachable)
+		}
 		c.staged.Regroup(c.task.Pos.String(), run.job.Hosts)
 		if c.task.Resolved.Name == "ansible.builtin.template" {
 			run.job.Variant = leader.work()
@@ -260,6 +263,24 @@ func (c *comparison) cast(job *staging.Job, group []*variant) {
 				list = &job.Riders
 			}
 			*list = append(*list, stagingHost(h.vars))
+		}
+	}
+}
+
+// castAbsent adds the hosts that an include has sent another way, as if the task's condition were false for them.
+func (c *comparison) castAbsent(job *staging.Job, reachable []*host) {
+	// A host that is picked by name acts for all.
+	if c.task.InHandlers || c.frame.marks.Has(value.Identity) {
+		return
+	}
+	for _, h := range reachable {
+		if _, present := c.idle[h]; present || !h.active() {
+			continue
+		}
+		if absent := stagingHost(h.vars); c.frame.marks.Has(value.CPU) && absent.CPU != job.Hosts[0].CPU {
+			job.Foreign = append(job.Foreign, absent)
+		} else {
+			job.Riders = append(job.Riders, absent)
 		}
 	}
 }

@@ -127,6 +127,9 @@ func (it *item) job(task *action.Task) staging.Job {
 	if it.action.Local {
 		return job
 	}
+	if connection := it.task.Setting(playbook.Connection); connection != nil && value.Text(connection.Value) == "local" {
+		job.Delegated = true
+	}
 	if target, err := it.Target(); err != nil || !target.IsLocal() {
 		job.Machine = cmp.Or(it.outcome.delegate, it.host.vars).Name
 	}

@@ -172,6 +172,28 @@ func TestEachHostGetsItsOwnVariant(t *testing.T) {
   - {shell: "echo CPU >STAGE/tool", vars: {muster_run_once: per-variant}, ONCE}` + copyTool, byCPU},
 		{"a program that does not name the file", downloadShared + `
   - {shell: "./send.sh >OUT", delegate_to: localhost}`, byCPU},
+		{"the same, by a local connection", downloadShared + `
+  - {shell: "./send.sh >OUT", connection: local}`, byCPU},
+		{"a file that is touched", downloadShared + `
+  - {file: {path: "STAGE/tool", state: touch}, ONCE}` + copyTool, byCPU},
+		{"an included file for each", `
+  - include_tasks: "CPU-tasks.yml"` + copyTool, []string{"amd64", "amd64", "arm64"}},
+		{"an archive for each, by includes", `
+  - {include_tasks: unpack.yml, when: mirror == 'east', vars: {url: "ORIGIN/east.tar"}}
+  - {include_tasks: again.yml, when: mirror == 'west', vars: {url: "ORIGIN/west.tar"}}` + copyTool, byMirror},
+		{"a text for each", `
+  - {copy: {content: east, dest: "STAGE/tool"}, when: mirror == 'east', ONCE}
+  - {include_tasks: west.yml, when: mirror == 'west'}` + copyTool, byMirror},
+		{"a play for each", `
+  - meta: noop
+- hosts: a1,b1
+  gather_facts: false
+  tasks:
+  - {get_url: {url: "ORIGIN/east", dest: "STAGE/tool"}, ONCE}` + copyTool + `
+- hosts: a2
+  gather_facts: false
+  tasks:
+  - {get_url: {url: "ORIGIN/west", dest: "STAGE/tool"}, ONCE}` + copyTool, byMirror},
 		{"a later play", downloadShared + `
 - hosts: all
   gather_facts: false
@@ -189,6 +211,13 @@ func TestEachHostGetsItsOwnVariant(t *testing.T) {
 			t.Parallel()
 			p, _ := stagingFleet(t, c.tasks)
 			p.write("send.sh", "#!/bin/sh\ncat stage/tool\n")
+			for cpu, host := range map[string]string{"x86_64": "a1", "aarch64": "b1"} {
+				p.write(cpu+"-tasks.yml", `- {get_url: {url: "file://`+p.dir+"/"+host+`.txt", dest: ./stage/tool, force: true}, run_once: true, delegate_to: localhost}`)
+			}
+			const unpack = `- {unarchive: {src: "{{ url }}", dest: ./stage, remote_src: true, creates: ./stage/tool}, run_once: true, delegate_to: localhost}`
+			p.write("unpack.yml", unpack)
+			p.write("again.yml", unpack)
+			p.write("west.yml", `- {copy: {content: west, dest: ./stage/tool}, run_once: true, delegate_to: localhost}`)
 			// The second run finds what the first has left.
 			for range 2 {
 				p.play().exits(0)

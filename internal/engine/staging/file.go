@@ -46,6 +46,10 @@ func (l *Ledger) file(machine, path string) *file {
 		return f
 	}
 	now, err := os.Lstat(path)
+	// A file that was only touched is still the variant's.
+	if err == nil && !f.isAs(now) && os.SameFile(now, f.stamp) && f.present.copy != "" && sameContent(f.present.copy, path) {
+		f.stamp = now
+	}
 	if err != nil || !f.isAs(now) {
 		l.files[path] = slices.DeleteFunc(l.files[path], func(other *file) bool { return other == f })
 		return nil

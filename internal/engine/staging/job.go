@@ -26,7 +26,8 @@ type Job struct {
 	// result all the same, as Ansible gives it to them. Others want another variant, and Foreign ones can make no use of this.
 	Hosts, Riders, Others, Foreign []Host
 	// Machine names where the job acts. The controller is "".
-	Machine   string
+	Machine string
+	// Delegated says that the task itself chooses to act elsewhere than on its host.
 	Delegated bool
 	// Dir is where the controller's relative paths start, and Find searches for a source as the task does.
 	Dir  string

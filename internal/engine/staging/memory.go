@@ -86,11 +86,20 @@ func setOf(names []string) map[string]bool {
 func (l *Ledger) remember() {
 	left := map[*write]map[string]string{}
 	for path := range l.files {
-		if f := l.file("", path); f != nil && CPUsIn(path) == nil {
-			if left[f.present.write] == nil {
-				left[f.present.write] = map[string]string{}
+		f := l.file("", path)
+		if f == nil || CPUsIn(path) != nil {
+			continue
+		}
+		w := f.present.write
+		if left[w] == nil {
+			left[w] = map[string]string{}
+		}
+		left[w][path] = diskcache.Stamp(path)
+		// A rider that has come by a version of its own is a rival from now on.
+		for _, v := range f.versions {
+			if !f.holds(v) {
+				maps.DeleteFunc(w.riders, func(name string, _ bool) bool { return v.hosts[name] })
 			}
-			left[f.present.write][path] = diskcache.Stamp(path)
 		}
 	}
 	var leftovers []leftover

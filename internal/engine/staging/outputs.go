@@ -24,7 +24,7 @@ func (j *Run) mayMakeVariant() bool {
 	case j.Kind == Opaque, j.destOnController:
 		return j.isParticular() || j.destMachine() == "" && j.foreigners() != nil
 	}
-	return j.Kind == Write && j.isParticular()
+	return j.Kind == Write && (j.isParticular() || j.Riders != nil)
 }
 
 // isParticular reports whether the job is known to make something for certain hosts or for one architecture.
@@ -135,9 +135,10 @@ func (j *Run) isContested(there []*file) bool {
 	return slices.ContainsFunc(there, func(f *file) bool {
 		v := f.present
 		if v.recalled {
-			return v.mayRefuse(j.host()) && (v.task.Pos == j.Task.Pos || j.Kind != Unpack && f.path == j.locate("", j.Dest))
+			return v.mayRefuse(j.host()) && (v.task.Pos == j.Task.Pos || v.path == j.locate("", j.Dest))
 		}
 		rival := v.task.Pos == j.Task.Pos || v.divided || v.rivals[name] || v.cpu != "" && j.cpu != "" && v.cpu != j.cpu
+		rival = rival || j.Kind == Download && v.kind == Download && f.path == j.locate(f.machine, j.Dest)
 		return rival && !v.hosts[name] && v.variant != j.variant
 	})
 }
