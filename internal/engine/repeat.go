@@ -287,7 +287,9 @@ func (c *comparison) castAbsent(job *staging.Job, reachable []*host) {
 
 // notifyOnce keeps a later variant of a delegated task from running a handler's command a second time.
 func (it *item) notifyOnce() {
-	notified := func(x *execution) bool { return x.outcome != nil && x.outcome.status == event.OK && x.outcome.changed() }
+	notified := func(x *execution) bool {
+		return x.outcome != nil && x.outcome.status == event.OK && x.outcome.changed()
+	}
 	if it.once == nil || it.outcome.delegate == nil || !slices.ContainsFunc(it.once.earlier, notified) {
 		return
 	}
