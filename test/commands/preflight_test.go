@@ -114,6 +114,11 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: any, shell: "{{ answer.stdout }}"}
   - {name: install, script: fetch.sh}
   - {name: pip, pip: {name: "git+{{ web }}/r.git"}}`, "gap: command of run\ngap: command of clone\ngap: command of any\ngap: script of install\ngap: packages of pip"},
+		"keys and lists that a module fetches": {`
+  - {name: list, pip: {requirements: "{{ web }}/requirements.txt"}}
+  - {name: key, apt_key: {keyserver: keys.invalid, id: ABCD1234}}
+  - {deb822_repository: {name: r, uris: "{{ web }}/r", signed_by: "{{ web }}/x"}, ignore_errors: true}
+  - deb822_repository: {name: r, uris: "{{ web }}/r", signed_by: /etc/apt/keyrings/r.asc}`, "gap: packages of list\ngap: key of key\n/x: missing tolerated"},
 		"an address that a result gives": {ask + `
   - unarchive: {src: "{{ answer.json.url }}", dest: d, remote_src: true}
   - apt: {deb: "{{ answer.stdout }}/x.deb"}

@@ -46,6 +46,8 @@ func SourceOf(action string) Source {
 		return Source{Packages, []string{"deb", "name", "pkg"}}
 	case "ansible.builtin.apt_key", "ansible.builtin.rpm_key":
 		return Source{Packages, []string{"url", "key"}}
+	case "ansible.builtin.deb822_repository":
+		return Source{Packages, []string{"signed_by"}}
 	case "ansible.builtin.git":
 		return Source{Repository, []string{"repo", "name", "version"}}
 	case "community.docker.docker_container", "containers.podman.podman_container":

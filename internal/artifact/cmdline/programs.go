@@ -11,9 +11,11 @@ import (
 
 var (
 	programs = [...]string{"curl", "wget", "docker", "podman", "nerdctl", "crictl", "ctr", "buildah"}
-	shells   = [...]string{"sh", "bash", "dash", "ash", "zsh"}
+	// shells run the script that follows -c.
+	shells = [...]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "su"}
 	// wrappers run the command that follows their own options.
-	wrappers = [...]string{"sudo", "doas", "env", "timeout", "nohup", "nice", "ionice", "exec", "time", "retry", "xargs", "flock", "k3s", "k0s", "microk8s"}
+	wrappers = [...]string{"sudo", "doas", "env", "timeout", "nohup", "nice", "ionice", "exec", "time", "retry", "xargs", "flock",
+		"runuser", "chroot", "setsid", "stdbuf", "k3s", "k0s", "microk8s"}
 )
 
 func mayMention(text string) bool {
@@ -35,8 +37,12 @@ func (r *reader) command(words []string, s setting) {
 	case slices.Contains(wrappers[:], program):
 		if i := slices.IndexFunc(args, func(arg string) bool { return isProgram(arg) || slices.Contains(wrappers[:], arg) }); i >= 0 {
 			r.command(args[i:], s)
+		} else {
+			found = handedOn(program, args)
 		}
-	case slices.Contains(shells[:], program):
+	case program == "eval":
+		r.script(strings.Join(args, " "), s)
+	case isShell(program):
 		i := slices.IndexFunc(args, func(arg string) bool { return isCluster(arg) && strings.HasSuffix(arg, "c") })
 		if i >= 0 && i+1 < len(args) {
 			r.script(args[i+1], s)
@@ -50,7 +56,9 @@ func (r *reader) command(words []string, s setting) {
 	case program == Hole:
 		found = unread(Hole)
 	default:
-		found = otherFetcher(program, args)
+		if found = otherFetcher(program, args); found == nil {
+			found = handedOn(program, args)
+		}
 	}
 	for _, m := range found {
 		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
@@ -61,8 +69,10 @@ func (r *reader) command(words []string, s setting) {
 
 func isProgram(word string) bool {
 	_, fetches := fetchers[path.Base(word)]
-	return fetches || slices.Contains(programs[:], path.Base(word)) || slices.Contains(shells[:], path.Base(word))
+	return fetches || slices.Contains(programs[:], path.Base(word)) || isShell(word)
 }
+
+func isShell(word string) bool { return slices.Contains(shells[:], path.Base(word)) }
 
 func isCluster(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
 

@@ -3,6 +3,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -133,6 +134,7 @@ func (r *reader) statements(list []*syntax.Stmt, s setting) {
 func (r *reader) statement(statement *syntax.Stmt, s setting) {
 	s.tolerated = s.tolerated || statement.Negated || statement.Background
 	s.captured = s.captured || slices.ContainsFunc(statement.Redirs, r.savesOutput)
+	r.input(statement, s)
 	switch c := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		r.call(c, s)
@@ -167,6 +169,24 @@ func (r *reader) statement(statement *syntax.Stmt, s setting) {
 		r.statement(c.Body, s.maybe())
 		r.variables = outer
 	}
+}
+
+// input reads the commands that make a statement's standard input, and the input itself if a shell is given it.
+func (r *reader) input(statement *syntax.Stmt, s setting) {
+	for _, redirect := range statement.Redirs {
+		word := cmp.Or(redirect.Hdoc, redirect.Word)
+		inline := redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc
+		if word == nil || !inline && redirect.Op != syntax.RdrIn {
+			continue
+		}
+		if text := r.text(word.Parts, s); inline && calls(statement, startsShell) {
+			r.script(text, s)
+		}
+	}
+}
+
+func startsShell(name, argument string) bool {
+	return isShell(name) || slices.Contains(wrappers[:], name) && isShell(argument)
 }
 
 func (r *reader) savesOutput(redirect *syntax.Redirect) bool {
@@ -234,6 +254,11 @@ func (r *reader) call(c *syntax.CallExpr, s setting) {
 		r.assign(c.Assigns, s)
 		return
 	}
+	for _, a := range c.Assigns {
+		if a.Value != nil {
+			r.text(a.Value.Parts, s) // for the commands in it; the value is the one command's alone
+		}
+	}
 	words := r.words(c.Args, s)
 	if len(words) > 0 && words[0] == "exit" && (len(words) == 1 || words[1] == "0") {
 		r.mayHaveLeft = true
@@ -282,6 +307,9 @@ func (r *reader) text(parts []syntax.WordPart, s setting) string {
 			out.WriteString(r.text(part.Parts, s))
 		case *syntax.ParamExp:
 			out.WriteString(r.parameter(part))
+		case *syntax.ProcSubst:
+			r.statements(part.Stmts, setting{conditional: s.conditional, tolerated: s.tolerated, captured: true})
+			out.WriteString("/dev/fd/63")
 		case *syntax.CmdSubst:
 			r.statements(part.Stmts, setting{conditional: s.conditional, tolerated: s.tolerated})
 			out.WriteString(Hole)

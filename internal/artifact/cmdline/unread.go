@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,4 +42,14 @@ func otherFetcher(program string, words []string) []Mention {
 		return unread(program)
 	}
 	return nil
+}
+
+// handedOn finds a download among the arguments of a program that may run them, as ssh does.
+func handedOn(program string, words []string) []Mention {
+	line := strings.Join(words, " ")
+	downloads := slices.ContainsFunc(strings.Fields(line), func(word string) bool { return path.Base(word) == "curl" || path.Base(word) == "wget" })
+	if !downloads || !HasAddress(line) || slices.Contains([]string{"echo", "printf", "grep", "sed", "logger"}, program) {
+		return nil
+	}
+	return unread(program)
 }

@@ -152,6 +152,9 @@ func (r *reading) packages() {
 			r.add(store.File, cmp.Or(r.args.Text(option), cmdline.Hole))
 		}
 	}
+	if r.args.Has("keyserver") {
+		r.gap("key", nil, errors.New("muster cannot ask a key server"))
+	}
 	// pip also takes repositories, as in git+https://, and a list of requirements from a URL.
 	if r.task.Action.Name == "ansible.builtin.pip" && r.hasOtherAddress() {
 		r.gap("packages", nil, errors.New("muster cannot check this kind of address"))
@@ -161,7 +164,7 @@ func (r *reading) packages() {
 // hasOtherAddress reports whether pip is given a URL that Addresses passes over.
 func (r *reading) hasOtherAddress() bool {
 	names, _ := r.args.Get("name")
-	text := value.Text(cmp.Or(names, value.None)) + r.args.Text("requirements")
+	text := value.Text(cmp.Or(names, value.None)) + " " + r.args.Text("requirements")
 	for _, address := range r.source.Addresses(r.args) {
 		text = strings.Replace(text, address, "", 1)
 	}
