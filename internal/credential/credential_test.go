@@ -53,6 +53,8 @@ func TestURLs(t *testing.T) {
 		"jdbc:sqlserver://db;user=me;password=«pw»", "https://«{{ user }}:pw»@{{ host }}/",
 		"ssh://git@example.org/x", "https://example.org:8443/@scope/x", "http://[::1]:80/a@b", "docker://nginx:1.2@sha256:ab",
 		"https://example.org/?author=me&token=", "https://{{ user }}:{{ pw }}@host/?key={{ key }}", "nginx:1.2", "",
+		"https://${USER}:${PASS}@host", "https://$USER:$DB_PASS@host", "http://%s:%s@%s/", "http://$HOST:$PORT/a@b", "http://example.org,me@example.org",
+		"https://«me:$ecret»@host", "jdbc:mysql://db/x?allowPublicKeyRetrieval=true&auth=false", "https://example.org/?sort_key=name&monkey=a&appkey=«b»",
 	}
 	check(t, MaskURL, cases...)
 	check(t, MaskText, cases...)
@@ -82,6 +84,8 @@ func TestATokenIsFoundWhereverItStarts(t *testing.T) {
 func TestSource(t *testing.T) {
 	check(t, MaskSource,
 		"db_password: «two words»\nuser: me", `{"token": «"a\"b"», "x": 1}`, "mysql --password=«pw» db", "secret = «two words»", "pass: «'it''s'»",
+		"- token: >-\n    «one»\n\n    «two»\n    {{ three }}\n  user: me", "max_tokens: 5\nserver_tokens: off\nsecrets_backend: vault",
+		"login --password «pw» --token «'x y'» --user me", "login --password-stdin host --token {{ t }} --password --force --token $T",
 		"a=1 api_key=«'x y'» b=2", "Authorization: «Bearer abc»\r\n",
 		`password: "{{ pw }}"`, "password: !vault |", "password={{ pw }}", "when: token == 'x'", "secrets:\n  - a", `password: ""`, "password_file: /x")
 }

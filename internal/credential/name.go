@@ -25,9 +25,14 @@ func Name(name string) bool {
 
 // Parameter is Name for a URL's query, where a bare "key" or a signature grants access too.
 func Parameter(name string) bool {
-	return Name(name) || slices.ContainsFunc(split(name), func(word string) bool {
-		return hasSuffix(word, "key", "auth", "signature", "sessionid") || oneOf(word, "sig", "hmac", "session")
-	})
+	words := split(name)
+	for i, word := range words {
+		if hasSuffix(word, "key") && !oneOf(word, "monkey", "hotkey", "turkey", "hockey") && !openKey(strings.TrimSuffix(word, "key")) && (i == 0 || !openKey(words[i-1])) ||
+			hasSuffix(word, "auth", "signature", "sessionid") || oneOf(word, "sig", "hmac", "session") {
+			return true
+		}
+	}
+	return Name(name)
 }
 
 // Header reports whether an HTTP header belongs to one server and must not reach another.
@@ -51,10 +56,12 @@ func describes(words []string) bool {
 	if len(words) == 1 {
 		return hasSuffix(words[0], "file")
 	}
-	return oneOf(words[0], "update", "ask", "use", "no", "enable", "require", "generate") ||
+	return oneOf(words[0], "update", "ask", "use", "no", "enable", "require", "generate", "max", "min", "num") ||
+		oneOf(strings.Join(words[len(words)-2:], " "), "fastcgi pass", "uwsgi pass", "grpc pass", "fsck pass", "server tokens") ||
 		oneOf(words[len(words)-1], "file", "files", "filename", "path", "dir", "directory", "url", "uri", "endpoint", "name", "user", "username",
 			"type", "mode", "method", "scheme", "algorithm", "encryption", "policy", "authentication", "length", "size", "count", "ttl", "timeout",
-			"lifetime", "age", "days", "max", "min", "expiry", "lock", "enabled", "required", "prompt", "version")
+			"lifetime", "age", "days", "max", "min", "expiry", "lock", "enabled", "required", "prompt", "version",
+			"stdin", "backend", "provider", "engine", "namespace", "format", "port", "owner", "group")
 }
 
 // openKey reports whether the word before "key" makes it one that anybody may see.

@@ -25,8 +25,8 @@ func FindInURLs(text string) []Span { return findURLs(nil, text) }
 // MaskText returns text without what Find finds.
 func MaskText(text string) string { return MaskSpans(text, Find(text)) }
 
-// MaskSource is MaskText that also masks the literal in `name: literal` and `name=literal` when the name is a
-// credential's. It suits playbooks, configuration files and command lines, and may mask too much in prose.
+// MaskSource is MaskText that also masks the literal in `name: literal`, `name=literal` and `--name literal` when the
+// name is a credential's. It suits playbooks, configuration files and command lines, and may mask too much in prose.
 func MaskSource(text string) string { return MaskSpans(text, append(Find(text), Assigned(text)...)) }
 
 // MaskSpans returns text with one Mask for each run of spans, which may overlap. It sorts them.
@@ -103,10 +103,10 @@ func findServiceTokens(spans []Span, text string) []Span {
 	return spans
 }
 
-// Assigned returns the literals that text gives to the names of credentials, as `name: literal` or `name=literal`.
-// Templates, tags, aliases, collections and block scalars are no literals.
+// Assigned returns the literals that text gives to the names of credentials, as `name: literal`, `name=literal` or `--name literal`.
+// A block scalar gives each of its lines. Templates, tags, aliases and collections are no literals.
 func Assigned(text string) []Span {
-	var spans []Span
+	spans := flagValues(text)
 	for done := 0; ; {
 		i := strings.IndexAny(text[done:], ":=")
 		if i < 0 {
@@ -123,6 +123,49 @@ func Assigned(text string) []Span {
 		}
 		if span := assignedLiteral(text, done, sign); span.End > span.Start {
 			spans, done = append(spans, span), span.End
+		} else if sign == ':' {
+			spans, done = blockLines(spans, text, done, start-strings.LastIndexByte(text[:start], '\n')-1)
+		}
+	}
+}
+
+// blockLines appends the lines of the YAML block scalar that text[from:] opens, if it does, for a key in the given column.
+// It returns where they end.
+func blockLines(spans []Span, text string, from, column int) (_ []Span, end int) {
+	header, body, _ := strings.Cut(text[from:], "\n")
+	if !oneOf(strings.TrimRight(header, "+-\r "), " |", " >") {
+		return spans, from
+	}
+	end = len(text) - len(body)
+	for line := range strings.Lines(body) {
+		content := strings.TrimSpace(line)
+		indent := strings.Index(line, content)
+		if content != "" && indent <= column {
+			break
+		}
+		if literal(content) && content[0] != '{' {
+			spans = append(spans, Span{end + indent, end + indent + len(content)})
+		}
+		end += len(line)
+	}
+	return spans, end
+}
+
+// flagValues returns the words that follow a flag such as --password.
+func flagValues(text string) (spans []Span) {
+	for done := 0; ; {
+		i := strings.Index(text[done:], " --")
+		if i < 0 {
+			return spans
+		}
+		start := done + i + 1
+		for done = start; done < len(text) && isNameByte(text[done]); {
+			done++
+		}
+		if rest := text[done:]; len(rest) > 1 && rest[0] == ' ' && strings.IndexByte(" -|&;<>\\$#", rest[1]) < 0 && Name(text[start:done]) {
+			if span := assignedLiteral(text, done+1, '='); span.End > span.Start {
+				spans, done = append(spans, span), span.End
+			}
 		}
 	}
 }

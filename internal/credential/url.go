@@ -29,7 +29,7 @@ func urlSpans(spans []Span, text string, start, end int) []Span {
 		if i := strings.IndexAny(pair, "?&;#"); i >= 0 {
 			pair = pair[:i]
 		}
-		if name, content, _ := strings.Cut(pair, "="); literal(content) && Parameter(name) {
+		if name, content, _ := strings.Cut(pair, "="); literal(content) && !oneOf(content, "true", "false") && Parameter(name) {
 			spans = append(spans, Span{start + len(name) + 1, start + len(pair)})
 		}
 	}
@@ -50,6 +50,10 @@ func loginLength(scheme, rest string) int {
 		return 0
 	}
 	user, password, _ := strings.Cut(rest[:at], ":")
+	// In "http://example.org,me@example.org" the address has ended before the mailbox.
+	if password == "" && strings.ContainsAny(user, ",;|") {
+		return 0
+	}
 	// Web services take a token in place of the user, whereas ssh://git@ names an account.
 	if literal(password) || password == "" && literal(user) && hasSuffix(scheme, "http", "https") {
 		return at
@@ -59,7 +63,13 @@ func loginLength(scheme, rest string) int {
 
 // literal reports whether text is a value itself, and neither a template for one nor masked already.
 func literal(text string) bool {
-	return text != "" && text != Mask && (!strings.HasPrefix(text, "{{") || !strings.HasSuffix(text, "}}"))
+	between := func(start, end string) bool { return strings.HasPrefix(text, start) && strings.HasSuffix(text, end) }
+	return text != "" && text != Mask && text != "%s" && !between("{{", "}}") && !between("${", "}") && !isShellVariable(text)
+}
+
+// isShellVariable reports whether text is like $DB_PASSWORD.
+func isShellVariable(text string) bool {
+	return len(text) > 1 && text[0] == '$' && strings.Trim(text[1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
 }
 
 // findURLs appends the credentials of every address in text.
