@@ -126,8 +126,15 @@ type Use struct {
 // under no_log, which such a task has for its login.
 func (u Use) private(ref store.Ref) bool {
 	// What looks like a credential is taken out anyway.
-	shown := credential.MaskURL(ref.Reference)
-	return u.Hidden && ref.Kind == store.File || u.Mask != nil && u.Mask(shown) != shown
+	return u.Hidden && ref.Kind == store.File || u.shown(ref.Reference) != credential.MaskURL(ref.Reference)
+}
+
+// shown returns a reference as events have it.
+func (u Use) shown(reference string) string {
+	if reference = credential.MaskURL(reference); u.Mask != nil {
+		return u.Mask(reference)
+	}
+	return reference
 }
 
 // Error names the artifact that could not be had. What it wraps may be an *origin.Error or a *store.DamagedError.
@@ -210,7 +217,7 @@ func (f *Fetcher) announce(use Use, e store.Entry) {
 	f.used[key] = true
 	f.mu.Unlock()
 	if !known && !use.Hidden && use.Host != "" {
-		f.emit(event.ArtifactUsed{Reference: credential.MaskURL(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
+		f.emit(event.ArtifactUsed{Reference: use.shown(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
 	}
 }
 

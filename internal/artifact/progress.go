@@ -24,7 +24,7 @@ type meter struct {
 
 func (f *Fetcher) meter(use Use, name, host string, total *atomic.Int64) *meter {
 	// A query may hold a token.
-	name, _, _ = strings.Cut(name, "?")
+	name, _, _ = strings.Cut(use.shown(name), "?")
 	if use.Hidden {
 		name = "(hidden by no_log)"
 	}

@@ -98,7 +98,8 @@ func TestSecretsOfAddressesStayOutOfWhatIsKept(t *testing.T) {
 	o.Close()
 	for _, flag := range []string{"--locked", "--bundle=b.tar"} {
 		p.write("b", "stale")
-		p.play(flag).exits(0)
+		p.write("c", "stale")
+		p.play(flag, "--output=json").exits(0).omits("hush")
 		p.has("b", "b")
 	}
 }
