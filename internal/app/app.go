@@ -117,7 +117,7 @@ type Manager struct {
 	Fleet Fleet
 	// Catalog returns the catalog at a location, or the default one for "".
 	Catalog func(location string) (*catalog.Catalog, error)
-	// OnSecret hears the value of each secret option.
+	// OnSecret hears the value of each option that is secret, or named like a credential.
 	OnSecret func(string)
 }
 

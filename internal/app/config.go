@@ -159,7 +159,7 @@ func (p *planner) announceSecrets(units []*Unit) {
 	}
 	for _, s := range setups {
 		for name, text := range s.Config {
-			if slices.Contains(s.Secrets, name) {
+			if slices.Contains(s.Secrets, name) || credential.Name(name) {
 				p.OnSecret(text)
 			}
 		}

@@ -29,6 +29,18 @@ func refreshed(t *testing.T, with config) *world {
 	return w
 }
 
+func TestAnOptionNamedLikeACredentialIsMasked(t *testing.T) {
+	w := newWorld(t, small)
+	w.options = "{db_password: {type: string}, greeting: {type: string}}"
+	w.publish("web", "debian@12", "amd64", "stable")
+	manager, masked := w.manager(), map[string]bool{}
+	manager.OnSecret = func(text string) { masked[text] = true }
+	must(manager.Plan(t.Context(), &Request{Operation: Deploy, Name: "web", Config: config{"db_password": "hush", "greeting": "hi"}}, false))
+	if !masked["hush"] || masked["hi"] {
+		t.Errorf("masked are %v", masked)
+	}
+}
+
 func (w *world) hasConfig(want config) {
 	w.Helper()
 	if got := must(ParseRecord(w.records["h1"])).Installed.Config; !maps.Equal(got, want) {

@@ -137,7 +137,7 @@ func hideConfig(args, pairs []string) []string {
 	for i, arg := range args {
 		for _, pair := range pairs {
 			if arg == pair || strings.HasSuffix(arg, "="+pair) {
-				args[i] = strings.TrimSuffix(arg, pair[strings.IndexByte(pair, '=')+1:]) + "********"
+				args[i] = strings.TrimSuffix(arg, pair[strings.IndexByte(pair, '=')+1:]) + event.Mask
 			}
 		}
 	}
