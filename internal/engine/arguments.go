@@ -24,7 +24,7 @@ func (it *item) arguments(action string, unrendered []string) (*value.Dict, erro
 		args = value.MapStrings(args, jinja.Settled).(*value.Dict)
 	}
 	it.task.ModerniseArgs(args)
-	it.Bus.AddMarked(args)
+	it.Bus.Give(it.event, args)
 	return args, nil
 }
 

@@ -53,7 +53,11 @@ func (it *item) run() *outcome {
 	if err := it.carryOut(hiding.err); err != nil {
 		o.unprepared = !it.attempted
 		o.takeError(err, it.task.Pos, it.Profile.PlainErrors)
+		if o.unprepared && it.eval.Touched().Has(value.Withheld) {
+			it.Bus.GiveUsed(it.event)
+		}
 	}
+	o.data = it.Bus.Echoes(it.event, o.data)
 	if o.data.Flag("failed") || o.data.Flag("unreachable") {
 		k := it.keywords(it.eval, &it.task.Context)
 		o.ignoreErrors, o.ignoreUnreachable = k.flag(playbook.IgnoreErrors, false), k.flag(playbook.IgnoreUnreachable, false)
@@ -102,6 +106,7 @@ func (it *item) askToInclude() error {
 	if o.args, err = it.renderEach(raw, nil); err != nil {
 		return it.argumentFault(it.task.Resolved.Name, err)
 	}
+	it.Bus.Give(it.event, o.args)
 	rest := o.args.Copy()
 	o.data = value.NewDict()
 	for _, name := range []string{"file", "_raw_params"} {
@@ -225,7 +230,7 @@ func (it *item) environment() ([]string, error) {
 	}
 	env := make([]string, 0, merged.Len())
 	for name, v := range merged.Fields() {
-		it.Bus.AddMarked(v)
+		it.Bus.Give(it.event, v)
 		env = append(env, name+"="+value.Text(v))
 	}
 	return env, nil

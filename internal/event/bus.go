@@ -95,7 +95,7 @@ func (b *Bus) Emit(e Event) {
 	b.known.noteNoLog(e)
 	switch e := e.(type) {
 	case Warning:
-		b.warn(e.Warning, false)
+		b.warn(e.Warning, false, nil)
 		return
 	case Output:
 		b.stream(e)
@@ -153,7 +153,8 @@ func (b *Bus) sendFacts(e Facts) {
 	b.deliver(e, nil)
 }
 
-func (b *Bus) warn(w diag.Warning, noLog bool) {
+// warn takes, for a warning that quotes data, the plain values to search it for.
+func (b *Bus) warn(w diag.Warning, noLog bool, echoed *secrets) {
 	key := warningKey{w.Msg, w.Pos.Path(), w.Pos.Line}
 	if noLog && !b.showSecrets {
 		key.msg = censoredWarning
@@ -163,11 +164,13 @@ func (b *Bus) warn(w diag.Warning, noLog bool) {
 	}
 	b.warned[key] = true
 	kept, shown := b.known.forms(Warning{w}, b.showSecrets)
-	if hidden := kept.(Warning); noLog {
+	hidden := kept.(Warning)
+	if noLog {
 		hidden.Msg, hidden.Help = censoredWarning, ""
-		kept = hidden
+	} else if echoed != nil {
+		hidden.Msg = b.known.without(echoed, hidden.Msg)
 	}
-	b.deliver(kept, shown)
+	b.deliver(hidden, shown)
 }
 
 // moduleWarnings emits the warnings and deprecations that a result carries.
@@ -178,7 +181,7 @@ func (b *Bus) moduleWarnings(r Result) {
 			if details, ok := item.(*value.Dict); ok && details.Has("msg") {
 				w.Msg = details.Text("msg")
 			}
-			b.warn(w, r.NoLog || r.Task.NoLog)
+			b.warn(w, r.NoLog || r.Task.NoLog, b.known.givenTo(r.Task))
 		}
 	}
 }

@@ -26,6 +26,8 @@ type lesson struct {
 	text string
 	// password says that it is one, however it looks.
 	password, showable bool
+	// used says that a template has read it.
+	used bool
 }
 
 // AddSecret masks a password in every later event.
@@ -39,7 +41,7 @@ func (b *Bus) AddSecrets(v value.Value) {
 		case value.Str:
 			b.learn(lesson{text: leaf.S, password: namesCredential(name)})
 		case value.Int, value.BigInt:
-			b.learn(lesson{text: value.Text(leaf)})
+			b.learn(lesson{text: value.Text(leaf), password: namesCredential(name)})
 		}
 	})
 }
@@ -51,7 +53,7 @@ func (b *Bus) AddMarked(v value.Value) {
 		s, _ := leaf.(value.Str)
 		for _, span := range s.SecretSpans() {
 			showable, whole := !span.Marks.Has(value.Withheld), span.End-span.Start == len(s.S)
-			b.learn(lesson{text: s.S[span.Start:span.End], password: showable || whole && namesCredential(name), showable: showable})
+			b.learn(lesson{text: s.S[span.Start:span.End], password: showable || whole && namesCredential(name), showable: showable, used: !showable})
 		}
 		for _, span := range credential.FindInURLs(s.S) {
 			text := s.S[span.Start:span.End]
@@ -137,6 +139,9 @@ func (b *Bus) learn(l lesson) {
 	}
 	k.learned[l] = true
 	k.take(l)
+	if one, ok := plain(l.text); ok && l.used {
+		k.used.add(one)
+	}
 	if !strings.Contains(l.text, "\n") {
 		k.takeAssigned(l)
 	} else if !strings.ContainsRune(l.text, 0) {
@@ -160,10 +165,10 @@ func (k *knowledge) takeAssigned(l lesson) {
 func (k *knowledge) take(l lesson) {
 	one := secret{text: l.text, showable: l.showable}
 	only := func(letters string) bool { return strings.Trim(l.text, letters) == "" }
-	_, notAddress := netip.ParseAddr(l.text)
+	address, notAddress := netip.ParseAddr(l.text)
 	var forms []string
 	switch word := isWord(l.text); {
-	case isKeyword(l.text):
+	case isKeyword(l.text) || address.IsUnspecified() || address.IsLoopback():
 		return
 	case word && len(l.text) < minWord:
 		// With "password" for a password, muster's own messages would spell it out by their gaps.
@@ -201,8 +206,11 @@ func isKeyword(text string) bool {
 }
 
 // isHarmless reports whether text is no credential although it has the name of one: a switch, the path of a key's file,
-// or what nsswitch.conf has after "passwd:".
+// a bare server's address, or what nsswitch.conf has after "passwd:".
 func isHarmless(text string) bool {
+	if scheme, rest, _ := strings.Cut(text, "://"); (scheme == "http" || scheme == "https") && !strings.ContainsAny(strings.TrimSuffix(rest, "/"), "/?@") {
+		return true
+	}
 	return isKeyword(text) || slices.ContainsFunc([]string{"/etc/", "/var/", "/opt/", "/usr/", "/home/", "/root/", "/srv/", "/run/", "~/", "files ", "compat "},
 		func(start string) bool { return strings.HasPrefix(text+" ", start) })
 }

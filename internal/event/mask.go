@@ -11,20 +11,25 @@ import (
 
 // find returns where text has known secrets, and what looks like a credential.
 func (r redactor) find(text string, how search) []credential.Span {
+	var spans []credential.Span
 	switch {
 	case r.audience == trusted || len(text) < minSecret:
 		return nil
 	case r.audience == asked:
 		// A key that `debug` prints may exist nowhere else.
-		how.skipShowable = true
-		return r.secrets.find(credential.FindInURLs(text), text, how)
+		spans, how.skipShowable = credential.FindInURLs(text), true
+	default:
+		spans = credential.Find(text)
 	}
-	return r.secrets.find(credential.Find(text), text, how)
+	if r.echoed != nil {
+		spans = r.echoed.find(spans, text, how)
+	}
+	return r.secrets.find(spans, text, how)
 }
 
 // isClean is the short way through for nearly all text of a run without secrets.
-func (k *knowledge) isClean(text string) bool {
-	return k.secrets.longest == 0 && !credential.MayHold(text)
+func (r redactor) isClean(text string) bool {
+	return r.secrets.longest == 0 && r.used.longest == 0 && !credential.MayHold(text)
 }
 
 func (r redactor) text(text string) string { return credential.MaskSpans(text, r.find(text, search{})) }
@@ -38,6 +43,12 @@ func (r redactor) written(text string) string {
 func (r redactor) spans(s value.Str) []credential.Span {
 	if r.audience == trusted {
 		return nil
+	}
+	switch echoes := s.Marks.Has(value.Echoed); {
+	case echoes && r.echoed == nil && !r.byLooks:
+		r.echoed = &r.used
+	case !echoes && s.Marks.Has(value.Secret): // it knows its own secret parts
+		r.echoed = nil
 	}
 	found := r.find(s.S, search{skipWordy: s.Marks.Has(value.Trusted) && !r.secrets.is(s.S)})
 	if r.byLooks {
@@ -128,7 +139,7 @@ func (r redactor) entries(d *value.Dict) (value.Value, bool) {
 	for key, item := range d.All() {
 		name, _ := value.AsString(key)
 		maskedName := r.key(key)
-		item, changed := r.entry(name, item)
+		item, changed := r.entry(d, name, item)
 		if out == nil && (changed || maskedName != name) {
 			out = firstEntries(d, done)
 		}
@@ -149,11 +160,31 @@ func (r redactor) entries(d *value.Dict) (value.Value, bool) {
 	return out, true
 }
 
-func (r redactor) entry(name string, item value.Value) (value.Value, bool) {
+func (r redactor) entry(of *value.Dict, name string, item value.Value) (value.Value, bool) {
 	if name == "diff" {
 		return r.diff(item)
 	}
+	if whole, isLines := strings.CutSuffix(name, "_lines"); isLines && of.List(name).Len() > 0 && r.secrets.longest > 0 {
+		if lines, ok := r.linesOf(of, whole); ok {
+			return lines, true
+		}
+	}
 	return r.value(item)
+}
+
+// linesOf masks stdout_lines and its like by way of the whole text, since a secret's short lines are not known apart.
+func (r redactor) linesOf(result *value.Dict, name string) (lines *value.List, ok bool) {
+	v, _ := result.Get(name)
+	text, _ := v.(value.Str)
+	spans := r.spans(text)
+	if !slices.ContainsFunc(spans, func(span credential.Span) bool { return strings.Contains(text.S[span.Start:span.End], "\n") }) {
+		return nil, false
+	}
+	lines = value.NewList()
+	for line := range strings.Lines(maskLines(text.S, spans)) {
+		lines.Append(value.String(strings.TrimRight(line, "\r\n")))
+	}
+	return lines, true
 }
 
 // key masks the text of a key. Keys are names, even those of a vault file, so it goes by the search alone.

@@ -29,7 +29,7 @@ func (b *Bus) Hushed() bool { return b.known.hushed.Load() > 0 }
 func (b *Bus) WarnOfData(w diag.Warning) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.warn(w, b.Hushed())
+	b.warn(w, b.Hushed(), &b.known.used)
 }
 
 // noteNoLog remembers what of a no_log task could come back in a later event: its text, and its statistics.
@@ -119,7 +119,8 @@ func saysNoLog(line string) bool {
 
 // enclosing returns the line that opens the list item or mapping of which line i is a part.
 func enclosing(lines []string, i int) int {
-	if strings.HasPrefix(strings.TrimSpace(lines[i]), "-") {
+	lead, _, _ := strings.Cut(lines[i], "no_log")
+	if strings.HasPrefix(strings.TrimSpace(lines[i]), "-") || strings.Count(lead, "{") > strings.Count(lead, "}") {
 		return i
 	}
 	for before := i - 1; before >= 0; before-- {

@@ -20,6 +20,9 @@ type knowledge struct {
 	mu      sync.Mutex
 	secrets secrets
 	learned map[lesson]bool
+	// used are the plain values of vaults that templates have read, and given those that each task got, by its ID.
+	used  secrets
+	given map[int]*secrets
 	// titles are the rendered names of tasks and plays, with their marks.
 	titles     map[string]value.Str
 	noLogLines map[string][]int32
@@ -31,7 +34,8 @@ type knowledge struct {
 
 func newKnowledge() *knowledge {
 	return &knowledge{
-		learned: map[lesson]bool{}, titles: map[string]value.Str{}, noLogLines: map[string][]int32{}, noLogStats: map[string]bool{},
+		learned: map[lesson]bool{}, given: map[int]*secrets{},
+		titles: map[string]value.Str{}, noLogLines: map[string][]int32{}, noLogStats: map[string]bool{},
 		tasks: map[*Task]*Task{}, sources: map[*diag.Source]*diag.Source{}, quotable: map[*diag.Source]*diag.Source{},
 	}
 }
@@ -62,6 +66,8 @@ type redactor struct {
 	audience audience
 	// byLooks leaves the marked values that could not be secrets as they are.
 	byLooks bool
+	// echoed, if set, are plain values to search for too.
+	echoed *secrets
 }
 
 // forms returns an event as it is kept, and as a screen shows it, or nil where that is the same.
@@ -128,7 +134,7 @@ func (r redactor) event(e Event) Event {
 		e.Text = r.text(e.Text)
 		return e
 	case Output:
-		return Output{r.task(e.Task), e.Host, e.Stream, r.text(e.Data)}
+		return Output{r.task(e.Task), e.Host, e.Stream, r.of(e.Task).text(e.Data)}
 	case SourceRead:
 		if e.Source.Secret {
 			return SourceRead{&diag.Source{Path: e.Source.Path, Secret: true}}
@@ -228,6 +234,9 @@ func (r redactor) result(res Result) Result {
 		}
 		return res
 	}
+	if !res.ShowData {
+		r = r.of(task)
+	}
 	res.Data, res.Err = r.dict(res.Data), r.err(res.Err)
 	if res.Status == Failed || res.Status == Unreachable {
 		failed := *res.Task
@@ -239,7 +248,7 @@ func (r redactor) result(res Result) Result {
 
 // address masks a host's name or address, which has lost its marks, if it is a value of a vault, however plain.
 func (r redactor) address(address string) string {
-	vaulted := r.learned[lesson{text: address}] || r.learned[lesson{text: address, password: true}]
+	vaulted := r.learned[lesson{text: address}] || r.learned[lesson{text: address, password: true}] || r.learned[lesson{text: address, used: true}]
 	if vaulted && r.audience != trusted && address != "localhost" {
 		return Mask
 	}

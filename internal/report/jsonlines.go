@@ -18,11 +18,13 @@ const jsonVersion = 1
 type JSONLines struct {
 	buffer
 	verbosity int
+	// labelled holds the IDs of the loops that show a label in place of their items.
+	labelled map[int]bool
 }
 
 // NewJSONLines returns a sink that leaves out messages above the given verbosity.
 func NewJSONLines(out io.Writer, verbosity int) *JSONLines {
-	return &JSONLines{buffer: buffer{out: bufio.NewWriterSize(out, 32<<10)}, verbosity: verbosity}
+	return &JSONLines{buffer: buffer{out: bufio.NewWriterSize(out, 32<<10)}, verbosity: verbosity, labelled: map[int]bool{}}
 }
 
 // Handle writes an event.

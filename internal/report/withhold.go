@@ -10,9 +10,17 @@ import (
 func (j *JSONLines) withhold(r event.Result, fields *value.Dict) {
 	data, withheld := withoutInvocation(fields.Dict("data"), j.verbosity), value.NewList()
 	failure := !r.Loop && (r.Status == event.Failed || r.Status == event.Unreachable)
+	// With a label, a loop may go over what it must not show.
+	loopVar := data.Text("ansible_loop_var")
+	item, _ := data.Get(loopVar)
+	if label, _ := fields.Get("item"); label != nil && item != nil && !value.Equal(label, item) {
+		j.labelled[r.Task.ID] = true
+	}
 	if printed := j.verbosity > 0 || r.ShowData || r.NoLog || failure; !printed {
 		for key, v := range data.All() {
-			if isForThePlaybook(r, value.Text(key), v) {
+			name := value.Text(key)
+			hasItems := name == loopVar || name == "ansible_loop" || r.Loop && name == "results"
+			if hasItems && j.labelled[r.Task.ID] || isForThePlaybook(r, name, v) {
 				withheld.Append(key)
 			}
 		}
@@ -35,7 +43,9 @@ func isForThePlaybook(r event.Result, key string, v value.Value) bool {
 	case "ansible_facts":
 		return !GathersFacts(r)
 	case "results":
-		return r.Registered || r.Loop && isAction(r.Task, "set_fact", "include_vars", "getent")
+		return r.Registered || r.Loop && isAction(r.Task, "set_fact", "include_vars", "getent", "add_host")
+	case "add_host":
+		return true
 	case "diff":
 		return !r.ShowDiff
 	case "skip_reason":

@@ -26,13 +26,15 @@ const (
 	Unrendered
 	// Generated text came from a password that the playbook made, which the user may have no other way to learn.
 	Generated
+	// Echoed text is what a task returned that repeats a value it was given from a vault. Only that value in it is secret.
+	Echoed
 
 	// Secret is either kind of text that is not to be kept.
 	Secret = Withheld | Generated
 	// Platform is either kind of platform fact.
 	Platform = CPU | OS
 	// Spreading marks pass from what an expression reads to what it makes.
-	Spreading = Unsafe | Secret | Platform | Identity
+	Spreading = Unsafe | Secret | Echoed | Platform | Identity
 )
 
 // Has reports whether any of the given marks is set.

@@ -24,6 +24,52 @@ func TestPlainValuesGarbleNothing(t *testing.T) {
 	p.keepsNone("hunter2", "moonlight", "SUNSHINE")
 }
 
+func TestATaskDoesNotGiveAwayThePlainValuesThatItGot(t *testing.T) {
+	p := newProject(t, "password")
+	p.write("settings", "login catfish\n")
+	p.tasks("word: zebrafish\nlines: \"guppy-1\\nmolly-2\\n\"\ndb_password: 4711\n", `
+    - ignore_errors: true
+      block:
+        - {command: "echo {{ word }} {{ db_password }}", register: echoed}
+        - debug: {msg: "It said {{ echoed.stdout }}"}
+        - command: "echo {{ echoed.stdout }}"
+        - {shell: 'echo $IT >&2; false', environment: {IT: "{{ word }}"}}
+        - {file: {path: "missing/{{ item }}", state: file}, loop: ["{{ word }}"]}
+        - ping: {data: "{{ lookup('file', word) }}"}
+        - ping: {data: "{{ lookup('file', word, errors='warn') }}"}
+        - lineinfile: {path: settings, regexp: ^login, line: "login {{ word }}"}
+        - copy: {content: "{{ lines }}", dest: lines}
+        - command: cat lines
+    - block: [{shell: "echo {{ word }}; false"}]
+      rescue: [{debug: {var: ansible_failed_result}}]
+    - block: [{include_tasks: "{{ word }}.yml"}]
+      rescue: []`)
+	for _, flags := range []string{"-v --stream --diff", "-vvv --output=json"} {
+		output, _ := p.try(append([]string{"playbook", "site.yml"}, strings.Fields(flags)...)...)
+		has(t, output, "It said ******** ********", "missing/********", "********.yml")
+		lacks(t, flags, output, "zebrafish", "catfish", "guppy", "molly")
+	}
+	p.keepsNone("zebrafish", "catfish", "guppy", "molly")
+}
+
+func TestOtherTasksKeepTheirPlainWords(t *testing.T) {
+	p := newProject(t, "password")
+	p.tasks(plainVault+"listen: 0.0.0.0\n", `
+    - {command: "echo {{ stage }} production", register: echoed}
+    - {command: echo prod on 0.0.0.0}
+    - {debug: {msg: "prod gave {{ echoed.rc }}"}, failed_when: "echoed.stdout != 'prod production'"}`)
+	has(t, p.play("-v"), `"stdout": "******** production"`, `"stdout": "prod on 0.0.0.0"`, "prod gave 0")
+}
+
+func TestANoLogRoleLeavesThePlayQuotable(t *testing.T) {
+	p := newProject(t, "password")
+	p.write("roles/quiet/tasks/main.yml", "[]")
+	p.write("site.yml", "- hosts: solo\n  gather_facts: false\n  roles: [{role: quiet, no_log: true, word: hush}]\n  tasks:\n    - fail: {msg: here}\n")
+	output, _ := p.try("playbook", "site.yml")
+	has(t, output, "- fail: {msg: here}")
+	lacks(t, "the console", output, "hush")
+}
+
 func TestMaskedKeysStayApart(t *testing.T) {
 	p := newProject(t, "password")
 	p.tasks("a: hunter2\nb: hunter3\n", `
@@ -104,6 +150,8 @@ func TestJSONEventsLeaveOutWhatThePlaybookKeeps(t *testing.T) {
     - {command: cat tls.key, register: key}
     - {slurp: {src: tls.key}, register: keys, loop: [1]}
     - set_fact: {copied: "{{ key.stdout }}"}
+    - {ping: , loop: ["{{ key }}"], loop_control: {label: key, extended: true}}
+    - add_host: {name: other, key: "{{ key.stdout }}"}
     - command: echo for the reader`)
 	output := p.play("--output=json")
 	lacks(t, "the JSON events", output, "any text", "YW55IHRleHQ")

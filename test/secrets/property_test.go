@@ -98,12 +98,17 @@ const fixedTasks = `
     - fail: {msg: The lines before this one are quoted}
     - {set_fact: {licence: "{{ lookup('file', 'plain.txt') }}", cacheable: true}, no_log: true}
     - {getent: {database: passwd}, no_log: true}
+    - {assert: {that: "getent_passwd.app is defined", quiet: true}, ignore_errors: false}
     - set_fact: {later: 1, cacheable: true}
     - {set_stats: {data: {hushed: <no_log statistic>}}, no_log: true}
     - {ping: {data: "{{ lookup('file', '<no_log warning>', errors='warn') }}"}, no_log: true}
     - {ping: , with_fileglob: "<no_log loop>/*", no_log: true}
     - {ping: {data: "{{ lookup('file', item, errors='warn') }}"}, loop: [<no_log item>], no_log: "{{ item is defined }}"}
     - {uri: {url: "{{ origin }}/missing", url_username: me, url_password: "{{ optional }}"}}
+    - {get_url: {url: "{{ origin }}/file", dest: out/optional, url_username: me, url_password: "{{ optional }}"}}
+    - {get_url: {url: "{{ origin }}/missing", dest: out/optional, url_username: me, url_password: "{{ optional }}", mode: bad}}
+    - {muster.builtin.artifact: {url: "{{ origin }}/file", dest: out/own, url_username: me, url_password: "{{ optional }}"}}
+    - {user: {name: muster-nobody, password: "{{ optional }}", ssh_key_passphrase: "{{ optional }}"}, check_mode: true}
     - get_url: {url: "http://me:<URL login>@HOST/file", dest: out/login}
     - get_url: {url: "http://me:<URL login>@HOST/missing", dest: out/missing-login}
     - {get_url: {url: "{{ item }}", dest: out/token}, loop: ["http://HOST/file?private_token=<URL token>"]}
@@ -241,6 +246,7 @@ func (w *world) plant() {
 	}
 	w.write("out/rotated-settings", "port = 8080\nlogin = "+w.word("old setting")+"\n"+w.word("old bare value")+"\n")
 	w.write("out/rotated-line", "login "+w.word("old line")+"\n")
+	w.write("bin/getent", "#!/bin/sh\necho app:"+w.word("no_log fact")+":1:1::/:/bin/sh\n")
 	w.write("plain.txt", w.word("no_log file"))
 	w.write("key.pem", "-----BEGIN PRIVATE KEY-----\n"+w.word("private key")+"\n-----END PRIVATE KEY-----\n")
 

@@ -75,7 +75,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	if text.Marks.Has(value.Secret) {
-		t.Bus.AddMarked(text)
+		t.Bus.Give(t.Event, text)
 	}
 	data, err := codec.Encode(text.S)
 	if err != nil {

@@ -50,9 +50,6 @@ func (s *Sieve) item(e event.ItemResult) {
 }
 
 func (s *Sieve) result(at time.Time, r event.Result) {
-	if r.NoLog && r.Python != "" {
-		r.Python = "(censored due to no_log)" // the reason may quote an argument
-	}
 	if s.Console == nil {
 		s.send(at, Result{r, Full})
 		return
