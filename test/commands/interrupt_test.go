@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"muster/internal/testenv"
 )
 
 // slow says that it has started, and waits for leave. It then prints more than a pipe holds, and says that it has finished.
@@ -97,6 +99,7 @@ func TestAnInterruptStartsNothingNew(t *testing.T) {
 }
 
 func TestAnInterruptNamesHostsAndHandlers(t *testing.T) {
+	testenv.HeedHangup(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		r := slowProject(t, "h[1:7] ansible_connection=local\n", tasks(`
   - {debug: , changed_when: inventory_hostname in 'h2 h7', notify: Reload}

@@ -17,6 +17,7 @@ printf '#!/bin/sh -e\ntouch /srv/started; until [ -e /srv/go ]; do sleep 0.05; d
 chmod 755 postinst . ..; dpkg-deb -b /srv/slow /srv/slow.deb`
 
 func TestAPackageManagerFinishes(t *testing.T) {
+	testenv.HeedHangup(t)
 	c := newController(t, "1")
 	c.Sh(t, victim, buildSlowPackage)
 	send := func(signals ...syscall.Signal) func(*testing.T, *run) {
@@ -54,7 +55,7 @@ func TestAPackageManagerFinishes(t *testing.T) {
 			if len(tc.args) > 1 && tc.args[1] == "--modules=python" {
 				t.Setenv("PATH", testenv.Ansible(t)+":"+os.Getenv("PATH"))
 			}
-			c.Sh(t, victim, "dpkg --purge slow; rm -f /srv/started /srv/go")
+			c.Sh(t, victim, "dpkg --purge slow; rm -f /srv/started /srv/go /srv/after")
 			r := c.start(t, append(tc.args, "testdata/package.yml")...)
 			c.await(t, victim, "[ -e /srv/started ]")
 			tc.strike(t, r)

@@ -14,6 +14,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/content"
 	"muster/internal/datafile"
+	"muster/internal/event"
 	"muster/internal/jinja"
 	"muster/internal/module"
 	"muster/internal/module/builtin"
@@ -104,6 +105,7 @@ func (b *bench) run(chosen action.Action, args map[string]any) *value.Dict {
 	task := &action.Task{
 		Services: &action.Services{
 			Config: cfg, Profile: profile, Files: &datafile.Loader{}, Content: content.New(cfg, nil, b.files), Modules: builtin.Table(),
+			Bus: event.NewBus(),
 		},
 		Link: b, Host: "web", Args: value.From(args).(*value.Dict), Diff: true, SearchPath: []string{b.files},
 		Eval: (&jinja.Env{Profile: profile}).Evaluator(b.t.Context(), noVariables{}),
