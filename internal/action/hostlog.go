@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"muster/internal/content"
+	"muster/internal/credential"
 	"muster/internal/module"
 	"muster/internal/value"
 )
@@ -33,11 +34,19 @@ func (t *Task) HostLog(name string, args *value.Dict) (*module.Log, error) {
 		log.Info = value.Text(t.Bus.MaskValue(info))
 	}
 	for option, v := range args.Fields() {
-		if masked := t.Bus.MaskValue(v); !value.Equal(masked, v) {
+		if masked := t.Bus.MaskValue(value.MapStrings(v, withAccountsOnly)); !value.Equal(masked, v) {
 			log.Masked = log.Masked.Copy().Set(option, masked)
 		}
 	}
 	return log, nil
+}
+
+// withAccountsOnly keeps the user of a URL's login, as Ansible's line does, since it tells an auditor which account was used.
+func withAccountsOnly(s value.Str) value.Str {
+	if !s.Marks.Has(value.Secret) {
+		s.S = credential.MaskPasswords(s.S)
+	}
+	return s
 }
 
 // nameInAnsible is the name that a module is told it has, and logs under: an action calls a builtin one through ansible.legacy.

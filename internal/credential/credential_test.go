@@ -75,6 +75,10 @@ func TestText(t *testing.T) {
 		"use «glpat-"+strings.Repeat("x", 20)+"», not glpat-short", "password: stays")
 }
 
+func TestPasswordsOfAccounts(t *testing.T) {
+	check(t, MaskPasswords, "https://me:«pw»@host/ and redis://:«p@w»@db", "https://0123456789abcdef0123:x-oauth-basic@host", "https://token@host/?key=a:b")
+}
+
 func TestATokenIsFoundWhereverItStarts(t *testing.T) {
 	for lead := range 60 {
 		check(t, MaskText, strings.Repeat("ab ", 20)[:lead]+" «ghp_"+strings.Repeat("x", 20)+"»\\n«hvs."+strings.Repeat("y", 21)+"».")

@@ -10,6 +10,21 @@ func MaskURL(address string) string {
 	return MaskSpans(address, urlSpans(nil, address, 0, len(address)))
 }
 
+// MaskPasswords returns text without the passwords of its addresses' accounts. A user that is long enough to be a token,
+// as in https://TOKEN:x-oauth-basic@host, is no account, and its login is left to MaskText.
+func MaskPasswords(text string) string {
+	var passwords []Span
+	for _, span := range FindInURLs(text) {
+		user, _, found := strings.Cut(text[span.Start:span.End], ":")
+		if found && len(user) <= longestAccount && strings.HasSuffix(text[:span.Start], "://") {
+			passwords = append(passwords, Span{span.Start + len(user) + 1, span.End})
+		}
+	}
+	return MaskSpans(text, passwords)
+}
+
+const longestAccount = 16
+
 // urlSpans appends the credentials of the address at text[start:end].
 func urlSpans(spans []Span, text string, start, end int) []Span {
 	if scheme, rest, found := strings.Cut(text[start:end], "://"); found {

@@ -36,7 +36,7 @@ func TestEachCallLeavesALineInTheJournal(t *testing.T) {
 				"ansible-user: Invoked with name=audited password=NOT_LOGGING_PARAMETER ": 1,
 				" update_password=always ":                                                1,
 				"ansible-ansible.legacy.copy: Invoked with ":                              1,
-				"_raw_params=echo https://":                                               1,
+				"_raw_params=echo https://me:********@":                                   1,
 				"_raw_params=echo before ******** after ":                                 1,
 				"name=/tmp/******** state=absent path=/tmp/******** ":                     1,
 				"_raw_params=echo in the background ":                                     1,
