@@ -147,7 +147,7 @@ func (g *renderer) follow(written value.Value, scope value.Scope, followed map[s
 			switch {
 			case r.Kind != jinja.VariableName:
 				draws = draws || strings.Contains(r.Name, "random") ||
-					slices.Contains([]string{"shuffle", "password", "password_hash", "pipe", "lines"}, strings.TrimPrefix(r.Name, "ansible.builtin."))
+					slices.Contains([]string{"shuffle", "password", "password_hash", "pipe", "lines"}, playbook.BuiltinName(r.Name))
 			case r.Name == "ansible_facts":
 				for _, fact := range vars.PlatformFacts() {
 					if strings.Contains(text.S, fact) {

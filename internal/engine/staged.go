@@ -203,7 +203,7 @@ type stagedLookups struct {
 
 func (s stagedLookups) Lookup(name string) (jinja.Lookup, bool, error) {
 	lookup, found, err := s.Plugins.Lookup(name)
-	short := strings.TrimPrefix(name, "ansible.builtin.")
+	short := playbook.BuiltinName(name)
 	if !found || s.engine.ledger().IsEmpty() || !slices.Contains([]string{"file", "unvault", "template", "ini", "csvfile", "pipe", "lines", "fileglob"}, short) {
 		return lookup, found, err
 	}

@@ -159,6 +159,8 @@ func TestEachHostGetsItsOwnVariant(t *testing.T) {
   - copy: {src: "STAGE/renamed", dest: "OUT"}`, byCPU},
 		{"a lookup", downloadShared + `
   - copy: {content: "{{ lookup('file', 'stage/tool') }}", dest: "OUT"}`, byCPU},
+		{"a lookup by its legacy name", downloadShared + `
+  - copy: {content: "{{ lookup('ansible.legacy.file', 'stage/tool') }}", dest: "OUT"}`, byCPU},
 		{"slurp", downloadShared + `
   - {slurp: {src: "STAGE/tool"}, register: got, ONCE}
   - copy: {content: "{{ got.content | b64decode }}", dest: "OUT"}`, byCPU},
