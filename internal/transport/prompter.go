@@ -18,7 +18,7 @@ const askpassSocket = "MUSTER_ASKPASS_SOCKET"
 // maxQuestion bounds what is shown of a question.
 const maxQuestion = 16 << 10
 
-// The kinds of question. The first two are ssh's own words in SSH_ASKPASS_PROMPT.
+// The kinds of question, in ssh's own words in SSH_ASKPASS_PROMPT.
 const (
 	kindNotice  = "none"
 	kindConfirm = "confirm"

@@ -75,10 +75,13 @@ func (s *Store) listedFor(ref Ref) func(Entry) bool {
 	hidden := ref.Hidden()
 	sealed := s.Seal(hidden.Reference)
 	return func(e Entry) bool {
-		if e.Sealed == "" {
+		switch {
+		case e.Sealed != "":
+			return e.Sealed == sealed && e.Kind == ref.Kind && e.Platform == ref.Platform
+		case ref.IsHidden():
 			return e.Hidden() == hidden
 		}
-		return e.Sealed == sealed && e.Kind == ref.Kind && e.Platform == ref.Platform
+		return e.Ref == ref || e.Ref == hidden
 	}
 }
 

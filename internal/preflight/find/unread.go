@@ -71,6 +71,8 @@ func (r *reading) hasImage(name string) bool {
 	return slices.ContainsFunc(slices.Concat(r.Finder.wants[r.task.Host], r.wants), func(w *preflight.Want) bool { return w.Reference == reference.String() })
 }
 
+var commentLine = regexp.MustCompile(`(?m)^\s*#.*`)
+
 // script looks into the file of a script task, or the command of an expect task, for any sign of fetching.
 func (r *reading) script() {
 	text := r.args.Text("_raw_params") + r.args.Text("cmd") + r.args.Text("command")
@@ -87,7 +89,7 @@ func (r *reading) script() {
 		}
 		text = string(content) + "\n" + strings.Join(words[min(1, len(words)):], " ")
 	}
-	code := regexp.MustCompile(`(?m)^\s*#.*`).ReplaceAllString(text, "")
+	code := commentLine.ReplaceAllString(text, "")
 	if text == "" || cmdline.HasAddress(code) || slices.ContainsFunc(cmdline.Script(text, nil), mayFetch) {
 		r.gap("script", nil, errors.New("it may fetch something, and muster does not follow scripts"))
 	}
