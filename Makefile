@@ -32,7 +32,7 @@ provider: agents
 	$(BUILD) -tags agents -o bin/terraform-provider-muster ./cmd/terraform-provider-muster
 
 agents: $(AGENT_BINARIES)
-	GOOS= GOARCH= CGO_ENABLED=0 go run ./internal/remote/agents/pack internal/remote/agents/packed $^
+	GOOS= GOARCH= CGO_ENABLED=0 go run ./internal/connect/remote/agents/pack internal/connect/remote/agents/packed $^
 
 # Without the commit in it, an agent keeps its hash, and its place in the hosts' caches, until its code changes.
 $(AGENT_BINARIES): bin/agents/linux-%:
@@ -74,4 +74,4 @@ vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
 
 clean:
-	rm -rf bin dist internal/remote/agents/packed
+	rm -rf bin dist internal/connect/remote/agents/packed

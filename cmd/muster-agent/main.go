@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"muster/internal/agent"
+	"muster/internal/host/agent"
 )
 
 func main() { os.Exit(agent.Main(os.Args)) }

@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"muster/internal/cli"
-	"muster/internal/remote"
+	"muster/internal/connect/remote"
 )
 
 // ballastSize is memory that is never touched, and so costs nothing. The collector counts it as live,

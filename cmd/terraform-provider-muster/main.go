@@ -9,9 +9,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
+	"muster/internal/app/provider"
 	"muster/internal/cli"
-	"muster/internal/provider"
-	"muster/internal/remote"
+	"muster/internal/connect/remote"
 )
 
 func main() {

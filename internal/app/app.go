@@ -12,7 +12,7 @@ import (
 
 	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
-	"muster/internal/value"
+	"muster/internal/base/value"
 )
 
 // Operation is what a Request asks for.

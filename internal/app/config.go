@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"muster/internal/app/spec"
-	"muster/internal/credential"
+	"muster/internal/base/credential"
 )
 
 // keepForRollback gives the config that a rollback returns to all that was set since the refresh.

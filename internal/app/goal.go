@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // startGoal makes the goal of a new application. Its base stays open unless the request or the model names one.

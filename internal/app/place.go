@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // maxReasons limits the hosts that an error explains.

@@ -10,7 +10,7 @@ import (
 
 	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // Plan is a request that has passed every check.

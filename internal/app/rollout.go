@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // Roll carries out a plan, and stops at the first failure. The records are true at every moment, so that

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // ReportVersion rises when a key of a Report changes its meaning or goes away.

@@ -14,7 +14,7 @@ import (
 	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
 	"muster/internal/artifact/store"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 func must[T any](v T, err error) T {

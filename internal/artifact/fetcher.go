@@ -15,9 +15,9 @@ import (
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
-	"muster/internal/config"
-	"muster/internal/credential"
-	"muster/internal/event"
+	"muster/internal/base/credential"
+	"muster/internal/project/config"
+	"muster/internal/run/event"
 )
 
 // Pins decide what references resolve to, as a lock file does. Any goroutine may call them.

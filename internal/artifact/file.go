@@ -12,10 +12,10 @@ import (
 
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
-	"muster/internal/module/download"
-	"muster/internal/module/fileops"
-	"muster/internal/module/network"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/network"
 )
 
 // FileRequest asks for a file. Start from download.Get.

@@ -20,9 +20,9 @@ import (
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
-	"muster/internal/module/download"
-	"muster/internal/module/network"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/network"
 )
 
 const content = "the content of a file"

@@ -15,8 +15,8 @@ import (
 	. "muster/internal/artifact/imagetest"
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
-	"muster/internal/module/download"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/host/module/download"
 )
 
 func get(address string) artifact.FileRequest {

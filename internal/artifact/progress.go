@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"muster/internal/artifact/store"
-	"muster/internal/event"
+	"muster/internal/run/event"
 )
 
 const progressInterval = 100 * time.Millisecond

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/diag"
-	"muster/internal/engine"
-	"muster/internal/inventory"
-	"muster/internal/kvargs"
-	"muster/internal/playbook"
-	"muster/internal/report"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/inventory"
+	"muster/internal/project/kvargs"
+	"muster/internal/project/playbook"
+	"muster/internal/record/report"
+	"muster/internal/run/engine"
 )
 
 type adhocFlags struct {

@@ -17,9 +17,9 @@ import (
 	"muster/internal/app/spec"
 	"muster/internal/artifact"
 	"muster/internal/artifact/registry"
-	"muster/internal/datafile"
-	"muster/internal/diag"
-	"muster/internal/report"
+	"muster/internal/base/diag"
+	"muster/internal/project/datafile"
+	"muster/internal/record/report"
 )
 
 func (a *app) applicationCommand() *cobra.Command {

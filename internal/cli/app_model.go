@@ -13,12 +13,12 @@ import (
 	apps "muster/internal/app"
 	"muster/internal/app/catalog"
 	"muster/internal/app/fleet"
-	"muster/internal/datafile"
-	"muster/internal/diag"
-	"muster/internal/engine"
-	"muster/internal/event"
-	"muster/internal/inventory"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/datafile"
+	"muster/internal/project/inventory"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
 )
 
 // modelFlags are those of every command that works on a model's hosts.

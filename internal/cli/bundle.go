@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/bundle"
+	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
-	"muster/internal/bundle"
-	"muster/internal/credential"
-	"muster/internal/lockfile"
-	"muster/internal/report"
+	"muster/internal/base/credential"
+	"muster/internal/record/report"
 )
 
 const defaultBundle = "muster-bundle.tar"

@@ -11,8 +11,8 @@ import (
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/store"
-	"muster/internal/diag"
-	"muster/internal/report"
+	"muster/internal/base/diag"
+	"muster/internal/record/report"
 )
 
 func (a *app) cacheCommand() *cobra.Command {

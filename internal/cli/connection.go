@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/config"
+	"muster/internal/project/config"
 )
 
 // connectionFlags say how hosts are reached, and as whom tasks run.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/report"
-	"muster/internal/testenv"
+	"muster/internal/record/report"
+	"muster/test/testenv"
 )
 
 var recordConsole = flag.Bool("record-console", false, "record testdata/console/*.txt from Ansible")

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/term"
 
-	"muster/internal/event"
-	"muster/internal/report"
+	"muster/internal/record/report"
+	"muster/internal/run/event"
 )
 
 // display is the bus's place for the console, which is replaced as settings and flags become known.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/doctor"
-	"muster/internal/engine"
-	"muster/internal/report"
+	"muster/internal/inspect/doctor"
+	"muster/internal/record/report"
+	"muster/internal/run/engine"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

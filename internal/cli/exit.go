@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/vault"
+	"muster/internal/base/diag"
+	"muster/internal/base/vault"
+	"muster/internal/run/event"
 )
 
 // Ansible's exit codes, other than those that tell how hosts fared.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/engine"
-	"muster/internal/explain"
-	"muster/internal/report"
+	"muster/internal/inspect/explain"
+	"muster/internal/record/report"
+	"muster/internal/run/engine"
 )
 
 func (a *app) explainCommand() *cobra.Command {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/config"
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/kvargs"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/config"
+	"muster/internal/project/kvargs"
+	"muster/internal/run/event"
 )
 
 func (w *workspace) readExtraVars() (*value.Dict, error) {

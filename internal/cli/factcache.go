@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"muster/internal/diag"
-	"muster/internal/inventory"
-	"muster/internal/playbook"
-	"muster/internal/value"
-	"muster/internal/vars"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/inventory"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
 )
 
 // factCache returns nil when facts last only as long as the run.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/inventory"
-	"muster/internal/inventory/listing"
-	"muster/internal/report"
+	"muster/internal/project/inventory"
+	"muster/internal/project/inventory/listing"
+	"muster/internal/record/report"
 )
 
 type inventoryFlags struct {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/shellwords"
-	"muster/internal/testenv"
+	"muster/internal/py/shellwords"
+	"muster/test/testenv"
 )
 
 var recordInventory = flag.Bool("record-inventory", false, "rewrite testdata/inventory/answers.txt from ansible-inventory")

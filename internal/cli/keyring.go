@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/datafile/textfile"
-	"muster/internal/diag"
-	"muster/internal/vault"
+	"muster/internal/base/diag"
+	"muster/internal/base/textfile"
+	"muster/internal/base/vault"
 )
 
 // vaultFlags say where vault passwords come from.

@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/registry"
-	"muster/internal/engine"
-	"muster/internal/lockfile"
-	"muster/internal/preflight"
-	"muster/internal/preflight/check"
-	"muster/internal/preflight/summary"
-	"muster/internal/report"
+	"muster/internal/inspect/preflight"
+	"muster/internal/inspect/preflight/check"
+	"muster/internal/inspect/preflight/summary"
+	"muster/internal/record/report"
+	"muster/internal/run/engine"
 )
 
 type lockFlags struct {

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"muster/internal/bridge"
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/report"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/record/report"
+	"muster/internal/run/bridge"
+	"muster/internal/run/event"
 )
 
 // outputFlags say how a run is shown and recorded.

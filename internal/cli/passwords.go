@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/config"
-	"muster/internal/datafile/textfile"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
+	"muster/internal/base/textfile"
+	"muster/internal/project/config"
 )
 
 // passwordFlags say where the passwords for logging in and for become come from.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/config"
-	"muster/internal/event"
+	"muster/internal/project/config"
+	"muster/internal/run/event"
 )
 
 func TestPasswords(t *testing.T) {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/action/artifacts"
 	"muster/internal/artifact"
-	"muster/internal/bundle"
-	"muster/internal/engine"
-	"muster/internal/event"
-	"muster/internal/lockfile"
-	"muster/internal/report"
+	"muster/internal/artifact/bundle"
+	"muster/internal/artifact/lockfile"
+	"muster/internal/record/report"
+	"muster/internal/run/action/artifacts"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
 )
 
 const (

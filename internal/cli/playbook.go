@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/content"
-	"muster/internal/engine"
-	"muster/internal/playbook"
+	"muster/internal/project/content"
+	"muster/internal/project/playbook"
+	"muster/internal/run/engine"
 )
 
 type playbookFlags struct {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/engine"
-	"muster/internal/playbook"
-	"muster/internal/report"
-	"muster/internal/value"
-	"muster/internal/vars"
+	"muster/internal/base/value"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/record/report"
+	"muster/internal/run/engine"
 )
 
 // listPlaybooks serves --syntax-check, --list-hosts, --list-tasks and --list-tags.

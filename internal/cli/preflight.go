@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/action"
-	"muster/internal/engine"
-	"muster/internal/event"
-	"muster/internal/playbook"
-	"muster/internal/preflight"
-	"muster/internal/preflight/check"
-	"muster/internal/preflight/find"
-	"muster/internal/preflight/summary"
-	"muster/internal/report"
+	"muster/internal/inspect/preflight"
+	"muster/internal/inspect/preflight/check"
+	"muster/internal/inspect/preflight/find"
+	"muster/internal/inspect/preflight/summary"
+	"muster/internal/project/playbook"
+	"muster/internal/record/report"
+	"muster/internal/run/action"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
 )
 
 // Preflight's own exit codes, which Ansible does not use.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"muster/internal/report"
+	"muster/internal/record/report"
 )
 
 // prompt asks for a line. A hidden one is read from the terminal even when standard input is redirected.

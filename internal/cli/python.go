@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 
-	"muster/internal/bridge"
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/report"
+	"muster/internal/base/diag"
+	"muster/internal/record/report"
+	"muster/internal/run/bridge"
+	"muster/internal/run/event"
 )
 
 // openPython prepares the bridge, which starts no process until a plugin is used.

@@ -6,13 +6,13 @@ import (
 	"os"
 	"time"
 
-	"muster/internal/ara"
-	"muster/internal/config"
-	"muster/internal/datafile"
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/history"
-	"muster/internal/history/keep"
+	"muster/internal/base/diag"
+	"muster/internal/project/config"
+	"muster/internal/project/datafile"
+	"muster/internal/record/ara"
+	"muster/internal/record/history"
+	"muster/internal/record/history/keep"
+	"muster/internal/run/event"
 )
 
 // interruptedGrace is how long an interrupted run still waits for an ARA server.

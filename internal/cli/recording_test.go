@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/config"
+	"muster/internal/project/config"
 )
 
 // playHere writes files into a new working directory, and returns the command line that runs site.yml there.

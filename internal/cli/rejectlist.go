@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"muster/internal/diag"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
 )
 
 const systemRejectList = "/etc/ansible/plugin_filters.yml"

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/bridge"
-	"muster/internal/compat"
-	"muster/internal/event"
-	"muster/internal/report"
+	"muster/internal/base/compat"
+	"muster/internal/record/report"
+	"muster/internal/run/bridge"
+	"muster/internal/run/event"
 )
 
 func (a *app) commands() []*cobra.Command {

@@ -12,16 +12,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"muster/internal/action"
-	"muster/internal/action/catalog"
 	"muster/internal/artifact"
-	"muster/internal/engine"
-	"muster/internal/event"
-	"muster/internal/module/builtin"
-	"muster/internal/playbook"
-	"muster/internal/remote"
-	"muster/internal/value"
-	"muster/internal/vars"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module/builtin"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/run/action"
+	"muster/internal/run/action/catalog"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
 )
 
 // runFlags are those of every command that runs tasks on hosts.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/config"
-	"muster/internal/history"
-	"muster/internal/report"
-	"muster/internal/web"
+	"muster/internal/project/config"
+	"muster/internal/record/history"
+	"muster/internal/record/report"
+	"muster/internal/record/web"
 )
 
 func (a *app) runsCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/config"
-	"muster/internal/event/eventtest"
-	"muster/internal/history"
-	"muster/internal/history/keep/keeptest"
+	"muster/internal/project/config"
+	"muster/internal/record/history"
+	"muster/internal/record/history/keep/keeptest"
+	"muster/internal/run/event/eventtest"
 )
 
 func recordRuns(t *testing.T, count int) {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/config"
-	"muster/internal/diag"
-	"muster/internal/history"
-	"muster/internal/web"
+	"muster/internal/base/diag"
+	"muster/internal/project/config"
+	"muster/internal/record/history"
+	"muster/internal/record/web"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"muster/internal/report"
-	"muster/internal/transport"
+	"muster/internal/connect/transport"
+	"muster/internal/record/report"
 )
 
 // controllingTerminal is where ssh itself would ask, whatever the standard streams are.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"muster/internal/diag"
-	"muster/internal/value"
-	"muster/internal/vault"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/base/vault"
 )
 
 // vaultRun is one use of `muster vault`, with the flags of all its commands.

@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"muster/internal/shellwords"
-	"muster/internal/vault"
+	"muster/internal/base/vault"
+	"muster/internal/py/shellwords"
 )
 
 func (v *vaultRun) create(ctx context.Context, paths []string) error {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"muster/internal/config"
-	"muster/internal/datafile/textfile"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
+	"muster/internal/base/textfile"
+	"muster/internal/project/config"
 )
 
 // access says who may read a file that replaceFile writes.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 func vaultFolder(t *testing.T) {

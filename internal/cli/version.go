@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/event"
-	"muster/internal/remote/agents"
-	"muster/internal/report"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote/agents"
+	"muster/internal/record/report"
+	"muster/internal/run/event"
 )
 
 func (a *app) versionCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 const registryAddress = "127.0.0.1:5000"

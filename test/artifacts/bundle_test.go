@@ -20,7 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	. "muster/internal/artifact/imagetest"
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 const bundledPlay = `

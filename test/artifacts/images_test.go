@@ -23,7 +23,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	. "muster/internal/artifact/imagetest"
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // depot is a world whose hosts run podman (h1), Docker (h2), containerd (h3) and containerd on arm64 (h4),

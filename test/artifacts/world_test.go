@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // world is a fleet, a controller's home, and a server on the controller that notes what it is asked.

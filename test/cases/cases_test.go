@@ -29,8 +29,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/shellwords"
-	"muster/internal/testenv"
+	"muster/internal/py/shellwords"
+	"muster/test/testenv"
 )
 
 var record = flag.Bool("record", false, "write the expected files from the reference Ansibles")

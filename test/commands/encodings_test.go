@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"muster/internal/vault"
+	"muster/internal/base/vault"
 )
 
 const bom = "\ufeff"

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 func TestTheReadmeExampleConverges(t *testing.T) {

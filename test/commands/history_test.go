@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/history"
+	"muster/internal/record/history"
 )
 
 // recordedProject keeps its history open, so that the write-ahead log stays to be searched.

@@ -3,7 +3,7 @@ package commands
 import (
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 func debugged(t *testing.T, task, commands string) result {

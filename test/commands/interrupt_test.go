@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // slow says that it has started, and waits for leave. It then prints more than a pipe holds, and says that it has finished.

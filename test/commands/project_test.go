@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // project is a folder of files in which muster runs, with no Ansible in reach.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // releases serves /NAME as the text NAME, and /NAME.tar as an archive with that text in `tool` and in `only-NAME`.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 var record = flag.Bool("record", false, "run Ansible, and store what it leaves as the expectation")

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 const playbook = `

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/action/catalog"
-	"muster/internal/module"
-	"muster/internal/module/builtin"
-	"muster/internal/testenv"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/builtin"
+	"muster/internal/run/action/catalog"
+	"muster/test/testenv"
 )
 
 var update = flag.Bool("update", false, "write docs/modules.md")

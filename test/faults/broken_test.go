@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/remote"
-	"muster/internal/testenv"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/test/testenv"
 )
 
 type object = map[string]any

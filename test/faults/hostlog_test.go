@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 func TestEachCallLeavesALineInTheJournal(t *testing.T) {

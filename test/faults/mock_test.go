@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/agent/launch"
-	"muster/internal/module"
-	"muster/internal/module/files"
-	"muster/internal/value"
-	"muster/internal/wire"
+	"muster/internal/base/value"
+	"muster/internal/host/agent/launch"
+	"muster/internal/host/module"
+	"muster/internal/host/module/files"
+	"muster/internal/host/wire"
 )
 
 // mockVariable makes the test binary, which muster starts in the place of ssh, act as a broken host.

@@ -5,7 +5,7 @@ package faults_test
 import (
 	"testing"
 
-	"muster/internal/shellwords"
+	"muster/internal/py/shellwords"
 )
 
 func TestAnotherUserOnTheHost(t *testing.T) {

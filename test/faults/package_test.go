@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // buildSlowPackage makes one whose postinst waits for leave, and then prints more than a pipe holds.

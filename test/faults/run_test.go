@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // hangLimit is far above every time-out in use, so that only a real hang reaches it on a busy machine.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/testenv"
+	"muster/test/testenv"
 )
 
 // layers reads the table in the document, and returns each package's row.

@@ -20,10 +20,10 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/module"
-	"muster/internal/module/builtin"
-	"muster/internal/value"
-	"muster/internal/yaml"
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/builtin"
+	"muster/internal/py/yaml"
 )
 
 type testCase struct {

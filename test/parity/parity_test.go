@@ -13,9 +13,9 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/shellwords"
-	"muster/internal/testenv"
-	"muster/internal/value"
+	"muster/internal/base/value"
+	"muster/internal/py/shellwords"
+	"muster/test/testenv"
 )
 
 // TestParity plays each case with the native module and with Ansible's, and compares results and states.

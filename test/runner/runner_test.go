@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/shellwords"
-	"muster/internal/testenv"
+	"muster/internal/py/shellwords"
+	"muster/test/testenv"
 )
 
 var record = flag.Bool("record", false, "store the events that Debian's Ansible gives as the expectation")

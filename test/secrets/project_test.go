@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/testenv"
-	"muster/internal/vault"
+	"muster/internal/base/vault"
+	"muster/test/testenv"
 )
 
 // project is a folder in which muster runs. What muster keeps goes to its home.

@@ -17,7 +17,7 @@ import (
 
 	"muster/internal/app/spec"
 	"muster/internal/artifact/store"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // repository is where a catalog is kept.

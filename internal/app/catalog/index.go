@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"muster/internal/app/spec"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 const indexVersion = 1

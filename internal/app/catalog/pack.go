@@ -21,7 +21,7 @@ import (
 
 	"muster/internal/app/spec"
 	"muster/internal/artifact/store"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // packer writes OCI documents into the store. The same folder always gives the same digests.

@@ -16,7 +16,7 @@ import (
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // Registries logs in to registries, once for each repository.

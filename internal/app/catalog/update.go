@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // A registry cannot compare and swap, so no tag is ever written twice. The index is the tag index.N with the highest N.

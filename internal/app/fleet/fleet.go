@@ -13,13 +13,13 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/app/spec"
-	"muster/internal/diag"
-	"muster/internal/engine"
-	"muster/internal/module"
-	"muster/internal/module/unit"
-	"muster/internal/platform"
-	"muster/internal/remote"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/platform"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module"
+	"muster/internal/host/module/unit"
+	"muster/internal/run/engine"
 )
 
 // The inventory variables that describe a model.

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/diag"
-	"muster/internal/module"
-	"muster/internal/module/unit"
+	"muster/internal/base/diag"
+	"muster/internal/host/module"
+	"muster/internal/host/module/unit"
 )
 
 // A host lets go of a lock when its connection closes or, if the controller vanishes without that, after lockPatience.

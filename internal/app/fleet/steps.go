@@ -9,11 +9,11 @@ import (
 	"muster/internal/app"
 	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
-	"muster/internal/diag"
-	"muster/internal/event"
-	"muster/internal/module/unit"
-	"muster/internal/playbook"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/host/module/unit"
+	"muster/internal/project/playbook"
+	"muster/internal/run/event"
 )
 
 // archiveVariable holds the controller's path of a unit's files.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // system is an operating system that units may run on.

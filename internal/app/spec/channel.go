@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // DefaultTrack is the track of a channel that names none.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // Constraints are what a host needs to become a unit. A zero field asks for nothing.

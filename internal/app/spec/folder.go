@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/diag"
+	"muster/internal/base/diag"
 )
 
 // Step is one of the task files of an application's role.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/diag"
-	"muster/internal/value"
-	"muster/internal/yaml"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/py/yaml"
 )
 
 // ManifestFile describes the application whose folder it is in.

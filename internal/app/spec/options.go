@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/diag"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
 )
 
 // Option is one setting of an application. Values are kept as text, and typed when a step reads them.

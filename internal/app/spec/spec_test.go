@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/diag"
-	"muster/internal/value"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
 )
 
 // outcome is a value's text, or its error's.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/shellwords"
+	"muster/internal/py/shellwords"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"muster/internal/module/download"
+	"muster/internal/host/module/download"
 )
 
 // Patience says how hard to try. The zero value suits a deployment.

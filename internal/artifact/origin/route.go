@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/module"
+	"muster/internal/host/module"
 )
 
 // Route is where requests leave from. The zero value is the controller.

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"muster/internal/artifact/origin"
-	"muster/internal/module/download"
+	"muster/internal/host/module/download"
 )
 
 // stallLimit is how long a registry may stay silent.

@@ -14,8 +14,8 @@ import (
 	"github.com/docker/cli/cli/config/configfile"
 	"github.com/google/go-containerregistry/pkg/authn"
 
-	"muster/internal/datafile/textfile"
-	"muster/internal/diag"
+	"muster/internal/base/diag"
+	"muster/internal/base/textfile"
 )
 
 // Access is what one task says about reaching its registry. The zero value leaves it all to the Settings.

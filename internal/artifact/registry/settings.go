@@ -14,7 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"muster/internal/artifact/origin"
-	"muster/internal/config"
+	"muster/internal/project/config"
 )
 
 // Settings say how registries are reached.

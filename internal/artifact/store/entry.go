@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/credential"
+	"muster/internal/base/credential"
 )
 
 // Kind tells files from images.

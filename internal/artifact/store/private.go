@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/credential"
+	"muster/internal/base/credential"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/credential"
-	"muster/internal/module/download"
+	"muster/internal/base/credential"
+	"muster/internal/host/module/download"
 )
 
 // ErrNotModified says that the copy at hand is current.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"muster/internal/artifact/origin"
-	"muster/internal/credential"
-	"muster/internal/module/download"
-	"muster/internal/value"
+	"muster/internal/base/credential"
+	"muster/internal/base/value"
+	"muster/internal/host/module/download"
 )
 
 // Client makes requests along one route. The zero value works.

@@ -1,0 +1,28 @@
+package lockfile
+
+import (
+	"context"
+
+	"muster/internal/artifact"
+	"muster/internal/artifact/registry"
+	"muster/internal/artifact/store"
+	"muster/internal/host/module/download"
+)
+
+// Fetch asks for the entry's reference from the controller, with no task's credentials. The fetcher's pins decide
+// which digest that comes to. An image's layers are fetched only if whole is set.
+func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool) (store.Entry, error) {
+	if e.Kind == store.File {
+		return fetcher.File(ctx, artifact.Use{}, artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure)})
+	}
+	reference, err := registry.Parse(e.Reference)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	request := artifact.ImageRequest{Reference: reference, Platform: e.Platform, Access: registry.Access{Insecure: e.Insecure}}
+	found, err := fetcher.Image(ctx, artifact.Use{}, request)
+	if err == nil && whole {
+		err = fetcher.Layers(ctx, artifact.Use{}, request, found)
+	}
+	return found, err
+}

@@ -1,0 +1,85 @@
+package value
+
+import (
+	"slices"
+
+	"muster/internal/base/diag"
+)
+
+// List is a Python list or tuple. Reading a nil *List finds it empty.
+type List struct {
+	items []Value
+	lazy  *laziness
+	Pos   diag.Pos
+	Tuple bool
+}
+
+// NewList returns a list that takes ownership of items.
+func NewList(items ...Value) *List { return &List{items: items} }
+
+// NewTuple returns a tuple that takes ownership of items.
+func NewTuple(items ...Value) *List { return &List{items: items, Tuple: true} }
+
+// Strings returns a list of plain strings.
+func Strings(texts []string) *List {
+	items := make([]Value, len(texts))
+	for i, text := range texts {
+		items[i] = String(text)
+	}
+	return &List{items: items}
+}
+
+func (l *List) TypeName() string {
+	if l.Tuple {
+		return "tuple"
+	}
+	return "list"
+}
+
+// Len returns the number of items without evaluating any.
+func (l *List) Len() int {
+	if l == nil {
+		return 0
+	}
+	return len(l.items)
+}
+
+// At returns item i, evaluating only that one.
+func (l *List) At(i int) Value {
+	if l.lazy == nil {
+		return l.items[i]
+	}
+	return l.lazy.read(i, l.items[i])
+}
+
+// Items returns every item. The caller must not change the slice.
+func (l *List) Items() []Value {
+	if l == nil {
+		return nil
+	}
+	if l.lazy != nil {
+		items := make([]Value, len(l.items))
+		for i := range items {
+			items[i] = l.At(i)
+		}
+		l.items, l.lazy = items, nil
+	}
+	return l.items[:len(l.items):len(l.items)]
+}
+
+// Append adds items at the end.
+func (l *List) Append(items ...Value) {
+	l.Items()
+	l.items = append(l.items, items...)
+}
+
+// Replace makes items the list's content.
+func (l *List) Replace(items []Value) { l.items, l.lazy = items, nil }
+
+// Copy returns a shallow copy that may be changed.
+func (l *List) Copy() *List {
+	if l == nil {
+		return NewList()
+	}
+	return &List{items: slices.Clone(l.Items()), Pos: l.Pos, Tuple: l.Tuple}
+}

@@ -1,0 +1,143 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"muster/internal/connect/remote/turn"
+	"muster/internal/host/agent"
+	"muster/internal/host/agent/launch"
+	"muster/internal/host/module"
+	"muster/internal/host/wire"
+)
+
+// maxReplacements bounds how often one call moves to a new agent because the last one would not take it.
+const maxReplacements = 8
+
+// Session runs things on one target, from any goroutine. It reconnects when the connection has been
+// reset or lost, but never sends again a request that may have run.
+type Session struct {
+	pool   *Pool
+	target Target
+}
+
+// Target returns where the session runs things.
+func (s *Session) Target() Target { return s.target }
+
+// Call runs a module in one round trip. Ending ctx stops only a module that is Stoppable: any other
+// is left to finish on the host.
+// Every string in the response is marked Unsafe.
+func (s *Session) Call(ctx context.Context, req *module.Request) (response *module.Response, err error) {
+	for response, err = range s.CallBatch(ctx, []*module.Request{req}) {
+	}
+	return response, err
+}
+
+// CallBatch runs modules in order, in one round trip. It stops after an error or a declined request.
+// Leaving the loop cancels the rest, but the host may have run further by then.
+// A request that turns out to need a fork is sent again, with those after it, once the turn of ctx has one.
+func (s *Session) CallBatch(ctx context.Context, requests []*module.Request) iter.Seq2[*module.Response, error] {
+	return func(yield func(*module.Response, error) bool) {
+		for rest := requests; len(rest) > 0; {
+			declined, err := s.send(ctx, rest, func(response *module.Response) bool {
+				rest = rest[1:]
+				return yield(response, nil)
+			})
+			switch {
+			case err == nil && declined == nil:
+				return
+			case err == nil && declined.Declined == module.NeedsFork && rest[0].NoFork:
+				err = turn.Of(ctx).TakeFork(ctx)
+			case err == nil:
+				yield(declined, nil)
+				return
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+// send makes one round trip. It gives answer each result, and returns the response that declines, if there is one.
+func (s *Session) send(ctx context.Context, requests []*module.Request, answer func(*module.Response) bool) (declined *module.Response, err error) {
+	own, traits := turn.Of(ctx), agent.Traits(requests...)
+	// A background job could not ask for a fork later.
+	if traits.MayNeedFork() && requests[0].Async != nil {
+		if err := own.TakeFork(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if traits.Forked {
+		s = s.detached()
+	}
+	err = s.withLease(ctx, func(l *lease) error {
+		if l.noAgent != nil {
+			return l.noAgent
+		}
+		call, noFork := turn.Working, traits.MayNeedFork() && !own.TryFork()
+		if traits.Stoppable {
+			call = turn.Stoppable
+		} else if noFork && traits.Forked {
+			call = turn.Looking
+		}
+		end, err := own.Begin(call)
+		if err != nil {
+			return err
+		}
+		defer end()
+		for _, req := range requests {
+			req.NoFork = noFork
+			l.trace("AGENT: EXEC", req.Module)
+		}
+		for response, err := range l.client.Call(wire.WithWindDown(ctx, own.Run()), l.route(), requests) {
+			if err == nil && response.Declined != "" {
+				declined = response
+			} else if err != nil || !answer(response) {
+				return err
+			}
+		}
+		return nil
+	})
+	return declined, err
+}
+
+// detached returns the session for work that must survive muster. On a local connection, that takes another process.
+func (s *Session) detached() *Session {
+	if !s.target.IsLocal() || s.target.Becomes() || !actsAsAgent.Load() {
+		return s
+	}
+	apart := *s
+	apart.target.Become = Become{Method: launch.SameUser, Dir: s.pool.options.LocalDir}
+	return &apart
+}
+
+// withLease calls use, and again with a new agent for as long as its error proves that nothing ran.
+func (s *Session) withLease(ctx context.Context, use func(*lease) error) error {
+	for attempt := 1; ; attempt++ {
+		again, err := s.useOnce(ctx, use, attempt < maxReplacements)
+		if !again {
+			return err
+		}
+	}
+}
+
+func (s *Session) useOnce(ctx context.Context, use func(*lease) error, mayRetry bool) (again bool, err error) {
+	l, err := s.pool.lease(ctx, s.target)
+	if err != nil {
+		return false, err
+	}
+	defer l.release()
+	err = use(l)
+	if errors.Is(err, wire.ErrOutdated) {
+		l.outdate()
+	} else if errors.Is(err, wire.ErrWoundDown) {
+		return false, turn.Of(ctx).Proceed()
+	}
+	if mayRetry && (errors.Is(err, wire.ErrOutdated) || errors.Is(err, wire.ErrNotSent)) {
+		return true, nil
+	}
+	return false, l.explain(ctx, err)
+}

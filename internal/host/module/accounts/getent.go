@@ -1,0 +1,96 @@
+package accounts
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+)
+
+type getentArgs struct {
+	Database string             `arg:"database,required"`
+	Key      module.Opt[string] `arg:"key"`
+	Service  module.Opt[string] `arg:"service"`
+	Split    string             `arg:"split"`
+	FailKey  bool               `arg:"fail_key" default:"true"`
+}
+
+// Getent reads a name service database into the fact getent_DATABASE.
+func Getent() *module.Module { return module.Define("ansible.builtin.getent", planGetent).Stoppable() }
+
+func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan, error) {
+	if a.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {
+		a.Split = ":"
+	}
+	out, err := a.query(ctx, h)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	records := parseRecords(out.Stdout, a.Split)
+	result := module.Result{Facts: value.NewDict().Set("getent_"+a.Database, records)}
+	switch out.RC {
+	case 0:
+	case 1:
+		err = errors.New("Missing arguments, or database unknown.")
+	case 2:
+		records.Set(a.Key.Value, value.None)
+		if result.Msg = "One or more supplied key could not be found in the database."; a.FailKey {
+			err = errors.New(result.Msg)
+		}
+	case 3:
+		err = errors.New("Enumeration not supported on this database.")
+	default:
+		err = errors.New("Unexpected failure!")
+	}
+	return module.Plan{Result: result}, err
+}
+
+// query starts getent only when the local file cannot answer.
+func (a getentArgs) query(ctx context.Context, h *module.Host) (module.Outcome, error) {
+	if (a.Database == "passwd" || a.Database == "group") && a.Key.Set && !a.Service.Set {
+		if slices.Index(sources(a.Database), "files") == 0 {
+			for _, e := range localEntries(a.Database) {
+				if e[colName] == a.Key.Value {
+					return module.Outcome{Stdout: strings.Join(e, ":")}, nil
+				}
+			}
+		}
+	}
+	getent, err := h.LookPath("getent")
+	if err != nil {
+		return module.Outcome{}, err
+	}
+	c := commandLine{getent}
+	c.add(a.Service.Set, "-s", a.Service.Value)
+	c.add(true, a.Database)
+	c.add(a.Key.Set, a.Key.Value)
+	return h.Exec(ctx, c...)
+}
+
+// parseRecords maps each line's first field to its others, or to a list of those when the name is repeated.
+func parseRecords(text, separator string) *value.Dict {
+	records, repeated := value.NewDict(), map[string]bool{}
+	for line := range strings.Lines(text) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		}
+		if separator != "" {
+			fields = strings.Split(strings.TrimSuffix(line, "\n"), separator)
+		}
+		name, rest := fields[0], value.Strings(fields[1:])
+		switch earlier := records.List(name); {
+		case earlier == nil:
+			records.Set(name, rest)
+		case repeated[name]:
+			earlier.Append(rest)
+		default:
+			repeated[name] = true
+			records.Set(name, value.NewList(earlier, rest))
+		}
+	}
+	return records
+}

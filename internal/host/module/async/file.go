@@ -1,0 +1,79 @@
+// Package async keeps the result files of background jobs, in the form that Ansible's modules read and write.
+package async
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+)
+
+// DefaultDir is where jobs are kept unless async_dir says otherwise.
+const DefaultDir = "~/.ansible_async"
+
+// File is the result file of the job that this process runs.
+type File struct{ id, path string }
+
+// Create records that a job has started.
+func Create(h *module.Host, dir string) (*File, error) {
+	dir = h.Expand(cmp.Or(dir, DefaultDir))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("could not create directory: %s - %w", dir, err)
+	}
+	id := fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid())
+	f := &File{id: id, path: filepath.Join(dir, id)}
+	return f, f.write(f.running())
+}
+
+func (f *File) running() *value.Dict {
+	return value.NewDict().Set("started", value.Bool(true)).Set("finished", value.Bool(false)).Set("ansible_job_id", value.String(f.id))
+}
+
+// Started returns the result of the task that started the job.
+func (f *File) Started(classic bool) *value.Dict {
+	result := f.running().Set("results_file", value.String(f.path)).Set("failed", flag(false, classic))
+	return withProgress(result, false, classic).Set("changed", value.Bool(true))
+}
+
+// Finish records the module's result or, failing that, why it could not be recorded.
+func (f *File) Finish(result *value.Dict) {
+	if err := f.write(result); err != nil {
+		_ = f.write(module.FailedResult(fmt.Errorf("cannot record the job's result: %w", err)))
+	}
+}
+
+// Discard removes the file of a job that did nothing.
+func (f *File) Discard() { os.Remove(f.path) }
+
+// write never lets a reader see half a result.
+func (f *File) write(content *value.Dict) error {
+	text, err := value.JSON(content, value.JSONOptions{ASCII: true})
+	if err != nil {
+		return err
+	}
+	draft := f.path + ".tmp"
+	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
+		return errors.Join(err, os.Remove(draft))
+	}
+	return os.Rename(draft, f.path)
+}
+
+func withProgress(result *value.Dict, finished, classic bool) *value.Dict {
+	return result.Set("started", flag(true, classic)).Set("finished", flag(finished, classic))
+}
+
+// flag is 0 or 1 in the classic profile.
+func flag(set, classic bool) value.Value {
+	switch {
+	case !classic:
+		return value.Bool(set)
+	case set:
+		return value.Int(1)
+	}
+	return value.Int(0)
+}

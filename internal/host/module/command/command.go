@@ -1,0 +1,183 @@
+// Package command is the module behind the command and shell tasks.
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+
+	"muster/internal/host/module"
+	"muster/internal/host/module/fileops"
+	"muster/internal/py/shellwords"
+)
+
+type args struct {
+	Raw             module.Opt[string]   `arg:"_raw_params"`
+	UsesShell       bool                 `arg:"_uses_shell" default:"false"`
+	Cmd             module.Opt[string]   `arg:"cmd"`
+	Argv            module.Opt[[]string] `arg:"argv"`
+	Chdir           module.Path          `arg:"chdir"`
+	Executable      string               `arg:"executable"`
+	ExpandVars      bool                 `arg:"expand_argument_vars" default:"true"`
+	Creates         module.Path          `arg:"creates"`
+	Removes         module.Path          `arg:"removes"`
+	Stdin           string               `arg:"stdin"`
+	StdinAddNewline bool                 `arg:"stdin_add_newline" default:"true"`
+	StripEmptyEnds  bool                 `arg:"strip_empty_ends" default:"true"`
+}
+
+type report struct {
+	Stdout string `key:"stdout"`
+	Stderr string `key:"stderr"`
+	RC     *int   `key:"rc"`
+	// Cmd is text for a shell, and otherwise a list of words.
+	Cmd   any     `key:"cmd"`
+	Start *string `key:"start"`
+	End   *string `key:"end"`
+	Delta *string `key:"delta"`
+	Msg   string  `key:"msg"`
+}
+
+// Command runs a program, or a shell's command line when _uses_shell is set.
+// Output is copied, as it comes, to the request's "stdout" and "stderr" streams when it has them.
+func Command() *module.Module { return module.Define("ansible.builtin.command", plan).Forked() }
+
+func (a args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
+
+func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
+	if err := a.checkSource(h.Classic); err != nil {
+		return module.Plan{}, err
+	}
+	r := &report{}
+	argv, err := a.words(h, r)
+	if err != nil {
+		return module.Plan{}, err
+	}
+	dir := h.Abs(string(a.Chdir))
+	if err := syscall.Access(dir+"/.", 1); err != nil && a.Chdir != "" {
+		return module.Plan{}, chdirFailure(h, a.Chdir, err).With(r)
+	}
+	r.RC = new(0)
+	if reason, stdout := a.reasonToSkip(dir); reason != "" {
+		verb := "Did"
+		if h.Check {
+			verb = "Would"
+		}
+		r.Msg, r.Stdout = verb+" not run command since "+reason, stdout
+		return module.Report(r), nil
+	}
+	r.Msg = "Command would have run if not in check mode"
+	guarded := a.Creates != "" || a.Removes != ""
+	return module.Plan{
+		Result: module.Result{Changed: guarded, Skipped: !guarded, Data: r},
+		Apply: func(ctx context.Context, result *module.Result) error {
+			result.Changed, result.Skipped, r.Msg = true, false, ""
+			return a.run(ctx, h, argv, r)
+		},
+	}, nil
+}
+
+// checkSource asks for exactly one way of giving the command. The profiles word this differently.
+func (a args) checkSource(classic bool) error {
+	given := 0
+	for _, set := range []bool{a.Raw.Set, a.Cmd.Set, a.Argv.Set} {
+		if set {
+			given++
+		}
+	}
+	switch {
+	case !classic && given == 0:
+		return module.Failf("one of the following is required: _raw_params, cmd, argv")
+	case !classic && given > 1:
+		return module.Failf("parameters are mutually exclusive: _raw_params|cmd|argv")
+	case strings.TrimSpace(a.line()) == "" && len(a.Argv.Value) == 0:
+		return module.Failf("no command given").With(report{RC: new(256)})
+	case a.line() != "" && len(a.Argv.Value) > 0:
+		return module.Failf("only command or argv can be given, not both").With(report{RC: new(256)})
+	}
+	return nil
+}
+
+// words returns what to execute, and notes in r the command as the user gave it.
+func (a args) words(h *module.Host, r *report) ([]string, error) {
+	if a.UsesShell {
+		line := a.line()
+		if r.Cmd = line; line == "" {
+			r.Cmd, line = a.Argv.Value, shellwords.Join(a.Argv.Value)
+		}
+		return []string{cmp.Or(a.Executable, "/bin/sh"), "-c", line}, nil
+	}
+	if a.Executable != "" {
+		h.Warn("As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. Not using '%s'.", a.Executable)
+	}
+	words := a.Argv.Value
+	if a.line() != "" {
+		var err error
+		if words, err = shellwords.Split(a.line()); err != nil {
+			return nil, fmt.Errorf("cannot split the command into words: %w", err)
+		}
+	}
+	r.Cmd = words
+	if !a.ExpandVars {
+		return words, nil
+	}
+	expanded := make([]string, len(words))
+	for i, word := range words {
+		expanded[i] = h.Expand(word)
+	}
+	return expanded, nil
+}
+
+func chdirFailure(h *module.Host, dir module.Path, err error) *module.Failure {
+	cause := fmt.Sprintf("%s: b'%s'", fileops.OSError(err), dir)
+	if h.Classic {
+		return module.Failf("Unable to change directory before execution: %s", cause)
+	}
+	return module.Failf("Unable to change directory before execution.").Set("exception", cause)
+}
+
+func (a args) reasonToSkip(dir string) (reason, stdout string) {
+	switch {
+	case a.Creates != "" && globMatches(dir, string(a.Creates)):
+		return fmt.Sprintf("'%s' exists", a.Creates), fmt.Sprintf("skipped, since %s exists", a.Creates)
+	case a.Removes != "" && !globMatches(dir, string(a.Removes)):
+		return fmt.Sprintf("'%s' does not exist", a.Removes), fmt.Sprintf("skipped, since %s does not exist", a.Removes)
+	}
+	return "", ""
+}
+
+func (a args) run(ctx context.Context, h *module.Host, argv []string, r *report) error {
+	if err := h.NeedFork(); err != nil {
+		return err
+	}
+	c := module.Command{Argv: argv, Dir: string(a.Chdir), Stdout: h.Output("stdout"), Stderr: h.Output("stderr")}
+	if input := a.Stdin; input != "" {
+		if a.StdinAddNewline {
+			input += "\n"
+		}
+		c.Stdin = strings.NewReader(input)
+	}
+	start := time.Now()
+	out, err := h.Run(ctx, c)
+	if err != nil {
+		return err
+	}
+	end := time.Now()
+	const layout = "2006-01-02 15:04:05.000000"
+	r.Start, r.End, r.Delta = new(start.Format(layout)), new(end.Format(layout)), new(formatDelta(end.Sub(start)))
+	r.RC, r.Stdout, r.Stderr = &out.RC, out.Stdout, out.Stderr
+	if a.StripEmptyEnds {
+		r.Stdout, r.Stderr = strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")
+	}
+	if out.RC != 0 {
+		return module.Failf("non-zero return code").With(r).Set("changed", true)
+	}
+	return nil
+}
+
+func formatDelta(d time.Duration) string {
+	return fmt.Sprintf("%d:%02d:%02d.%06d", int(d.Hours()), int(d.Minutes())%60, int(d.Seconds())%60, d.Microseconds()%1e6)
+}

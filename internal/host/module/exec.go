@@ -1,0 +1,254 @@
+package module
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"muster/internal/py/shellwords"
+)
+
+const (
+	// quietLimit is how long output is awaited after a command has ended, since a daemon that it started
+	// may hold the pipes open for ever.
+	quietLimit = time.Second
+	// stopLimit is how long a cancelled command has to end before it is killed.
+	stopLimit = 500 * time.Millisecond
+)
+
+// Command is a program to run.
+type Command struct {
+	// Argv[0] is searched for in PATH when it has no slash.
+	Argv []string
+	// Dir is the working folder; empty means the call's.
+	Dir string
+	// Env holds NAME=value entries, laid over the call's environment.
+	Env   []string
+	Stdin io.Reader
+	// Umask is in octal; empty means the agent's.
+	Umask string
+	// Stdout and Stderr, when set, get a copy of the output as it comes.
+	Stdout, Stderr io.Writer
+	// StreamOnly leaves the output out of the Outcome, so that its size costs no memory.
+	StreamOnly bool
+}
+
+// Outcome is how a command ended. RC is minus the signal's number when a signal ended it.
+type Outcome struct {
+	RC     int    `key:"rc"`
+	Stdout string `key:"stdout"`
+	Stderr string `key:"stderr"`
+}
+
+// When returns words if condition holds, for building a command line with slices.Concat.
+func When(condition bool, words ...string) []string {
+	if condition {
+		return words
+	}
+	return nil
+}
+
+// LookPath finds a program in dirs, in PATH or in the sbin folders.
+func (h *Host) LookPath(name string, dirs ...string) (string, error) {
+	dirs = slices.Concat(dirs, filepath.SplitList(h.Getenv("PATH")))
+	for _, dir := range []string{"/sbin", "/usr/sbin", "/usr/local/sbin"} {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	if path, ok := findProgram(name, dirs); ok {
+		return path, nil
+	}
+	return "", fmt.Errorf(`Failed to find required executable "%s" in paths: %s`, name, strings.Join(dirs, ":"))
+}
+
+func findProgram(name string, dirs []string) (string, bool) {
+	for _, dir := range dirs {
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(dir, name)
+		}
+		if info, err := os.Stat(path); dir != "" && err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// Exec is Run for a command that is only its words.
+func (h *Host) Exec(ctx context.Context, argv ...string) (Outcome, error) {
+	return h.Run(ctx, Command{Argv: argv})
+}
+
+// MustRun is Run with a non-zero exit status as a failure, whose msg is the command's stderr.
+func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
+	out, err := h.Run(ctx, c)
+	if err == nil && out.RC != 0 {
+		err = Failf("%s", strings.TrimRight(out.Stderr, " \t\r\n")).With(out).Set("cmd", shellwords.Join(c.Argv))
+	}
+	return out, err
+}
+
+// Run runs a command in a process group of its own, which is killed when ctx ends, as SignalGroup allows.
+// A non-zero exit status is not an error; a command that cannot start is.
+func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
+	out, err := h.run(ctx, c)
+	if ctx.Err() != nil {
+		return out, context.Cause(ctx)
+	}
+	if err != nil {
+		return out, h.startFailure(c, err)
+	}
+	return out, nil
+}
+
+func (h *Host) startFailure(c Command, err error) error {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if !ok {
+		return Failf("Error executing command: %w", err).With(Outcome{RC: 257})
+	}
+	cause := fmt.Sprintf("%s: b'%s'", Errno(errno), c.Argv[0])
+	failure := Failf("Error executing command.").Set("exception", cause)
+	if h.Classic {
+		failure = Failf("%s", cause)
+	}
+	return failure.With(Outcome{RC: int(errno)}).Set("cmd", shellwords.Join(c.Argv))
+}
+
+// Errno words a system error as Python does: "[Errno 2] No such file or directory".
+func Errno(errno syscall.Errno) string {
+	text := errno.Error()
+	return fmt.Sprintf("[Errno %d] %s%s", int(errno), strings.ToUpper(text[:1]), text[1:])
+}
+
+func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
+	cmd, err := h.prepare(ctx, c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var readers sync.WaitGroup
+	captures := [2]capture{{live: c.Stdout, discard: c.StreamOnly}, {live: c.Stderr, discard: c.StreamOnly}}
+	for i := range captures {
+		if err := captures[i].open(); err != nil {
+			return Outcome{}, err
+		}
+		defer captures[i].close()
+	}
+	cmd.Stdout, cmd.Stderr = captures[0].writer, captures[1].writer
+	if err := cmd.Start(); err != nil {
+		return Outcome{}, err
+	}
+	for i := range captures {
+		readers.Go(captures[i].drain)
+	}
+	waitErr := cmd.Wait()
+	// The leader may have ended while others of its group still run.
+	stopWatching := context.AfterFunc(ctx, func() { _ = SignalGroup(cmd.Process.Pid, syscall.SIGKILL) })
+	defer stopWatching()
+	if ctx.Err() != nil {
+		_ = SignalGroup(cmd.Process.Pid, syscall.SIGKILL)
+		return Outcome{}, ctx.Err()
+	}
+	for i := range captures {
+		captures[i].commandEnded()
+	}
+	readers.Wait()
+	if cmd.ProcessState == nil {
+		return Outcome{}, waitErr
+	}
+	return Outcome{RC: exitCode(cmd.ProcessState), Stdout: captures[0].text.String(), Stderr: captures[1].text.String()}, nil
+}
+
+func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
+	if len(c.Argv) == 0 {
+		return nil, errors.New("no command given")
+	}
+	if c.Umask != "" {
+		// A umask belongs to the whole process, so a shell sets it between the fork and the program.
+		c.Argv = slices.Concat([]string{"/bin/sh", "-c", `umask "$0" && exec "$@"`, c.Umask}, c.Argv)
+	}
+	program := c.Argv[0]
+	if !strings.Contains(program, "/") {
+		withEnv := Host{req: &Request{Env: slices.Concat(h.req.Env, c.Env)}}
+		found, ok := findProgram(program, filepath.SplitList(cmp.Or(withEnv.Getenv("PATH"), "/bin:/usr/bin")))
+		if !ok {
+			return nil, syscall.ENOENT
+		}
+		program = h.Abs(found)
+	}
+	cmd := exec.CommandContext(ctx, program)
+	cmd.Args, cmd.Stdin = c.Argv, c.Stdin
+	cmd.Env = append(h.Environ(), c.Env...)
+	cmd.Dir = h.req.Dir
+	if c.Dir != "" {
+		cmd.Dir = h.Abs(c.Dir)
+	}
+	// A session of its own keeps the terminal, and its signals, away from the command.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return SignalGroup(cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = stopLimit
+	return cmd, nil
+}
+
+func exitCode(state *os.ProcessState) int {
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return -int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+// capture collects one output stream of a command.
+type capture struct {
+	reader, writer *os.File
+	live           io.Writer
+	discard        bool
+	text           strings.Builder
+	ended          atomic.Bool
+}
+
+func (c *capture) open() (err error) {
+	c.reader, c.writer, err = os.Pipe()
+	return err
+}
+
+func (c *capture) close() {
+	c.reader.Close()
+	c.writer.Close()
+}
+
+func (c *capture) drain() {
+	c.writer.Close()
+	chunk := make([]byte, 16<<10)
+	for {
+		if c.ended.Load() {
+			c.commandEnded()
+		}
+		n, err := c.reader.Read(chunk)
+		if !c.discard {
+			c.text.Write(chunk[:n])
+		}
+		if c.live != nil && n > 0 {
+			// The copy is a courtesy: the command goes on when its watcher has gone.
+			_, _ = c.live.Write(chunk[:n])
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (c *capture) commandEnded() {
+	c.ended.Store(true)
+	_ = c.reader.SetReadDeadline(time.Now().Add(quietLimit))
+}

@@ -1,0 +1,139 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module/fileops"
+)
+
+// collectLocal reads each NAME.fact in fact_path. One that fails holds the reason in place of its data.
+func collectLocal(p *probe) {
+	local := value.NewDict()
+	for _, file := range p.list(p.factPath) {
+		name, ok := strings.CutSuffix(file, ".fact")
+		if !ok || file[0] == '.' {
+			continue
+		}
+		fact, err := p.localFact(filepath.Join(p.factPath, file))
+		if err != nil {
+			fact = value.String(err.Error())
+			p.host.Warn("%v", err)
+		}
+		local.Set(name, fact)
+	}
+	p.set("local", local)
+}
+
+func (p *probe) localFact(path string) (value.Value, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("Could not stat fact (%s): %s", path, fileops.OSError(err))
+	}
+	var text string
+	if info.Mode()&0o100 == 0 {
+		text = p.read(path)
+	} else if out, err := p.host.Exec(p.ctx, path); err != nil {
+		return nil, fmt.Errorf("Could not execute fact script (%s): %w", path, err)
+	} else if text = out.Stdout; out.RC != 0 {
+		return nil, fmt.Errorf("Failure executing fact script (%s), rc: %d, err: %s", path, out.RC, out.Stderr)
+	}
+	if !utf8.ValidString(text) {
+		return nil, fmt.Errorf(`error loading fact - output of running "%s" was not utf-8`, path)
+	}
+	text = strings.TrimPrefix(text, "\ufeff")
+	if fact, err := value.ParseJSON(text); err == nil {
+		return fact, nil
+	}
+	if fact, ok := parseINI(text); ok {
+		return fact, nil
+	}
+	return nil, fmt.Errorf("error loading facts as JSON or ini - please check content: %s", path)
+}
+
+// parseINI reads the format of Python's configparser: names are lowered, a line that is indented further
+// continues a value, and every section inherits from DEFAULT.
+func parseINI(text string) (*value.Dict, bool) {
+	sections := value.NewDict()
+	var section *value.Dict
+	var option string
+	var optionIndent int
+	for _, line := range lines(text) {
+		content := strings.TrimSpace(line)
+		indent, separator := strings.Index(line, content), strings.IndexAny(content, "=:")
+		switch {
+		case content == "" || content[0] == '#' || content[0] == ';':
+		case option != "" && indent > optionIndent:
+			section.Set(option, value.String(section.Text(option)+"\n"+content))
+		case content[0] == '[' && strings.LastIndex(content, "]") > 1:
+			name := content[1:strings.LastIndex(content, "]")]
+			if sections.Has(name) {
+				return nil, false
+			}
+			section, option = value.NewDict(), ""
+			sections.Set(name, section)
+		case section == nil || separator < 1:
+			return nil, false
+		default:
+			option, optionIndent = strings.ToLower(strings.TrimSpace(content[:separator])), indent
+			if section.Has(option) {
+				return nil, false
+			}
+			section.Set(option, value.String(strings.TrimSpace(content[separator+1:])))
+		}
+	}
+	defaults := cmp.Or(sections.Dict("DEFAULT"), value.NewDict())
+	sections.Delete("DEFAULT")
+	for _, name := range sections.Names() {
+		sections.Set(name, interpolated(defaults.Copy().Update(sections.Dict(name))))
+	}
+	return sections, true
+}
+
+// interpolated replaces %(name)s with the section's option of that name, and %% with a percent sign.
+func interpolated(section *value.Dict) value.Value {
+	replacements := []string{"%%", "%"}
+	for _, name := range section.Names() {
+		replacements = append(replacements, "%("+name+")s", section.Text(name))
+	}
+	replacer := strings.NewReplacer(replacements...)
+	return value.MapStrings(section, func(s value.Str) value.Str { return s.Part(replacer.Replace(s.S)) })
+}
+
+func collectFacter(p *probe) {
+	program, err := p.host.LookPath("facter", "/opt/puppetlabs/bin")
+	if err != nil {
+		return
+	}
+	out, ok := p.run(program, "--puppet", "--json")
+	if !ok {
+		out, ok = p.run(program, "--json")
+	}
+	if ok {
+		p.setForeign("facter", out)
+	}
+}
+
+func collectOhai(p *probe) {
+	if out, ok := p.run("ohai"); ok {
+		p.setForeign("ohai", out)
+	}
+}
+
+// setForeign records another tool's facts under that tool's name.
+func (p *probe) setForeign(tool, output string) {
+	parsed, _ := value.ParseJSON(output)
+	facts, ok := parsed.(*value.Dict)
+	if !ok {
+		p.host.Warn("Failed to parse %s facts", tool)
+		return
+	}
+	for name, fact := range facts.Fields() {
+		p.facts.Set(tool+"_"+strings.ReplaceAll(name, "-", "_"), fact)
+	}
+}

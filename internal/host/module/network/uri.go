@@ -1,0 +1,213 @@
+package network
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/fileops"
+)
+
+type uriArgs struct {
+	URL           string      `arg:"url,required"`
+	Method        string      `arg:"method" default:"GET"`
+	Body          value.Value `arg:"body"`
+	BodyFormat    string      `arg:"body_format" default:"raw" oneof:"form-urlencoded,json,raw,form-multipart"`
+	Src           string      `arg:"src"`
+	Dest          module.Path `arg:"dest"`
+	ReturnContent bool        `arg:"return_content" default:"false"`
+	Redirects     string      `arg:"follow_redirects" default:"safe" oneof:"all,no,none,safe,urllib2,yes"`
+	Creates       module.Path `arg:"creates"`
+	Removes       module.Path `arg:"removes"`
+	StatusCodes   []int       `arg:"status_code" default:"200"`
+	Timeout       int         `arg:"timeout" default:"30"`
+	UnixSocket    module.Path `arg:"unix_socket"`
+	CAPath        module.Path `arg:"ca_path"`
+	Username      string      `arg:"url_username" alias:"user"`
+	Password      string      `arg:"url_password,no_log" alias:"password"`
+	download.Options
+	fileops.Attrs
+
+	// The action consumes this one.
+	RemoteSrc bool `arg:"remote_src" default:"false"`
+}
+
+func (uriArgs) Rules() module.Rules { return module.Rules{Exclusive: [][]string{{"body", "src"}}} }
+
+// URI is ansible.builtin.uri.
+func URI() *module.Module {
+	return fileops.Define("ansible.builtin.uri", planURI).Downloads().WithoutCheckMode()
+}
+
+type caller struct {
+	uriArgs
+	o       *fileops.Ops
+	request download.Request
+	keys    *value.Dict
+}
+
+func planURI(_ context.Context, o *fileops.Ops, a uriArgs) (module.Plan, error) {
+	c := &caller{uriArgs: a, o: o, request: download.Request{
+		Options: a.Options, URL: a.URL, Method: strings.ToUpper(a.Method), Username: a.Username, Password: a.Password,
+		Timeout: time.Duration(a.Timeout) * time.Second, Redirects: a.Redirects,
+		UnixSocket: o.Locate(a.UnixSocket), CAPath: o.Locate(a.CAPath),
+	}}
+	switch method := c.request.Method; {
+	case method == "" || strings.ContainsFunc(method, func(r rune) bool { return r < 'A' || r > 'Z' }):
+		return module.Plan{}, errors.New("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
+	case a.Creates != "" && fileops.Exists(o.Locate(a.Creates)):
+		return module.Report(map[string]string{"stdout": "skipped, since '" + string(a.Creates) + "' exists"}), nil
+	case a.Removes != "" && !fileops.Exists(o.Locate(a.Removes)):
+		return module.Report(map[string]string{"stdout": "skipped, since '" + string(a.Removes) + "' does not exist"}), nil
+	}
+	if info, err := fileops.Stat(o.Locate(a.Dest)); err == nil && info.IsRegular() {
+		c.request.Since = time.Unix(info.Mtim.Unix())
+	}
+	return module.Plan{Apply: c.call}, c.request.Supported()
+}
+
+func (c *caller) call(ctx context.Context, result *module.Result) error {
+	release, err := c.attachBody(ctx)
+	if err != nil {
+		return module.Failf("%w", err).Set("elapsed", 0)
+	}
+	defer release()
+	start := time.Now()
+	reply, err := c.request.Do(ctx, c.o.Host)
+	c.keys = value.NewDict().Set("redirected", value.Bool(false)).Set("url", value.String(c.URL))
+	var status int
+	var msg string
+	if err != nil {
+		if status, msg = -1, err.Error(); c.ReturnContent {
+			c.keys.Set("content", value.String(""))
+		}
+	} else {
+		defer reply.Close()
+		status, msg = reply.Status, reply.Msg()
+		c.describe(reply)
+		if result.Changed, err = c.consume(ctx, reply); err != nil {
+			return module.Failf("HTTP Error while fetching %s: %s", c.URL, download.Cause(err)).Set("status", status)
+		}
+	}
+	// These come last, so that no header can stand in for them.
+	c.keys.Set("msg", value.String(msg)).Set("status", value.Int(status)).Set("changed", value.Bool(result.Changed))
+	c.keys.Set("elapsed", value.Int(time.Since(start).Seconds()))
+	if !slices.Contains(c.StatusCodes, status) {
+		return module.Failf("Status code was %d and not %s: %s", status, value.Repr(value.From(c.StatusCodes)), msg).With(c.keys)
+	}
+	result.Data = c.keys
+	return nil
+}
+
+// describe adds the headers and cookies to the result.
+func (c *caller) describe(reply *download.Reply) {
+	// A server must not steer the play through the keys that the engine reads.
+	reserved := []string{"failed", "skipped", "unreachable", "rc", "warnings", "deprecations", "diff", "invocation", "path", "dest"}
+	for _, name := range slices.Sorted(maps.Keys(reply.Header)) {
+		key := strings.ToLower(strings.ReplaceAll(name, "-", "_"))
+		if !slices.Contains(reserved, key) && !strings.HasPrefix(strings.TrimLeft(key, "_"), "ansible_") {
+			c.keys.Set(key, value.String(strings.Join(reply.Header[name], ", ")))
+		}
+	}
+	base, err := url.Parse(c.URL)
+	if err == nil && c.keys.Has("location") {
+		if absolute, err := base.Parse(c.keys.Text("location")); err == nil {
+			c.keys.Set("location", value.String(absolute.String()))
+		}
+	}
+	if !reply.OK() {
+		return
+	}
+	if err != nil || base.String() != reply.URL {
+		c.keys.Set("redirected", value.Bool(true)).Set("url", value.String(reply.URL))
+	}
+	cookies, pairs := value.NewDict(), []string{}
+	for _, cookie := range reply.Cookies {
+		if cookies.Set(cookie.Name, value.String(cookie.Value)); cookie.MaxAge < 0 {
+			cookies.Delete(cookie.Name)
+		}
+	}
+	for name, content := range cookies.Fields() {
+		pairs = append(pairs, name+"="+value.Text(content))
+	}
+	c.keys.Set("cookies_string", value.String(strings.Join(pairs, "; "))).Set("cookies", cookies)
+}
+
+// consume reads the body, if the result or dest is to have it.
+func (c *caller) consume(ctx context.Context, reply *download.Reply) (changed bool, err error) {
+	mediaType, parameters, _ := mime.ParseMediaType(strings.Split(reply.Header.Get("Content-Type"), ",")[0])
+	kind := mediaType[strings.LastIndexAny(mediaType, "/+")+1:]
+	isJSON := kind == "json" || kind == "javascript"
+	if expectedError := !reply.OK() && slices.Contains(c.StatusCodes, reply.Status); !isJSON && !c.ReturnContent && !expectedError {
+		return c.save(ctx, reply, reply)
+	}
+	data, err := io.ReadAll(reply)
+	if err != nil {
+		return false, err
+	}
+	codec, _ := fileops.CodecNamed(parameters["charset"]) // any other is taken for UTF-8
+	text := codec.Decode(data)
+	if c.ReturnContent {
+		c.keys.Set("content", value.String(text))
+	} else if !isJSON {
+		c.keys.Set("body", value.String(text))
+	}
+	if parsed, err := value.ParseJSON(text); isJSON && err == nil {
+		c.keys.Set("json", parsed)
+	}
+	return c.save(ctx, reply, bytes.NewReader(data))
+}
+
+func (c *caller) save(ctx context.Context, reply *download.Reply, content io.Reader) (changed bool, err error) {
+	if c.Dest == "" {
+		return false, nil
+	}
+	dest := c.o.Locate(c.Dest)
+	if fileops.IsDir(dest) {
+		name, _ := url.PathUnescape(FileName(strings.TrimRight(reply.URL, "/")))
+		dest = fileops.Join(dest, cmp.Or(suggestedName(reply), plainName(name), "index.html"))
+	}
+	c.keys.Set("path", value.String(dest))
+	if !slices.Contains(c.StatusCodes, reply.Status) || reply.Status == http.StatusNotModified {
+		return false, nil
+	}
+	_, err = c.o.Replace(ctx, fileops.Write{Path: dest, Content: content, Attrs: c.Attrs})
+	return true, err
+}
+
+// attachBody gives the request its content. The caller calls release when the request is over.
+func (c *caller) attachBody(ctx context.Context) (release func(), err error) {
+	release = func() {}
+	if c.Src == "" {
+		return release, c.attachText(ctx)
+	}
+	path := c.o.Locate(module.Path(c.o.Expand(c.Src)))
+	if c.o.HasInput(UploadInput(c.Src)) {
+		// The length has to be known before any of it is sent.
+		if path, err = c.o.StageInput(ctx, UploadInput(c.Src)); err != nil {
+			return nil, err
+		}
+		release = func() { os.Remove(path) }
+	}
+	info, err := fileops.Stat(path)
+	if err != nil || !fileops.Readable(path) {
+		release()
+		return nil, errors.New("Unable to open source file " + path)
+	}
+	c.request.BodySize, c.request.Body = info.Size, func() (io.ReadCloser, error) { return os.Open(path) }
+	c.defaultContentType()
+	return release, nil
+}

@@ -1,0 +1,129 @@
+package module
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"muster/internal/base/value"
+)
+
+// Run serves one request. It never panics, and may be called concurrently.
+func Run(ctx context.Context, m *Module, req *Request) *Response {
+	h := NewHost(req)
+	result, err := h.serve(ctx, m)
+	if h.needsFork {
+		return &Response{Declined: NeedsFork}
+	}
+	if errors.Is(err, ErrUsePython) {
+		return &Response{Declined: err.Error()}
+	}
+	if err != nil {
+		result = FailedResult(err)
+	}
+	if h.params != nil {
+		result.Set("invocation", value.NewDict().Set("module_args", h.params))
+	}
+	if len(h.warnings) > 0 {
+		result.Set("warnings", value.Strings(h.warnings))
+	}
+	return &Response{Result: redact(result, h.secrets).(*value.Dict)}
+}
+
+func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = Failf("%s stopped on a bug in muster: %v", m.Name, cause).Set("exception", debug.Stack())
+		}
+	}()
+	if m.raw != nil {
+		h.planned()
+		return m.raw(ctx, h, h.req)
+	}
+	name := cmp.Or(h.req.CalledAs, m.Name)
+	args := reflect.New(m.args).Elem()
+	if err := h.bind(name, args); err != nil {
+		return nil, err
+	}
+	// A call that is made again, with a fork or in Python, is logged then.
+	defer func() {
+		if !h.needsFork && !errors.Is(err, ErrUsePython) {
+			h.logInvocation(m)
+		}
+	}()
+	if h.Check && m.noCheckMode {
+		return Result{Skipped: true, Msg: fmt.Sprintf("remote module (%s) does not support check mode", name)}.Dict(), nil
+	}
+	plan, err := m.plan(ctx, h, args)
+	if err != nil {
+		return nil, err
+	}
+	if m.Traits.Forked && plan.Apply != nil && plan.Result.Changed && !h.Check {
+		if err := h.NeedFork(); err != nil {
+			return nil, err
+		}
+	}
+	if h.HasFork() {
+		h.logInvocation(m)
+	}
+	h.planned()
+	return h.carryOut(ctx, plan)
+}
+
+func (h *Host) planned() {
+	if h.req.Planned != nil {
+		h.req.Planned()
+	}
+}
+
+func (h *Host) bind(name string, args reflect.Value) error {
+	b := binder{host: h, classic: h.Classic}
+	err := b.bind(name, h.req.Args, args)
+	h.params, h.secrets, h.warnings = b.params, b.secrets, b.warnings
+	return err
+}
+
+func (h *Host) carryOut(ctx context.Context, plan Plan) (*value.Dict, error) {
+	var diffs []Diff
+	if h.Diff && plan.Diff != nil {
+		diffs = plan.Diff()
+	}
+	if plan.Apply != nil && (!h.Check || plan.rehearses) {
+		if err := plan.Apply(ctx, &plan.Result); errors.Is(err, ErrUsePython) {
+			// Something may have changed already, so the Python module must not run.
+			return nil, errors.New(err.Error())
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	result := plan.Result.Dict()
+	if len(diffs) == 1 {
+		result.Set("diff", value.From(diffs[0]))
+	} else if len(diffs) > 1 {
+		result.Set("diff", value.From(diffs))
+	}
+	return result, nil
+}
+
+// redact hides the values of no_log options wherever they appear in a result.
+func redact(result value.Value, secrets []string) value.Value {
+	if len(secrets) == 0 {
+		return result
+	}
+	// Longest first, so that a secret that contains another leaves nothing behind.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return value.MapStrings(result, func(s value.Str) value.Str {
+		if slices.Contains(secrets, s.S) {
+			return s.Part("VALUE_SPECIFIED_IN_NO_LOG_PARAMETER")
+		}
+		for _, secret := range secrets {
+			s.S = strings.ReplaceAll(s.S, secret, "********")
+		}
+		return s
+	})
+}

@@ -1,0 +1,262 @@
+// Package doctor says, without connecting to any host, how muster would deal with everything that a playbook uses.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module"
+	"muster/internal/project/content"
+	"muster/internal/project/playbook"
+	"muster/internal/project/plugins"
+	"muster/internal/project/vars"
+	"muster/internal/run/engine"
+	"muster/internal/template/jinja"
+)
+
+// examination is one look at some playbooks.
+type examination struct {
+	*engine.Engine
+	ctx     context.Context
+	plugins *plugins.Registry
+	report  *Report
+	// seen holds the includes, variables and files that have been looked at.
+	seen map[any]bool
+}
+
+// Examine loads the playbooks, and all that they could include.
+func Examine(ctx context.Context, e *engine.Engine, registry *plugins.Registry, names []string) *Report {
+	report := &Report{Version: reportVersion, Profile: e.Profile.Name, CanRun: true, Findings: []*Finding{}, byKey: map[key]*Finding{}}
+	x := &examination{Engine: e, ctx: ctx, plugins: registry, report: report, seen: map[any]bool{}}
+	e.Loader.OnProblem = x.problem
+	e.Loader.OnRemoved = func(pos diag.Pos, removed *playbook.RemovedError) {
+		report.add(Removed, "syntax", removed.Syntax, "Use "+removed.Instead+" instead.", pos)
+	}
+	for _, name := range names {
+		book, err := e.Loader.Load(name)
+		if err != nil {
+			x.problem(err)
+		}
+		for _, play := range book.Plays {
+			x.play(play)
+		}
+	}
+	report.sort()
+	return report
+}
+
+func (x *examination) once(what any) bool {
+	first := !x.seen[what]
+	x.seen[what] = true
+	return first
+}
+
+func (x *examination) problem(err error) {
+	if _, removed := errors.AsType[*playbook.RemovedError](err); removed {
+		x.report.CanRun = false
+		return
+	}
+	kind := "syntax"
+	if errors.Is(err, playbook.ErrUnknownAction) {
+		kind = "module"
+	} else if _, absent := errors.AsType[playbook.NotFoundError](err); absent {
+		kind = "file"
+	}
+	x.report.add(Unsupported, kind, err.Error(), diag.HelpOf(err), diag.PosOf(err))
+}
+
+func (x *examination) play(play *playbook.Play) {
+	x.Vars.SetPlaybookDir(play.Dir)
+	if name, pos := literal(play.Strategy); name != "" && !engine.HasStrategy(name) {
+		x.report.add(Unsupported, "strategy", name, "Use linear, free or host_pinned.", pos)
+	}
+	x.hosts(vars.NewPlay(play))
+	x.steps(play, play.Steps())
+	// Includes may have brought more handlers, and handlers may include.
+	for i := 0; i < len(play.Roles().Handlers); i++ {
+		for _, handler := range play.Roles().Handlers[i] {
+			x.task(play, handler)
+		}
+	}
+}
+
+// hosts looks at the variables that the play's hosts have before any task runs.
+func (x *examination) hosts(play *vars.Play) {
+	var names []string
+	if settings, err := x.Settings(x.ctx, play); err == nil {
+		names, _ = x.Select(settings)
+	}
+	scopes := []*vars.Host{nil}
+	for _, name := range names {
+		scopes = append(scopes, x.Vars.Host(name))
+	}
+	for _, host := range scopes {
+		scope, err := x.Vars.Scope(x.ctx, play, nil, host)
+		if err == nil && host != nil {
+			err = host.Load()
+		}
+		if err != nil {
+			x.problem(err)
+			return
+		}
+		x.variables(scope.Layers())
+	}
+}
+
+func (x *examination) variables(layers []playbook.Layer) {
+	for _, layer := range layers {
+		if !x.once(layer.Vars) {
+			continue
+		}
+		x.templates(layer.Vars, Unchecked)
+		connection, _ := layer.Vars.Get("ansible_connection")
+		method, _ := layer.Vars.Get("ansible_become_method")
+		x.transport("connection", connection)
+		x.transport("become", method)
+	}
+}
+
+// literal returns text that is not a template, or "".
+func literal(v value.Value) (string, diag.Pos) {
+	if text, ok := v.(value.Str); ok && !jinja.IsTemplate(text.S) {
+		return text.S, text.Pos()
+	}
+	return "", diag.Pos{}
+}
+
+func (x *examination) transport(kind string, v value.Value) {
+	name, pos := literal(v)
+	if name == "" {
+		return
+	}
+	_, err := x.Connections.Native(kind, name)
+	if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
+		if _, found, _ := x.Content.ResolvePlugin(content.Kind(kind), name); found {
+			x.report.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
+			return
+		}
+		err = fmt.Errorf("%w, and it is not installed", err)
+	}
+	if err != nil {
+		x.report.add(Unsupported, kind, name, err.Error(), pos)
+	} else {
+		x.report.add(Native, kind, name, "", pos)
+	}
+}
+
+func (x *examination) steps(play *playbook.Play, steps []playbook.Step) {
+	for task := range playbook.Tasks(steps) {
+		x.task(play, task)
+	}
+}
+
+func (x *examination) task(play *playbook.Play, t *playbook.Task) {
+	x.taskTemplates(play, t)
+	if setting := t.Setting(playbook.Connection); setting != nil {
+		x.transport("connection", setting.Value)
+	}
+	if setting := t.Setting(playbook.BecomeMethod); setting != nil {
+		x.transport("become", setting.Value)
+	}
+	switch {
+	case t.Fault != nil:
+		x.problem(t.Fault)
+	case t.Kind == playbook.ActionTask:
+		x.module(t)
+	case t.Kind != playbook.MetaTask && x.once(t.Pos):
+		x.include(play, t)
+	}
+}
+
+func (x *examination) module(t *playbook.Task) {
+	found, pos := t.Resolved, t.Args.Pos.Or(t.Pos)
+	reason := x.NeedsPython(found)
+	switch {
+	case found.Name == "":
+		x.report.add(Unchecked, "module", t.Action.S, "Its name is a template.", pos)
+	case reason == "":
+		x.report.add(Native, "module", found.Name, "", pos)
+		x.options(t)
+	case isForWindows(found):
+		x.report.add(Unsupported, "module", found.Name, "Windows hosts are not supported.", pos)
+	case x.Content.Core() == nil && x.importsAnsible(found):
+		x.report.add(Unsupported, "module", found.Name, "It needs ansible-core, which is not installed: "+reason+".", pos)
+	default:
+		x.report.add(Bridged, "module", found.Name, "", pos)
+	}
+}
+
+func isForWindows(found content.Action) bool {
+	return strings.HasSuffix(found.ModulePath, ".ps1") || strings.HasPrefix(found.Name, "ansible.windows.") || strings.HasPrefix(found.Name, "community.windows.")
+}
+
+// importsAnsible is false for a script or a binary in library/, which runs without ansible-core.
+func (x *examination) importsAnsible(found content.Action) bool {
+	if !found.Local || found.ActionPath != "" {
+		return true
+	}
+	source, err := x.Files.Source(found.ModulePath)
+	return err != nil || strings.Contains(source.Text, "module_utils")
+}
+
+// options finds the misspelt options of a module that takes its arguments as they are.
+func (x *examination) options(t *playbook.Task) {
+	native := x.Modules[t.Resolved.Name]
+	if chosen, hasAction := x.Actions[t.Resolved.Name]; hasAction && !chosen.Wraps || native == nil {
+		return
+	}
+	args := t.Args.Copy()
+	args.Delete("_raw_params")
+	t.ModerniseArgs(args)
+	if fault, ok := errors.AsType[*module.ArgError](native.CheckNames(t.Action.S, args)); ok && !jinja.IsTemplate(fault.Option) {
+		x.report.add(Unsupported, "option", t.Resolved.Name+": "+fault.Option, diag.DidYouMean(fault.Option, fault.Supported), args.KeyPos(fault.Option))
+	}
+}
+
+// include follows a dynamic include: to its target when that is known already, else to every file that could be it.
+func (x *examination) include(play *playbook.Play, t *playbook.Task) {
+	raw := t.Args.Copy()
+	raw.Delete("apply")
+	var choices []*value.Dict
+	if !jinja.IsTemplate(value.Repr(raw)) {
+		choices = append(choices, raw)
+	} else if choices = candidates(t, raw); len(choices) == 0 {
+		if args, err := x.Vars.RenderStatic(x.ctx, play, t, raw); err == nil {
+			choices = append(choices, args.(*value.Dict))
+		} else {
+			x.report.add(Unchecked, "include", value.Text(raw), "Its target depends on the host or on a loop.", t.Pos)
+		}
+	}
+	for _, args := range choices {
+		included, err := x.Loader.Include(play, t, args, nil)
+		if _, absent := errors.AsType[playbook.NotFoundError](err); absent && len(t.When) > 0 {
+			x.report.add(Unchecked, "include", err.Error(), "It fails only if its condition holds.", t.Pos)
+		} else if err != nil {
+			x.problem(err)
+		}
+		x.steps(play, included.Steps)
+	}
+}
+
+// candidates lists the files beside the task that its templated name could match.
+func candidates(t *playbook.Task, args *value.Dict) (choices []*value.Dict) {
+	name := args.Text("_raw_params") + args.Text("file")
+	pattern := regexp.MustCompile(`\{\{.*?\}\}`).ReplaceAllString(strings.TrimPrefix(name, "{{ role_path }}/tasks/"), "*")
+	if t.Kind != playbook.IncludeTasks || t.Role == nil && strings.Trim(pattern, "*.yaml") == "" {
+		return nil
+	}
+	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(t.Pos.Path()), pattern))
+	for _, path := range paths {
+		if extension := filepath.Ext(path); path != t.Pos.Path() && (extension == ".yml" || extension == ".yaml") {
+			choices = append(choices, value.NewDict().Set("file", value.String(path)))
+		}
+	}
+	return choices
+}

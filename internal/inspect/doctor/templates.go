@@ -1,0 +1,155 @@
+package doctor
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/content"
+	"muster/internal/project/playbook"
+	"muster/internal/project/plugins"
+	"muster/internal/template/jinja"
+	"muster/internal/template/jinja/builtin"
+)
+
+// taskTemplates looks at every template that a task could render.
+func (x *examination) taskTemplates(play *playbook.Play, t *playbook.Task) {
+	x.variables(slices.Concat(t.Vars, t.Params))
+	if role := t.Role; role != nil {
+		x.variables(slices.Concat(role.Defaults, role.Vars, role.Params))
+		x.templateFolder(filepath.Join(role.Path, "templates"))
+	}
+	args, conditions := t.Args.Copy(), slices.Concat(t.When, t.ChangedWhen, t.FailedWhen, t.Until)
+	rendered := append([]value.Value{args, t.ArgsTemplate}, t.Environment...)
+	for keyword := range playbook.Keywords {
+		if setting := t.Setting(keyword); setting != nil {
+			rendered = append(rendered, setting.Value)
+		}
+	}
+	if loop := t.Loop; loop != nil {
+		rendered, conditions = append(rendered, loop.Items, loop.Label), append(conditions, loop.BreakWhen...)
+		if loop.With != "" {
+			x.plugin(jinja.Reference{Kind: jinja.LookupName, Name: loop.With, Pos: value.PosOf(loop.Items).Or(t.Pos)})
+		}
+	}
+	switch t.Resolved.Name {
+	case "ansible.builtin.assert":
+		that, _ := args.Delete("that")
+		conditions = append(conditions, that)
+	case "ansible.builtin.validate_argument_spec":
+		args.Delete("argument_spec")
+	case "ansible.builtin.template":
+		x.namedFile(play, t, "templates", "src", x.templateFile)
+	case "ansible.builtin.include_vars":
+		x.namedFile(play, t, "vars", "file", x.varsFile)
+		x.namedFile(play, t, "vars", "_raw_params", x.varsFile)
+	}
+	x.templates(value.NewList(rendered...), Unsupported)
+	x.eachString(value.NewList(conditions...), Unsupported, jinja.ExpressionReferences)
+}
+
+func (x *examination) namedFile(play *playbook.Play, t *playbook.Task, folder, option string, look func(path string)) {
+	given, _ := t.Args.Get(option)
+	if name, _ := literal(given); name != "" {
+		if path, err := content.FindFile(t.SearchPath(play.Dir), folder, name); err == nil {
+			look(path)
+		}
+	}
+}
+
+func (x *examination) varsFile(path string) {
+	if data, err := x.Files.Load(path); err == nil && x.once(path) {
+		x.templates(data, Unchecked)
+	}
+}
+
+func (x *examination) templateFolder(root string) {
+	if !x.once(root) {
+		return
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			x.templateFile(path)
+		}
+		return nil
+	})
+}
+
+func (x *examination) templateFile(path string) {
+	if source, err := x.Files.Source(path); err == nil && x.once(path) {
+		references, err := jinja.FileReferences(source, jinja.FileOptions{})
+		x.references(references, err, Unchecked)
+	}
+}
+
+// templates looks at the templates in a value. broken is the status of one that does not parse,
+// which matters only if it is ever rendered.
+func (x *examination) templates(v value.Value, broken Status) {
+	x.eachString(v, broken, jinja.References)
+}
+
+func (x *examination) eachString(v value.Value, broken Status, read func(value.Str) ([]jinja.Reference, error)) {
+	value.MapStrings(v, func(text value.Str) value.Str {
+		if text.Marks.Has(value.Trusted) && text.S != "" && x.once(text) {
+			references, err := read(text)
+			x.references(references, diag.At(text.Pos(), err), broken)
+		}
+		return text
+	})
+}
+
+func (x *examination) references(references []jinja.Reference, err error, broken Status) {
+	if err != nil {
+		x.report.add(broken, "template", err.Error(), "", diag.PosOf(err))
+	}
+	for _, reference := range references {
+		if reference.Kind != jinja.VariableName && reference.Kind != jinja.TemplateName {
+			x.plugin(reference)
+		}
+	}
+}
+
+func (x *examination) plugin(r jinja.Reference) {
+	kind := string(r.Kind)
+	status, err := x.statusOf(r.Kind, r.Name)
+	if status == Unsupported && r.Kind == jinja.FilterName {
+		if asTest, _ := x.statusOf(jinja.TestName, r.Name); asTest != Unsupported {
+			x.report.add(Removed, "syntax", "The test '"+r.Name+"' as a filter", "Use 'is "+r.Name+"' instead.", r.Pos)
+			x.report.CanRun = x.report.CanRun && x.Profile.TestsAsFilters
+			return
+		}
+	}
+	note := ""
+	if err != nil {
+		note = err.Error()
+	} else if status == Unsupported {
+		note = "No " + kind + " of this name is installed."
+	}
+	x.report.add(status, kind, r.Name, note, r.Pos)
+}
+
+func (x *examination) statusOf(kind jinja.Kind, name string) (Status, error) {
+	origin, err := x.plugins.OriginOf(content.Kind(kind), name)
+	ownedByJinja := kind == jinja.FilterName && builtin.HasFilter(name) || kind == jinja.TestName && builtin.HasTest(name)
+	if err == nil && origin == plugins.Native {
+		return Native, nil
+	}
+	var found bool
+	switch kind {
+	case jinja.FilterName:
+		_, found, err = x.plugins.Filter(name)
+	case jinja.TestName:
+		_, found, err = x.plugins.Test(name)
+	default:
+		_, found, err = x.plugins.Lookup(name)
+	}
+	switch {
+	case found:
+		return Bridged, nil
+	case ownedByJinja:
+		return Native, nil
+	}
+	return Unsupported, err
+}

@@ -1,0 +1,141 @@
+// Package find collects the references of the tasks that a rehearsal comes to.
+package find
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"muster/internal/artifact/cmdline"
+	"muster/internal/base/diag"
+	"muster/internal/inspect/preflight"
+	"muster/internal/run/action/artifacts"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
+)
+
+// Finder is an engine.Visitor.
+type Finder struct {
+	// pretended is nil when hosts have their own platforms.
+	pretended *artifacts.Machine
+
+	mu       sync.Mutex
+	wants    map[string][]*preflight.Want
+	gaps     []engine.Gap
+	variants []preflight.Variants
+	// machines and explained hold a func for each key, which works its answer out once.
+	machines, explained sync.Map
+	// made holds the task that makes each image on each host.
+	made map[madeImage]maker
+}
+
+// New returns a Finder and the rehearsal that feeds it. Given a platform, every host is taken to have that one.
+func New(platform string) (*Finder, *engine.Rehearsal) {
+	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}}
+	rehearsal := &engine.Rehearsal{Visitor: f}
+	if platform != "" {
+		f.pretended = new(machineFor(platform))
+		rehearsal.Facts = factsOf(*f.pretended)
+	}
+	return f, rehearsal
+}
+
+// Survey returns what has been found, host by host.
+func (f *Finder) Survey() *preflight.Survey {
+	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants}
+	for _, host := range slices.Sorted(maps.Keys(f.wants)) {
+		survey.Wants = append(survey.Wants, f.wants[host]...)
+	}
+	return survey
+}
+
+// Wants implements engine.Visitor.
+func (f *Finder) Wants(action string) bool {
+	style := artifacts.SourceOf(action).Style
+	return style != 0 && style != artifacts.Other || makesImages(action) || action == scriptAction || action == expectAction
+}
+
+// Knows implements engine.Visitor.
+func (f *Finder) Knows(action string) bool { return artifacts.Known(action) }
+
+// Gap implements engine.Visitor.
+func (f *Finder) Gap(gap engine.Gap) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.gaps = append(f.gaps, gap)
+}
+
+// Variants implements engine.Visitor.
+func (f *Finder) Variants(task *event.Task, mode, description string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	found := preflight.Variants{Task: task.Name, Pos: task.Pos, Mode: mode, Description: description}
+	if !slices.Contains(f.variants, found) {
+		f.variants = append(f.variants, found)
+	}
+}
+
+// Visit implements engine.Visitor.
+func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
+	r := f.read(ctx, v, v.Task)
+	wants := r.wants
+	if r.awaits != nil && v.Fault == nil && slices.ContainsFunc(wants, isUnknown) {
+		wants = f.withGuesses(ctx, v, r)
+	}
+	for _, w := range wants {
+		if v.Fault != nil {
+			w.Outcome = faultOutcome(v)
+		}
+		w.Variables = r.explain(w.Reference)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, r.gaps...)
+}
+
+func isUnknown(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }
+
+// withGuesses adds the references that the task has if the doubtful tasks before it all run, or if none does.
+func (f *Finder) withGuesses(ctx context.Context, v *engine.Visit, unsure *reading) []*preflight.Want {
+	wants, guessed := unsure.wants, false
+	for _, task := range v.Guesses() {
+		for _, w := range f.read(ctx, v, task).wants {
+			if !isUnknown(w) && !slices.ContainsFunc(wants, func(other *preflight.Want) bool { return other.Ref == w.Ref }) {
+				w.Condition = cmp.Or(w.Condition, unsure.awaits)
+				wants, guessed = append(wants, w), true
+			}
+		}
+	}
+	// A task that runs on the same condition as set its variables has nothing else to wait for.
+	if guessed && v.Awaits != nil && *v.Awaits == *unsure.awaits {
+		return slices.DeleteFunc(wants, isUnknown)
+	}
+	return wants
+}
+
+func faultOutcome(v *engine.Visit) preflight.Outcome {
+	detail := v.Fault.Error()
+	if v.NoLog && !v.Certain {
+		detail = "(hidden by no_log)"
+	}
+	if v.Certain {
+		return preflight.Outcome{Verdict: preflight.Missing, Reason: "undefined variable", Detail: detail}
+	}
+	return preflight.Outcome{Verdict: preflight.Unknown, Reason: "cannot be rendered yet", Detail: detail}
+}
+
+// explain finds a reference's variables, on the first host that has it.
+func (r *reading) explain(reference string) []preflight.Variable {
+	type key struct {
+		task      diag.Pos
+		reference string
+	}
+	once, _ := r.explained.LoadOrStore(key{r.visit.Event.Pos, reference}, sync.OnceValue(func() []preflight.Variable { return r.variablesOf(reference) }))
+	return once.(func() []preflight.Variable)()
+}
+
+// shown puts something readable in place of the parts that are not known.
+func shown(text string) string { return strings.ReplaceAll(text, cmdline.Hole, "{{ ? }}") }

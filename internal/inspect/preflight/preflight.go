@@ -1,0 +1,124 @@
+// Package preflight describes what a run would fetch, and whether it could. Package find makes a Survey from
+// a rehearsal, package check gives its wants their outcomes, and package summary reports on it.
+package preflight
+
+import (
+	"muster/internal/artifact"
+	"muster/internal/artifact/store"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/run/action/artifacts"
+	"muster/internal/run/engine"
+	"muster/internal/run/event"
+)
+
+// Git is the kind of a reference to a repository, which is checked but never stored.
+const Git store.Kind = "git"
+
+// Survey is all that a rehearsal found.
+type Survey struct {
+	Wants    []*Want
+	Gaps     []engine.Gap
+	Variants []Variants
+}
+
+// Variants is a run_once task that differs between hosts.
+type Variants struct {
+	Task        string
+	Pos         diag.Pos
+	Mode        string
+	Description string
+}
+
+// Want is one reference of one task on one host.
+type Want struct {
+	store.Ref
+	// One of these says how to ask for it, unless the outcome needed no asking.
+	File  *artifacts.File
+	Image *artifact.ImageRequest
+	Repo  *Repo
+
+	Task  *event.Task
+	Host  string
+	NoLog bool
+	// Secrets are in the reference, or near it.
+	Secrets artifacts.Secrets
+	// Use is the route that the request would take, and Target the host that acts.
+	Use    artifact.Use
+	Target remote.Target
+	// HostPlatform is empty when it is not known.
+	HostPlatform string
+	Variables    []Variable
+
+	// Condition is what decides whether the reference is fetched. It is nil for one that will be.
+	Condition *value.Unknown
+	Tolerated bool
+	// Unless is a shell command that succeeds on a host that would not fetch it again. It changes nothing.
+	Unless string
+	// Served says that muster would fetch it, and hand it to the host.
+	Served bool
+	// Unlockable marks what is checked but never locked: a repository, an answer that a command only prints,
+	// and what a host serves to itself.
+	Unlockable bool
+	// Otherwise is the outcome in place of a failure that would prove nothing.
+	Otherwise *Outcome
+
+	Outcome Outcome
+}
+
+// Repo is a version of a git repository.
+type Repo struct{ URL, Version, KeyFile, SSHOptions string }
+
+// Variable is one that went into a reference.
+type Variable struct {
+	Name, Value string
+	// Source is the kind of place that set it, such as "role defaults".
+	Source string
+	Pos    diag.Pos
+}
+
+// Verdict is the answer for one reference. It is empty until that has been checked.
+type Verdict string
+
+// The verdicts.
+const (
+	Found         Verdict = "found"
+	Missing       Verdict = "missing"
+	WrongPlatform Verdict = "not for this platform"
+	Unverified    Verdict = "cannot verify"
+	Unknown       Verdict = "unknown until run"
+	// Made is for an image that an earlier task builds, loads or pushes.
+	Made Verdict = "made by the run"
+)
+
+// Definite reports whether the verdict is a failure beyond doubt.
+func (v Verdict) Definite() bool { return v == Missing || v == WrongPlatform }
+
+// Outcome is a verdict and the grounds for it.
+type Outcome struct {
+	Verdict Verdict
+	// Reason is a word or two, such as "denied", and Detail the whole cause.
+	Reason, Detail string
+	// Awaits names the task that an Unknown or Made reference waits on.
+	Awaits *value.Unknown
+	// Digest is known for an image, and for a file that was fetched.
+	Digest                 string
+	NearestTags, Platforms []string
+}
+
+// Verified reports whether the run is known to get what it wants.
+func (w *Want) Verified() bool { return w.Outcome.Verdict == Found || w.Outcome.Verdict == Made }
+
+// Blocks reports whether the want keeps the run from starting. Under strict, doubt does too.
+func (w *Want) Blocks(strict bool) bool {
+	return !w.Verified() && (strict || w.Outcome.Verdict.Definite() && w.Condition == nil && !w.Tolerated)
+}
+
+// Private reports whether no_log forbids to show or store the address. An image's name is no secret there.
+func (w *Want) Private() bool { return w.NoLog && w.Kind != store.Image }
+
+// EludesLock reports whether the run is sure to need the want, although it could not be had for a lock file.
+func (w *Want) EludesLock() bool {
+	return !w.Unlockable && w.Condition == nil && !w.Tolerated && w.Outcome.Verdict != Unknown && !w.Verified()
+}

@@ -1,0 +1,97 @@
+package config
+
+import (
+	"cmp"
+	"iter"
+	"reflect"
+	"strings"
+
+	"muster/internal/base/value"
+)
+
+// setting is one tagged field of Config.
+type setting struct {
+	name     string
+	keys     []string // section.key
+	env      []string
+	tag      reflect.StructTag
+	variable reflect.Value
+}
+
+func (c *Config) settings() iter.Seq[setting] {
+	return func(yield func(setting) bool) { walkSettings(reflect.ValueOf(c).Elem(), yield) }
+}
+
+func walkSettings(group reflect.Value, yield func(setting) bool) bool {
+	for field, variable := range group.Fields() {
+		if field.Anonymous && !walkSettings(variable, yield) {
+			return false
+		}
+		if field.Tag != "" && !yield(newSetting(field.Tag, variable)) {
+			return false
+		}
+	}
+	return true
+}
+
+func newSetting(tag reflect.StructTag, variable reflect.Value) setting {
+	s := setting{keys: strings.Split(tag.Get("ini"), ","), tag: tag, variable: variable}
+	for i, key := range s.keys {
+		if !strings.Contains(key, ".") {
+			s.keys[i] = "defaults." + key
+		}
+	}
+	section, key, _ := strings.Cut(strings.ToUpper(s.keys[0]), ".")
+	env := "ANSIBLE_" + key
+	if section == "MUSTER" {
+		key = "MUSTER_" + key
+		env = key
+	}
+	if listed, ok := tag.Lookup("env"); ok {
+		env = listed
+	}
+	s.name, s.env = cmp.Or(tag.Get("name"), key), strings.Split(env, ",")
+	return s
+}
+
+// mayBeEmpty reports whether nothing is a value of its own, with which a variable can undo what the file says.
+func (s setting) mayBeEmpty() bool {
+	kind := s.variable.Kind()
+	return (kind == reflect.String || kind == reflect.Slice) && s.tag.Get("default") == "" && s.tag.Get("oneof") == ""
+}
+
+// Setting returns a setting by the name that ansible-config gives it, and its origin:
+// "default", the path of the file, or "env: " and the variable.
+func (c *Config) Setting(name string) (v value.Value, origin string, ok bool) {
+	if name == "CONFIG_FILE" {
+		return noneIfEmpty(c.File), "default", true
+	}
+	for s := range c.settings() {
+		if s.name != name || name == "-" {
+			continue
+		}
+		if origin, set := c.origins[name]; set {
+			return value.From(s.variable.Interface()), origin, true
+		}
+		if s.variable.Kind() == reflect.String {
+			return noneIfEmpty(s.variable.String()), "default", true
+		}
+		return value.From(s.variable.Interface()), "default", true
+	}
+	return nil, "", false
+}
+
+func noneIfEmpty(s string) value.Value {
+	if s == "" {
+		return value.None
+	}
+	return value.String(s)
+}
+
+// INI returns any entry of the file, such as a plugin's option.
+func (c *Config) INI(section, key string) (string, bool) {
+	if entry := c.ini.get(section + "." + key); entry != nil {
+		return unquote(entry.text), true
+	}
+	return "", false
+}

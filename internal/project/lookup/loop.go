@@ -1,0 +1,54 @@
+package lookup
+
+import (
+	"errors"
+	"strings"
+
+	"muster/internal/base/compat"
+	"muster/internal/base/value"
+	"muster/internal/template/jinja"
+)
+
+// Loop returns the items of a task's with_NAME keyword, given its raw value and the task's action.
+func Loop(ev *jinja.Evaluator, name string, raw value.Value, action string) ([]value.Value, error) {
+	short, options := name[strings.LastIndexByte(name, '.')+1:], value.NewDict()
+	if short == "first_found" {
+		options.Set(subdirOption, value.String(subdirFor(action)))
+	}
+	resolved, err := ev.ResolveLoop(name, raw)
+	if err != nil {
+		return nil, err
+	}
+	terms, err := loopTerms(ev.Profile(), short, resolved)
+	if err != nil {
+		return nil, err
+	}
+	return ev.RunLookup(name, terms, options)
+}
+
+func loopTerms(profile *compat.Profile, lookup string, v value.Value) ([]value.Value, error) {
+	switch v := v.(type) {
+	case *value.List:
+		return v.Items(), nil
+	case value.Str:
+		return one(v.Part(strings.TrimSpace(v.S))), nil
+	case *value.Dict:
+		if !profile.DictTermsAreKeys {
+			break
+		} else if lookup == "items" {
+			return v.Keys(), nil
+		} else if lookup == "list" || lookup == "indexed_items" {
+			return nil, errors.New("with_" + lookup + " expects a list")
+		}
+	}
+	return one(v), nil
+}
+
+func subdirFor(action string) string {
+	for _, kind := range []string{"template", "var"} {
+		if strings.Contains(action, kind) {
+			return kind + "s"
+		}
+	}
+	return "files"
+}

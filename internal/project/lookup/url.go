@@ -1,0 +1,74 @@
+package lookup
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"muster/internal/base/credential"
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/download"
+)
+
+type urlOptions struct {
+	download.Options
+	SplitLines bool    `arg:"split_lines" default:"true"`
+	Username   string  `arg:"username"`
+	Password   string  `arg:"password,no_log"`
+	Timeout    float64 `arg:"timeout" default:"10"`
+	Redirects  string  `arg:"follow_redirects" default:"urllib2"`
+	UnixSocket string  `arg:"unix_socket"`
+	CAPath     string  `arg:"ca_path"`
+}
+
+// urlSettings returns the options that the call leaves to a variable, the environment or ansible.cfg.
+func (c call) urlSettings() *value.Dict {
+	settings := value.NewDict()
+	for option := range strings.FieldsSeq(`force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc
+		unix_socket ca_path unredirected_headers ciphers`) {
+		key := strings.Replace(option, "http_agent", "agent", 1)
+		name := "ansible_lookup_url_" + strings.Replace(key, "unredirected", "unredir", 1)
+		if c.options.Has(option) {
+			continue
+		} else if v := c.variable(name); !value.IsNone(v) {
+			settings.Set(option, v)
+		} else if text, set := os.LookupEnv(strings.ToUpper(name)); set {
+			settings.Set(option, value.String(text))
+		} else if text, set := c.Config.INI("url_lookup", key); set {
+			settings.Set(option, value.String(text))
+		}
+	}
+	return settings
+}
+
+func fetch(c call, address string) ([]value.Value, error) {
+	var o urlOptions
+	if err := c.bind(&o, c.urlSettings()); err != nil {
+		return nil, err
+	}
+	request := download.Request{
+		Options: o.Options, URL: address, Method: http.MethodGet, Username: o.Username, Password: o.Password,
+		Timeout: time.Duration(o.Timeout * float64(time.Second)), Redirects: o.Redirects, UnixSocket: o.UnixSocket, CAPath: o.CAPath,
+	}
+	if err := request.Supported(); err != nil {
+		return nil, err
+	}
+	reply, err := request.Do(c.Ctx, module.NewHost(&module.Request{}))
+	if err != nil && strings.Contains(strings.ToLower(err.Error()), "certificate") {
+		return nil, fmt.Errorf("Error validating the server's certificate for %s: %w", credential.MaskURL(address), err)
+	} else if err != nil {
+		return nil, fmt.Errorf("Failed lookup url for %s : %w", credential.MaskURL(address), err)
+	}
+	defer reply.Close()
+	if !reply.OK() {
+		return nil, fmt.Errorf("Received HTTP error for %s : %s", credential.MaskURL(address), reply.Msg())
+	}
+	body, err := readAll(reply)
+	if o.SplitLines {
+		return splitLines(body), err
+	}
+	return one(value.String(body)), err
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"math"
+	"time"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/run/event"
+)
+
+// jsonVersion rises when a key of the JSON lines changes its meaning or goes away.
+const jsonVersion = 1
+
+// JSONLines is the sink that writes one JSON object for each event.
+type JSONLines struct {
+	buffer
+	verbosity int
+	// labelled holds the IDs of the loops that show a label in place of their items.
+	labelled map[int]bool
+}
+
+// NewJSONLines returns a sink that leaves out messages above the given verbosity.
+func NewJSONLines(out io.Writer, verbosity int) *JSONLines {
+	return &JSONLines{buffer: buffer{out: bufio.NewWriterSize(out, 32<<10)}, verbosity: verbosity, labelled: map[int]bool{}}
+}
+
+// Handle writes an event.
+func (j *JSONLines) Handle(at time.Time, e event.Event) {
+	if m, ok := e.(event.Message); ok && m.Verbosity > j.verbosity {
+		return
+	}
+	name, fields := describe(e)
+	switch e := e.(type) {
+	case event.Result:
+		j.withhold(e, fields)
+	case event.ItemResult:
+		j.withhold(e.Result, fields)
+	case event.Retry:
+		j.withhold(e.Result, fields)
+	}
+	line := object("version", jsonVersion, "time", timestamp(at), "event", name).Update(fields)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_, _ = j.out.WriteString(StrictJSON(line) + "\n")
+	if _, last := e.(event.RunEnded); last {
+		j.flush()
+	} else {
+		j.flushSoon(j.flush)
+	}
+}
+
+// Flush writes the lines that are waiting.
+func (j *JSONLines) Flush() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flush()
+}
+
+// StrictJSON writes v on one line that any JSON parser accepts and any terminal can show.
+func StrictJSON(v value.Value) string {
+	if hasNonFinite(v) {
+		v = finite(v)
+	}
+	return Inert(encode(v, value.JSONOptions{ItemSeparator: ",", KeySeparator: ":"}))
+}
+
+func hasNonFinite(v value.Value) bool {
+	switch v := v.(type) {
+	case value.Float:
+		return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0)
+	case *value.List:
+		for _, item := range v.Items() {
+			if hasNonFinite(item) {
+				return true
+			}
+		}
+	case *value.Dict:
+		for _, item := range v.All() {
+			if hasNonFinite(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// finite turns the numbers that JSON lacks into text.
+func finite(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *value.List:
+		out := value.NewList()
+		for _, item := range v.Items() {
+			out.Append(finite(item))
+		}
+		return out
+	case *value.Dict:
+		out := value.NewDict()
+		for key, item := range v.All() {
+			out.SetKey(key, finite(item))
+		}
+		return out
+	}
+	if hasNonFinite(v) {
+		return value.String(value.Text(v))
+	}
+	return v
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000Z") }
+
+// object builds a dict from alternating names and Go values.
+func object(pairs ...any) *value.Dict {
+	out := value.NewDictSize(len(pairs) / 2)
+	for i := 0; i < len(pairs); i += 2 {
+		out.Set(pairs[i].(string), value.From(pairs[i+1]))
+	}
+	return out
+}
+
+func position(pos diag.Pos) *value.Dict {
+	if !pos.IsValid() {
+		return nil
+	}
+	return object("path", pos.Path(), "line", pos.Line, "column", pos.Col)
+}
+
+func problem(err error) *value.Dict {
+	if err == nil {
+		return nil
+	}
+	return object("message", err.Error(), "help", diag.HelpOf(err), "source", position(diag.PosOf(err)))
+}

@@ -1,0 +1,117 @@
+package web
+
+import (
+	"fmt"
+
+	"muster/internal/record/history"
+)
+
+// A page of a run shows a window on its grid, which keeps it quick at any size of run.
+const (
+	gridTasks = 200
+	gridHosts = 24
+	topCount  = 5
+)
+
+type runView struct {
+	Run history.Run `json:"run"`
+	history.Attachments
+	Tasks     []history.Task   `json:"tasks"`
+	TaskPager Pager            `json:"task_page"`
+	Hosts     []history.Host   `json:"hosts"`
+	HostPager Pager            `json:"host_page"`
+	Cells     []history.Cell   `json:"cells"`
+	Slowest   []history.Task   `json:"slowest"`
+	Failures  []history.Result `json:"failures"`
+}
+
+func (v runView) heading() heading { return runHeading(v.Run, v.Run.Title()) }
+
+func (s *server) run(r *request) (_ view, err error) {
+	var v runView
+	if v.Run, err = s.store.Run(r.PathValue("run")); err != nil {
+		return nil, err
+	}
+	if v.Attachments, err = s.store.Attachments(v.Run.ID); err != nil {
+		return nil, err
+	}
+	if v.Tasks, v.TaskPager, err = paged(r, "tasks", gridTasks, func(page history.Page) ([]history.Task, error) {
+		return s.store.Tasks(v.Run.ID, page)
+	}); err != nil {
+		return nil, err
+	}
+	if v.Hosts, v.HostPager, err = paged(r, "hosts", gridHosts, func(page history.Page) ([]history.Host, error) {
+		return s.store.Hosts(v.Run.ID, page)
+	}); err != nil {
+		return nil, err
+	}
+	err = v.complete(s.store, v.Hosts)
+	return v, err
+}
+
+// complete reads the cells of the tasks on the given hosts, and the run's highlights.
+func (v *runView) complete(store *history.Store, hosts []history.Host) (err error) {
+	if v.Cells, err = store.Cells(v.Run.ID, v.Tasks, hosts); err != nil {
+		return err
+	}
+	if v.Slowest, err = store.SlowestTasks(v.Run.ID, topCount); err != nil {
+		return err
+	}
+	v.Failures, err = store.Results(v.Run.ID, history.ResultFilter{
+		Statuses: []string{"failed", "unreachable"}, Page: history.Page{Limit: topCount},
+	})
+	return err
+}
+
+// FailureCount counts the results that Failures are the first of.
+func (v runView) FailureCount() int { return v.Run.Outcomes["failed"] + v.Run.Outcomes["unreachable"] }
+
+// GridHosts are the columns of the grid.
+func (v runView) GridHosts() []history.Host { return v.Hosts[:min(len(v.Hosts), gridHosts)] }
+
+type gridRow struct {
+	history.Task
+	OpensPlay bool
+	Cells     []gridCell
+	// Offset and Width place the task on the timeline, as percentages.
+	Offset, Width string
+	Slow          bool
+}
+
+type gridCell struct {
+	history.Cell
+	HostName string
+}
+
+// Rows are the rows of the grid.
+func (v runView) Rows() []gridRow {
+	cells := make(map[[2]int]history.Cell, len(v.Cells))
+	for _, cell := range v.Cells {
+		cells[[2]int{cell.Task, cell.Host}] = cell
+	}
+	rows := make([]gridRow, len(v.Tasks))
+	for i, task := range v.Tasks {
+		const thinnest = 0.005
+		width := max(v.fraction(task.Duration), thinnest)
+		offset := v.fraction(history.Duration(task.Started.Sub(v.Run.Started.Time).Seconds()))
+		rows[i] = gridRow{
+			Task: task, OpensPlay: i == 0 || task.Play != v.Tasks[i-1].Play,
+			Offset: percent(min(offset, 1-width)), Width: percent(width), Slow: width >= 0.1,
+		}
+		for _, host := range v.GridHosts() {
+			rows[i].Cells = append(rows[i].Cells, gridCell{cells[[2]int{task.ID, host.ID}], host.Name})
+		}
+	}
+	return rows
+}
+
+func (v runView) fraction(d history.Duration) float64 {
+	return min(1, float64(d/max(v.Run.Duration, 1e-6)))
+}
+
+// Share returns a duration as a percentage of the slowest task's.
+func (v runView) Share(d history.Duration) string {
+	return percent(float64(d / max(v.Slowest[0].Duration, 1e-6)))
+}
+
+func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }

@@ -1,0 +1,77 @@
+package artifacts
+
+import (
+	"strings"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module/images"
+)
+
+func (a containerArgs) docker(name, platform string, always bool) Pull {
+	p := Pull{Name: name, Platform: platform, Always: always, Place: images.Place{Runtime: images.Docker, Socket: a.DockerHost}}
+	if a.DockerHost != "" && !strings.HasPrefix(a.DockerHost, "unix:") {
+		p.Obstacle = "docker_host, which may be another machine"
+	}
+	return p
+}
+
+// asked reports whether the module would have gone to the registry.
+func (o pulled) asked(p Pull) bool { return p.Always || o.changed }
+
+// asDockerPrints writes a digest after a colon, as community.docker's results do.
+func asDockerPrints(name string) string { return strings.Replace(name, "@", ":", 1) }
+
+func readDockerImage(a containerArgs) (Pull, bool) {
+	options, _ := a.Pull.(*value.Dict)
+	return a.docker(Tagged(a.Name, a.Tag), options.Text("platform"), a.ForceSource), a.Source == "pull"
+}
+
+func settleDockerImage(args *value.Dict, name string) {
+	args.Set("name", value.String(name)).Set("force_source", value.Bool(false))
+}
+
+func reportDockerImage(result *value.Dict, p Pull, outcome pulled) {
+	if outcome.asked(p) {
+		prepend(result, "actions", "Pulled image "+asDockerPrints(p.Name))
+	}
+	markChanged(result, outcome.changed)
+}
+
+func readDockerPull(a containerArgs) (Pull, bool) {
+	return a.docker(Tagged(a.Name, a.Tag), a.Platform, a.policy() != "not_present"), true
+}
+
+func settleDockerPull(args *value.Dict, name string) {
+	// The platform has been seen to, and the module compares variants more strictly than the runtime.
+	args.Delete("platform")
+	args.Set("name", value.String(name)).Set("pull", value.String("not_present"))
+}
+
+func reportDockerPull(result *value.Dict, p Pull, outcome pulled) {
+	reportDockerImage(result, p, outcome)
+	if diff := result.Dict("diff"); diff != nil && outcome.before.ID == "" {
+		diff.Set("before", value.NewDict().Set("exists", value.Bool(false)))
+	} else if diff != nil {
+		diff.Set("before", value.NewDict().Set("id", value.String(outcome.before.ID)))
+	}
+}
+
+func readDockerContainer(a containerArgs) (Pull, bool) {
+	policy := a.policy()
+	return a.docker(Tagged(a.Image, ""), a.Platform, policy == "always" || policy == "true"), a.Image != "" && policy != "never"
+}
+
+func settleDockerContainer(args *value.Dict, name string) {
+	if strings.Contains(args.Text("image"), "@") {
+		args.Set("image", value.String(name))
+	}
+	args.Set("pull", value.String("never"))
+}
+
+func reportDockerContainer(result *value.Dict, p Pull, outcome pulled) {
+	// The module lists its actions only when debugging.
+	if outcome.asked(p) && result.Has("actions") {
+		prepend(result, "actions", map[string]any{"pulled_image": asDockerPrints(p.Name), "changed": outcome.changed})
+	}
+	markChanged(result, outcome.changed)
+}

@@ -1,0 +1,68 @@
+package artifacts
+
+import (
+	"context"
+	"fmt"
+
+	"muster/internal/artifact/registry"
+	"muster/internal/base/value"
+	"muster/internal/host/module/images"
+	"muster/internal/run/action"
+)
+
+// ImageArgs are the options of muster.builtin.image.
+type ImageArgs struct {
+	Name     string `arg:"name,required" alias:"reference"`
+	Policy   string `arg:"pull" default:"missing" oneof:"missing,always,never"`
+	Platform string `arg:"platform"`
+	images.Place
+
+	Username      string `arg:"username"`
+	Password      string `arg:"password,no_log"`
+	ValidateCerts bool   `arg:"validate_certs" default:"true"`
+}
+
+// Pull returns the image that the options name.
+func (a ImageArgs) Pull() (Pull, error) {
+	reference, err := registry.Parse(a.Name)
+	return Pull{
+		Name: reference.String(), Reference: reference, Platform: a.Platform, Always: a.Policy == "always", Place: a.Place,
+		Access: registry.Access{Username: a.Username, Password: a.Password, Insecure: !a.ValidateCerts},
+	}, err
+}
+
+type imageResult struct {
+	Changed bool `key:"changed"`
+	images.State
+	// These two are known only when the registry or the store was asked.
+	Digest   string `key:"digest,omitempty"`
+	Platform string `key:"platform,omitempty"`
+}
+
+// Image is muster.builtin.image.
+func Image() action.Action { return action.Action{Run: runImage} }
+
+func runImage(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	var a ImageArgs
+	err := t.Bind(&a)
+	if err != nil {
+		return nil, err
+	}
+	p := puller{t: t}
+	if p.Pull, err = a.Pull(); err != nil {
+		return nil, err
+	}
+	if p.use, err = ownUse(t); err != nil {
+		return nil, err
+	}
+	var outcome pulled
+	if a.Policy != "never" {
+		outcome, err = p.pull(ctx)
+	} else if outcome.after, err = p.inspect(ctx); err == nil && outcome.after.ID == "" {
+		err = fmt.Errorf("%s does not have %s, and pull is never", outcome.after.Runtime, p.Reference)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return value.From(imageResult{outcome.changed, outcome.after, outcome.entry.Digest, outcome.entry.Platform}).(*value.Dict), nil
+}

@@ -1,0 +1,191 @@
+package artifacts
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"muster/internal/artifact"
+	"muster/internal/artifact/registry"
+	"muster/internal/artifact/store"
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/images"
+	"muster/internal/run/action"
+)
+
+// Pull is an image that a task asks for.
+type Pull struct {
+	// Name is as the task gives it, with its tag.
+	Name      string
+	Reference registry.Reference
+	// Platform is empty for the host's own.
+	Platform string
+	// Always asks the registry even when the host has an image of that name.
+	Always bool
+	Access registry.Access
+	Place  images.Place
+	// AuthFile is a file of credentials on the host.
+	AuthFile string
+	// Obstacle is why only the task's own host can pull, if so.
+	Obstacle string
+}
+
+// Request returns what to fetch for a machine.
+func (p Pull) Request(m Machine) (request artifact.ImageRequest, err error) {
+	request = artifact.ImageRequest{Reference: p.Reference, Access: p.Access}
+	if p.Platform == "" {
+		request.Platform, err = m.Platform()
+	} else {
+		request.Platform, err = registry.Platform(p.Platform)
+	}
+	return request, err
+}
+
+// localName is what a runtime is to call the image. Docker can give a digest only to what it has pulled
+// from the registry of that name, so there the digest becomes a tag.
+func (p Pull) localName(runtime string) string {
+	ref := p.Reference
+	if ref.Digest != "" {
+		if ref.Tag = ""; runtime == images.Docker {
+			ref.Tag, ref.Digest = strings.Replace(ref.Digest, ":", "-", 1), ""
+		}
+	}
+	return ref.String()
+}
+
+// pulled is what became of a Pull. In check mode, after is the same as before.
+type pulled struct {
+	before, after images.State
+	// entry is empty when no registry was asked.
+	entry   store.Entry
+	changed bool
+}
+
+// puller brings one image to one host.
+type puller struct {
+	Pull
+	t   *action.Task
+	use artifact.Use
+}
+
+func (p *puller) inspect(ctx context.Context) (images.State, error) {
+	names := []string{p.localName(images.Podman), p.localName(images.Docker)}
+	if p.Place.Runtime == images.Podman {
+		// podman may have a short name from any of the registries that it searches, or from a build.
+		names = []string{p.Name}
+	}
+	return p.call(ctx, images.InspectName, images.InspectArgs{Place: p.Place, Names: slices.Compact(names)}, nil)
+}
+
+func (p *puller) call(ctx context.Context, name string, args any, inputs map[string]module.Input) (state images.State, err error) {
+	result, err := callNative(ctx, p.t, name, value.From(args).(*value.Dict), inputs)
+	if err != nil {
+		return state, err
+	}
+	return state, module.BindKnown(result, &state)
+}
+
+func (p *puller) pull(ctx context.Context) (outcome pulled, err error) {
+	if outcome.before, err = p.inspect(ctx); err != nil {
+		return outcome, fmt.Errorf("cannot look for %s: %w", p.Reference, err)
+	}
+	outcome.after = outcome.before
+	fetcher, present := p.t.Artifacts, outcome.before.ID != ""
+	if present && !p.Always && p.Platform == "" && !fetcher.Pinned() {
+		return outcome, nil
+	}
+	request, err := p.request(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	suits := p.Platform == "" || strings.Split(request.Platform, "/")[1] == outcome.before.Architecture
+	if present && !p.Always && suits && !fetcher.Locks(request.Ref()) {
+		if fetcher.Pinned() {
+			// This is for a lock file that is being recorded. The image may be one that no registry has.
+			_, _ = fetcher.Image(ctx, p.use, request)
+		}
+		return outcome, nil
+	}
+	if outcome.entry, err = fetcher.Image(ctx, p.use, request); err != nil {
+		return outcome, err
+	}
+	return outcome, p.update(ctx, request, &outcome)
+}
+
+func (p *puller) request(ctx context.Context) (request artifact.ImageRequest, err error) {
+	var machine Machine
+	if p.Platform == "" {
+		if machine, err = MachineOf(ctx, p.t); err != nil {
+			return request, err
+		}
+	}
+	if request, err = p.Request(machine); err != nil || p.AuthFile == "" {
+		return request, err
+	}
+	slurped, err := callNative(ctx, p.t, "ansible.builtin.slurp", value.NewDict().Set("src", value.String(p.AuthFile)), nil)
+	if err != nil {
+		return request, err
+	}
+	auths, err := base64.StdEncoding.DecodeString(slurped.Text("content"))
+	request.Access.Auths = string(auths)
+	return request, err
+}
+
+// update loads the resolved image, unless the host has it.
+func (p *puller) update(ctx context.Context, request artifact.ImageRequest, outcome *pulled) error {
+	fetcher, entry := p.t.Artifacts, outcome.entry
+	kept, err := fetcher.Store()
+	if err != nil {
+		return err
+	}
+	manifest, err := kept.Manifest(entry.Digest)
+	if err != nil {
+		return &artifact.Error{Ref: entry.Ref, Err: err}
+	}
+	runtime := outcome.before.Runtime
+	args := images.LoadArgs{
+		Place: p.Place, Name: p.localName(runtime), Repository: p.Reference.Repository, Root: entry.Digest,
+		IDs: []string{manifest.Config.Digest, entry.Digest},
+	}
+	digests := []string{entry.Digest}
+	if entry.Index != "" {
+		digests, args.IDs = append(digests, entry.Index), append(args.IDs, entry.Index)
+		// The index is left out where it would add nothing, since a runtime may want its other platforms too.
+		if runtime == images.Podman || runtime == images.Containerd && p.Reference.Digest != "" {
+			args.Root = entry.Index
+		}
+	}
+	if outcome.changed = !slices.Contains(args.IDs, outcome.before.ID); !outcome.changed || p.t.Check {
+		return nil
+	}
+	if err := fetcher.Layers(ctx, p.use, request, entry); err != nil {
+		return err
+	}
+	if args.Platform, err = registry.OwnPlatform(kept, entry.Index, entry.Digest); err != nil {
+		return &artifact.Error{Ref: entry.Ref, Err: err}
+	}
+	inputs := map[string]module.Input{}
+	for _, digest := range digests {
+		content, err := kept.Read(digest)
+		if err != nil {
+			return &artifact.Error{Ref: entry.Ref, Err: err}
+		}
+		inputs[digest] = module.Input{Data: content}
+	}
+	for _, blob := range manifest.Blobs() {
+		inputs[blob.Digest] = module.Input{Open: func(context.Context) (io.ReadCloser, error) {
+			content, err := fetcher.Send(p.use, entry, blob.Digest)
+			// The image is named below.
+			return content, errors.Unwrap(err)
+		}}
+	}
+	if outcome.after, err = p.call(ctx, images.LoadName, args, inputs); err != nil {
+		return fmt.Errorf("cannot load %s: %w", entry.Ref, err)
+	}
+	return nil
+}

@@ -1,0 +1,28 @@
+// Package commands holds the actions that run a user's command line: shell, raw and script.
+package commands
+
+import (
+	"context"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/run/action"
+)
+
+// Shell runs a command line, through the command module.
+func Shell() action.Action { return action.Action{Run: runShell, OneCall: true, Async: true} }
+
+func runShell(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	if t.Args.Has("expand_argument_vars") {
+		return nil, module.Failf("Unsupported parameters for (%s) module: expand_argument_vars", t.CalledAs)
+	}
+	target, err := t.Target()
+	if err != nil {
+		return nil, err
+	}
+	if t.Args.Text("executable") == "" && target.Shell != "/bin/sh" {
+		t.Args.Set("executable", value.String(target.Shell))
+	}
+	t.Args.Set("_uses_shell", value.Bool(true))
+	return t.RunModule(ctx, action.Call{Module: "ansible.legacy.command", Args: t.Args, Async: t.Async})
+}

@@ -1,0 +1,203 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module"
+	"muster/internal/project/content"
+	"muster/internal/run/event"
+)
+
+// Choose returns the action that serves a resolved name: a native one, a plugin, or the plain module call.
+func (s *Services) Choose(found content.Action) Action {
+	_, hasModule := s.Modules[found.Name]
+	switch {
+	case s.hasNativeAction(found):
+		return s.Actions[found.Name]
+	case s.isActionPlugin(found):
+		return Action{Run: runPlugin, Async: true, Once: s.Content.BypassesHostLoop(found)}
+	}
+	return Action{Run: runPlainModule, Async: true, OneCall: hasModule && !found.Local && !gathersFacts(found.Name)}
+}
+
+// hasNativeAction holds even when library/ takes the place of the builtin module, which leaves its action.
+func (s *Services) hasNativeAction(found content.Action) bool {
+	_, ok := s.Actions[found.Name]
+	return ok && (!found.Local || found.ActionPath == "" || s.Content.IsCorePath(found.ActionPath))
+}
+
+func (s *Services) isActionPlugin(found content.Action) bool {
+	return found.ActionPath != "" && (found.Local || s.Modules[found.Name] == nil)
+}
+
+func (s *Services) moduleNeedsPython(found content.Action) (reason string) {
+	switch {
+	case found.Local && found.ModulePath != "" && !s.Content.IsCorePath(found.ModulePath):
+		return "it is a module from library/"
+	case s.Modules[found.Name] == nil:
+		return "it has no native version"
+	case s.ForcePython && (found.ModulePath != "" || s.Content.Core() == nil):
+		return "--modules=python is set"
+	}
+	return ""
+}
+
+// NeedsPython says why a task cannot run natively, or returns "". A native module may still decline a case.
+func (s *Services) NeedsPython(found content.Action) (reason string) {
+	switch {
+	case s.hasNativeAction(found) && !s.Actions[found.Name].Wraps:
+		return ""
+	case s.isActionPlugin(found):
+		return actionPluginReason
+	}
+	return s.moduleNeedsPython(found)
+}
+
+const actionPluginReason = "it is an action plugin"
+
+// gathersFacts picks out the native modules whose results become variables, which the next item of a loop may read.
+func gathersFacts(name string) bool {
+	return slices.Contains([]string{
+		"ansible.builtin.setup", "ansible.builtin.getent", "ansible.builtin.hostname",
+		"ansible.builtin.package_facts", "ansible.builtin.service_facts",
+	}, name)
+}
+
+// Run runs the chosen action. When its native module declines and only Ansible's own action can carry
+// the content to the Python module, the task starts over there.
+func (t *Task) Run(ctx context.Context, chosen Action) (*value.Dict, error) {
+	if t.Async != nil && !chosen.Async {
+		return nil, module.Failf("This action (%s) does not support async.", t.CalledAs)
+	}
+	if !chosen.Local && !chosen.Once {
+		if needed := t.neededPlugin(); needed != nil {
+			return t.runOverPlugin(ctx, needed)
+		}
+	}
+	args := t.Args
+	t.Args = args.Copy()
+	result, err := chosen.Run(ctx, t)
+	if t.Args = args; errors.Is(err, errNeedsPythonAction) {
+		return runPlugin(ctx, t)
+	}
+	return result, err
+}
+
+var errNeedsPythonAction = errors.New("the task needs its Python action")
+
+func runPlainModule(ctx context.Context, t *Task) (*value.Dict, error) {
+	return t.RunModule(ctx, Call{Args: t.Args, Async: t.Async})
+}
+
+func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {
+	t.UsedPython = cmp.Or(t.UsedPython, actionPluginReason)
+	return t.Python.RunAction(ctx, t, t.Action)
+}
+
+// Call is one module call that an action makes.
+type Call struct {
+	// Module is resolved as a task's is, so a short name lets library/ shadow it. Empty means the task's own.
+	Module string
+	Args   *value.Dict
+	// Inputs and Outputs are for the native module. A call with Inputs that needs Python returns an error
+	// which the action must pass on, having changed nothing: the task then runs through Ansible's own action.
+	Inputs  map[string]module.Input
+	Outputs map[string]io.Writer
+	Async   *module.Async
+	// NoCheck runs the module for real even in check mode, as a probe that changes nothing may.
+	NoCheck bool
+}
+
+// RunModule runs a module on the host that acts. A module that fails gives a result, not an error.
+func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
+	found, calledAs, err := t.resolve(call.Module)
+	if err != nil {
+		return nil, err
+	}
+	req := &module.Request{
+		Module: found.Name, CalledAs: calledAs, Args: call.Args, Env: t.Env,
+		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Classic: t.Profile.TextResults,
+		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
+	}
+	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "")
+	if req.Log, err = t.HostLog(ansibleName, call.Args); err != nil {
+		return nil, err
+	}
+	if found.Name == "ansible.builtin.setup" || found.Name == "ansible.builtin.pip" {
+		interpreter, _, err := t.ActingVariable("ansible_python_interpreter")
+		if err != nil {
+			return nil, err
+		}
+		req.Python, _ = value.AsString(interpreter)
+	}
+	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && isCommand(found.Name) {
+		req.Outputs = map[string]io.Writer{"stdout": liveOutput{t, event.Stdout}, "stderr": liveOutput{t, event.Stderr}}
+	}
+	result, reason, err := t.runNative(ctx, found, req)
+	if reason != "" {
+		req.CalledAs = ansibleName
+		result, err = t.runPython(ctx, found, req, reason)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.cleanResult(result), nil
+}
+
+func (t *Task) resolve(name string) (content.Action, string, error) {
+	if name == "" {
+		return t.Action, t.CalledAs, nil
+	}
+	found, ok, err := t.Content.ResolveAction(name, nil)
+	if err == nil && !ok {
+		err = fmt.Errorf("the module %s was not found in configured module paths", name)
+	}
+	return found, name, err
+}
+
+// runNative returns the result, or else the reason that Python is needed.
+func (t *Task) runNative(ctx context.Context, found content.Action, req *module.Request) (*value.Dict, string, error) {
+	if reason := t.moduleNeedsPython(found); reason != "" {
+		return nil, reason, nil
+	}
+	if err := t.Modules[found.Name].CheckNames(req.CalledAs, req.Args); err != nil {
+		return nil, "", t.locate(err)
+	}
+	response, err := t.Send(ctx, req)
+	if noAgent, ok := errors.AsType[*remote.NoAgentError](err); ok {
+		return nil, noAgent.Error(), nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return response.Result, response.Declined, nil
+}
+
+func (t *Task) runPython(ctx context.Context, found content.Action, req *module.Request, reason string) (*value.Dict, error) {
+	t.UsedPython = cmp.Or(t.UsedPython, reason)
+	if len(req.Inputs) > 0 {
+		return nil, errNeedsPythonAction
+	}
+	return t.Python.RunModule(ctx, t, found, req)
+}
+
+// locate points an error in the arguments at the line of the option.
+func (t *Task) locate(err error) error {
+	fault, ok := errors.AsType[*module.ArgError](err)
+	if !ok {
+		return err
+	}
+	return &diag.Error{
+		Pos:  t.Args.KeyPos(fault.Option).Or(t.Event.Pos),
+		Help: diag.DidYouMean(fault.Option, fault.Supported),
+		Err:  err,
+	}
+}

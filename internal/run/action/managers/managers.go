@@ -1,0 +1,105 @@
+// Package managers holds the package and service actions, which choose a module by the host's facts.
+package managers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/run/action"
+)
+
+// Package runs the module of the host's package manager.
+func Package() action.Action { return action.Action{Run: runPackage, Async: true} }
+
+// Service runs the module of the host's init system.
+func Service() action.Action { return action.Action{Run: runService, Async: true} }
+
+func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	name := takeUse(t)
+	if name == "" {
+		preferred, _, err := t.ActingVariable("ansible_package_use")
+		if err != nil {
+			return nil, err
+		}
+		name, _ = value.AsString(preferred)
+	}
+	name, err := orFact(ctx, t, name, "pkg_mgr")
+	if err != nil {
+		return nil, err
+	}
+	if name == "" || name == "auto" {
+		return nil, errors.New(`Could not detect which package manager to use. Try gathering facts or setting the "use" option.`)
+	}
+	if !isModule(t, name) {
+		return nil, fmt.Errorf(`Could not find a matching action for the "%s" package manager.`, name)
+	}
+	return delegate(ctx, t, name)
+}
+
+func runService(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	name, err := orFact(ctx, t, strings.ToLower(takeUse(t)), "service_mgr")
+	if err != nil {
+		return nil, err
+	}
+	if !isModule(t, name) {
+		name = "service"
+	}
+	if name == "systemd" {
+		for _, option := range []string{"pattern", "runlevel", "sleep", "arguments", "args"} {
+			if _, given := t.Args.Delete(option); given {
+				t.Warnf(`Ignoring "%s" as it is not used in "%s"`, option, name)
+			}
+		}
+	}
+	return delegate(ctx, t, name)
+}
+
+// takeUse removes the `use` option, and returns it unless it leaves the choice open.
+func takeUse(t *action.Task) string {
+	use, _ := t.Args.Delete("use")
+	if name, _ := value.AsString(use); !strings.EqualFold(name, "auto") {
+		return name
+	}
+	return ""
+}
+
+// orFact returns name if there is one, and else a fact of the acting host, which it gathers if need be.
+func orFact(ctx context.Context, t *action.Task, name, fact string) (string, error) {
+	if name != "" {
+		return name, nil
+	}
+	known, _, err := t.ActingVariable("ansible_facts")
+	if facts, _ := known.(*value.Dict); err != nil || facts.Text(fact) != "" {
+		return facts.Text(fact), err
+	}
+	args := value.NewDict().Set("gather_subset", value.Strings([]string{"!all", "!min", fact})).Set("filter", value.String("ansible_"+fact))
+	result, err := t.RunModule(ctx, action.Call{Module: "ansible.legacy.setup", Args: args})
+	if err == nil && result.Flag("failed") {
+		err = module.Failf("Failed to fetch ansible_%s to determine the action backend: %s", fact, result.Text("msg"))
+	}
+	return result.Dict("ansible_facts").Text("ansible_" + fact), err
+}
+
+func isModule(t *action.Task, name string) bool {
+	_, found, err := t.Content.ResolveAction(name, nil)
+	return found && err == nil
+}
+
+// delegate runs the chosen module, with that module's own module_defaults under the task's options.
+func delegate(ctx context.Context, t *action.Task, name string) (*value.Dict, error) {
+	found, _, err := t.Content.ResolveAction(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	defaults, err := t.ModuleDefaults(found.Name)
+	if err != nil {
+		return nil, err
+	}
+	args := cmp.Or(defaults, value.NewDict()).Copy().Update(t.Args)
+	return t.RunModule(ctx, action.Call{Module: name, Args: args, Async: t.Async})
+}

@@ -1,0 +1,156 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"muster/internal/base/compat"
+	"muster/internal/base/diskcache"
+	"muster/internal/base/value"
+	"muster/internal/project/content"
+	"muster/internal/template/jinja"
+)
+
+// Filter finds a Python filter.
+func (b *Bridge) Filter(name string) (jinja.Filter, bool, error) {
+	if found, err := b.exists(content.Filters, name); !found {
+		return nil, false, err
+	}
+	return func(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
+		return b.apply(c, content.Filters, name, in, args)
+	}, true, nil
+}
+
+// Test finds a Python test.
+func (b *Bridge) Test(name string) (jinja.Test, bool, error) {
+	if found, err := b.exists(content.Tests, name); !found {
+		return nil, false, err
+	}
+	return func(c *jinja.Call, in value.Value, args jinja.Args) (bool, error) {
+		result, err := b.apply(c, content.Tests, name, in, args)
+		return err == nil && value.Truthy(result), err
+	}, true, nil
+}
+
+// Lookup finds a Python lookup.
+func (b *Bridge) Lookup(name string) (jinja.Lookup, bool, error) {
+	plugin, found, err := b.options.Content.ResolvePlugin(content.Lookups, name)
+	if !found {
+		return jinja.Lookup{}, false, err
+	}
+	if err := b.needCore("the lookup plugin '" + name + "'"); err != nil {
+		return jinja.Lookup{}, false, err
+	}
+	return jinja.Lookup{Run: func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+		params := map[string]any{"name": plugin.Name, "terms": terms, "options": value.NewDict().Update(options)}
+		result, err := b.evaluate(c, b.lookups, "lookup", params)
+		if list, ok := result.(*value.List); ok || err != nil {
+			return list.Items(), err
+		}
+		return nil, &jinja.NotAList{Result: result}
+	}}, true, nil
+}
+
+func (b *Bridge) apply(c *jinja.Call, kind content.Kind, name string, in value.Value, args jinja.Args) (value.Value, error) {
+	// One by one, because finishing a list would drop an `omit` from it.
+	given := append([]value.Value{value.NewDict().Update(args.Named), in}, args.Pos...)
+	for i := range given {
+		finished, err := c.Evaluator.Finish(given[i])
+		if _, unknown := finished.(value.Unknown); unknown || err != nil {
+			return finished, err
+		}
+		given[i] = finished
+	}
+	return b.evaluate(c, b.computations, "apply", message{"kind": string(kind), "name": name, "named": given[0], "value": given[1], "args": given[2:]})
+}
+
+// evaluate makes a call for a template. The result has the marks of everything that the plugin read.
+func (b *Bridge) evaluate(c *jinja.Call, slots limit, method string, params any) (value.Value, error) {
+	call := b.newCall(c.Evaluator.Scope())
+	result, err := call.run(c.Ctx, slots, method, params)
+	if err != nil {
+		return nil, err
+	}
+	return value.MapStrings(result, func(s value.Str) value.Str {
+		if !b.tracksTrust() {
+			s.Marks &^= value.Trusted
+		}
+		return s.Marked(call.sent)
+	}), nil
+}
+
+// tracksTrust reports whether the installed core can tell the user's text from a plugin's.
+func (b *Bridge) tracksTrust() bool {
+	core := b.options.Content.Core()
+	return !compat.ForCore(core.Major, core.Minor).TextResults
+}
+
+// exists asks Python, since a filter's name is not that of its file, unless nothing installed could hold the name.
+func (b *Bridge) exists(kind content.Kind, name string) (bool, error) {
+	finder := b.options.Content
+	_, _, full := content.Split(name)
+	_, installed, err := finder.ResolvePlugin(kind, name)
+	if err != nil {
+		return false, err
+	}
+	if finder.Core() == nil {
+		if installed || !full && mentions(finder.LocalFiles(kind), name) {
+			return false, b.needCore(fmt.Sprintf("the %s plugin '%s'", kind, name))
+		}
+		return false, nil
+	}
+	if !installed && len(finder.LocalFiles(kind)) == 0 {
+		return false, nil
+	}
+	found, err := b.newCall(nil).run(context.Background(), b.computations, "exists", map[string]string{"kind": string(kind), "name": name})
+	if err != nil {
+		return false, fmt.Errorf("the %s plugin '%s' failed to load: %w", kind, name, err)
+	}
+	return value.Truthy(found), nil
+}
+
+// Shadows reports whether the user's own filter or test plugins define a short name.
+func (b *Bridge) Shadows(kind content.Kind, name string) (bool, error) {
+	files := b.options.Content.LocalFiles(kind)
+	if b.options.Content.Core() == nil || !mentions(files, name) {
+		return false, nil
+	}
+	key := []string{string(kind), b.options.Content.Core().Version}
+	for _, file := range files {
+		key = append(key, diskcache.Stamp(file))
+	}
+	names, err := b.localNames.get(strings.Join(key, "\n"), func() (names []string, _ error) {
+		entry := diskcache.At(b.cacheDir, "plugin-names-v1", key...)
+		if entry.Load(&names) {
+			return names, nil
+		}
+		result, err := b.newCall(nil).run(context.Background(), b.computations, "local_names", map[string]any{"kind": string(kind), "files": files})
+		if err != nil {
+			return nil, fmt.Errorf("the %s plugins failed to load: %w", kind, err)
+		}
+		names = texts(result)
+		entry.Store(names)
+		return names, nil
+	})
+	return slices.Contains(names, name), err
+}
+
+// mentions reports whether any of the files has name in it, as one that defines it must.
+func mentions(files []string, name string) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		source, _ := os.ReadFile(file)
+		return bytes.Contains(source, []byte(name))
+	})
+}
+
+func texts(v value.Value) (texts []string) {
+	list, _ := v.(*value.List)
+	for _, item := range list.Items() {
+		texts = append(texts, value.Text(item))
+	}
+	return texts
+}

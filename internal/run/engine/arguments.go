@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/project/kvargs"
+	"muster/internal/project/playbook"
+	"muster/internal/template/jinja"
+)
+
+// arguments renders a task's arguments. From weakest to strongest they come from module_defaults,
+// the `args` template, a template in place of the arguments, and the arguments themselves.
+func (it *item) arguments(action string, unrendered []string) (*value.Dict, error) {
+	args, err := it.layeredArguments(action, unrendered)
+	if err != nil {
+		return nil, it.argumentFault(action, err)
+	}
+	// A lookup's items are unsafe in the classic profile, and so is a template that they pick out of `hostvars`.
+	if loop := it.task.Loop; action == setFact && it.Profile.LenientHostvars && loop != nil && loop.With != "" {
+		args = value.MapStrings(args, jinja.Settled).(*value.Dict)
+	}
+	it.task.ModerniseArgs(args)
+	it.Bus.Give(it.event, args)
+	return args, nil
+}
+
+func (it *item) layeredArguments(action string, unrendered []string) (*value.Dict, error) {
+	own, layers := it.task.Args, it.task.DefaultsFor(action)
+	if it.task.ArgsTemplate != nil {
+		layers = append(layers, it.task.ArgsTemplate)
+	}
+	if free, ok := own.Get(kvargs.RawParams); ok && !takesFreeForm(action, it.task.Action.S) {
+		if text, _ := value.AsString(free); !jinja.IsTemplate(text) {
+			return nil, diag.Errorf(value.PosOf(free), "Action '%s' does not support raw params: it has extra params %s.", action, value.Repr(free)).
+				WithHelp("Write each option as name=value, or give the options as a mapping.")
+		}
+		own = own.Copy()
+		own.Delete(kvargs.RawParams)
+		layers = append(layers, free)
+	}
+	args, err := it.renderEach(own, unrendered)
+	if err != nil || len(layers) == 0 {
+		return args, err
+	}
+	under, err := it.mergeLayers(layers, own, unrendered)
+	if err != nil {
+		return nil, err
+	}
+	// An argument that renders to omit takes its default away too.
+	for _, name := range own.Names() {
+		under.Delete(name)
+	}
+	under.Pos = own.Pos
+	return under.Update(args), nil
+}
+
+// takesFreeForm reports whether words without a key are an argument of the action.
+func takesFreeForm(action, written string) bool {
+	name := playbook.BuiltinName(action)
+	return playbook.IsCommandLine(action) || playbook.IsCommandLine(written) || name == "include_vars"
+}
+
+// mergeLayers renders mappings of arguments, weakest first, leaving out what is overridden anyway.
+func (it *item) mergeLayers(layers []value.Value, overridden *value.Dict, unrendered []string) (*value.Dict, error) {
+	merged := value.NewDict()
+	for _, layer := range layers {
+		var dict *value.Dict
+		var err error
+		if raw, ok := layer.(*value.Dict); ok {
+			raw = raw.Copy()
+			for _, name := range overridden.Names() {
+				raw.Delete(name)
+			}
+			dict, err = it.renderEach(raw, unrendered)
+		} else {
+			dict, err = it.renderMapping(layer)
+		}
+		if err != nil {
+			return nil, err
+		}
+		merged.Update(dict)
+	}
+	return merged, nil
+}
+
+// renderMapping renders a template that stands for several arguments.
+func (it *item) renderMapping(template value.Value) (*value.Dict, error) {
+	rendered, err := it.eval.Resolve(template)
+	if err != nil {
+		return nil, err
+	}
+	switch rendered := rendered.(type) {
+	case *value.Dict:
+		return rendered, nil
+	case value.NoneType, value.OmitType, value.Unknown:
+		return nil, nil
+	case value.Str:
+		if parsed, err := kvargs.Parse(rendered); err == nil && it.Profile.TextResults && !rendered.Marks.Has(value.Unsafe) && !parsed.Has(kvargs.RawParams) {
+			return parsed, nil
+		}
+	}
+	if it.Profile.PlainErrors {
+		return nil, diag.Errorf(value.PosOf(template), "invalid or malformed argument: '%s'", value.Text(rendered))
+	}
+	return nil, diag.Errorf(value.PosOf(template), "Task args must resolve to a 'dict' not '%s'.", rendered.TypeName())
+}
+
+func (it *item) renderEach(raw *value.Dict, unrendered []string) (*value.Dict, error) {
+	args := value.NewDictSize(raw.Len())
+	args.Pos = raw.Pos
+	for key, v := range raw.All() {
+		name := value.Text(key)
+		var err error
+		if !slices.Contains(unrendered, name) {
+			v, err = it.eval.Resolve(v)
+		}
+		if err == nil && strings.Contains(name, "{") {
+			key, err = it.eval.Resolve(key)
+		}
+		if err != nil && it.Profile.PlainErrors {
+			return nil, err
+		} else if err != nil {
+			return nil, fmt.Errorf("Error while resolving value for '%s': %w", name, diag.At(raw.KeyPos(name), err))
+		}
+		if !value.IsOmit(v) {
+			args.SetKey(key, v)
+		}
+	}
+	return args, nil
+}
+
+func (it *item) argumentFault(action string, err error) error {
+	switch {
+	case !it.Profile.PlainErrors:
+		return fmt.Errorf("Finalization of task args for '%s' failed: %w", action, err)
+	case jinja.IsUndefined(err):
+		return fmt.Errorf("The task includes an option with an undefined variable.. %w", err)
+	}
+	return err
+}
+
+// ModuleDefaults implements action.Link.
+func (it *item) ModuleDefaults(fullName string) (*value.Dict, error) {
+	return it.mergeLayers(it.task.DefaultsFor(fullName), nil, nil)
+}
+
+// ModulesWithDefaults implements action.Link.
+func (it *item) ModulesWithDefaults() []string { return it.task.ModulesWithDefaults() }

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+)
+
+// RunPlay runs one play, for a caller that chooses the next by its outcome and ends with Recap.
+// It returns those of the named hosts that failed, were lost, or were stopped by another's failure.
+func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []string) (unfinished []string, err error) {
+	if _, err := e.runPlay(ctx, play); err != nil {
+		return nil, err
+	}
+	for _, name := range hosts {
+		if h := e.host(name); h.failed || h.unreachable || e.stopped {
+			unfinished = append(unfinished, name)
+		}
+	}
+	return unfinished, ctx.Err()
+}
+
+// Recap sums up the plays that RunPlay has run, if there were any.
+func (e *Engine) Recap() {
+	if len(e.hosts) > 0 {
+		e.Bus.Emit(e.recap())
+	}
+}
+
+// Outside returns a host's variables and its connection settings as they are outside any play.
+func (e *Engine) Outside(ctx context.Context, host *vars.Host, k remote.Keywords) (value.Scope, remote.Target, error) {
+	scope, err := e.Vars.Scope(ctx, nil, nil, host)
+	if err == nil {
+		err = host.Load()
+	}
+	if err != nil {
+		return nil, remote.Target{}, err
+	}
+	target, err := e.resolveTarget(ctx, host.Name, scope, k)
+	return scope, target, err
+}

@@ -1,0 +1,241 @@
+package event
+
+import (
+	"encoding/base64"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/base/credential"
+	"muster/internal/base/value"
+)
+
+const (
+	// minValue is the length from which a value could be a secret by its looks; shorter ones are names, ports and IDs.
+	minValue = 6
+	// minWord is the same for a single word, and for the lines of a longer secret, which turn up apart in stdout_lines.
+	minWord = 12
+	// maxSecret bounds what is searched for. A larger file is only masked where it is known by its origin.
+	maxSecret = 256 << 10
+)
+
+// lesson is a text to keep out of events, and what is known about it.
+type lesson struct {
+	text string
+	// password says that it is one, however it looks.
+	password, showable bool
+	// used says that a template has read it.
+	used bool
+}
+
+// AddSecret masks a password in every later event.
+func (b *Bus) AddSecret(text string) { b.learn(lesson{text: text, password: true}) }
+
+// AddSecrets takes the content of a vault. Later events are searched for those of its values that could be secrets,
+// by their looks or by their names; the others are masked only where they are known by their marks.
+func (b *Bus) AddSecrets(v value.Value) {
+	walk(nil, v, func(name, leaf value.Value) {
+		switch leaf := leaf.(type) {
+		case value.Str:
+			b.learn(lesson{text: leaf.S, password: namesCredential(name)})
+		case value.Int, value.BigInt:
+			b.learn(lesson{text: value.Text(leaf), password: namesCredential(name)})
+		}
+	})
+}
+
+// AddMarked is AddSecrets for the parts of v that are marked secret and for the credentials in its URLs,
+// since a host or an error returns them unmarked.
+func (b *Bus) AddMarked(v value.Value) {
+	walk(nil, v, func(name, leaf value.Value) {
+		s, _ := leaf.(value.Str)
+		for _, span := range s.SecretSpans() {
+			showable, whole := !span.Marks.Has(value.Withheld), span.End-span.Start == len(s.S)
+			b.learn(lesson{text: s.S[span.Start:span.End], password: showable || whole && namesCredential(name), showable: showable, used: !showable})
+		}
+		for _, span := range credential.FindInURLs(s.S) {
+			text := s.S[span.Start:span.End]
+			if _, password, found := strings.Cut(text, ":"); found && strings.HasPrefix(s.S[span.End:], "@") {
+				b.learn(lesson{text: text, showable: true})
+				text = password
+			}
+			b.learn(lesson{text: text, showable: true})
+			if plain, err := url.PathUnescape(text); err == nil {
+				b.learn(lesson{text: plain, showable: true})
+			}
+		}
+	})
+}
+
+// AddTitle is AddMarked for the rendered name of a task or a play, which reaches events as plain text.
+func (b *Bus) AddTitle(title value.Str) {
+	b.AddMarked(title)
+	k := b.known
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.titles[title.S] = title
+}
+
+// walk visits what is no list or dict in v, with the key that it, or its list, is under.
+func walk(name, v value.Value, visit func(name, leaf value.Value)) {
+	switch v := v.(type) {
+	case *value.List:
+		for _, item := range v.Items() {
+			walk(name, item, visit)
+		}
+	case *value.Dict:
+		for key, item := range v.All() {
+			// A key that an expression made is data, unlike one that the user wrote.
+			if s, _ := key.(value.Str); s.Marks.Has(value.Secret) && !s.Marks.Has(value.Trusted) {
+				visit(nil, key)
+			}
+			walk(key, item, visit)
+		}
+	default:
+		visit(name, v)
+	}
+}
+
+func namesCredential(key value.Value) bool {
+	name, _ := value.AsString(key)
+	return credential.Name(name)
+}
+
+// MarkCredentials returns v with marks on the texts that its dicts have under the names of credentials.
+func MarkCredentials(name string, v value.Value, marks value.Marks) value.Value {
+	switch v := v.(type) {
+	case value.Str:
+		if credential.Name(name) && !isHarmless(v.S) {
+			return v.Marked(marks)
+		}
+	case *value.List:
+		out := value.NewList(slices.Clone(v.Items())...)
+		for i, item := range v.Items() {
+			out.Items()[i] = MarkCredentials(name, item, marks)
+		}
+		out.Pos, out.Tuple = v.Pos, v.Tuple
+		return out
+	case *value.Dict:
+		out := v.Copy()
+		for key, item := range v.All() {
+			out.SetKey(key, MarkCredentials(value.Text(key), item, marks))
+		}
+		return out
+	}
+	return v
+}
+
+func (b *Bus) learn(l lesson) {
+	if l.text = strings.TrimSpace(l.text); l.text == "" || len(l.text) > maxSecret || strings.HasPrefix(l.text, "{{ ") && strings.HasSuffix(l.text, " }}") {
+		return
+	}
+	k := b.known
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.learned[l] {
+		return
+	}
+	k.learned[l] = true
+	k.take(l)
+	if one, ok := plain(l.text); ok && l.used {
+		k.used.add(one)
+	}
+	if !strings.Contains(l.text, "\n") {
+		k.takeAssigned(l)
+	} else if !strings.ContainsRune(l.text, 0) {
+		for line := range strings.Lines(l.text) {
+			part := lesson{text: strings.TrimSpace(line), showable: l.showable}
+			if k.takeAssigned(part); len(part.text) >= minWord && !strings.HasPrefix(part.text, "-----") {
+				k.take(part)
+			}
+		}
+	}
+}
+
+// takeAssigned learns the credentials inside a secret text, which a program that reads it may quote alone.
+func (k *knowledge) takeAssigned(l lesson) {
+	for _, span := range assigned(l.text) {
+		k.take(lesson{text: strings.Trim(l.text[span.Start:span.End], `"'`), password: true, showable: l.showable})
+	}
+}
+
+// take has a text searched for, in the forms that it takes in output, unless that would only garble.
+func (k *knowledge) take(l lesson) {
+	one := secret{text: l.text, showable: l.showable}
+	only := func(letters string) bool { return strings.Trim(l.text, letters) == "" }
+	address, notAddress := netip.ParseAddr(l.text)
+	var forms []string
+	switch word := isWord(l.text); {
+	case isKeyword(l.text) || address.IsUnspecified() || address.IsLoopback():
+		return
+	case word && len(l.text) < minWord:
+		// With "password" for a password, muster's own messages would spell it out by their gaps.
+		if !l.password || slices.Contains([]string{"pass", "password", "secret", "token"}, strings.ToLower(l.text)) {
+			return
+		}
+		one.bounded, one.wordy = true, true
+		forms = []string{strings.ToLower(l.text), strings.ToUpper(l.text)}
+	case !l.password && len(l.text) < minValue:
+		return
+	case only("0123456789") || notAddress == nil:
+		one.bounded = true
+	case !l.password && only("0123456789."): // a version
+		return
+	default:
+		one.wordy = word || only("abcdefghijklmnopqrstuvwxyz-_./ ")
+		if forms = escaped(l.text); len(l.text) >= minWord {
+			forms = append(forms, strings.ToLower(l.text), strings.ToUpper(l.text))
+		}
+	}
+	if len(l.text) >= minValue {
+		for _, form := range inBase64(l.text) {
+			k.add(secret{text: form, showable: l.showable})
+		}
+	}
+	for _, one.text = range append(forms, l.text) {
+		k.add(one)
+	}
+}
+
+// isKeyword reports whether text only says yes, no or nothing.
+func isKeyword(text string) bool {
+	return len(text) <= len("disabled") &&
+		slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "null", "enabled", "disabled"}, strings.ToLower(text))
+}
+
+// isHarmless reports whether text is no credential although it has the name of one: a switch, the path of a key's file,
+// a bare server's address, or what nsswitch.conf has after "passwd:".
+func isHarmless(text string) bool {
+	if scheme, rest, _ := strings.Cut(text, "://"); (scheme == "http" || scheme == "https") && !strings.ContainsAny(strings.TrimSuffix(rest, "/"), "/?@") {
+		return true
+	}
+	return isKeyword(text) || slices.ContainsFunc([]string{"/etc/", "/var/", "/opt/", "/usr/", "/home/", "/root/", "/srv/", "/run/", "~/", "files ", "compat "},
+		func(start string) bool { return strings.HasPrefix(text+" ", start) })
+}
+
+// isWord reports whether text is letters in lower case, in upper case, or with a capital.
+func isWord(text string) bool {
+	return text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool { return !isLetter(c) }) &&
+		(text[1:] == strings.ToLower(text[1:]) || text == strings.ToUpper(text))
+}
+
+// escaped returns text as Go, JSON, Python, a shell and a URL quote it.
+func escaped(text string) []string {
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	forms := []string{inner(strconv.Quote(text)), inner(value.Repr(value.String(text))), strings.ReplaceAll(text, "'", `'"'"'`), strings.ReplaceAll(text, "'", `'\''`)}
+	if json, err := value.JSON(value.String(text), value.JSONOptions{ASCII: true}); err == nil {
+		forms = append(forms, inner(json))
+	}
+	return append(forms, url.QueryEscape(text), url.PathEscape(text))
+}
+
+// inBase64 returns the characters that text alone decides in a longer base64 text, for each place where it may start.
+func inBase64(text string) (forms []string) {
+	for lead := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, lead), text...))
+		forms = append(forms, encoded[(lead*8+5)/6:(lead+len(text))*8/6])
+	}
+	return forms
+}

@@ -1,0 +1,323 @@
+package event
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"muster/internal/base/credential"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+)
+
+// knowledge is what a run has learned to keep out of its events.
+type knowledge struct {
+	// hushed counts the no_log tasks at work.
+	hushed atomic.Int32
+
+	mu      sync.Mutex
+	secrets secrets
+	learned map[lesson]bool
+	// used are the plain values of vaults that templates have read, and given those that each task got, by its ID.
+	used  secrets
+	given map[int]*secrets
+	// titles are the rendered names of tasks and plays, with their marks.
+	titles     map[string]value.Str
+	noLogLines map[string][]int32
+	noLogStats map[string]bool
+	// Masked copies, dropped whenever a secret is learned.
+	tasks             map[*Task]*Task
+	sources, quotable map[*diag.Source]*diag.Source
+}
+
+func newKnowledge() *knowledge {
+	return &knowledge{
+		learned: map[lesson]bool{}, given: map[int]*secrets{},
+		titles: map[string]value.Str{}, noLogLines: map[string][]int32{}, noLogStats: map[string]bool{},
+		tasks: map[*Task]*Task{}, sources: map[*diag.Source]*diag.Source{}, quotable: map[*diag.Source]*diag.Source{},
+	}
+}
+
+func (k *knowledge) add(one secret) {
+	if k.secrets.add(one) {
+		clear(k.tasks)
+		clear(k.sources)
+		clear(k.quotable)
+	}
+}
+
+// audience is whom an event is redacted for.
+type audience uint8
+
+const (
+	// kept is for all that stores an event or hands it to a program, and for most of the console.
+	kept audience = iota
+	// asked is for a screen, and the data that `debug` and `assert` print. It has generated passwords.
+	asked
+	// trusted is for a screen under --show-secrets. It lacks only what no_log hides.
+	trusted
+)
+
+// redactor removes secrets from events. It copies only what it has to change. Its users hold mu.
+type redactor struct {
+	*knowledge
+	audience audience
+	// byLooks leaves the marked values that could not be secrets as they are.
+	byLooks bool
+	// echoed, if set, are plain values to search for too.
+	echoed *secrets
+}
+
+// forms returns an event as it is kept, and as a screen shows it, or nil where that is the same.
+func (k *knowledge) forms(e Event, showSecrets bool) (_, shown Event) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	masked := redactor{knowledge: k}.event(e)
+	if showSecrets {
+		return masked, redactor{knowledge: k, audience: trusted}.event(e)
+	}
+	screen := redactor{knowledge: k, audience: asked}
+	switch form := masked.(type) {
+	case Message:
+		if text := e.(Message).Text; form.Prompt {
+			form.Text = credential.MaskSpans(text, k.secrets.find(nil, text, search{skipShowable: true}))
+			shown = form
+		}
+	case Result:
+		if data := e.(Result).Data; form.ShowData && form.Data != data {
+			if form.Data = screen.dict(data); !value.Equal(form.Data, masked.(Result).Data) {
+				shown = form
+			}
+		}
+	case ItemResult:
+		if item := e.(ItemResult); form.ShowData && form.Data != item.Data {
+			if form.Data, form.Label = screen.dict(item.Data), screen.label(item.Label, false); !value.Equal(form.Data, masked.(ItemResult).Data) {
+				shown = form
+			}
+		}
+	}
+	return masked, shown
+}
+
+func (r redactor) event(e Event) Event {
+	switch e := e.(type) {
+	case RunStarted:
+		e.Command = r.command(e.Command)
+		return e
+	case PlayStarted:
+		return PlayStarted{r.play(e.Play)}
+	case TaskStarted:
+		return TaskStarted{r.task(e.Task)}
+	case HostStarted:
+		return HostStarted{r.task(e.Task), e.Host}
+	case Result:
+		return r.result(e)
+	case ItemResult:
+		return ItemResult{r.result(e.Result), r.label(e.Label, e.NoLog || e.Task.NoLog)}
+	case Retry:
+		return Retry{r.result(e.Result), e.Left}
+	case AsyncPoll:
+		e.Task = r.task(e.Task)
+		return e
+	case Included:
+		return Included{r.task(e.Task), r.text(e.Path), e.Hosts, r.label(e.Label, e.Task.NoLog)}
+	case Notified:
+		return Notified{r.title(e.Handler), e.Host}
+	case Warning:
+		e.Msg, e.Help, e.Pos = r.text(e.Msg), r.text(e.Help), r.quoted(e.Pos)
+		return e
+	case Error:
+		return Error{r.err(e.Err)}
+	case Message:
+		e.Text = r.text(e.Text)
+		return e
+	case Output:
+		return Output{r.task(e.Task), e.Host, e.Stream, r.of(e.Task).text(e.Data)}
+	case SourceRead:
+		if e.Source.Secret {
+			return SourceRead{&diag.Source{Path: e.Source.Path, Secret: true}}
+		}
+		return SourceRead{r.pos(diag.Pos{Src: e.Source}).Src}
+	case Facts:
+		return Facts{e.Host, r.dict(withoutCredentials(withoutEnvironment(e.Facts)))}
+	case ArtifactUsed:
+		e.Reference = r.text(e.Reference)
+		return e
+	case Transfer:
+		e.Name = r.text(e.Name)
+		return e
+	case Record:
+		e.Key = r.written(e.Key)
+		e.Value, _ = r.value(e.Value)
+		return e
+	case Label:
+		return Label{r.text(e.Name), e.Remove}
+	case RunNamed:
+		return RunNamed{r.text(e.Name)}
+	case Recap:
+		e.Custom, e.Unmasked = r.stats(e.Custom), e.Custom
+		return e
+	}
+	return e
+}
+
+// title masks the name of a play, or that of a task, which may follow its role's.
+func (r redactor) title(name string) string {
+	_, own, _ := strings.Cut(name, " : ")
+	for _, text := range [...]string{name, own} {
+		if rendered, ok := r.titles[text]; ok {
+			return name[:len(name)-len(text)] + credential.MaskSpans(text, r.spans(rendered))
+		}
+	}
+	return r.written(name)
+}
+
+func (r redactor) play(play *Play) *Play {
+	if play == nil {
+		return nil
+	}
+	masked := *play
+	masked.Name, masked.Pos = r.title(play.Name), r.pos(play.Pos)
+	return &masked
+}
+
+func (r redactor) task(task *Task) *Task {
+	if r.audience == trusted {
+		return task
+	}
+	if r.tasks[task] == nil {
+		masked := *task
+		masked.Name, masked.Pos, masked.Play = r.title(task.Name), r.pos(task.Pos), r.play(task.Play)
+		if masked.Args = nil; !task.NoLog {
+			masked.Args = r.dict(task.Args)
+		}
+		r.tasks[task] = &masked
+	}
+	return r.tasks[task]
+}
+
+// pos points into a copy of the file without the secrets that are known.
+func (r redactor) pos(pos diag.Pos) diag.Pos {
+	if r.audience == trusted || r.secrets.longest == 0 || pos.Src == nil || pos.Src.Secret {
+		return pos
+	}
+	if r.sources[pos.Src] == nil {
+		text := pos.Src.Text
+		r.sources[pos.Src] = &diag.Source{Path: pos.Src.Path, Text: maskLines(text, r.secrets.find(nil, text, search{skipWordy: true}))}
+	}
+	pos.Src = r.sources[pos.Src]
+	return pos
+}
+
+func (r redactor) err(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &diag.Error{Err: errors.New(r.text(err.Error())), Pos: r.quoted(diag.PosOf(err)), Help: r.text(diag.HelpOf(err))}
+}
+
+func (r redactor) result(res Result) Result {
+	task := res.Task
+	res.NoLog = res.NoLog || task.NoLog
+	res.Task, res.Python = r.task(task), r.text(res.Python)
+	if res.DelegatedTo != "" && res.DelegatedTo != res.Host {
+		res.DelegatedTo, res.DelegatedAddress = r.address(res.DelegatedTo), r.address(res.DelegatedAddress)
+	} else if res.DelegatedAddress != "" {
+		res.DelegatedAddress = r.address(res.DelegatedAddress)
+	}
+	if res.NoLog {
+		res.Data, res.ShowData, res.Err = censor(res.Data), false, nil
+		if res.Python != "" {
+			res.Python = censoredLabel
+		}
+		return res
+	}
+	if !res.ShowData {
+		r = r.of(task)
+	}
+	res.Data, res.Err = r.dict(res.Data), r.err(res.Err)
+	if res.Status == Failed || res.Status == Unreachable {
+		failed := *res.Task
+		failed.Pos = r.quoted(task.Pos)
+		res.Task = &failed
+	}
+	return res
+}
+
+// address masks a host's name or address, which has lost its marks, if it is a value of a vault, however plain.
+func (r redactor) address(address string) string {
+	vaulted := r.learned[lesson{text: address}] || r.learned[lesson{text: address, password: true}] || r.learned[lesson{text: address, used: true}]
+	if vaulted && r.audience != trusted && address != "localhost" {
+		return Mask
+	}
+	return r.text(address)
+}
+
+func (r redactor) label(label value.Value, noLog bool) value.Value {
+	if label != nil && noLog {
+		return value.String(censoredLabel)
+	}
+	label, _ = r.value(label)
+	return label
+}
+
+// stats masks what set_stats gave. Programs read it, so a value from a vault stays unless it could be a secret.
+func (r redactor) stats(custom *value.Dict) *value.Dict {
+	r.byLooks = true
+	out := custom.Copy()
+	for owner := range custom.Fields() {
+		own := r.dict(custom.Dict(owner)).Copy()
+		for _, name := range own.Names() {
+			if r.noLogStats[name] && r.audience != trusted {
+				own.Set(name, value.String(Mask))
+			}
+		}
+		out.Set(owner, own)
+	}
+	return out
+}
+
+// withoutCredentials masks the facts that are named like credentials, and the hashes that getent reads.
+func withoutCredentials(facts *value.Dict) *value.Dict {
+	out := facts
+	for name, v := range facts.Fields() {
+		text, isText := value.AsString(v)
+		if isText && !isHarmless(text) && credential.Name(name) || name == "getent_shadow" || name == "getent_gshadow" {
+			if out == facts {
+				out = facts.Copy()
+			}
+			out.Set(name, value.String(Mask))
+		}
+	}
+	return out
+}
+
+// Storable returns a result's data as a file may keep it: without the environment among its facts.
+func Storable(data *value.Dict) *value.Dict {
+	if facts := data.Dict("ansible_facts"); withoutEnvironment(facts) != facts {
+		data = data.Copy().Set("ansible_facts", withoutEnvironment(facts))
+	}
+	if items := data.List("results"); items.Len() > 0 {
+		kept := slices.Clone(items.Items())
+		for i, item := range kept {
+			if result, ok := item.(*value.Dict); ok {
+				kept[i] = Storable(result)
+			}
+		}
+		data = data.Copy().Set("results", value.NewList(kept...))
+	}
+	return data
+}
+
+// withoutEnvironment returns facts without the host's environment, where tokens tend to be.
+func withoutEnvironment(facts *value.Dict) *value.Dict {
+	for _, key := range []string{"env", "ansible_env"} {
+		if facts.Has(key) {
+			facts = facts.Copy()
+			facts.Delete(key)
+		}
+	}
+	return facts
+}
