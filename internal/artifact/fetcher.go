@@ -17,7 +17,6 @@ import (
 	"muster/internal/artifact/store"
 	"muster/internal/base/credential"
 	"muster/internal/project/config"
-	"muster/internal/run/event"
 )
 
 // Pins decide what references resolve to, as a lock file does. Any goroutine may call them.
@@ -40,8 +39,8 @@ type Options struct {
 	// Locking says that the pins are being added to. They know a URL without its login, so each login has to
 	// show that it gets the same bytes.
 	Locking bool
-	// Emit receives event.Transfer and event.ArtifactUsed.
-	Emit func(event.Event)
+	// Observer may be nil.
+	Observer Observer
 }
 
 // OptionsFrom returns the options that the settings give.
@@ -216,13 +215,7 @@ func (f *Fetcher) announce(use Use, e store.Entry) {
 	known := f.used[key]
 	f.used[key] = true
 	f.mu.Unlock()
-	if !known && !use.Hidden && use.Host != "" {
-		f.emit(event.ArtifactUsed{Reference: use.shown(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
-	}
-}
-
-func (f *Fetcher) emit(e event.Event) {
-	if f.options.Emit != nil {
-		f.options.Emit(e)
+	if !known && !use.Hidden && use.Host != "" && f.options.Observer != nil {
+		f.options.Observer.Used(Used{Reference: use.shown(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
 	}
 }

@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"muster/internal/artifact/store"
-	"muster/internal/run/event"
 )
 
 const progressInterval = 100 * time.Millisecond
 
 // meter counts the bytes of one transfer, and reports on it now and then.
 type meter struct {
-	event.Transfer
+	Transfer
 	fetcher  *Fetcher
 	total    *atomic.Int64
 	reported time.Time
@@ -28,7 +27,7 @@ func (f *Fetcher) meter(use Use, name, host string, total *atomic.Int64) *meter 
 	if use.Hidden {
 		name = "(hidden by no_log)"
 	}
-	return &meter{Transfer: event.Transfer{Name: name, Host: host}, fetcher: f, total: total}
+	return &meter{Transfer: Transfer{Name: name, Host: host}, fetcher: f, total: total}
 }
 
 func (m *meter) add(n int) {
@@ -36,14 +35,20 @@ func (m *meter) add(n int) {
 	m.total.Add(int64(n))
 	if now := time.Now(); now.Sub(m.reported) >= progressInterval {
 		m.reported = now
-		m.fetcher.emit(m.Transfer)
+		m.report()
+	}
+}
+
+func (m *meter) report() {
+	if observer := m.fetcher.options.Observer; observer != nil {
+		observer.Progress(m.Transfer)
 	}
 }
 
 func (m *meter) finish() {
 	if !m.reported.IsZero() && !m.Finished {
 		m.Finished = true
-		m.fetcher.emit(m.Transfer)
+		m.report()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/inventory"
 	"muster/internal/project/kvargs"
@@ -111,7 +112,7 @@ func (w *workspace) adhocPlay(f *adhocFlags, pattern string) (*value.Dict, error
 		}
 		return nil, optionsError("No argument passed to %s module%s", name, hint)
 	}
-	if playbook.BuiltinName(name) == "import_playbook" {
+	if fqcn.Short(name) == "import_playbook" {
 		return nil, optionsError("'%s' is not a valid action for ad-hoc commands", name)
 	}
 	args, err := adhocArguments(name, text)

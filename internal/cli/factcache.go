@@ -5,16 +5,16 @@ import (
 	"time"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/inventory"
-	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 )
 
 // factCache returns nil when facts last only as long as the run.
 func (w *workspace) factCache() (vars.FactCache, error) {
 	c := w.config
-	switch playbook.BuiltinName(c.FactCaching) {
+	switch fqcn.Short(c.FactCaching) {
 	case "memory":
 		return nil, nil
 	case "jsonfile":

@@ -12,6 +12,7 @@ import (
 	"muster/internal/artifact/bundle"
 	"muster/internal/artifact/lockfile"
 	"muster/internal/record/report"
+	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/engine"
 	"muster/internal/run/event"
@@ -87,7 +88,7 @@ func (w *workspace) hold(e *engine.Engine, p *pinning) {
 		return
 	}
 	options := p.fetching
-	options.Pins, options.Emit = lockfile.Pins{Lock: p.lock, Adds: p.adds, Mask: w.bus.Mask}, w.bus.Emit
+	options.Pins, options.Observer = lockfile.Pins{Lock: p.lock, Adds: p.adds, Mask: w.bus.Mask}, action.ArtifactEvents{Bus: w.bus}
 	options.Locking = p.adds
 	e.Artifacts = artifact.New(options)
 	artifacts.ServeMore(e.Services)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/project/content"
+	"muster/internal/base/fqcn"
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine"
 )
@@ -78,7 +78,7 @@ func (w *workspace) withPlaybooks(ctx context.Context, f *runFlags, names []stri
 	var dirs []string
 	for _, name := range names {
 		info, err := os.Stat(name)
-		if _, _, inCollection := content.Split(name); err != nil && inCollection {
+		if _, _, inCollection := fqcn.Split(name); err != nil && inCollection {
 			continue
 		} else if err != nil {
 			return fmt.Errorf("the playbook: %s could not be found", name)

@@ -147,7 +147,7 @@ func (w *workspace) newEngine(ctx context.Context, f *runFlags) (*engine.Engine,
 	}
 	playbook.WarnIfReserved(w.bus.Warn, w.profile, w.extraVars)
 	fetching := artifact.OptionsFrom(w.config.Muster)
-	fetching.Emit = w.bus.Emit
+	fetching.Observer = action.ArtifactEvents{Bus: w.bus}
 	var trace func(line string)
 	if max(w.verbosity, w.config.LogVerbosity) >= 3 {
 		trace = func(line string) { w.bus.Emit(event.Message{Verbosity: 3, Text: line}) }

@@ -4,26 +4,23 @@ package layers
 import (
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
 	"muster/test/testenv"
 )
 
-// layers reads the table in the document, and returns each package's row.
+// layers reads the table in the document, and returns each folder's row.
 func layers(t *testing.T) map[string]int {
 	text, err := os.ReadFile(testenv.Root(t) + "/docs/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, table, _ := strings.Cut(string(text), "| Layer |")
+	_, table, _ := strings.Cut(string(text), "| Folder |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	rows := map[string]int{}
 	for row, line := range strings.Split(table, "\n")[2:] {
-		for _, name := range regexp.MustCompile("`([a-z]+)`").FindAllStringSubmatch(line, -1) {
-			rows[name[1]] = row
-		}
+		rows[strings.Split(line, "`")[1]] = row
 	}
 	return rows
 }
@@ -64,7 +61,7 @@ func TestImportsFlowOneWay(t *testing.T) {
 func TestTheAgentLinksOnlyTheHostSide(t *testing.T) {
 	rows := layers(t)
 	for _, path := range goList(t, "-deps", "./cmd/muster-agent") {
-		if top, ours := topFolder(path); ours && rows[top] > 0 {
+		if top, ours := topFolder(path); ours && rows[top] > rows["host"] {
 			t.Errorf("the agent links %s", path)
 		}
 	}

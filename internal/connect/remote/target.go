@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os/user"
-	"strings"
 	"time"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent/launch"
@@ -91,7 +91,7 @@ func (d *Defaults) Native(kind, name string) (string, error) {
 		}
 		return name, &PluginError{Kind: kind, Name: name}
 	}
-	switch short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy."); short {
+	switch short := fqcn.Short(name); short {
 	case "sudo", "su", "doas":
 		return short, nil
 	case "community.general.doas":

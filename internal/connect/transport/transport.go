@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/py/shellwords"
 )
 
@@ -51,7 +52,7 @@ var ErrNoKind = errors.New("no such kind of connection")
 
 // Kind returns the kind of connection that a connection plugin's name stands for, or says why there is none.
 func Kind(name string) (string, error) {
-	short := strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")
+	short := fqcn.Short(name)
 	switch short {
 	case SSH, Local, Podman, Docker, Buildah, Chroot:
 		return short, nil

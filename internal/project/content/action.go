@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 )
 
 // Action is what a task names: a module, an action plugin, or both.
@@ -55,7 +56,7 @@ func (f *Finder) ResolveAction(name string, collections []string) (Action, bool,
 	if hasPlugin {
 		action.ActionName, action.ActionPath = plugin.Name, plugin.Path
 		// A module keeps its own name only where its routing names the action for it.
-		if collection, _, _ := Split(module.Name); module.action == "" || collection == Builtin || plugin.Local {
+		if collection, _, _ := fqcn.Split(module.Name); module.action == "" || collection == fqcn.Builtin || plugin.Local {
 			action.Name = plugin.Name
 		}
 		action.Local = action.Local || plugin.Local
@@ -74,12 +75,12 @@ func (f *Finder) BypassesHostLoop(action Action) bool {
 
 // MissingCollection returns the collection that would have to be installed for a plugin's name to resolve, or "".
 func (f *Finder) MissingCollection(kind Kind, name string) string {
-	if _, _, full := Split(name); !full {
-		name = Builtin + "." + name
+	if _, _, full := fqcn.Split(name); !full {
+		name = fqcn.Builtin + "." + name
 	}
 	plugin, found, _ := f.follow(kind, name, nil)
-	collection, _, _ := Split(plugin.Name)
-	if _, installed := f.CollectionDir(collection); found || installed || collection == Builtin {
+	collection, _, _ := fqcn.Split(plugin.Name)
+	if _, installed := f.CollectionDir(collection); found || installed || collection == fqcn.Builtin {
 		return ""
 	}
 	return collection
@@ -87,8 +88,8 @@ func (f *Finder) MissingCollection(kind Kind, name string) string {
 
 // ActionGroup returns the full names of the actions in a module_defaults group, given without "group/".
 func (f *Finder) ActionGroup(name string) ([]string, error) {
-	if _, _, full := Split(name); !full {
-		name = Builtin + "." + name
+	if _, _, full := fqcn.Split(name); !full {
+		name = fqcn.Builtin + "." + name
 	}
 	actions, found, err := f.groupMembers(name, map[string]bool{})
 	if err == nil && !found {
@@ -103,7 +104,7 @@ func (f *Finder) groupMembers(name string, seen map[string]bool) (actions []stri
 		return nil, true, nil
 	}
 	seen[name] = true
-	collection, resource, _ := Split(name)
+	collection, resource, _ := fqcn.Split(name)
 	routing, err := f.routingOf(collection)
 	if err != nil {
 		return nil, false, err
@@ -118,7 +119,7 @@ func (f *Finder) groupMembers(name string, seen map[string]bool) (actions []stri
 		}
 	}
 	qualify := func(name string) string {
-		if _, _, full := Split(name); full {
+		if _, _, full := fqcn.Split(name); full {
 			return name
 		}
 		return collection + "." + name

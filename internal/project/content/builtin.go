@@ -1,6 +1,10 @@
 package content
 
-import "strings"
+import (
+	"strings"
+
+	"muster/internal/base/fqcn"
+)
 
 // coreModules are the names that a task may use with any ansible-core, or with none.
 const coreModules = ` add_host apt apt_key apt_repository assemble assert async_status blockinfile command copy cron ` +
@@ -17,7 +21,7 @@ func isCoreModule(name string) bool {
 // nativeName returns the full name of the collection module that muster has under a short name.
 func (f *Finder) nativeName(short string) (string, bool) {
 	for _, name := range f.native {
-		if collection, resource, _ := Split(name); resource == short && collection != Builtin && !strings.HasPrefix(collection, "muster.") {
+		if collection, resource, _ := fqcn.Split(name); resource == short && collection != fqcn.Builtin && !strings.HasPrefix(collection, "muster.") {
 			return name, true
 		}
 	}
@@ -28,7 +32,7 @@ func (f *Finder) nativeName(short string) (string, bool) {
 func (f *Finder) ActionNames() []string {
 	names := strings.Fields(coreModules)
 	for _, name := range f.native {
-		if _, resource, _ := Split(name); !isCoreModule(resource) {
+		if _, resource, _ := fqcn.Split(name); !isCoreModule(resource) {
 			names = append(names, resource)
 		}
 	}

@@ -4,25 +4,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/base/fqcn"
 )
 
-const (
-	// Builtin is the collection of ansible-core's own plugins.
-	Builtin = "ansible.builtin"
-	// Legacy is Builtin with the user's plugin folders in front of it.
-	Legacy = "ansible.legacy"
-
-	collectionsFolder = "ansible_collections"
-)
-
-// Split takes namespace.collection.resource apart. For any other name, ok is false.
-func Split(name string) (collection, resource string, ok bool) {
-	parts := strings.Split(name, ".")
-	if len(parts) < 3 || slices.Contains(parts, "") || strings.ContainsAny(name, "/ ") {
-		return "", name, false
-	}
-	return parts[0] + "." + parts[1], strings.Join(parts[2:], "."), true
-}
+const collectionsFolder = "ansible_collections"
 
 // collectionRoots returns the folders that may hold an ansible_collections folder, in search order.
 func (f *Finder) collectionRoots() []string {
@@ -80,7 +66,7 @@ func (f *Finder) FindPlaybook(name string) (path, collection string, found bool)
 	if suffix := filepath.Ext(name); slices.Contains(suffixes, suffix) {
 		name, suffixes = strings.TrimSuffix(name, suffix), []string{suffix}
 	}
-	collection, resource, _ := Split(name)
+	collection, resource, _ := fqcn.Split(name)
 	dir, ok := f.CollectionDir(collection)
 	if !ok {
 		return "", "", false

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/project/config"
 )
 
@@ -121,7 +122,7 @@ func TestResolveAction(t *testing.T) {
 		if (err != nil) != (c.err != "") || err != nil && !strings.Contains(err.Error(), c.err) {
 			t.Errorf("%s: error %v, want %q", c.name, err, c.err)
 		}
-		if found != (c.want != "") || got.Name != c.want || got.Local != strings.HasPrefix(c.want, Legacy) ||
+		if found != (c.want != "") || got.Name != c.want || got.Local != strings.HasPrefix(c.want, fqcn.Legacy) ||
 			strings.TrimPrefix(got.ModulePath, root) != c.module || strings.TrimPrefix(got.ActionPath, root) != c.action {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c)
 		}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/base/fqcn"
 )
 
 // Plugin is a name resolved to a file.
@@ -29,7 +31,7 @@ func (f *Finder) ResolvePlugin(kind Kind, name string) (Plugin, bool, error) {
 
 // Replaces reports whether one of the user's own files answers to a plugin's name.
 func (f *Finder) Replaces(kind, name string) bool {
-	name = strings.TrimPrefix(name, Legacy+".")
+	name = strings.TrimPrefix(name, fqcn.Legacy+".")
 	found, _ := f.replaced.get(replacement{kind, name, f.Roots()}, func() (bool, error) {
 		return f.findLocal(Kind(kind), name) != "", nil
 	})
@@ -46,11 +48,11 @@ func (f *Finder) resolve(kind Kind, name string, collections []string) (Plugin, 
 	if name == "" || strings.Contains(name, "/") {
 		return Plugin{}, false, nil
 	}
-	if _, _, full := Split(name); full {
+	if _, _, full := fqcn.Split(name); full {
 		return f.follow(kind, name, nil)
 	}
-	if !slices.Contains(collections, Builtin) && !slices.Contains(collections, Legacy) {
-		collections = append(slices.Clip(collections), Legacy)
+	if !slices.Contains(collections, fqcn.Builtin) && !slices.Contains(collections, fqcn.Legacy) {
+		collections = append(slices.Clip(collections), fqcn.Legacy)
 	}
 	for _, collection := range collections {
 		if plugin, found, err := f.follow(kind, collection+"."+name, nil); found || err != nil {
@@ -66,20 +68,20 @@ func (f *Finder) follow(kind Kind, name string, trail []string) (Plugin, bool, e
 	if slices.Contains(trail, name) {
 		return Plugin{}, false, fmt.Errorf("plugin redirect loop resolving %s (path: %s)", trail[0], strings.Join(trail, ", "))
 	}
-	collection, resource, _ := Split(name)
-	if collection == Legacy {
+	collection, resource, _ := fqcn.Split(name)
+	if collection == fqcn.Legacy {
 		if path := f.findLocal(kind, resource); path != "" {
 			return Plugin{Name: name, Path: path, Local: true}, true, nil
 		}
-		collection, name = Builtin, Builtin+"."+resource
+		collection, name = fqcn.Builtin, fqcn.Builtin+"."+resource
 	}
 	plugin := Plugin{Name: name, Path: f.findInstalled(kind, collection, resource)}
 	if kind == Modules || kind == Actions {
 		// What follows keeps a run of native modules from reading any routing file.
-		if slices.Contains(f.native, name) || collection == Builtin && (plugin.Path != "" || isCoreModule(resource)) {
+		if slices.Contains(f.native, name) || collection == fqcn.Builtin && (plugin.Path != "" || isCoreModule(resource)) {
 			return plugin, kind == Modules || plugin.Path != "", nil
 		}
-		if moved, ok := f.nativeName(resource); ok && collection == Builtin {
+		if moved, ok := f.nativeName(resource); ok && collection == fqcn.Builtin {
 			return f.follow(kind, moved, append(trail, name))
 		}
 	}
@@ -113,7 +115,7 @@ func (f *Finder) findLocal(kind Kind, name string) string {
 func (f *Finder) findInstalled(kind Kind, collection, resource string) string {
 	var dir string
 	switch core := f.core; {
-	case collection != Builtin:
+	case collection != fqcn.Builtin:
 		root, installed := f.CollectionDir(collection)
 		if !installed {
 			return ""

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/base/fqcn"
 )
 
 // RoleLocation is where a role was found.
@@ -43,7 +45,7 @@ func (f *Finder) FindRole(name string, collections []string, dirs []string) (Rol
 }
 
 func (f *Finder) findCollectionRole(name string, collections []string) (RoleLocation, bool) {
-	if collection, resource, full := Split(name); full {
+	if collection, resource, full := fqcn.Split(name); full {
 		collections, name = []string{collection}, resource
 	}
 	if name == "" || strings.Contains(name, "/") {

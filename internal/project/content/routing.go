@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/diskcache"
+	"muster/internal/base/fqcn"
 )
 
 // routing is the digest of a collection's meta/runtime.yml.
@@ -45,7 +46,7 @@ func (f *Finder) route(kind Kind, collection, resource string) (route, error) {
 	if found.Deprecation != nil {
 		f.Warn.Report(diag.Warning{Msg: found.Deprecation.describe(name+" has been deprecated.", "will be", collection), Deprecated: true})
 	}
-	if _, _, full := Split(found.Redirect); found.Redirect != "" && !full {
+	if _, _, full := fqcn.Split(found.Redirect); found.Redirect != "" && !full {
 		return route{}, fmt.Errorf("collection %s redirects %s to %s, which is not a fully qualified name", collection, name, found.Redirect)
 	}
 	return found, nil
@@ -53,7 +54,7 @@ func (f *Finder) route(kind Kind, collection, resource string) (route, error) {
 
 func (r *removal) describe(opening, tense, collection string) string {
 	from := "collection '" + collection + "'"
-	if collection == Builtin {
+	if collection == fqcn.Builtin {
 		from = "ansible-core"
 	}
 	switch {
@@ -68,9 +69,9 @@ func (r *removal) describe(opening, tense, collection string) string {
 // routingOf returns a collection's routing, which is empty when it has none or is not installed.
 func (f *Finder) routingOf(collection string) (*routing, error) {
 	var path string
-	if collection == Builtin {
+	if collection == fqcn.Builtin {
 		if f.core == nil {
-			return &routing{Routes: map[Kind]map[string]route{Modules: {"yum": {Redirect: Builtin + ".dnf"}}}}, nil
+			return &routing{Routes: map[Kind]map[string]route{Modules: {"yum": {Redirect: fqcn.Builtin + ".dnf"}}}}, nil
 		}
 		path = filepath.Join(f.core.Dir, "config", "ansible_builtin_runtime.yml")
 	} else if dir, ok := f.CollectionDir(collection); ok {

@@ -51,3 +51,12 @@ func (l *Loader) Reading(path string) (Reading, bool) {
 	}
 	return Reading{}, false
 }
+
+// UsedAsTemplate is Used for the template package, which cannot import this one.
+func (l *Loader) UsedAsTemplate(path string, noLog bool) {
+	use := AsTemplate
+	if noLog {
+		use |= UnderNoLog
+	}
+	l.Used(path, use)
+}

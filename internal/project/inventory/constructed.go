@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/template/jinja"
 )
@@ -13,7 +14,7 @@ import (
 // pluginSettings loads the file that configures one of muster's own plugins.
 func (r *reader) pluginSettings(plugin string) (*value.Dict, error) {
 	settings, err := r.Loader.LoadVars(r.source)
-	if err == nil && shortName(settings.Text("plugin")) != plugin {
+	if err == nil && fqcn.Short(settings.Text("plugin")) != plugin {
 		err = diag.Errorf(settings.KeyPos("plugin"), "the file must say `plugin: %s`", plugin)
 	}
 	return settings, err

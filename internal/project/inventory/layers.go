@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 )
 
@@ -118,7 +119,7 @@ func (s *stack) addHost(host *Host) {
 // addFiles adds what each folder has for the host, or else for the groups.
 func (s *stack) addFiles(dirs []string, host *Host, groups []*Group) {
 	enabled := slices.ContainsFunc(s.inv.options.Config.VarsPluginsEnabled, func(name string) bool {
-		return shortName(name) == "host_group_vars"
+		return fqcn.Short(name) == "host_group_vars"
 	})
 	for _, dir := range dirs {
 		if enabled && host != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/textfile"
 	"muster/internal/base/value"
 )
@@ -24,7 +25,7 @@ func (r *reader) readFile(source string) error {
 	for _, plugin := range r.Config.InventoryEnabled {
 		// Once a file whose name says YAML has failed, the later plugins only fail it for not being theirs.
 		beside := len(failures) > 0 && slices.Contains(r.Config.YAMLInventoryExtensions, filepath.Ext(source)) &&
-			(shortName(plugin) == "ini" || shortName(plugin) == "yaml")
+			(fqcn.Short(plugin) == "ini" || fqcn.Short(plugin) == "yaml")
 		switch err := r.runPlugin(plugin); {
 		case err == nil:
 			r.parsed = append(r.parsed, source)
@@ -57,12 +58,8 @@ func (r *reader) failure(plugin string, err error) diag.Warning {
 	return warning
 }
 
-func shortName(plugin string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
-}
-
 func (r *reader) runPlugin(name string) error {
-	switch short := shortName(name); short {
+	switch short := fqcn.Short(name); short {
 	case "host_list", "advanced_host_list":
 		return r.readHostList(short == "advanced_host_list")
 	case "script":
@@ -107,7 +104,7 @@ func (r *reader) readNamedPlugin() error {
 	data, _ := r.Loader.Load(r.source)
 	settings, _ := data.(*value.Dict)
 	name := settings.Text("plugin")
-	if name == "" || shortName(name) == "auto" {
+	if name == "" || fqcn.Short(name) == "auto" {
 		return errDeclined
 	}
 	err := r.runPlugin(name)

@@ -10,7 +10,7 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 	"muster/internal/base/value"
-	"muster/internal/host/module/fileops"
+	"muster/internal/host/module"
 	"muster/internal/project/content"
 	"muster/internal/py"
 	"muster/internal/py/pycodec"
@@ -23,7 +23,7 @@ import (
 func (c call) read(name, encoding string) (value.Str, *diag.Source, error) {
 	codec, err := pycodec.Named(encoding)
 	if err != nil {
-		return value.Str{}, nil, err
+		return value.Str{}, nil, module.UsePython(err.Error())
 	}
 	path, err := content.FindFile(c.searchPath(), "files", name)
 	if missing, ok := errors.AsType[*content.NotFoundError](err); ok {
@@ -85,15 +85,15 @@ func unvault(c call, name string) ([]value.Value, error) {
 
 func fileGlob(c call, pattern string) ([]value.Value, error) {
 	var folders []string
-	if dir := fileops.Dir(pattern); dir == "" {
+	if dir := pypath.Dir(pattern); dir == "" {
 		for _, dir := range c.searchPath() {
-			folders = append(folders, fileops.Join(dir, "files"), dir)
+			folders = append(folders, pypath.Join(dir, "files"), dir)
 		}
 	} else if folder, ok := c.find("files", dir); ok {
 		folders = append(folders, folder)
 	}
 	for _, folder := range folders {
-		if found := pypath.Files(fileops.Join(folder, fileops.Base(pattern))); len(found) > 0 {
+		if found := pypath.Files(pypath.Join(folder, pypath.Base(pattern))); len(found) > 0 {
 			return value.Strings(found).Items(), nil
 		}
 	}
@@ -161,7 +161,7 @@ func (s *fileSearch) addFiles(files value.Value) {
 	}
 	for _, folder := range folders {
 		for _, name := range separated(files, ",;") {
-			s.names = append(s.names, fileops.Join(folder, name))
+			s.names = append(s.names, pypath.Join(folder, name))
 		}
 	}
 }

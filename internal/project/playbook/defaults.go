@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 )
 
@@ -53,7 +54,7 @@ func (b *builder) moduleDefault(name string) (ModuleDefault, error) {
 	entry := ModuleDefault{Key: found.Name}
 	// The defaults of a module in library/ also serve the builtin one that it shadows.
 	if found.Local {
-		entry.shadowed = "ansible.builtin." + BuiltinName(name)
+		entry.shadowed = "ansible.builtin." + fqcn.Short(name)
 	}
 	return entry, err
 }

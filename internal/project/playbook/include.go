@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/datafile"
 )
@@ -34,7 +35,7 @@ func (b *builder) expand(t *Task, fields *value.Dict, parent *Context) ([]Step, 
 	if !isLanguage(t.Action.S) {
 		return []Step{t}, nil
 	}
-	name := BuiltinName(t.Action.S)
+	name := fqcn.Short(t.Action.S)
 	if name == "meta" {
 		t.Kind = MetaTask
 		return []Step{t}, checkMeta(t)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 	"muster/internal/project/kvargs"
@@ -16,19 +17,9 @@ const rawParams = kvargs.RawParams
 // ErrUnknownAction is the cause when a task names a module that cannot be found.
 var ErrUnknownAction = errors.New("couldn't resolve module/action")
 
-// BuiltinName returns the short name of one of ansible-core's own actions, however it is spelt.
-func BuiltinName(name string) string {
-	for _, prefix := range [...]string{"ansible.builtin.", "ansible.legacy."} {
-		if short, ok := strings.CutPrefix(name, prefix); ok {
-			return short
-		}
-	}
-	return name
-}
-
 // IsCommandLine reports whether the action's free-form argument is a command line.
 func IsCommandLine(name string) bool {
-	switch BuiltinName(name) {
+	switch fqcn.Short(name) {
 	case "command", "shell", "raw", "script", "win_command", "win_shell", "ansible.windows.win_command", "ansible.windows.win_shell":
 		return true
 	}
@@ -37,7 +28,7 @@ func IsCommandLine(name string) bool {
 
 // isLanguage reports whether the action is part of the playbook language, which no plugin can replace.
 func isLanguage(name string) bool {
-	switch BuiltinName(name) {
+	switch fqcn.Short(name) {
 	case "meta", "include", "include_tasks", "import_tasks", "include_role", "import_role":
 		return true
 	}
@@ -175,7 +166,7 @@ func (b *builder) resolves(t *Task, name string) bool {
 
 func (b *builder) resolve(t *Task) error {
 	if isLanguage(t.Action.S) {
-		t.Resolved = content.Action{Name: "ansible.builtin." + BuiltinName(t.Action.S)}
+		t.Resolved = content.Action{Name: "ansible.builtin." + fqcn.Short(t.Action.S)}
 		return nil
 	}
 	if jinja.IsTemplate(t.Action.S) {
@@ -198,7 +189,7 @@ func (b *builder) unknownAction(name string, pos diag.Pos) error {
 	if collection := b.Content.MissingCollection(content.Modules, name); collection != "" {
 		return err.WithHelp("Install its collection with `ansible-galaxy collection install %s`.", collection)
 	}
-	err.Help = diag.DidYouMean(BuiltinName(name), b.Content.ActionNames())
+	err.Help = diag.DidYouMean(fqcn.Short(name), b.Content.ActionNames())
 	if err.Help == "" && b.Content.Core() == nil {
 		err.Help = "No ansible-core is installed, so only native modules and library/ were searched. `pipx install ansible` brings the others."
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 	"muster/internal/project/datafile"
@@ -234,7 +235,7 @@ func validationTask(role *Role, inner *Context) *Task {
 // alwaysTask makes a task that the playbook did not write, and that no choice of tags leaves out.
 func alwaysTask(c Context, pos diag.Pos, name, action string, args *value.Dict) *Task {
 	c.Tags = extended(c.Tags, value.Value(value.String("always")))
-	resolved := content.Action{Name: "ansible.builtin." + BuiltinName(action)}
+	resolved := content.Action{Name: "ansible.builtin." + fqcn.Short(action)}
 	return &Task{Context: c, Pos: pos, Name: value.String(name), Action: value.String(action), Resolved: resolved, Args: args}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/config"
 	"muster/internal/project/content"
@@ -176,7 +177,7 @@ func (l *Loader) entry(entry value.Value, listPos diag.Pos, dir string, from imp
 		return nil, diag.Errorf(fields.Pos, "%w: more than %d plays after imports", errLimit, MaxImports)
 	}
 	for _, key := range fields.Names() {
-		if name := BuiltinName(key); name == "import_playbook" || name == "include" {
+		if name := fqcn.Short(key); name == "import_playbook" || name == "include" {
 			return l.importPlaybook(key, fields, dir, from)
 		}
 	}
@@ -200,7 +201,7 @@ func (l *Loader) importPlaybook(key string, fields *value.Dict, dir string, from
 		return nil, err
 	}
 	vars := fields.Dict("vars")
-	if BuiltinName(key) == "include" {
+	if fqcn.Short(key) == "include" {
 		if err := b.removed(l.Profile.RemovedKeywords, fields.Pos, "The 'include' action", "import_playbook"); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/project/config"
@@ -51,16 +52,16 @@ func New(o Options) *Registry {
 }
 
 func (r *Registry) hasPython() bool {
-	_, installed, _ := r.options.Content.ResolvePlugin(content.Lookups, content.Builtin+".config")
+	_, installed, _ := r.options.Content.ResolvePlugin(content.Lookups, fqcn.Builtin+".config")
 	return installed && r.options.External != nil
 }
 
 // split returns a name's collection, which is ansible.builtin for a short one, and the name within it.
 func split(name string) (collection, short string) {
-	if collection, short, full := content.Split(name); full && collection != content.Legacy {
+	if collection, short, full := fqcn.Split(name); full && collection != fqcn.Legacy {
 		return collection, short
 	}
-	return content.Builtin, strings.TrimPrefix(name, content.Legacy+".")
+	return fqcn.Builtin, strings.TrimPrefix(name, fqcn.Legacy+".")
 }
 
 // Origin says who provides a plugin.
@@ -79,9 +80,9 @@ func (r *Registry) OriginOf(kind content.Kind, name string) (Origin, error) {
 	var native bool
 	switch kind {
 	case content.Filters:
-		native = nativeFilter(name) != nil || collection == content.Builtin && builtin.HasFilter(short)
+		native = nativeFilter(name) != nil || collection == fqcn.Builtin && builtin.HasFilter(short)
 	case content.Tests:
-		native = collection == content.Builtin && (filter.Tests()[short] != nil || builtin.HasTest(short))
+		native = collection == fqcn.Builtin && (filter.Tests()[short] != nil || builtin.HasTest(short))
 	default:
 		native = r.nativeLookup(name).Run != nil
 	}
@@ -95,7 +96,7 @@ func (r *Registry) OriginOf(kind content.Kind, name string) (Origin, error) {
 }
 
 func (r *Registry) shadowed(kind content.Kind, name string) (bool, error) {
-	short := strings.TrimPrefix(name, content.Legacy+".")
+	short := strings.TrimPrefix(name, fqcn.Legacy+".")
 	if strings.Contains(short, ".") || r.options.External == nil {
 		return false, nil
 	}
@@ -109,7 +110,7 @@ func (r *Registry) shadowed(kind content.Kind, name string) (bool, error) {
 // nativeFilter also knows the names that filters had before they moved to a collection.
 func nativeFilter(name string) jinja.Filter {
 	collection, short := split(name)
-	moved := collection == content.Builtin
+	moved := collection == fqcn.Builtin
 	switch {
 	case moved && filter.Filters()[short] != nil:
 		return filter.Filters()[short]
@@ -123,7 +124,7 @@ func nativeFilter(name string) jinja.Filter {
 
 func (r *Registry) nativeLookup(name string) jinja.Lookup {
 	collection, short := split(name)
-	if collection == content.Builtin || collection == "community.general" && (short == "flattened" || short == "cartesian") {
+	if collection == fqcn.Builtin || collection == "community.general" && (short == "flattened" || short == "cartesian") {
 		return r.lookups[short]
 	}
 	return jinja.Lookup{}

@@ -8,8 +8,6 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/text/encoding/charmap"
-
-	"muster/internal/host/module"
 )
 
 // Codec is an encoding. The zero value is UTF-8, which passes any bytes through.
@@ -29,7 +27,7 @@ type byteOrder interface {
 
 const bom = "\ufeff"
 
-// Named returns an encoding. For one that only Python has, the error is a module.ErrUsePython.
+// Named returns an encoding. It fails for one that only Python has.
 func Named(name string) (Codec, error) {
 	switch canonical(name) {
 	case "", "utf8":
@@ -52,7 +50,7 @@ func Named(name string) (Codec, error) {
 			return Codec{name: name, page: page}, nil
 		}
 	}
-	return Codec{}, module.UsePython("the encoding " + name + " is not built in")
+	return Codec{}, fmt.Errorf("the encoding %s is not built in", name)
 }
 
 // canonical makes the spellings of a name alike: windows-1252 is cp1252, and "IBM Code Page 437" is cp437.

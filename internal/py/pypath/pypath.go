@@ -8,9 +8,31 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/host/module/fileops"
 	"muster/internal/py/pyregex"
 )
+
+// Join is os.path.join: unlike filepath.Join it does not clean, which would change where ".." leads after a link.
+func Join(dir, name string) string {
+	switch {
+	case dir == "" || strings.HasPrefix(name, "/"):
+		return name
+	case strings.HasSuffix(dir, "/"):
+		return dir + name
+	}
+	return dir + "/" + name
+}
+
+// Base is os.path.basename: empty when path ends in a slash.
+func Base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// Dir is os.path.dirname: empty when path has no slash.
+func Dir(path string) string {
+	head := path[:strings.LastIndexByte(path, '/')+1]
+	if trimmed := strings.TrimRight(head, "/"); trimmed != "" {
+		return trimmed
+	}
+	return head
+}
 
 // Normalize is os.path.normpath, which keeps exactly two leading slashes.
 func Normalize(path string) string {
@@ -22,7 +44,7 @@ func Normalize(path string) string {
 
 // SplitExt is os.path.splitext: leading dots start no extension.
 func SplitExt(path string) (root, extension string) {
-	extension = filepath.Ext(strings.TrimLeft(fileops.Base(path), "."))
+	extension = filepath.Ext(strings.TrimLeft(Base(path), "."))
 	return strings.TrimSuffix(path, extension), extension
 }
 
@@ -80,7 +102,10 @@ func SplitWindows(path string) (dir, name string) {
 
 // Files returns the regular files that glob.glob finds, in the order their folders list them.
 func Files(pattern string) []string {
-	return slices.DeleteFunc(glob(pattern), func(path string) bool { return !fileops.IsFile(path) })
+	return slices.DeleteFunc(glob(pattern), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
 }
 
 func glob(pattern string) []string {
@@ -88,10 +113,10 @@ func glob(pattern string) []string {
 		return []string{pattern}
 	}
 	var found []string
-	base := fileops.Base(pattern)
-	for _, dir := range glob(fileops.Dir(pattern)) {
+	base := Base(pattern)
+	for _, dir := range glob(Dir(pattern)) {
 		for _, name := range matchingNames(dir, base) {
-			found = append(found, fileops.Join(dir, name))
+			found = append(found, Join(dir, name))
 		}
 	}
 	return found
@@ -101,7 +126,7 @@ func matchingNames(dir, pattern string) []string {
 	if !strings.ContainsAny(pattern, "*?[") {
 		return []string{pattern}
 	}
-	folder, err := os.Open(fileops.Join(dir, "."))
+	folder, err := os.Open(Join(dir, "."))
 	if err != nil {
 		return nil
 	}

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/run/event"
 )
 
 // ShortAction returns a task's action without the prefix of Ansible's own collections.
 func ShortAction(task *event.Task) string {
-	return strings.TrimPrefix(strings.TrimPrefix(task.Action, "ansible.builtin."), "ansible.legacy.")
+	return fqcn.Short(task.Action)
 }
 
 func isAction(task *event.Task, names ...string) bool {

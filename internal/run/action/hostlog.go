@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"muster/internal/base/credential"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/project/content"
@@ -51,9 +52,9 @@ func withAccountsOnly(s value.Str) value.Str {
 
 // nameInAnsible is the name that a module is told it has, and logs under: an action calls a builtin one through ansible.legacy.
 func (t *Task) nameInAnsible(found content.Action, calledAs string, byAction bool) string {
-	short, builtin := strings.CutPrefix(found.Name, content.Builtin+".")
+	short, builtin := strings.CutPrefix(found.Name, fqcn.Builtin+".")
 	if builtin && (byAction || isCommand(found.Name) || t.hasNativeAction(found) && !t.Actions[found.Name].Wraps) {
-		return content.Legacy + "." + short
+		return fqcn.Legacy + "." + short
 	}
 	return calledAs
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
@@ -100,7 +101,7 @@ func describeRunningTask(t *action.Task, target remote.Target) taskData {
 	k["become"], k["become_user"], k["become_method"] = target.Becomes(), orNone(target.Become.User), orNone(target.Become.Method)
 	k["module_defaults"] = []*value.Dict{moduleDefaults(t)}
 	if len(t.Collections) > 0 {
-		k["collections"] = append(slices.Clip(t.Collections), content.Legacy)
+		k["collections"] = append(slices.Clip(t.Collections), fqcn.Legacy)
 	}
 	if t.Async != nil {
 		k["async_val"] = int(t.Async.Limit.Seconds())

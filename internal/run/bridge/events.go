@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
-	"muster/internal/project/content"
 	"muster/internal/run/event"
 )
 
@@ -29,7 +29,7 @@ type taskData struct {
 func describeTask(t *event.Task) taskData {
 	return taskData{
 		ID: t.ID, Title: t.Name, Path: t.Pos.FileLine(), Role: t.Role, Handler: t.Handler,
-		ResolvedAction: strings.TrimPrefix(cmp.Or(t.Resolved, t.Action), content.Legacy+"."),
+		ResolvedAction: strings.TrimPrefix(cmp.Or(t.Resolved, t.Action), fqcn.Legacy+"."),
 		Keywords: message{
 			"action": t.Action, "args": value.NewDict().Update(t.Args), "tags": t.Tags, "check_mode": t.Check, "no_log": t.NoLog,
 		},

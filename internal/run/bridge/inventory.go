@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 	"muster/internal/project/inventory"
@@ -84,5 +85,5 @@ func (b *Bridge) Vars(dir string, host *inventory.Host, groups []*inventory.Grou
 
 // shortName drops the collection of ansible-core's own plugins and of the user's.
 func shortName(name string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(name, content.Builtin+"."), content.Legacy+".")
+	return strings.TrimPrefix(strings.TrimPrefix(name, fqcn.Builtin+"."), fqcn.Legacy+".")
 }

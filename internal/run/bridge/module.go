@@ -11,6 +11,7 @@ import (
 	"path"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/forkserver"
@@ -58,7 +59,7 @@ func (b *Bridge) notInstalled(found content.Action, reason string) error {
 		return fmt.Errorf("%w: %s", err, reason)
 	}
 	missing := diag.Errorf(diag.Pos{}, "%s needs its Python version, which is not installed: %s", found.Name, reason)
-	if collection, _, _ := content.Split(found.Name); collection != content.Builtin {
+	if collection, _, _ := fqcn.Split(found.Name); collection != fqcn.Builtin {
 		return missing.WithHelp("Install it with `ansible-galaxy collection install %s`.", collection)
 	}
 	return missing

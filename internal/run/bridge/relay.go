@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
@@ -113,7 +114,7 @@ func (r relay) runModule(ctx context.Context, params *value.Dict) (*value.Dict, 
 	t, services := *r.task, *r.task.Services
 	t.Services, t.CalledAs = &services, name
 	t.Action = content.Action{Name: found.ModuleName, ModuleName: found.ModuleName, ModulePath: found.ModulePath}
-	t.Action.Local = strings.HasPrefix(found.ModuleName, content.Legacy+".")
+	t.Action.Local = strings.HasPrefix(found.ModuleName, fqcn.Legacy+".")
 	t.Check, t.Diff, t.Env = params.Flag("check"), params.Flag("diff"), nil
 	for name, text := range params.Dict("environment").Fields() {
 		t.Env = append(t.Env, name+"="+value.Text(text))

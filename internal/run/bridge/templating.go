@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/base/compat"
 	"muster/internal/base/diskcache"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 	"muster/internal/template/jinja"
@@ -92,7 +93,7 @@ func (b *Bridge) tracksTrust() bool {
 // exists asks Python, since a filter's name is not that of its file, unless nothing installed could hold the name.
 func (b *Bridge) exists(kind content.Kind, name string) (bool, error) {
 	finder := b.options.Content
-	_, _, full := content.Split(name)
+	_, _, full := fqcn.Split(name)
 	_, installed, err := finder.ResolvePlugin(kind, name)
 	if err != nil {
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/kvargs"
 	"muster/internal/project/playbook"
@@ -60,7 +61,7 @@ func (it *item) layeredArguments(action string, unrendered []string) (*value.Dic
 
 // takesFreeForm reports whether words without a key are an argument of the action.
 func takesFreeForm(action, written string) bool {
-	name := playbook.BuiltinName(action)
+	name := fqcn.Short(action)
 	return playbook.IsCommandLine(action) || playbook.IsCommandLine(written) || name == "include_vars"
 }
 

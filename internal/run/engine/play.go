@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/inventory"
 	"muster/internal/project/playbook"
@@ -44,7 +45,7 @@ func (e *Engine) Settings(ctx context.Context, play *vars.Play) (*Settings, erro
 	s := &Settings{
 		Patterns:          texts(k.own("hosts", "raw", play.Definition.Hosts)),
 		order:             textOr(k.own("order", "str", play.Order), "inventory"),
-		strategy:          playbook.BuiltinName(textOr(k.own("strategy", "str", play.Strategy), e.Config.Strategy)),
+		strategy:          fqcn.Short(textOr(k.own("strategy", "str", play.Strategy), e.Config.Strategy)),
 		serial:            texts(k.own("serial", "raw", play.Serial)),
 		gatherFacts:       k.own("gather_facts", "bool", play.GatherFacts),
 		forceHandlers:     boolOr(k.own("force_handlers", "bool", play.ForceHandlers), e.Config.ForceHandlers),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
@@ -31,7 +32,7 @@ func (it *item) rehearse() {
 	}
 	o.doubt, o.ownDoubt = it.doubtOn(it.host, condition), it.ownDoubt(it.host, condition)
 	o.data = partlyKnown(it.awaited())
-	switch name := playbook.BuiltinName(it.task.Resolved.Name); {
+	switch name := fqcn.Short(it.task.Resolved.Name); {
 	case it.task.Kind != playbook.ActionTask:
 		it.rehearseRequest()
 	case name == "setup" || name == "gather_facts":

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 	"muster/internal/project/playbook"
@@ -147,7 +148,7 @@ func (g *renderer) follow(written value.Value, scope value.Scope, followed map[s
 			switch {
 			case r.Kind != jinja.VariableName:
 				draws = draws || strings.Contains(r.Name, "random") ||
-					slices.Contains([]string{"shuffle", "password", "password_hash", "pipe", "lines"}, playbook.BuiltinName(r.Name))
+					slices.Contains([]string{"shuffle", "password", "password_hash", "pipe", "lines"}, fqcn.Short(r.Name))
 			case r.Name == "ansible_facts":
 				for _, fact := range vars.PlatformFacts() {
 					if strings.Contains(text.S, fact) {

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/diskcache"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote/turn"
 	"muster/internal/project/config"
@@ -203,7 +204,7 @@ type stagedLookups struct {
 
 func (s stagedLookups) Lookup(name string) (jinja.Lookup, bool, error) {
 	lookup, found, err := s.Plugins.Lookup(name)
-	short := playbook.BuiltinName(name)
+	short := fqcn.Short(name)
 	if !found || s.engine.ledger().IsEmpty() || !slices.Contains([]string{"file", "unvault", "template", "ini", "csvfile", "pipe", "lines", "fileglob"}, short) {
 		return lookup, found, err
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote/turn"
-	"muster/internal/project/playbook"
 	"muster/internal/run/action"
 	"muster/internal/template/jinja"
 )
@@ -60,7 +60,7 @@ type limitedLookups struct {
 
 func (l limitedLookups) Lookup(name string) (jinja.Lookup, bool, error) {
 	lookup, found, err := l.Plugins.Lookup(name)
-	if name = playbook.BuiltinName(name); !found || name != "url" && name != "pipe" && name != "lines" {
+	if name = fqcn.Short(name); !found || name != "url" && name != "pipe" && name != "lines" {
 		return lookup, found, err
 	}
 	run := lookup.Run

@@ -116,6 +116,9 @@ func base64Options(args jinja.Args) (pycodec.Codec, bool, error) {
 	)
 	bindErr := args.Bind("encoding?", &encoding, "urlsafe?", &urlSafe)
 	codec, err := pycodec.Named(encoding)
+	if err != nil {
+		err = module.UsePython(err.Error())
+	}
 	return codec, urlSafe, cmp.Or(bindErr, err)
 }
 

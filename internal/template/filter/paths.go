@@ -11,7 +11,6 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module/fileops"
-	"muster/internal/project/config"
 	"muster/internal/py/pypath"
 	"muster/internal/template/jinja"
 )
@@ -21,7 +20,7 @@ func expandUser(path string) string {
 	if !strings.HasPrefix(home, "~") || strings.Contains(home, "$") {
 		return path
 	}
-	return cmp.Or(strings.TrimRight(config.ExpandPath(home), "/")+path[len(home):], "/")
+	return cmp.Or(strings.TrimRight(pypath.Expand(home, os.Getenv), "/")+path[len(home):], "/")
 }
 
 var variableSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
@@ -86,7 +85,7 @@ func joinPaths(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 	paths, err := pathList(list, args)
 	joined := ""
 	for _, path := range paths {
-		joined = fileops.Join(joined, path)
+		joined = pypath.Join(joined, path)
 	}
 	return value.String(joined), err
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"muster/internal/base/value"
-	"muster/internal/host/module/fileops"
 	"muster/internal/py"
 	"muster/internal/py/pypath"
 	"muster/internal/py/shellwords"
@@ -81,9 +80,9 @@ var Filters = sync.OnceValue(func() map[string]jinja.Filter {
 		"urldecode":     onText(urlDecode),
 		"urlsplit":      urlSplit,
 
-		"basename":       onText(fileops.Base),
+		"basename":       onText(pypath.Base),
 		"commonpath":     commonPath,
-		"dirname":        onText(fileops.Dir),
+		"dirname":        onText(pypath.Dir),
 		"expanduser":     onText(expandUser),
 		"expandvars":     onText(expandVariables),
 		"fileglob":       fileGlob,

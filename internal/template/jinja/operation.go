@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/py"
 	"muster/internal/template/jinja/builtin"
@@ -90,11 +91,6 @@ func testTraits(name string) traits {
 	return picks
 }
 
-// builtinName returns the name under which Jinja2's own filters and tests are found.
-func builtinName(name string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")
-}
-
 func describe(kind, name string) string {
 	if !strings.Contains(name, ".") {
 		name = "ansible.builtin." + name
@@ -113,8 +109,8 @@ func (e *Env) filter(name string) (*operation, error) {
 				return op, err
 			}
 		}
-		if filter := builtin.FindFilter(builtinName(name)); filter != nil {
-			if builtinName(name) == "pprint" && !e.Profile.TextResults {
+		if filter := builtin.FindFilter(fqcn.Short(name)); filter != nil {
+			if fqcn.Short(name) == "pprint" && !e.Profile.TextResults {
 				filter = builtin.PrettyText
 			}
 			op.run = func(c *Call, in value.Value, args Args) (value.Value, error) { return filter(host{c}, in, args) }
@@ -142,9 +138,9 @@ func (e *Env) test(name string) (*operation, error) {
 		if e.Plugins != nil {
 			test, found, err = e.Plugins.Test(name)
 		}
-		if own := builtin.FindTest(builtinName(name)); !found && own != nil {
+		if own := builtin.FindTest(fqcn.Short(name)); !found && own != nil {
 			test = func(c *Call, in value.Value, args Args) (bool, error) { return own(host{c}, in, args) }
-			if e.Profile.EagerErrors && builtin.AsksType(builtinName(name)) {
+			if e.Profile.EagerErrors && builtin.AsksType(fqcn.Short(name)) {
 				op.traits |= forgives
 			}
 		} else if !found && err == nil {

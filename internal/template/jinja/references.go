@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/template/jinja/builtin"
 	"muster/internal/template/jinja/syntax"
@@ -157,7 +158,7 @@ func (c *collector) visit(node syntax.Node) {
 
 func (c *collector) visitFilter(n *syntax.Filter) {
 	c.add(FilterName, n.Name, n)
-	switch builtinName(n.Name) {
+	switch fqcn.Short(n.Name) {
 	case "map":
 		c.addLiteral(FilterName, 0, n.Args.Positional...)
 	case "select", "reject":

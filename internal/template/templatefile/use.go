@@ -5,7 +5,6 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
-	"muster/internal/project/datafile"
 )
 
 type noLogKey struct{}
@@ -27,12 +26,8 @@ func (f *File) read(path string) (*diag.Source, error) {
 	if err := textfile.Check(src); err != nil {
 		return nil, err
 	}
-	if recording, ok := f.Loader.(interface{ Used(string, datafile.Use) }); ok {
-		use := datafile.AsTemplate
-		if f.noLog {
-			use |= datafile.UnderNoLog
-		}
-		recording.Used(path, use)
+	if recording, ok := f.Loader.(interface{ UsedAsTemplate(path string, noLog bool) }); ok {
+		recording.UsedAsTemplate(path, f.noLog)
 	}
 	return src, nil
 }

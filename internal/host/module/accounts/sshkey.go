@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type sshKeyArgs struct {
@@ -34,7 +35,7 @@ func (t userTask) ensureKey(ctx context.Context, account entry, result *module.R
 		if !fileops.Exists(home) && !t.host.Check {
 			return module.Failf("User %s home directory does not exist", t.Name).Set("name", t.Name).Set("rc", 1)
 		}
-		file = fileops.Join(home, file)
+		file = pypath.Join(home, file)
 	}
 	if t.needsKey(file) {
 		if result.Changed = true; !t.host.Check {

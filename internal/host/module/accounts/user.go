@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type userArgs struct {
@@ -164,7 +165,7 @@ func (t userTask) create(ctx context.Context, result *module.Result) error {
 	}
 	// useradd does not make the folders above a home.
 	home := string(t.Home.Value)
-	ownHome := t.Home.Set && t.CreateHome && !fileops.IsDir(fileops.Dir(home))
+	ownHome := t.Home.Set && t.CreateHome && !fileops.IsDir(pypath.Dir(home))
 	if ownHome {
 		if err := makeHome(home, t.Skeleton.Or(defaultSkeleton)); err != nil {
 			return err

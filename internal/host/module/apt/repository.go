@@ -15,6 +15,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type repositoryArgs struct {
@@ -67,7 +68,7 @@ func (a repositoryArgs) plan(h *module.Host) (module.Plan, error) {
 	if err != nil {
 		return module.Plan{}, errors.New(fileops.OSError(err))
 	}
-	target := fileops.Join(sourcesDir, cmp.Or(a.Filename, source.suggestedName())+".list")
+	target := pypath.Join(sourcesDir, cmp.Or(a.Filename, source.suggestedName())+".list")
 	before, after := onDisk.tidied(), onDisk.without(source)
 	if a.State == "present" {
 		after = onDisk.with(source, target)

@@ -15,6 +15,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type keyArgs struct {
@@ -47,7 +48,7 @@ func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error
 	case !known && a.Path == "":
 		return module.Plan{}, errors.New("Either user must exist or you must provide full path to key file in check mode")
 	}
-	path := cmp.Or(o.Locate(a.Path), fileops.Join(user.Home, ".ssh/authorized_keys"))
+	path := cmp.Or(o.Locate(a.Path), pypath.Join(user.Home, ".ssh/authorized_keys"))
 	before, err := readIfFile(path)
 	if err != nil {
 		return module.Plan{}, err
@@ -66,7 +67,7 @@ func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error
 		return []module.Diff{{Before: before, After: after, BeforeHeader: path, AfterHeader: written}}
 	}
 	plan.Apply = func(ctx context.Context, _ *module.Result) error {
-		return a.write(ctx, o, user, fileops.Dir(path), written, after)
+		return a.write(ctx, o, user, pypath.Dir(path), written, after)
 	}
 	return plan, nil
 }
@@ -217,7 +218,7 @@ func (a keyArgs) write(ctx context.Context, o *fileops.Ops, user fileops.Account
 			return err
 		}
 	}
-	if err := os.MkdirAll(cmp.Or(fileops.Dir(path), "."), 0o777); err != nil {
+	if err := os.MkdirAll(cmp.Or(pypath.Dir(path), "."), 0o777); err != nil {
 		return err
 	}
 	_, err := o.Replace(ctx, fileops.Write{Path: path, Content: strings.NewReader(text), Attrs: private.WithMode(value.Int(0o600))})

@@ -13,6 +13,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 	"muster/internal/py/pyregex"
 )
 
@@ -128,7 +129,7 @@ func (d *document) save(ctx context.Context, text string, delta *fileops.Delta) 
 	if err != nil {
 		return fileops.Written{}, err
 	}
-	if dir := fileops.Dir(d.path); !d.exists && dir != "" {
+	if dir := pypath.Dir(d.path); !d.exists && dir != "" {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return fileops.Written{}, fmt.Errorf("Error creating %s (%s)", dir, fileops.OSError(err))
 		}

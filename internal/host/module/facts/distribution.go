@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // distribution names the host's Linux as Ansible does.
@@ -175,7 +176,7 @@ func refineSUSE(d *distribution, f releaseFile) {
 			d.Release = cmp.Or(after(version, "."), "0")
 		}
 	}
-	product := cmp.Or(f.fields["VARIANT_ID"], fileops.Base(fileops.Realpath(f.root+"/etc/products.d/baseproduct")))
+	product := cmp.Or(f.fields["VARIANT_ID"], pypath.Base(fileops.Realpath(f.root+"/etc/products.d/baseproduct")))
 	switch product {
 	case "server-sap", "sles-sap", "SLES_SAP.prod":
 		d.Name = "SLES_SAP"

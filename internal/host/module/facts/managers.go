@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 func collectPackageManager(p *probe) { p.set("pkg_mgr", p.packageManager()) }
@@ -41,7 +42,7 @@ func (p *probe) redHatPackageManager() string {
 		return "atomic_container"
 	}
 	for _, path := range []string{"/usr/bin/dnf", "/usr/bin/microdnf"} {
-		if p.exists(path) && fileops.Base(fileops.Realpath(p.root+path)) == "dnf5" {
+		if p.exists(path) && pypath.Base(fileops.Realpath(p.root+path)) == "dnf5" {
 			return "dnf5"
 		} else if p.exists(path) {
 			return "dnf"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type mountFacts struct {
@@ -65,7 +66,7 @@ func collectMounts(p *probe) {
 			m.usage = <-answers[i]
 		}
 		if m.UUID = "N/A"; strings.HasPrefix(m.Device, "/dev/") {
-			m.UUID = cmp.Or(cmp.Or(uuids[fileops.Base(fileops.Realpath(m.Device))]...), m.UUID)
+			m.UUID = cmp.Or(cmp.Or(uuids[pypath.Base(fileops.Realpath(m.Device))]...), m.UUID)
 		}
 	}
 	p.set("mounts", mounts)

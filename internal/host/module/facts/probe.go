@@ -17,6 +17,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // probe is one gathering. What cannot be read is left out: a missing fact never fails the task.
@@ -107,7 +108,7 @@ func (p *probe) list(dir string) []string {
 // linkName returns the last element of a link's target, or nothing.
 func (p *probe) linkName(path string) string {
 	target, _ := os.Readlink(p.root + path)
-	return fileops.Base(target)
+	return pypath.Base(target)
 }
 
 func (p *probe) has(program string) bool {

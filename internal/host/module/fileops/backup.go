@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/base/value"
+	"muster/internal/py/pypath"
 )
 
 // Backup copies a file to a name with a number and the time, as Ansible does, and returns that name.
@@ -29,7 +30,7 @@ func (o *Ops) backup(ctx context.Context, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	staged, err := o.Stage(ctx, Dir(path), path, original)
+	staged, err := o.Stage(ctx, pypath.Dir(path), path, original)
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/py/pypath"
 )
 
 // Ops works on files for one call. It belongs to one goroutine.
@@ -70,7 +71,7 @@ func (o *Ops) Locate(path module.Path) string {
 	if own, err := os.Getwd(); err == nil && own == dir {
 		return string(path)
 	}
-	return Join(dir, string(path))
+	return pypath.Join(dir, string(path))
 }
 
 // TempDir returns the folder for temporary files that the call's environment asks for.

@@ -14,6 +14,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/py/pypath"
 )
 
 // State is what is at a path, by the names that the file module uses.
@@ -111,29 +112,6 @@ func Readable(path string) bool { return unix.Access(path, unix.R_OK) == nil }
 // Writable reports whether this user may write path.
 func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
-// Join is os.path.join: unlike filepath.Join it does not clean, which would change where ".." leads after a link.
-func Join(dir, name string) string {
-	switch {
-	case dir == "" || strings.HasPrefix(name, "/"):
-		return name
-	case strings.HasSuffix(dir, "/"):
-		return dir + name
-	}
-	return dir + "/" + name
-}
-
-// Base is os.path.basename: empty when path ends in a slash.
-func Base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
-// Dir is os.path.dirname: empty when path has no slash.
-func Dir(path string) string {
-	head := path[:strings.LastIndexByte(path, '/')+1]
-	if trimmed := strings.TrimRight(head, "/"); trimmed != "" {
-		return trimmed
-	}
-	return head
-}
-
 // maxLinks is how many links Linux follows in one path.
 const maxLinks = 40
 
@@ -141,7 +119,7 @@ const maxLinks = 40
 func Realpath(path string) string {
 	if !filepath.IsAbs(path) {
 		cwd, _ := unix.Getwd() // without one, the path is taken from the root and is simply not found
-		path = Join(cwd, path)
+		path = pypath.Join(cwd, path)
 	}
 	resolved, rest := "/", path
 	for followed := 0; rest != ""; {
@@ -210,7 +188,7 @@ func ReadDir(path string) (dirs, files []fs.DirEntry, err error) {
 	defer dir.Close()
 	entries, err := dir.ReadDir(-1)
 	for _, entry := range entries {
-		if entry.IsDir() || entry.Type() == fs.ModeSymlink && IsDir(Join(path, entry.Name())) {
+		if entry.IsDir() || entry.Type() == fs.ModeSymlink && IsDir(pypath.Join(path, entry.Name())) {
 			dirs = append(dirs, entry)
 		} else {
 			files = append(files, entry)

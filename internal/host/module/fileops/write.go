@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/internal/base/value"
+	"muster/internal/py/pypath"
 )
 
 // Write describes the replacement of one file.
@@ -43,12 +44,12 @@ type Written struct {
 // Replace writes a file in one step: a reader sees the old file or the whole new one, already with its
 // attributes. Those that w does not set stay as they were. On any failure the old file is untouched.
 func (o *Ops) Replace(ctx context.Context, w Write) (Written, error) {
-	staged, err := o.Stage(ctx, Dir(w.Path), w.Path, w.Content)
+	staged, err := o.Stage(ctx, pypath.Dir(w.Path), w.Path, w.Content)
 	if refused := errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS); refused && o.UnsafeWrites(w.Attrs) {
 		staged, err = o.Stage(ctx, o.TempDir(), w.Path, w.Content)
 	} else if refused {
 		err = fmt.Errorf("The destination directory %s is not writable by the current user: %s",
-			value.Repr(value.String(Dir(w.Path))), Strerror(err))
+			value.Repr(value.String(pypath.Dir(w.Path))), Strerror(err))
 	}
 	if err != nil {
 		return Written{}, err
@@ -72,7 +73,7 @@ func TempName(dir, name string) string {
 	if len(extension) > 32 {
 		extension = ""
 	}
-	return Join(dir, ".muster-"+strconv.FormatUint(rand.Uint64(), 36)+extension)
+	return pypath.Join(dir, ".muster-"+strconv.FormatUint(rand.Uint64(), 36)+extension)
 }
 
 // Stage writes the future content of the file name to a private file in dir, which the caller installs or removes.

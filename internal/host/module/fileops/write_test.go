@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/py/pypath"
 )
 
 func oldFile(t *testing.T) (*Ops, string) {
@@ -40,7 +41,7 @@ func TestFailedWriteLeavesNoTrace(t *testing.T) {
 		test.write.Path = path
 		_, err := o.Replace(test.ctx, test.write)
 		content, _ := os.ReadFile(path)
-		if left, _ := os.ReadDir(Dir(path)); err == nil || string(content) != "old" || len(left) != 1 {
+		if left, _ := os.ReadDir(pypath.Dir(path)); err == nil || string(content) != "old" || len(left) != 1 {
 			t.Errorf("%s gave %v, and left %q in %v", name, err, content, left)
 		}
 	}

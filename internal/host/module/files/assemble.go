@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // Fragments are the options that say how assemble makes one file of many.
@@ -122,7 +123,7 @@ func (f Fragments) list(dir string) (paths []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		path := fileops.Join(dir, entry.Name())
+		path := pypath.Join(dir, entry.Name())
 		if match != nil && !(f.IgnoreHidden && strings.HasPrefix(entry.Name(), ".")) && fileops.IsFile(path) {
 			paths = append(paths, path)
 		}

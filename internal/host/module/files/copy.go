@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type copyArgs struct {
@@ -85,11 +86,11 @@ type placement struct {
 func (c *copier) place(ctx context.Context, item *Item, dest string, follow bool) (placement, error) {
 	p := placement{item: item, path: dest, attrs: c.attrsFor(item.Mode)}
 	if strings.HasSuffix(dest, "/") {
-		p.path = fileops.Join(dest, string(item.Path))
+		p.path = pypath.Join(dest, string(item.Path))
 	}
 	info, err := fileops.Lstat(p.path)
 	if err == nil && (info.IsDir() || info.IsLink() && fileops.IsDir(p.path)) {
-		p.path = fileops.Join(p.path, string(item.Path))
+		p.path = pypath.Join(p.path, string(item.Path))
 		info, err = fileops.Lstat(p.path)
 	}
 	if err == nil && follow && info.IsLink() && fileops.Exists(p.path) {
@@ -137,7 +138,7 @@ func (c *copier) checkChecksum(actual string) error {
 
 // checkDirectory reports why no file can be put at path.
 func (c *copier) checkDirectory(path string) error {
-	dir := fileops.Dir(path)
+	dir := pypath.Dir(path)
 	if dir == "" {
 		dir = "."
 	}
@@ -158,7 +159,7 @@ func (c *copier) checkDirectory(path string) error {
 // write puts a stale file in place, and returns the name of its backup. Only a dest
 // that ends in a slash has its directories made.
 func (c *copier) write(ctx context.Context, p placement, content io.Reader, like string) (string, error) {
-	if dir := fileops.Dir(p.path); strings.HasSuffix(c.dest, "/") && !fileops.Exists(dir) {
+	if dir := pypath.Dir(p.path); strings.HasSuffix(c.dest, "/") && !fileops.Exists(dir) {
 		if err := c.directory(dir).makeDirs(ctx, dir, nil); err != nil {
 			return "", err
 		}

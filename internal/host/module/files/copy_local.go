@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // planLocal copies from the host itself: for remote_src, or for a Python action that has uploaded the file.
@@ -37,7 +38,7 @@ func (c *copier) planLocal(ctx context.Context) (module.Plan, error) {
 	if err := fileops.ReadInto(ctx, io.MultiWriter(sha1, md5), src); err != nil {
 		return module.Plan{}, err
 	}
-	item := &Item{Path: []byte(cmp.Or(c.Basename, fileops.Base(src))), Mode: info.Perm(), Size: info.Size, SHA1: fileops.Hex(sha1)}
+	item := &Item{Path: []byte(cmp.Or(c.Basename, pypath.Base(src))), Mode: info.Perm(), Size: info.Size, SHA1: fileops.Hex(sha1)}
 	if err := c.checkChecksum(item.SHA1); err != nil {
 		return module.Plan{}, err
 	}
@@ -58,7 +59,7 @@ func (c *copier) convergeLocalFile(ctx context.Context, src string, p placement,
 		changed, err := c.o.SetAttrs(ctx, p.path, p.attrs, nil)
 		return module.Result{Changed: changed, Data: data}, err
 	}
-	if dir := fileops.Dir(p.path); c.o.Dry && strings.HasSuffix(c.dest, "/") && !fileops.Exists(dir) {
+	if dir := pypath.Dir(p.path); c.o.Dry && strings.HasSuffix(c.dest, "/") && !fileops.Exists(dir) {
 		return module.Result{Changed: true, Msg: "dest directory " + dir + " would be created", Data: copyResult{Src: data.Src}}, nil
 	}
 	if c.o.Dry {
@@ -80,7 +81,7 @@ func (c *copier) convergeLocalFile(ctx context.Context, src string, p placement,
 // convergeLocalTree copies a directory, or what it holds when src ends in a slash.
 // The mode applies to the top directory only, as in Ansible.
 func (c *copier) convergeLocalTree(ctx context.Context, src string, attrs fileops.Attrs) (module.Result, error) {
-	top := fileops.Join(c.dest, fileops.Base(src))
+	top := pypath.Join(c.dest, pypath.Base(src))
 	shown := c.dest
 	if strings.HasSuffix(c.dest, "/") || fileops.IsDir(c.dest) {
 		shown = top
@@ -130,7 +131,7 @@ func (m *mirror) directory(ctx context.Context, src, dest string) error {
 		return err
 	}
 	for _, source := range sources {
-		if err := m.entry(ctx, fileops.Join(src, source.Name()), fileops.Join(dest, source.Name())); err != nil {
+		if err := m.entry(ctx, pypath.Join(src, source.Name()), pypath.Join(dest, source.Name())); err != nil {
 			return err
 		}
 	}
@@ -155,7 +156,7 @@ func (m *mirror) own(ctx context.Context, dir string, mirrored []os.DirEntry) er
 	for _, child := range children {
 		i, found := slices.BinarySearchFunc(mirrored, child.Name(), func(e os.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		if err == nil && !(found && mirrored[i].IsDir()) {
-			err = m.own(ctx, fileops.Join(dir, child.Name()), nil)
+			err = m.own(ctx, pypath.Join(dir, child.Name()), nil)
 		}
 	}
 	return err

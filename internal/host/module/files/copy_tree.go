@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // tree is a directory from the controller, compared with the destination.
@@ -38,7 +39,7 @@ func (c *copier) planTree(ctx context.Context, items []Item) (module.Plan, error
 		if t.files = append(t.files, p); p.stale {
 			t.wanted[i] = 1
 		}
-		for dir := fileops.Dir(string(p.item.Path)); dir != "" && !p.kept && !onTheWay[dir]; dir = fileops.Dir(dir) {
+		for dir := pypath.Dir(string(p.item.Path)); dir != "" && !p.kept && !onTheWay[dir]; dir = pypath.Dir(dir) {
 			onTheWay[dir] = true
 		}
 	}
@@ -93,11 +94,11 @@ func (t *tree) convergeFile(ctx context.Context, p placement, source *feed) (mod
 }
 
 func (t *tree) convergeOther(ctx context.Context, item *Item) (module.Result, error) {
-	path := fileops.Join(t.dest, string(item.Path))
+	path := pypath.Join(t.dest, string(item.Path))
 	if item.Dir {
 		return t.directory(path).directory(ctx)
 	}
-	if dir := fileops.Dir(path); !fileops.Exists(dir) {
+	if dir := pypath.Dir(path); !fileops.Exists(dir) {
 		if err := t.directory(dir).makeDirs(ctx, dir, nil); err != nil {
 			return module.Result{}, err
 		}

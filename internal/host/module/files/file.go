@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type fileArgs struct {
@@ -49,9 +50,9 @@ func File() *module.Module { return fileops.Define("ansible.builtin.file", planF
 
 func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, error) {
 	e := &entry{o: o, path: o.Locate(a.Path), src: string(a.Src), attrs: a.Attrs, follow: a.Follow, force: a.Force}
-	name := cmp.Or(a.Basename, fileops.Base(e.src))
+	name := cmp.Or(a.Basename, pypath.Base(e.src))
 	if name != "" && a.State != fileops.Link && a.State != fileops.Absent && fileops.IsDir(e.path) {
-		e.path = fileops.Join(e.path, name)
+		e.path = pypath.Join(e.path, name)
 	}
 	state := wantedState(a, e.path)
 	if a.Recurse && state != fileops.Directory {

@@ -10,6 +10,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 func (e *entry) directory(ctx context.Context) (module.Result, error) {
@@ -65,7 +66,7 @@ func (e *entry) adjustBelow(ctx context.Context, dir string, followed map[string
 		if err := ctx.Err(); err != nil {
 			return changed, err
 		}
-		adjusted, err := e.adjustTree(ctx, fileops.Join(dir, child.Name()), child.Type(), followed)
+		adjusted, err := e.adjustTree(ctx, pypath.Join(dir, child.Name()), child.Type(), followed)
 		if changed = changed || adjusted; err != nil {
 			return changed, err
 		}
@@ -100,14 +101,14 @@ func listContent(top string) value.Value {
 	visit = func(dir string) {
 		dirs, files, _ := fileops.ReadDir(dir) // the removal reports what cannot be read
 		for _, child := range dirs {
-			content.Directories = append(content.Directories, fileops.Join(dir, child.Name()))
+			content.Directories = append(content.Directories, pypath.Join(dir, child.Name()))
 		}
 		for _, child := range files {
-			content.Files = append(content.Files, fileops.Join(dir, child.Name()))
+			content.Files = append(content.Files, pypath.Join(dir, child.Name()))
 		}
 		for _, child := range dirs {
 			if child.IsDir() {
-				visit(fileops.Join(dir, child.Name()))
+				visit(pypath.Join(dir, child.Name()))
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 func (e *entry) symlink(ctx context.Context) (module.Result, error) {
@@ -43,11 +44,11 @@ func (e *entry) symlink(ctx context.Context) (module.Result, error) {
 }
 
 func (e *entry) checkSymlink(state fileops.State) error {
-	from := fileops.Dir(e.path)
+	from := pypath.Dir(e.path)
 	if state == fileops.Directory {
 		from = e.path
 	}
-	target := fileops.Join(from, e.src)
+	target := pypath.Join(from, e.src)
 	switch {
 	case !e.force && e.src != "" && !fileops.Exists(target):
 		option := "'force=yes'"
@@ -146,7 +147,7 @@ func (e *entry) link(state fileops.State, create func(src, path string) error, s
 		}
 		return nil
 	}
-	staged := fileops.TempName(fileops.Dir(e.path), "")
+	staged := fileops.TempName(pypath.Dir(e.path), "")
 	defer os.Remove(staged)
 	err := create(src, staged)
 	if err == nil && state == fileops.Directory {

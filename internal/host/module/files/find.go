@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type findArgs struct {
@@ -111,7 +112,7 @@ func (s *search) visit(ctx context.Context, dir string, depth int) error {
 	}
 	for _, child := range dirs {
 		if s.args.Recurse && (child.IsDir() || s.args.Follow) {
-			if err := s.visit(ctx, fileops.Join(dir, child.Name()), depth+1); err != nil {
+			if err := s.visit(ctx, pypath.Join(dir, child.Name()), depth+1); err != nil {
 				return err
 			}
 		}

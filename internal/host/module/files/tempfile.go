@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type tempfileArgs struct {
@@ -27,7 +28,7 @@ func planTempfile(_ context.Context, o *fileops.Ops, a tempfileArgs) (module.Pla
 	dir := o.Abs(cmp.Or(string(a.Path), o.TempDir()))
 	return module.Plan{Apply: func(_ context.Context, result *module.Result) error {
 		for {
-			path := fileops.Join(dir, a.Prefix+randomName()+a.Suffix)
+			path := pypath.Join(dir, a.Prefix+randomName()+a.Suffix)
 			if err := createPrivate(path, a.State == "directory"); !errors.Is(err, os.ErrExist) {
 				*result = module.Result{Changed: true, Data: fileResult{Path: path}}
 				return err

@@ -14,6 +14,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 	"muster/internal/py/shellwords"
 )
 
@@ -134,7 +135,7 @@ func (c *checkout) findClone() error {
 	}
 	if pointer, err := os.ReadFile(gitDir); err == nil {
 		path, ok := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: ")
-		if gitDir = fileops.Join(dest, path); !ok || !fileops.IsDir(gitDir) {
+		if gitDir = pypath.Join(dest, path); !ok || !fileops.IsDir(gitDir) {
 			return errors.New("Current repo does not have a valid reference to a separate Git dir or it refers to the invalid path")
 		}
 	}

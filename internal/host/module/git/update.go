@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 func (c *checkout) depthOption() []string {
@@ -176,7 +177,7 @@ func (c *checkout) archive(ctx context.Context) error {
 	if c.result.Changed = true; c.host.Check {
 		return nil
 	}
-	path := fileops.Join(c.dir, string(c.Archive))
+	path := pypath.Join(c.dir, string(c.Archive))
 	format, ok := map[string]string{".zip": "zip", ".gz": "tar.gz", ".tar": "tar", ".tgz": "tgz"}[filepath.Ext(path)]
 	if !ok {
 		return fmt.Errorf("Unable to get file extension from archive file name : %s", c.Archive)

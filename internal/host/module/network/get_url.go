@@ -17,6 +17,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type getArgs struct {
@@ -135,7 +136,7 @@ func (g *getter) fetch(ctx context.Context, result *module.Result) error {
 		return nil
 	}
 	if fileops.IsDir(g.result.Dest) {
-		g.result.Dest = fileops.Join(g.result.Dest, cmp.Or(suggestedName(reply), FileName(reply.URL)))
+		g.result.Dest = pypath.Join(g.result.Dest, cmp.Or(suggestedName(reply), FileName(reply.URL)))
 	}
 	if err := g.inspect(ctx); err != nil {
 		return err
@@ -167,7 +168,7 @@ func (g *getter) current() bool {
 
 // inspect finds what would keep the file from being stored before any of it is downloaded.
 func (g *getter) inspect(ctx context.Context) error {
-	dest, dir := g.result.Dest, cmp.Or(fileops.Dir(g.result.Dest), ".")
+	dest, dir := g.result.Dest, cmp.Or(pypath.Dir(g.result.Dest), ".")
 	switch tmp := g.o.Locate(g.TmpDest); {
 	case tmp != "" && !fileops.Exists(tmp):
 		return module.Failf("%s directory does not exist.", tmp).Set("elapsed", g.result.Elapsed)
@@ -191,7 +192,7 @@ func (g *getter) inspect(ctx context.Context) error {
 }
 
 func (g *getter) stagingDir() string {
-	if dir := cmp.Or(fileops.Dir(g.result.Dest), "."); g.TmpDest == "" && fileops.Writable(dir) {
+	if dir := cmp.Or(pypath.Dir(g.result.Dest), "."); g.TmpDest == "" && fileops.Writable(dir) {
 		return dir
 	}
 	return cmp.Or(g.o.Locate(g.TmpDest), g.o.TempDir())
@@ -272,7 +273,7 @@ func suggestedName(reply *download.Reply) string {
 
 // plainName keeps a server from choosing a directory.
 func plainName(path string) string {
-	if name := fileops.Base(path); name != "." && name != ".." {
+	if name := pypath.Base(path); name != "." && name != ".." {
 		return name
 	}
 	return ""

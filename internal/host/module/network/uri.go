@@ -19,6 +19,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type uriArgs struct {
@@ -178,7 +179,7 @@ func (c *caller) save(ctx context.Context, reply *download.Reply, content io.Rea
 	dest := c.o.Locate(c.Dest)
 	if fileops.IsDir(dest) {
 		name, _ := url.PathUnescape(FileName(strings.TrimRight(reply.URL, "/")))
-		dest = fileops.Join(dest, cmp.Or(suggestedName(reply), plainName(name), "index.html"))
+		dest = pypath.Join(dest, cmp.Or(suggestedName(reply), plainName(name), "index.html"))
 	}
 	c.keys.Set("path", value.String(dest))
 	if !slices.Contains(c.StatusCodes, reply.Status) || reply.Status == http.StatusNotModified {

@@ -15,6 +15,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/facts"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 	"muster/internal/py/shellwords"
 )
 
@@ -126,7 +127,7 @@ func newTask(h *module.Host, a args) (*task, error) {
 	}
 	t := &task{args: a, host: h, env: string(a.Virtualenv)}
 	if t.env != "" && a.Chdir != "" {
-		t.env = fileops.Join(string(a.Chdir), t.env)
+		t.env = pypath.Join(string(a.Chdir), t.env)
 	}
 	t.report = &report{Version: orNull(a.Version), State: a.State, Requirements: orNull(a.Requirements), Virtualenv: orNull(t.env)}
 	if a.Names != nil {

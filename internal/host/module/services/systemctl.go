@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 // systemctl runs that program with a task's options.
@@ -70,7 +71,7 @@ func (s systemctl) enablement(ctx context.Context, unit string, properties map[s
 	return out, err
 }
 
-func initScript(name string) string { return fileops.Join("/etc/init.d", name) }
+func initScript(name string) string { return pypath.Join("/etc/init.d", name) }
 
 // hasRunlevelLink looks for a System V link: kind is S to start and K to stop.
 func hasRunlevelLink(kind, name string) bool {

@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/pypath"
 )
 
 type cronArgs struct {
@@ -95,7 +96,7 @@ func (a cronArgs) schedule() string {
 
 func (a cronArgs) review(h *module.Host) error {
 	const safe = "-_0123456789abcdefghijklmnopqrstuvwxyz"
-	if name := fileops.Base(string(a.CronFile)); strings.Trim(strings.ToLower(name), safe) != "" {
+	if name := pypath.Base(string(a.CronFile)); strings.Trim(strings.ToLower(name), safe) != "" {
 		h.Warn(`Filename portion of cron_file ("%s") should consist solely of upper- and lower-case letters, digits, underscores, and hyphens`, name)
 	}
 	if !a.Env && strings.ContainsAny(strings.Trim(a.Job.Value, "\r\n"), "\r\n") {
@@ -160,7 +161,7 @@ func (a cronArgs) store(ctx context.Context, h *module.Host) (cronStore, error) 
 	program, err := h.LookPath("crontab")
 	s := cronStore{host: h, user: a.User, command: []string{program}}
 	if a.CronFile != "" {
-		s.file = fileops.Join("/etc/cron.d", string(a.CronFile))
+		s.file = pypath.Join("/etc/cron.d", string(a.CronFile))
 	}
 	// Only root may name a user, even itself.
 	if self, _ := fileops.New(h).UserByID(ctx, uint32(os.Getuid())); a.User != "" && a.User != self.Name {

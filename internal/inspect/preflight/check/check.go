@@ -48,7 +48,7 @@ type checker struct {
 // Wants checks those wants that have no outcome yet.
 func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 	fetching := o.Fetching
-	fetching.Emit, fetching.Pins, fetching.Locking = nil, nil, o.Adds
+	fetching.Observer, fetching.Pins, fetching.Locking = nil, nil, o.Adds
 	if !o.Locking {
 		fetching.Patience = impatient()
 	}

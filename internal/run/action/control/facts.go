@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
-	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 	"muster/internal/run/action"
 	"muster/internal/template/filter"
@@ -52,7 +52,7 @@ func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	return result, nil
 }
 
-func isSetup(name string) bool { return playbook.BuiltinName(name) == "setup" }
+func isSetup(name string) bool { return fqcn.Short(name) == "setup" }
 
 func factModules(t *action.Task) ([]string, error) {
 	modules := slices.Clone(t.Config.FactsModules)

@@ -7,8 +7,8 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
-	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
 
@@ -54,7 +54,7 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	}
 	t.Args.Delete("remote_src")
 	dropOptions(t.Args, a.Fragments)
-	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(a.Dest), 0o600)}})
+	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(pypath.Base(a.Dest), 0o600)}})
 	if vaulted {
 		markAfter(result, wholly)
 	}

@@ -13,6 +13,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
 
@@ -65,7 +66,7 @@ func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, 
 	if err != nil {
 		return nil, err
 	}
-	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
+	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(pypath.Base(path), info.Perm())}})
 }
 
 func (a copyArgs) check(args *value.Dict) error {

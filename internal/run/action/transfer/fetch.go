@@ -12,6 +12,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
 
@@ -109,7 +110,7 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 		}
 		return filepath.Clean(dest), nil
 	}
-	below := filepath.Clean("./" + fileops.Base(src))
+	below := filepath.Clean("./" + pypath.Base(src))
 	if !a.Flat {
 		below = filepath.Join(t.Host, src)
 	}

@@ -10,6 +10,7 @@ import (
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
 	"muster/internal/py/pycodec"
+	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 	"muster/internal/template/jinja"
 	"muster/internal/template/templatefile"
@@ -86,7 +87,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	dropOptions(t.Args, a.rendering)
-	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(fileops.Base(path), info.Perm())}})
+	result, err := send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(pypath.Base(path), info.Perm())}})
 	markAfter(result, text)
 	return result, err
 }

@@ -13,6 +13,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
 
@@ -37,7 +38,7 @@ func copyTree(ctx context.Context, t *action.Task, cache *sources, dir string, a
 	if strings.HasSuffix(a.Src, "/") {
 		dir += "/"
 	}
-	if err := listed.walk(dir, fileops.Base(dir), nil); err != nil {
+	if err := listed.walk(dir, pypath.Base(dir), nil); err != nil {
 		return nil, err
 	}
 	wanted := &wishes{size: len(listed.items), complete: make(chan struct{})}
@@ -68,7 +69,7 @@ func (t *tree) walk(dir, name string, parents []string) error {
 	}
 	parents = append(parents, fileops.Realpath(dir))
 	for _, child := range slices.Concat(plain, dirs) {
-		if err := t.visit(fileops.Join(dir, child.Name()), fileops.Join(name, child.Name()), child.Type(), parents); err != nil {
+		if err := t.visit(pypath.Join(dir, child.Name()), pypath.Join(name, child.Name()), child.Type(), parents); err != nil {
 			return err
 		}
 	}
