@@ -37,6 +37,8 @@ type Options struct {
 	Step    bool
 	// Impatient is closed when an interrupted run is to stop waiting for what its hosts have begun.
 	Impatient <-chan struct{}
+	// Rehearsal, if set, makes the engine rehearse instead of run.
+	Rehearsal *Rehearsal
 }
 
 // Engine is one run, of one or more playbooks.
@@ -71,6 +73,9 @@ func New(o Options) *Engine {
 	if !o.Config.ForksSet && !o.Config.AllForks {
 		e.limits = turn.NewLimits(o.Config.Forks)
 		e.Jinja.Plugins = limitedLookups{e.Jinja.Plugins, e.limits}
+	}
+	if o.Rehearsal != nil {
+		e.Rehearse(o.Rehearsal)
 	}
 	return e
 }
