@@ -47,7 +47,7 @@ func (f *workspaceFlags) register(command *cobra.Command) {
 	flags.StringArrayVarP(&f.extraVars, "extra-vars", "e", nil, "`variables` as key=value, YAML, JSON or @FILE; may be repeated")
 	flags.CountVarP(&f.verbosity, "verbose", "v", "say more; may be repeated")
 	flags.StringVar(&f.compat, "compat", "", "behaviour `profile`, current or classic (default: that of the installed ansible-core)")
-	completeWith(command, "compat", "current", "classic")
+	completeWith(command, "compat", compat.Names()...)
 	f.vaultFlags.register(command)
 }
 

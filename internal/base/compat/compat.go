@@ -1,11 +1,11 @@
 // Package compat is the one table of differences between the behaviour profiles.
-// Code asks for a switch by name and never compares versions.
+// Code asks for a switch by name, and never which profile or release it has. Each switch names one behaviour,
+// except that an area has one switch for the wording of its messages, which decides nothing else.
 package compat
-
-import "fmt"
 
 // Profile is a set of behaviour switches. The zero value of every switch is the current behaviour.
 type Profile struct {
+	// Name is for --compat and for showing. No behaviour depends on it.
 	Name string
 	// Version is what ansible_version reports when no ansible-core is installed.
 	Version string
@@ -14,6 +14,12 @@ type Profile struct {
 
 	// TextResults renders a template to text and reads lists, dicts and booleans back from it.
 	TextResults bool
+	// PrintsTuples prints a tuple as `(1, 2)`, not as a list.
+	PrintsTuples bool
+	// NewlineOptionEndsFile applies a template's own newline_sequence to its trailing newlines too.
+	NewlineOptionEndsFile bool
+	// RendersFilesWithoutTags puts a template file through Jinja even when it has no tags, which rewrites its line endings.
+	RendersFilesWithoutTags bool
 	// EagerErrors fails at a filter, test or call that meets an undefined value or goes wrong, not where the result is used.
 	EagerErrors bool
 	// SpecialNames lets a template use `x.__class__` and `d.__setitem__`.
@@ -28,12 +34,23 @@ type Profile struct {
 	LenientHostvars bool
 	// TestsAsFilters accepts `result|succeeded`, with a warning.
 	TestsAsFilters bool
+	// OlderTemplateWording words the errors of templates, conditions, filters and lookups as releases before 2.19 did.
+	OlderTemplateWording bool
 
 	// Filters and lookups.
 
-	// LenientFilters lets `bool` pass None on, `human_to_bytes` ignore trailing text, and `from_yaml` take
-	// data that is not text, all without a warning.
-	LenientFilters bool
+	// BoolKeepsNone makes the bool filter pass None on, not turn it into false.
+	BoolKeepsNone bool
+	// YAMLAllKeepsNone makes from_yaml_all pass None on, not turn it into an empty list.
+	YAMLAllKeepsNone bool
+	// SilentCoercions leaves out the deprecation warning of a filter, such as bool or from_yaml, whose input has the wrong type.
+	SilentCoercions bool
+	// LenientSizes lets human_to_bytes take a misspelt unit, and ignore stray text.
+	LenientSizes bool
+	// AnyPasslibScheme leaves a scheme that password_hash does not know to Python's passlib, and does not refuse it.
+	AnyPasslibScheme bool
+	// PprintSorts makes the pprint filter sort the keys of dicts and fold long lines.
+	PprintSorts bool
 	// StringClasses makes `type_debug` tell AnsibleUnicode and AnsibleUnsafeText from str.
 	StringClasses bool
 	// ScalarsAsLists makes the nested, together and subelements lookups take a scalar as a list of one.
@@ -46,8 +63,9 @@ type Profile struct {
 	LookupsReturnAnything bool
 	// ManagedSettingWins lets the ansible_managed setting override the variable of that name.
 	ManagedSettingWins bool
-	// OlderPluginErrors words the errors of filters and lookups as releases before 2.19 did.
-	OlderPluginErrors bool
+	// PluginsIgnoreTrust says that Python plugins cannot tell the user's text from their own, so none that they return is evaluated.
+	// It is asked of the installed ansible-core's profile, whatever --compat says.
+	PluginsIgnoreTrust bool
 
 	// Playbooks.
 
@@ -61,6 +79,23 @@ type Profile struct {
 	LoopStopsAtError bool
 	// StrictIntegers keeps 1.0 from passing for an int in a role's argument spec. Only releases before 2.18 have it.
 	StrictIntegers bool
+	// ArgsFromText accepts `args: "{{ x }}"` where x is text of the form key=value.
+	ArgsFromText bool
+	// NamesFailSilently shows a name that cannot be rendered as it was written, without a warning.
+	NamesFailSilently bool
+	// FailuresWithoutException gives a failed result an `exception` key only when there is a traceback to put in it.
+	FailuresWithoutException bool
+	// DebugTakesAnyVar makes debug show a `var` that is not text under the name of its class, and not fail.
+	DebugTakesAnyVar bool
+	// DebugShowsUntrustedVar makes debug show a `var` that came from a host unevaluated, and not fail.
+	DebugShowsUntrustedVar bool
+	// DebugSaysNotDefined makes debug show an undefined `var` as "VARIABLE IS NOT DEFINED!", without a warning.
+	DebugSaysNotDefined bool
+	// OlderTaskWording words the errors and warnings of playbooks and tasks as releases before 2.19 did, without "Task failed:".
+	OlderTaskWording bool
+
+	// Modules holds the switches that travel to the host.
+	Modules Modules
 
 	// Data files and inventories.
 
@@ -70,7 +105,15 @@ type Profile struct {
 	SkipsINIFiles bool
 	// PlainInventoryListing leaves `_meta.profile` out of `inventory --list`, and tags only the strings marked unsafe.
 	PlainInventoryListing bool
+	// NumbersNameGroups lets the key of a keyed group be a number, unless jinja2_native is on.
+	NumbersNameGroups bool
+	// OlderDataWording words the faults of YAML files and inventory sources as releases before 2.19 did.
+	OlderDataWording bool
 
+	// Settings.
+
+	// ActionWarningsSetting lets action_warnings=False hide the warnings of modules.
+	ActionWarningsSetting bool
 	// GatherSettings honours gather_subset, gather_timeout and fact_path in ansible.cfg.
 	GatherSettings bool
 	// PluralCollectionsPath honours collections_paths beside collections_path.
@@ -80,92 +123,38 @@ type Profile struct {
 
 	// Output.
 
-	// PlainErrors reports a failed task without the "Task failed:" wording and the separate error block.
-	PlainErrors bool
-	// OlderConsole wraps warnings, and shows delegates and the loops of debug and no_log tasks as releases before 2.19 did.
-	OlderConsole bool
+	// NoErrorBlock leaves out the "[ERROR]:" block before a failed task's line, and shows a note of its traceback.
+	NoErrorBlock bool
+	// WrapsWarnings wraps a warning to the width of the terminal.
+	WrapsWarnings bool
+	// NoLogHidesLoop shows the items of a no_log loop without labels, and its summary as a plain result.
+	NoLogHidesLoop bool
+	// DebugShowsLoopVars keeps ansible_loop_var and its kin in what debug shows.
+	DebugShowsLoopVars bool
+	// DebugLoopShowsSummary adds a "fatal:" line after the items of a debug loop that failed.
+	DebugLoopShowsSummary bool
+	// ShowsLocalDelegateAddress shows a delegate's ansible_host also when its connection is local.
+	ShowsLocalDelegateAddress bool
+	// LogOmitsProgress keeps task paths, retries, async polls and transfers out of the log_path file.
+	LogOmitsProgress bool
+	// LogOmitsLevels leaves INFO, WARNING and ERROR out of the lines of the log_path file.
+	LogOmitsLevels bool
+	// OlderConsoleWording words the console's own lines, such as "ERROR!", as releases before 2.19 did.
+	OlderConsoleWording bool
 }
 
-// Current follows ansible-core 2.20.
-func Current() *Profile {
-	return &Profile{Name: "current", Version: "2.20.3"}
-}
-
-// Classic follows ansible-core 2.17 and 2.18, and accepts what earlier releases had.
-func Classic() *Profile {
-	return &Profile{
-		Name:    "classic",
-		Version: "2.18.6",
-
-		TextResults:        true,
-		EagerErrors:        true,
-		SpecialNames:       true,
-		OmitIsText:         true,
-		TruthyConditions:   true,
-		BracesInConditions: true,
-		LenientHostvars:    true,
-		TestsAsFilters:     true,
-
-		LenientFilters:     true,
-		StringClasses:      true,
-		ScalarsAsLists:     true,
-		DictTermsAreKeys:   true,
-		FirstFoundInFiles:  true,
-		ManagedSettingWins: true,
-		OlderPluginErrors:  true,
-
-		RemovedKeywords:  true,
-		RemovedOptions:   true,
-		SetFactBooleans:  true,
-		LoopStopsAtError: true,
-		GatherSettings:   true,
-		PlainFactCache:   true,
-
-		LookupsReturnAnything: true,
-		PluralCollectionsPath: true,
-
-		UnsafeIsText:          true,
-		SkipsINIFiles:         true,
-		PlainInventoryListing: true,
-
-		PlainErrors:  true,
-		OlderConsole: true,
-	}
-}
-
-// Named returns the profile that --compat names.
-func Named(name string) (*Profile, error) {
-	switch name {
-	case "current":
-		return Current(), nil
-	case "classic":
-		return Classic(), nil
-	}
-	return nil, fmt.Errorf("unknown profile %q: choose current or classic", name)
-}
-
-// ForCore returns the profile that an ansible-core release belongs to.
-func ForCore(major, minor int) *Profile {
-	if major == 2 && minor < 19 {
-		classic := Classic()
-		classic.StrictIntegers = minor < 18
-		return classic
-	}
-	return Current()
-}
-
-// PluginWording picks the profile's text for an error of a filter or lookup.
-func (p *Profile) PluginWording(current, older string) string {
-	if p.OlderPluginErrors {
+// TemplateWording picks the profile's text for an error of a template, filter or lookup.
+func (p *Profile) TemplateWording(current, older string) string {
+	if p.OlderTemplateWording {
 		return older
 	}
 	return current
 }
 
-// Wording picks the profile's text for a message about a playbook or a task.
-func (p *Profile) Wording(current, plain string) string {
-	if p.PlainErrors {
-		return plain
+// TaskWording picks the profile's text for a message about a playbook or a task.
+func (p *Profile) TaskWording(current, older string) string {
+	if p.OlderTaskWording {
+		return older
 	}
 	return current
 }

@@ -91,7 +91,7 @@ func (j *job) Handle(ctx context.Context, req *module.Request) *module.Response 
 	case <-underWay:
 	case <-time.After(planningLimit):
 	}
-	return &module.Response{Result: file.Started(req.Classic)}
+	return &module.Response{Result: file.Started(req.Compat)}
 }
 
 // runWithin answers when the limit has passed, though the process stays for a module that is sparing a package manager.

@@ -108,7 +108,7 @@ func (s *server) serve(ctx context.Context, h *module.Host, req *module.Request)
 	if err != nil {
 		return nil, err
 	}
-	result := parseResult(outcome, job.Interpreter, h.Classic)
+	result := parseResult(outcome, job.Interpreter, h.Compat.RawCrashes)
 	if req.Async != nil && outcome.Stderr != "" {
 		result.Set("stderr", value.String(outcome.Stderr))
 	}

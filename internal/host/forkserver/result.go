@@ -9,10 +9,10 @@ import (
 )
 
 // parseResult reads what a module printed.
-func parseResult(out module.Outcome, interpreter string, classic bool) *value.Dict {
+func parseResult(out module.Outcome, interpreter string, rawCrashes bool) *value.Dict {
 	result, junk, err := findObject(out.Stdout)
 	if err != nil {
-		return unreadable(out, interpreter, err, classic)
+		return unreadable(out, interpreter, err, rawCrashes)
 	}
 	flattenMessages(result)
 	if strings.Contains(out.Stdout, typeKey) {
@@ -58,14 +58,14 @@ func findObject(stdout string) (object *value.Dict, junk string, err error) {
 	return object, strings.TrimSpace(stdout[end:]), err
 }
 
-func unreadable(out module.Outcome, interpreter string, cause error, classic bool) *value.Dict {
+func unreadable(out module.Outcome, interpreter string, cause error, rawCrashes bool) *value.Dict {
 	const notFound = 127
 	missing := interpreter != "" && out.RC == notFound && strings.Contains(out.Stderr, interpreter+": ")
 	var msg string
 	switch {
-	case classic && missing:
+	case rawCrashes && missing:
 		msg = "The module failed to execute correctly, you probably need to set the interpreter.\nSee stdout/stderr for the exact error"
-	case classic:
+	case rawCrashes:
 		msg = "MODULE FAILURE\nSee stdout/stderr for the exact error"
 	case missing:
 		msg = "The module interpreter '" + interpreter + "' was not found."
@@ -73,7 +73,7 @@ func unreadable(out module.Outcome, interpreter string, cause error, classic boo
 		msg = "Module result deserialization failed: " + cause.Error()
 	}
 	failure := module.Failf("%s", msg).Set("module_stdout", out.Stdout).Set("module_stderr", out.Stderr).Set("rc", out.RC)
-	if at := strings.Index(out.Stderr, "Traceback (most recent call last)"); at >= 0 && classic {
+	if at := strings.Index(out.Stderr, "Traceback (most recent call last)"); at >= 0 && rawCrashes {
 		failure = failure.Set("exception", out.Stderr[at:])
 	}
 	result := module.FailedResult(failure)

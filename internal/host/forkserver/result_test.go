@@ -9,10 +9,10 @@ import (
 
 func TestParseResult(t *testing.T) {
 	for _, c := range []struct {
-		name    string
-		out     module.Outcome
-		classic bool
-		want    string
+		name       string
+		out        module.Outcome
+		rawCrashes bool
+		want       string
 	}{
 		{"banner", module.Outcome{Stdout: "motd {x\r\n {\"a\":\r\n1}\r\n"}, false, `{'a': 1}`},
 		{"junk", module.Outcome{Stdout: "{\"a\": 1}\nbye\n"}, false, `{'a': 1, 'warnings': ['Module invocation had junk after the JSON data: bye']}`},
@@ -33,7 +33,7 @@ func TestParseResult(t *testing.T) {
 				`'msg': 'Task failed: Module failed: Outer: inner'}`},
 	} {
 		want, ok := value.ParseLiteral(c.want)
-		if got := parseResult(c.out, "/bin/ruby", c.classic); !ok || !value.Equal(got, want) {
+		if got := parseResult(c.out, "/bin/ruby", c.rawCrashes); !ok || !value.Equal(got, want) {
 			t.Errorf("%s: %s", c.name, value.Repr(got))
 		}
 	}

@@ -33,8 +33,8 @@ func BindKnown(args *value.Dict, typed any) error {
 
 type binder struct {
 	// host is nil on the controller.
-	host    *Host
-	classic bool
+	host     *Host
+	coercion Coercion
 
 	params            *value.Dict
 	secrets, warnings []string
@@ -138,14 +138,14 @@ func (b *binder) convert(o Option) error {
 	converted, err := b.coerce(o.Type, given)
 	if err != nil {
 		return argErrorf(o.Name, "argument '%s' is of type %s and we were unable to convert to %s: %v",
-			o.Name, Coercion{b.classic}.TypeOf(given), o.Type, err)
+			o.Name, b.coercion.TypeOf(given), o.Type, err)
 	}
 	if list, ok := converted.(*value.List); ok && o.Elements != "" {
 		items := make([]value.Value, list.Len())
 		for i, item := range list.Items() {
 			if items[i], err = b.coerce(o.Elements, item); err != nil {
 				return argErrorf(o.Name, "Elements value for option '%s' is of type %s and we were unable to convert to %s: %v",
-					o.Name, Coercion{b.classic}.TypeOf(item), o.Elements, err)
+					o.Name, b.coercion.TypeOf(item), o.Elements, err)
 			}
 		}
 		converted = value.NewList(items...)
@@ -155,7 +155,7 @@ func (b *binder) convert(o Option) error {
 }
 
 func (b *binder) coerce(kind string, v value.Value) (value.Value, error) {
-	converted, err := Coercion{b.classic}.Convert(kind, v)
+	converted, err := b.coercion.Convert(kind, v)
 	if path, ok := converted.(value.Str); ok && kind == "path" && b.host != nil {
 		return path.Part(b.host.Expand(path.S)), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/compat"
 	"muster/internal/base/value"
 )
 
@@ -34,15 +35,15 @@ func Coerce(kind string, v value.Value) (value.Value, error) {
 }
 
 // Coercion is Coerce with the refusals and the wording of a profile.
-type Coercion struct{ Classic bool }
+type Coercion struct{ Compat compat.Modules }
 
 // Convert converts a value to an option type.
 func (c Coercion) Convert(kind string, v value.Value) (value.Value, error) {
 	converted, err := Coerce(kind, v)
 	switch {
-	case !c.Classic:
-	case value.IsNone(v) && (kind == "str" || kind == "path"):
+	case c.Compat.NoneIsNotText && value.IsNone(v) && (kind == "str" || kind == "path"):
 		return nil, errors.New("'None' is not a string and conversion is not allowed")
+	case !c.Compat.OlderWording:
 	case err != nil && kind == "int":
 		return nil, inconvertible(v, "an int")
 	case err != nil && kind == "bool":
@@ -53,7 +54,7 @@ func (c Coercion) Convert(kind string, v value.Value) (value.Value, error) {
 
 // TypeOf names a value's type in an error.
 func (c Coercion) TypeOf(v value.Value) string {
-	if c.Classic {
+	if c.Compat.OlderWording {
 		return className(v)
 	}
 	return v.TypeName()

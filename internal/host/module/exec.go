@@ -120,7 +120,7 @@ func (h *Host) startFailure(c Command, err error) error {
 	}
 	cause := fmt.Sprintf("%s: b'%s'", Errno(errno), c.Argv[0])
 	failure := Failf("Error executing command.").Set("exception", cause)
-	if h.Classic {
+	if h.Compat.MessageOnlyFailures {
 		failure = Failf("%s", cause)
 	}
 	return failure.With(Outcome{RC: int(errno)}).Set("cmd", shellwords.Join(c.Argv))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/compat"
 	"muster/internal/base/value"
 )
 
@@ -18,8 +19,8 @@ import (
 // working folder live here. A Host belongs to one goroutine, though its reading methods may be shared.
 type Host struct {
 	Check, Diff, NoLog bool
-	// Classic asks for the results of the classic profile.
-	Classic   bool
+	// Compat holds the profile's switches for modules.
+	Compat    compat.Modules
 	Verbosity int
 
 	req               *Request
@@ -30,7 +31,7 @@ type Host struct {
 
 // NewHost returns the Host that serves req.
 func NewHost(req *Request) *Host {
-	return &Host{Check: req.Check, Diff: req.Diff, NoLog: req.NoLog, Classic: req.Classic, Verbosity: req.Verbosity, req: req}
+	return &Host{Check: req.Check, Diff: req.Diff, NoLog: req.NoLog, Compat: req.Compat, Verbosity: req.Verbosity, req: req}
 }
 
 // Warn adds a warning to the result.

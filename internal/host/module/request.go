@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"muster/internal/base/compat"
 	"muster/internal/base/value"
 )
 
@@ -26,8 +27,8 @@ type Request struct {
 
 	Check, Diff, NoLog bool
 	Verbosity          int
-	// Classic asks for the results of the classic profile, where they differ.
-	Classic bool
+	// Compat holds the profile's switches for modules.
+	Compat compat.Modules
 	// NoFork lets a module go only as far as finding that nothing needs doing.
 	NoFork bool
 	// Log is nil for a call that leaves no line in the host's log.

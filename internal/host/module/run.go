@@ -82,7 +82,7 @@ func (h *Host) planned() {
 }
 
 func (h *Host) bind(name string, args reflect.Value) error {
-	b := binder{host: h, classic: h.Classic}
+	b := binder{host: h, coercion: Coercion{h.Compat}}
 	err := b.bind(name, h.req.Args, args)
 	h.params, h.secrets, h.warnings = b.params, b.secrets, b.warnings
 	return err

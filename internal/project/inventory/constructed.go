@@ -225,8 +225,7 @@ func (c *constructor) keyedNames(rule *value.Dict, key value.Value) (names []str
 			names = append(names, prefix+name)
 		}
 	default:
-		// Before 2.19 a number here had been rendered to text.
-		if !c.Profile.TextResults || c.Templates.Native || key.TypeName() == "bool" {
+		if !c.Profile.NumbersNameGroups || c.Templates.Native || key.TypeName() == "bool" {
 			return nil, fmt.Errorf("Invalid group name format, expected a string or a list of them or dictionary, got: %s", key.TypeName())
 		}
 		names = []string{prefix + text(key)}

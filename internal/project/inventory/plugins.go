@@ -51,7 +51,7 @@ func (r *reader) failure(plugin string, err error) diag.Warning {
 		Pos: diag.PosOf(err), Help: diag.HelpOf(err),
 		Msg: fmt.Sprintf(" * Failed to parse %s with %s plugin: %v", r.source, plugin, err),
 	}
-	if !r.Profile.PlainErrors {
+	if !r.Profile.OlderDataWording {
 		warning.Pos = warning.Pos.Or(diag.Pos{Src: &diag.Source{Path: r.source}})
 		warning.Msg = fmt.Sprintf("Failed to parse inventory with '%s' plugin: %v", plugin, err)
 	}

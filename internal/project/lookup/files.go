@@ -63,7 +63,7 @@ func file(c call, name string) ([]value.Value, error) {
 	}
 	text, _, err := c.read(name, "")
 	if err != nil {
-		return nil, fmt.Errorf(c.Profile.PluginWording("Unable to access the file '%s': File not found or not readable: %w",
+		return nil, fmt.Errorf(c.Profile.TemplateWording("Unable to access the file '%s': File not found or not readable: %w",
 			"The 'file' lookup had an issue accessing the file '%s'. file not found or not readable: %w"), name, err)
 	}
 	if o.Left {

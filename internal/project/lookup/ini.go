@@ -80,7 +80,7 @@ func iniTerm(c call, term string) (key string, options *value.Dict, err error) {
 	if unknown := unknownOptions(options, iniOptions{}); len(unknown) > 0 {
 		err = fmt.Errorf("%s is not a valid option.", unknown[0])
 	} else if key == "" && options.Len() > 0 {
-		err = errors.New(c.Profile.PluginWording("No key to look up was provided as first term within",
+		err = errors.New(c.Profile.TemplateWording("No key to look up was provided as first term within",
 			"No key to lookup was provided as first term with in") + " string inline options: " + term)
 	}
 	return key, options, err

@@ -38,7 +38,7 @@ func indexedItems(_ call, terms []value.Value) ([]value.Value, error) {
 func dictItems(c call, term value.Value) ([]value.Value, error) {
 	dict, ok := term.(*value.Dict)
 	if !ok {
-		return nil, errors.New(c.Profile.PluginWording("the 'dict' lookup plugin expects a dictionary, got a "+term.TypeName(), "with_dict expects a dict"))
+		return nil, errors.New(c.Profile.TemplateWording("the 'dict' lookup plugin expects a dictionary, got a "+term.TypeName(), "with_dict expects a dict"))
 	}
 	var out []value.Value
 	for key, v := range dict.All() {

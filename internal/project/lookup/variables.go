@@ -20,7 +20,7 @@ func variable(c call, name string) ([]value.Value, error) {
 	if fallback, _ := c.options.Get("default"); !value.IsNone(fallback) && (!found || jinja.IsUndefined(err)) {
 		return one(fallback), nil
 	} else if !found && err == nil {
-		err = jinja.Undefined(c.Profile.PluginWording("No variable named '%s' was found.", "No variable found with this name: %s"), name)
+		err = jinja.Undefined(c.Profile.TemplateWording("No variable named '%s' was found.", "No variable found with this name: %s"), name)
 	}
 	return one(v), err
 }
@@ -50,7 +50,7 @@ func environment(c call, term string) ([]value.Value, error) {
 	}
 	fallback, given := c.options.Get("default")
 	if c.options.Has(jinja.NoDefault) {
-		return nil, jinja.Undefined(c.Profile.PluginWording("The environment variable '%s' is not set.", `The "env" lookup, found an undefined variable: %s`), words[0])
+		return nil, jinja.Undefined(c.Profile.TemplateWording("The environment variable '%s' is not set.", `The "env" lookup, found an undefined variable: %s`), words[0])
 	} else if !given {
 		fallback = value.String("")
 	}

@@ -143,7 +143,7 @@ func (b *builder) taskKeyword(t *Task, name string, v value.Value, pos diag.Pos)
 			return nil
 		}
 		if err := CheckVariableName(v); err != nil {
-			return diag.Errorf(pos, b.Profile.Wording("Invalid 'register' specified: %w", "Invalid variable name in 'register' specified: %w"), err)
+			return diag.Errorf(pos, b.Profile.TaskWording("Invalid 'register' specified: %w", "Invalid variable name in 'register' specified: %w"), err)
 		}
 		t.Register = value.Text(v)
 	case "changed_when":

@@ -32,7 +32,7 @@ func CheckVariableName(key value.Value) error {
 func WarnIfReserved(warn diag.Warner, profile *compat.Profile, vars *value.Dict) {
 	for _, key := range vars.Keys() {
 		if name := value.Text(key); isReserved(name) {
-			warn.Warnf(value.PosOf(key), profile.Wording("Found variable using reserved name '%s'.", "Found variable using reserved name: %s"), name)
+			warn.Warnf(value.PosOf(key), profile.TaskWording("Found variable using reserved name '%s'.", "Found variable using reserved name: %s"), name)
 		}
 	}
 }

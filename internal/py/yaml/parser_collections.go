@@ -117,7 +117,7 @@ func (p *parser) store(dict *value.Dict, key, v value.Value, pos diag.Pos) error
 		return nil
 	}
 	problem := "Found duplicate mapping key " + value.Repr(key) + "."
-	if p.Profile.PlainErrors {
+	if p.Profile.OlderDataWording {
 		problem = "While constructing a mapping, found a duplicate dict key (" + value.Text(key) + ")."
 	}
 	if p.DuplicateKeys == "error" {

@@ -49,8 +49,7 @@ func isCommand(r event.Result) bool {
 
 func (a adhoc) failed(r event.Result) {
 	ranCommand := isCommand(r) && !r.Data.Has("module_stderr")
-	// From 2.19 on every failure has an exception.
-	if raised := r.Data.Has("exception") || !a.Profile.PlainErrors; ranCommand && (a.Style == Minimal || raised) {
+	if raised := r.Data.Has("exception") || !a.Profile.FailuresWithoutException; ranCommand && (a.Style == Minimal || raised) {
 		a.line(toneError, a.command(r, "FAILED"))
 	} else if a.Style == Oneline && raised {
 		a.line(toneError, exceptionNotice(cmp.Or(r.Data.Text("exception"), "(traceback unavailable)")))

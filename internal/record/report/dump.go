@@ -43,7 +43,7 @@ func (c *Console) shown(r event.Result) *value.Dict {
 		return value.NewDict().Set("msg", msg)
 	}
 	hidden := []string{"changed", "invocation", "skip_reason"}
-	if !c.Profile.OlderConsole {
+	if !c.Profile.DebugShowsLoopVars {
 		hidden = append(hidden, "ansible_loop_var", "ansible_index_var", "ansible_loop")
 	}
 	for _, key := range hidden {

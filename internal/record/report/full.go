@@ -126,8 +126,7 @@ func (f *full) taskPath(task *event.Task) {
 }
 
 func (f *full) result(r event.Result) {
-	// Before 2.19 censoring took a loop's items away, which made its summary look like a plain result.
-	r.Loop = r.Loop && !(r.NoLog && f.Profile.OlderConsole)
+	r.Loop = r.Loop && !(r.NoLog && f.Profile.NoLogHidesLoop)
 	switch r.Status {
 	case event.OK:
 		f.succeeded(r, "")
@@ -135,8 +134,7 @@ func (f *full) result(r event.Result) {
 		f.skipped(r, "")
 	case event.Failed:
 		f.introduce(r.Task)
-		// The same went for a failed debug task, of which only the message was kept.
-		if !r.Loop || f.Profile.OlderConsole && isAction(r.Task, "debug") {
+		if !r.Loop || f.Profile.DebugLoopShowsSummary && isAction(r.Task, "debug") {
 			f.explain(r)
 			if f.ShowPathOnFailure && f.Verbosity < 2 {
 				f.taskPath(r.Task)
@@ -155,7 +153,7 @@ func (f *full) result(r event.Result) {
 
 func (f *full) item(r event.ItemResult) {
 	label := "(item=None)"
-	if r.Label != nil && !(r.NoLog && f.Profile.OlderConsole) {
+	if r.Label != nil && !(r.NoLog && f.Profile.NoLogHidesLoop) {
 		label = "(item=" + value.Text(r.Label) + ")"
 	}
 	r.Loop = false
@@ -217,7 +215,7 @@ func (f *full) asyncPoll(poll event.AsyncPoll) {
 		f.line(toneDebug, "ASYNC FAILED "+job)
 	case poll.Finished:
 		f.line(toneDebug, "ASYNC OK "+job)
-	case f.Profile.OlderConsole:
+	case f.Profile.OlderConsoleWording:
 		f.line(toneDebug, "ASYNC POLL "+job+" started=1 finished=0")
 	default:
 		f.line(toneDebug, "ASYNC POLL "+job+" started=True finished=False")

@@ -10,8 +10,7 @@ import (
 )
 
 func (c *Console) warning(w diag.Warning) {
-	// From 2.19 on, action_warnings no longer hides anything.
-	if w.FromModule && c.HideModuleWarnings && c.Profile.OlderConsole {
+	if w.FromModule && c.HideModuleWarnings && c.Profile.ActionWarningsSetting {
 		return
 	}
 	label, t := "[WARNING]: ", toneWarn
@@ -19,7 +18,7 @@ func (c *Console) warning(w diag.Warning) {
 		if c.HideDeprecations {
 			return
 		}
-		if !c.explained && !c.Profile.OlderConsole {
+		if !c.explained && !c.Profile.OlderConsoleWording {
 			c.explained = true
 			c.warning(diag.Warning{Msg: "Deprecation warnings can be disabled by setting `deprecation_warnings=False` in ansible.cfg."})
 		}
@@ -29,7 +28,7 @@ func (c *Console) warning(w diag.Warning) {
 	switch {
 	case w.Pos.IsValid():
 		c.errorLine(t, paragraph(label+w.String()))
-	case c.Profile.OlderConsole:
+	case c.Profile.WrapsWarnings:
 		c.errorLine(t, wrap(oneLine, c.width()))
 	case strings.Contains(w.Msg, "\n"):
 		c.errorLine(t, paragraph(label+w.String()))
@@ -41,7 +40,7 @@ func (c *Console) warning(w diag.Warning) {
 // fatal shows an error that belongs to no host.
 func (c *Console) fatal(err error) {
 	label := "[ERROR]: "
-	if c.Profile.PlainErrors {
+	if c.Profile.OlderConsoleWording {
 		label = "ERROR! "
 	}
 	c.errorLine(toneCause, c.render(label, err))
@@ -50,7 +49,7 @@ func (c *Console) fatal(err error) {
 // render lays an error out, naming its place in the words that scripts know from the profile's Ansible.
 func (c *Console) render(label string, err error) string {
 	pos := diag.PosOf(err)
-	if !c.Profile.PlainErrors || pos.Line == 0 {
+	if !c.Profile.OlderConsoleWording || pos.Line == 0 {
 		return paragraph(label + diag.Render(err))
 	}
 	pos.Col = max(pos.Col, 1)
@@ -81,7 +80,7 @@ func (c *Console) explain(r event.Result) {
 	if r.NoLog {
 		return
 	}
-	if c.Profile.PlainErrors {
+	if c.Profile.NoErrorBlock {
 		c.plainExplanation(r)
 		return
 	}

@@ -93,12 +93,12 @@ func (s *screen) banner(title string) {
 }
 
 func (s *screen) log(t tone, text string) {
-	if s.Log == nil || t == toneDebug && s.Profile.OlderConsole {
+	if s.Log == nil || t == toneDebug && s.Profile.LogOmitsProgress {
 		return
 	}
 	level := "INFO"
 	switch {
-	case s.Profile.OlderConsole:
+	case s.Profile.LogOmitsLevels:
 		level = ""
 	case t == toneCause:
 		level = "ERROR"

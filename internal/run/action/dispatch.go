@@ -124,7 +124,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 	}
 	req := &module.Request{
 		Module: found.Name, CalledAs: calledAs, Args: call.Args, Env: t.Env,
-		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Classic: t.Profile.TextResults,
+		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Compat: t.Profile.Modules,
 		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
 	}
 	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "")

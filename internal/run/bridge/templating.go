@@ -87,7 +87,7 @@ func (b *Bridge) evaluate(c *jinja.Call, slots limit, method string, params any)
 // tracksTrust reports whether the installed core can tell the user's text from a plugin's.
 func (b *Bridge) tracksTrust() bool {
 	core := b.options.Content.Core()
-	return !compat.ForCore(core.Major, core.Minor).TextResults
+	return !compat.ForCore(core.Major, core.Minor).PluginsIgnoreTrust
 }
 
 // exists asks Python, since a filter's name is not that of its file, unless nothing installed could hold the name.

@@ -100,11 +100,11 @@ func (it *item) renderMapping(template value.Value) (*value.Dict, error) {
 	case value.NoneType, value.OmitType, value.Unknown:
 		return nil, nil
 	case value.Str:
-		if parsed, err := kvargs.Parse(rendered); err == nil && it.Profile.TextResults && !rendered.Marks.Has(value.Unsafe) && !parsed.Has(kvargs.RawParams) {
+		if parsed, err := kvargs.Parse(rendered); err == nil && it.Profile.ArgsFromText && !rendered.Marks.Has(value.Unsafe) && !parsed.Has(kvargs.RawParams) {
 			return parsed, nil
 		}
 	}
-	if it.Profile.PlainErrors {
+	if it.Profile.OlderTaskWording {
 		return nil, diag.Errorf(value.PosOf(template), "invalid or malformed argument: '%s'", value.Text(rendered))
 	}
 	return nil, diag.Errorf(value.PosOf(template), "Task args must resolve to a 'dict' not '%s'.", rendered.TypeName())
@@ -122,7 +122,7 @@ func (it *item) renderEach(raw *value.Dict, unrendered []string) (*value.Dict, e
 		if err == nil && strings.Contains(name, "{") {
 			key, err = it.eval.Resolve(key)
 		}
-		if err != nil && it.Profile.PlainErrors {
+		if err != nil && it.Profile.OlderTaskWording {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("Error while resolving value for '%s': %w", name, diag.At(raw.KeyPos(name), err))
@@ -136,7 +136,7 @@ func (it *item) renderEach(raw *value.Dict, unrendered []string) (*value.Dict, e
 
 func (it *item) argumentFault(action string, err error) error {
 	switch {
-	case !it.Profile.PlainErrors:
+	case !it.Profile.OlderTaskWording:
 		return fmt.Errorf("Finalization of task args for '%s' failed: %w", action, err)
 	case jinja.IsUndefined(err):
 		return fmt.Errorf("The task includes an option with an undefined variable.. %w", err)

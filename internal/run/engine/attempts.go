@@ -130,7 +130,7 @@ func (it *item) attempt(task *action.Task, chosen action.Action, limits timing) 
 	case ctx.Err() != nil && it.ctx.Err() == nil:
 		return it.timedOut(limits.timeout)
 	case failure || inArguments:
-		it.outcome.takeError(err, it.task.Pos, it.Profile.PlainErrors)
+		it.outcome.takeError(err, it.task.Pos, it.Profile.OlderTaskWording)
 	case err != nil:
 		return err
 	default:
@@ -148,7 +148,7 @@ func (it *item) attempt(task *action.Task, chosen action.Action, limits timing) 
 
 func (it *item) timedOut(seconds int) error {
 	msg := fmt.Sprintf("Task failed: Timed out after %d second(s).", seconds)
-	if it.Profile.PlainErrors {
+	if it.Profile.OlderTaskWording {
 		msg = fmt.Sprintf("The %s action failed to execute in the expected time frame (%d) and was terminated", it.task.Action.S, seconds)
 	}
 	return module.Failf("%s", msg).Set("timedout", map[string]int{"period": seconds})

@@ -52,7 +52,7 @@ func (it *item) run() *outcome {
 	}
 	if err := it.carryOut(hiding.err); err != nil {
 		o.unprepared = !it.attempted
-		o.takeError(err, it.task.Pos, it.Profile.PlainErrors)
+		o.takeError(err, it.task.Pos, it.Profile.OlderTaskWording)
 		if o.unprepared && it.eval.Touched().Has(value.Withheld) {
 			it.Bus.GiveUsed(it.event)
 		}
@@ -62,7 +62,7 @@ func (it *item) run() *outcome {
 		k := it.keywords(it.eval, &it.task.Context)
 		o.ignoreErrors, o.ignoreUnreachable = k.flag(playbook.IgnoreErrors, false), k.flag(playbook.IgnoreUnreachable, false)
 	}
-	o.settle(it.Profile.PlainErrors)
+	o.settle(it.Profile.FailuresWithoutException)
 	it.marks |= it.eval.Touched()
 	return o
 }
@@ -192,7 +192,7 @@ func (it *item) delegateAddress() string {
 	if !found || err != nil {
 		return ""
 	}
-	if !it.Profile.OlderConsole {
+	if !it.Profile.ShowsLocalDelegateAddress {
 		if target, err := it.TargetOf(it.outcome.delegateName); err != nil || target.IsLocal() {
 			return ""
 		}

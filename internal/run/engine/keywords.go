@@ -21,7 +21,7 @@ type keywords struct {
 }
 
 func (e *Engine) keywords(eval *jinja.Evaluator, context *playbook.Context) *keywords {
-	return &keywords{eval: eval, context: context, plain: e.Profile.PlainErrors}
+	return &keywords{eval: eval, context: context, plain: e.Profile.OlderTaskWording}
 }
 
 // own renders a keyword that is not inherited into one of Ansible's option types. It returns nil for one that is not set.
@@ -150,7 +150,7 @@ func (e *Engine) title(eval *jinja.Evaluator, name value.Str) string {
 		return name.S
 	}
 	rendered, err := eval.Resolve(name)
-	if _, unknown := rendered.(value.Unknown); unknown || err != nil && e.Profile.PlainErrors {
+	if _, unknown := rendered.(value.Unknown); unknown || err != nil && e.Profile.NamesFailSilently {
 		return name.S
 	}
 	if err == nil {

@@ -67,7 +67,7 @@ func (x *execution) loop() *outcome {
 		return l.fault
 	}
 	all := summary(l.done)
-	all.settle(x.Profile.PlainErrors)
+	all.settle(x.Profile.FailuresWithoutException)
 	return all
 }
 
@@ -196,5 +196,5 @@ func (it *item) failAfterwards(err error) {
 	o := &it.outcome
 	o.err, o.ignoreErrors = err, it.keywords(it.eval, &it.task.Context).flag(playbook.IgnoreErrors, false)
 	o.data.Set("failed", value.Bool(true)).Set("msg", value.String(err.Error()))
-	o.settle(it.Profile.PlainErrors)
+	o.settle(it.Profile.FailuresWithoutException)
 }

@@ -11,7 +11,6 @@ import (
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
 	"muster/internal/project/vars"
-	"muster/internal/py"
 	"muster/internal/run/event"
 )
 
@@ -108,16 +107,12 @@ func (o *outcome) takeResult(data *value.Dict) {
 }
 
 // takeError turns a failure on the controller into a result.
-func (o *outcome) takeError(err error, pos diag.Pos, plain bool) {
+func (o *outcome) takeError(err error, pos diag.Pos, olderWording bool) {
 	o.data, o.err, o.showData = module.FailedResult(err), diag.At(pos, err), false
 	_, fromModule := errors.AsType[*module.Failure](err)
 	_, inArguments := errors.AsType[*module.ArgError](err)
-	if !plain && !fromModule && !inArguments {
+	if !olderWording && !fromModule && !inArguments {
 		o.data.Set("msg", value.String("Task failed: "+o.data.Text("msg")))
-	}
-	// Older releases let this Python error escape, and report it with a traceback.
-	if plain && errors.Is(err, py.ErrZeroDivisor) {
-		o.data.Set("exception", value.String("ZeroDivisionError: "+py.ErrZeroDivisor.Error()))
 	}
 	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
 		o.data.Delete("failed")
@@ -128,14 +123,14 @@ func (o *outcome) takeError(err error, pos diag.Pos, plain bool) {
 }
 
 // settle derives the status once the data is final.
-func (o *outcome) settle(plain bool) {
+func (o *outcome) settle(withoutException bool) {
 	if !o.data.Has("changed") {
 		o.data.Set("changed", value.Bool(false))
 	}
 	switch {
 	case o.failed():
 		o.status, o.ignored = event.Failed, o.ignoreErrors
-		if !plain && o.items == nil && !o.data.Has("exception") {
+		if !withoutException && o.items == nil && !o.data.Has("exception") {
 			o.data.Set("exception", value.String("(traceback unavailable)"))
 		}
 	case o.data.Flag("unreachable"):

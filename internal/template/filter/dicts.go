@@ -272,11 +272,11 @@ func rekeyOnMember(c *jinja.Call, in value.Value, args jinja.Args) (value.Value,
 		}
 		switch key, found := dict.GetKey(member); {
 		case !found:
-			return nil, fmt.Errorf(c.Profile.PluginWording("Key '%s' was not found.", "Key %s was not found"), value.Text(member))
+			return nil, fmt.Errorf(c.Profile.TemplateWording("Key '%s' was not found.", "Key %s was not found"), value.Text(member))
 		case !hashable(key):
 			return nil, typeError("unhashable type: '%s'", key)
 		case out.HasKey(key) && duplicates == "error":
-			return nil, fmt.Errorf(c.Profile.PluginWording("Key '%s' is not unique, cannot convert to dict.",
+			return nil, fmt.Errorf(c.Profile.TemplateWording("Key '%s' is not unique, cannot convert to dict.",
 				"Key %s is not unique, cannot correctly turn into dict"), value.Text(key))
 		default:
 			out.SetKey(key, dict)

@@ -100,7 +100,7 @@ func passwordHash(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, 
 		name = "bcrypt"
 	}
 	scheme, ok := passhash.Named(name)
-	if !ok && c.Profile.LenientFilters {
+	if !ok && c.Profile.AnyPasslibScheme {
 		return nil, module.UsePython("the hash type " + name + ", which muster does not support")
 	} else if !ok {
 		return nil, fmt.Errorf("%s is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512", name)

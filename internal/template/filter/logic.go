@@ -29,7 +29,7 @@ func firstUndefined(values []value.Value) error {
 }
 
 func deprecate(c *jinja.Call, format string, args ...any) {
-	if !c.Profile.LenientFilters {
+	if !c.Profile.SilentCoercions {
 		c.Warn.Report(diag.Warning{Pos: c.Pos, Msg: fmt.Sprintf(format, args...), Deprecated: true})
 	}
 }
@@ -49,7 +49,7 @@ func toBool(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error)
 			return value.Bool(false), nil
 		}
 	case value.NoneType:
-		if c.Profile.LenientFilters {
+		if c.Profile.BoolKeepsNone {
 			return in, nil
 		}
 	}
@@ -91,7 +91,7 @@ func mandatory(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 	if parts := strings.Split(undefined.Err.Error(), "'"); len(parts) >= 3 {
 		name = "'" + parts[len(parts)-2] + "' "
 	}
-	return nil, fmt.Errorf("Mandatory variable %s%s", name, c.Profile.PluginWording("not defined.", " not defined."))
+	return nil, fmt.Errorf("Mandatory variable %s%s", name, c.Profile.TemplateWording("not defined.", " not defined."))
 }
 
 func typeDebug(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {

@@ -98,12 +98,12 @@ func humanToBytes(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, 
 	if err := args.Bind("default_unit?", &defaultUnit, "isbits?", &isBits); err != nil {
 		return nil, err
 	}
-	written, lenient := value.Text(in), c.Profile.LenientFilters
+	written, lenient := value.Text(in), c.Profile.LenientSizes
 	parts := sizeSyntax().FindStringSubmatch(written)
 	number, err := strconv.ParseFloat(parts[2], 64)
 	scale, known := sizeScale(cmp.Or(parts[3], defaultUnit), isBits, lenient)
 	if tidy := parts[0] == written && parts[1] == "" && !strings.HasSuffix(parts[2], "."); err != nil || !known || !tidy && !lenient {
-		return nil, fmt.Errorf("human_to_bytes() can't interpret %s: %s", c.Profile.PluginWording("the input", "following string"), written)
+		return nil, fmt.Errorf("human_to_bytes() can't interpret %s: %s", c.Profile.TemplateWording("the input", "following string"), written)
 	}
 	return py.Truncate(math.RoundToEven(math.Ldexp(number, 10*scale)))
 }

@@ -166,7 +166,7 @@ func fromYAMLAll(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, e
 	if s, ok := in.(value.Str); ok {
 		documents, err := yaml.LoadAll(yamlSource(s), yaml.Options{YAMLOnly: true})
 		return value.NewList(documents...), placeless(err)
-	} else if value.IsNone(in) && !c.Profile.LenientFilters {
+	} else if value.IsNone(in) && !c.Profile.YAMLAllKeepsNone {
 		return value.NewList(), nil
 	}
 	deprecate(c, "The from_yaml_all filter ignored non-string input of type '%s'.", in.TypeName())

@@ -119,7 +119,7 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	} else if s, ok := v.(value.Str); ok && s.Marks.Has(value.Secret) && op.has(quotes) {
 		v = ev.secretWhereQuoted(v, in, value.NewList(args.Pos...), args.Named.Copy())
 	}
-	if err != nil && ev.env.Profile.OlderPluginErrors {
+	if err != nil && ev.env.Profile.OlderTemplateWording {
 		return nil, locate(pos, err)
 	} else if err != nil {
 		return nil, ev.failure(pos, op.description, err)

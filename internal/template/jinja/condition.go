@@ -57,7 +57,7 @@ func (ev *Evaluator) renderToExpression(src value.Str) (value.Value, error) {
 func (ev *Evaluator) expression(src value.Str, isCondition bool) (value.Value, error) {
 	if !src.Marks.Has(value.Trusted) {
 		cause := ErrUntrusted
-		if isCondition && ev.env.Profile.PlainErrors {
+		if isCondition && ev.env.Profile.OlderTemplateWording {
 			cause = errors.New("Conditional is marked as unsafe, and cannot be evaluated.")
 		}
 		return nil, diag.Errorf(src.Pos(), "%w", cause).
@@ -82,7 +82,7 @@ func (ev *Evaluator) Condition(raw value.Value) (value.Value, error) {
 		switch s, _ := raw.(value.Str); {
 		case err == nil:
 			return v, nil
-		case ev.env.Profile.PlainErrors && !s.Marks.Has(value.Secret):
+		case ev.env.Profile.OlderTemplateWording && !s.Marks.Has(value.Secret):
 			err = fmt.Errorf("The conditional check '%s' failed. The error was: %w", value.Text(raw), err)
 		case IsUndefined(err):
 			err = fmt.Errorf("Error while evaluating conditional: %w", err)

@@ -159,9 +159,9 @@ func (f *finisher) element(v value.Value, each func(value.Value) (value.Value, e
 // text is Python's str() of an evaluated value, with the marks of all that it shows.
 func (ev *Evaluator) text(v value.Value) (value.Str, error) { return ev.show(v, true) }
 
-// printed is the text of {{ v }}, in which the current profile shows a tuple as a list.
+// printed is the text of {{ v }}, in which a tuple may be shown as a list.
 func (ev *Evaluator) printed(v value.Value) (value.Str, error) {
-	return ev.show(v, ev.env.Profile.TextResults)
+	return ev.show(v, ev.env.Profile.PrintsTuples)
 }
 
 func (ev *Evaluator) show(v value.Value, keepTuples bool) (value.Str, error) {

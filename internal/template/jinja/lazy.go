@@ -226,7 +226,7 @@ func (ev *Evaluator) item(owner, key value.Value, pos diag.Pos) value.Value {
 			return v
 		}
 	}
-	return (&missing{pos: pos, owner: owner, key: key, oldSpelling: ev.env.Profile.PlainErrors}).undefined()
+	return (&missing{pos: pos, owner: owner, key: key, oldSpelling: ev.env.Profile.OlderTemplateWording}).undefined()
 }
 
 func (e *Env) pythonAttr(owner value.Value, name string) (value.Value, bool) {

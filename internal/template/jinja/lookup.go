@@ -91,7 +91,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 		results = value.Mark(value.NewList(results...), value.Generated).(*value.List).Items()
 	}
 	ev.announce(results...)
-	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderPluginErrors {
+	if err != nil && !IsUndefined(err) && !ev.env.Profile.OlderTemplateWording {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)
 	}
 	ev.note(value.Unsafe)
@@ -131,7 +131,7 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 		if _, unknown := AsUnknown(err); unknown || IsUndefined(err) {
 			return nil, err
 		}
-		if r.env.Profile.OlderPluginErrors {
+		if r.env.Profile.OlderTemplateWording {
 			err = fmt.Errorf("An unhandled exception occurred while running the lookup plugin '%s': %w", name, err)
 		}
 		if onError != "warn" && onError != "ignore" {

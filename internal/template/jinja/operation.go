@@ -110,7 +110,7 @@ func (e *Env) filter(name string) (*operation, error) {
 			}
 		}
 		if filter := builtin.FindFilter(fqcn.Short(name)); filter != nil {
-			if fqcn.Short(name) == "pprint" && !e.Profile.TextResults {
+			if fqcn.Short(name) == "pprint" && !e.Profile.PprintSorts {
 				filter = builtin.PrettyText
 			}
 			op.run = func(c *Call, in value.Value, args Args) (value.Value, error) { return filter(host{c}, in, args) }
@@ -159,7 +159,7 @@ func (e *Env) notFound(kind, name string, pos diag.Pos, err error) error {
 	if !errors.Is(err, errNotFound) {
 		return diag.At(pos, err)
 	}
-	if !e.Profile.OlderPluginErrors {
+	if !e.Profile.OlderTemplateWording {
 		return diag.Errorf(pos, "Syntax error in template: No %s named '%s'.", kind, name).WithHelp(installHelp)
 	}
 	reason := "no " + kind + " named " + name

@@ -150,7 +150,7 @@ func (r *renderer) renderSource(src *source, marks value.Marks) (value.Value, er
 	if s, ok := v.(value.Str); ok {
 		if lost := trailingNewlines(src.text) - trailingNewlines(s.S); lost > 0 {
 			newline := src.outerNewline
-			if r.env.Profile.TextResults {
+			if r.env.Profile.NewlineOptionEndsFile {
 				newline = src.options.Newline
 			}
 			v = py.SecretIn(s.Part(s.S+strings.Repeat(cmp.Or(newline, "\n"), lost)), s.SecretSpans())
@@ -256,7 +256,7 @@ func (ev *Evaluator) renderFile(file *diag.Source, o FileOptions) (value.Value, 
 	if file.Secret {
 		marks = value.Secret
 	}
-	if !ev.env.Profile.TextResults && src.start.Line == 0 && !src.options.HasTags(src.text) {
+	if !ev.env.Profile.RendersFilesWithoutTags && src.start.Line == 0 && !src.options.HasTags(src.text) {
 		ev.note(marks)
 		return value.String(src.text).Marked(marks), nil
 	}

@@ -159,7 +159,7 @@ func (e *Env) parse(s *source) (tree *syntax.Template, err error) {
 	} else {
 		tree, err = e.files.get(s.sourceKey, s.parse)
 	}
-	if problem, ok := errors.AsType[*syntax.Error](err); ok && e.Profile.PlainErrors {
+	if problem, ok := errors.AsType[*syntax.Error](err); ok && e.Profile.OlderTemplateWording {
 		err = &diag.Error{Pos: diag.PosOf(err), Help: diag.HelpOf(err), Err: fmt.Errorf("template error while templating string: %w", problem)}
 	}
 	return tree, err

@@ -62,7 +62,7 @@ func (t userTask) needsKey(file string) bool {
 	for _, half := range [][2]string{{"private", file}, {"public", file + ".pub"}} {
 		switch {
 		case !fileops.Exists(half[1]):
-		case t.host.Classic:
+		case t.host.Compat.SilentAboutSSHKeys:
 			return t.Force
 		case t.Force:
 			t.host.Warn(`Overwriting existing ssh key %s file "%s"`, half[0], half[1])

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"muster/internal/base/compat"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 )
@@ -35,9 +36,10 @@ func (f *File) running() *value.Dict {
 }
 
 // Started returns the result of the task that started the job.
-func (f *File) Started(classic bool) *value.Dict {
-	result := f.running().Set("results_file", value.String(f.path)).Set("failed", flag(false, classic))
-	return withProgress(result, false, classic).Set("changed", value.Bool(true))
+func (f *File) Started(switches compat.Modules) *value.Dict {
+	numeric := switches.NumericJobFlags
+	result := f.running().Set("results_file", value.String(f.path)).Set("failed", flag(false, numeric))
+	return withProgress(result, false, numeric).Set("changed", value.Bool(true))
 }
 
 // Finish records the module's result or, failing that, why it could not be recorded.
@@ -63,14 +65,14 @@ func (f *File) write(content *value.Dict) error {
 	return os.Rename(draft, f.path)
 }
 
-func withProgress(result *value.Dict, finished, classic bool) *value.Dict {
-	return result.Set("started", flag(true, classic)).Set("finished", flag(finished, classic))
+func withProgress(result *value.Dict, finished, numeric bool) *value.Dict {
+	return result.Set("started", flag(true, numeric)).Set("finished", flag(finished, numeric))
 }
 
-// flag is 0 or 1 in the classic profile.
-func flag(set, classic bool) value.Value {
+// flag is a boolean, or 0 or 1 when numeric.
+func flag(set, numeric bool) value.Value {
 	switch {
-	case !classic:
+	case !numeric:
 		return value.Bool(set)
 	case set:
 		return value.Int(1)

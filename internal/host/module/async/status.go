@@ -25,7 +25,7 @@ func Status() *module.Module {
 
 func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, error) {
 	path := filepath.Join(string(a.Dir), a.JID)
-	result := withProgress(value.NewDict(), false, h.Classic).
+	result := withProgress(value.NewDict(), false, h.Compat.NumericJobFlags).
 		Set("stdout", value.String("")).Set("stderr", value.String("")).
 		Set("stdout_lines", value.NewList()).Set("stderr_lines", value.NewList()).
 		Set("ansible_job_id", value.String(a.JID))
@@ -36,22 +36,22 @@ func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, e
 	}
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return module.Plan{}, module.Failf("could not find job").With(withProgress(result, true, h.Classic))
+		return module.Plan{}, module.Failf("could not find job").With(withProgress(result, true, h.Compat.NumericJobFlags))
 	} else if err != nil {
 		return module.Plan{}, err
 	}
 	plan := module.Report(result)
 	if a.Mode == "cleanup" {
-		result.Set("started", flag(false, h.Classic))
+		result.Set("started", flag(false, h.Compat.NumericJobFlags))
 		plan.Apply = func(context.Context, *module.Result) error { return os.Remove(path) }
 	} else {
-		addRecorded(result, string(content), h.Classic)
+		addRecorded(result, string(content), h.Compat.NumericJobFlags)
 	}
 	return plan, nil
 }
 
 // addRecorded takes a file that cannot be parsed for one that is still being written.
-func addRecorded(result *value.Dict, content string, classic bool) {
+func addRecorded(result *value.Dict, content string, numeric bool) {
 	parsed, _ := value.ParseJSON(content)
 	recorded, ok := parsed.(*value.Dict)
 	if !ok {
@@ -63,5 +63,5 @@ func addRecorded(result *value.Dict, content string, classic bool) {
 			result.Delete(stream + "_lines")
 		}
 	}
-	withProgress(result.Update(recorded), !recorded.Has("started") || recorded.Flag("finished"), classic)
+	withProgress(result.Update(recorded), !recorded.Has("started") || recorded.Flag("finished"), numeric)
 }

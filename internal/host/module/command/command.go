@@ -48,7 +48,7 @@ func Command() *module.Module { return module.Define("ansible.builtin.command", 
 func (a args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
 
 func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
-	if err := a.checkSource(h.Classic); err != nil {
+	if err := a.checkSource(h.Compat.LenientCommandSource); err != nil {
 		return module.Plan{}, err
 	}
 	r := &report{}
@@ -80,8 +80,8 @@ func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 	}, nil
 }
 
-// checkSource asks for exactly one way of giving the command. The profiles word this differently.
-func (a args) checkSource(classic bool) error {
+// checkSource asks for exactly one way of giving the command.
+func (a args) checkSource(lenient bool) error {
 	given := 0
 	for _, set := range []bool{a.Raw.Set, a.Cmd.Set, a.Argv.Set} {
 		if set {
@@ -89,9 +89,9 @@ func (a args) checkSource(classic bool) error {
 		}
 	}
 	switch {
-	case !classic && given == 0:
+	case !lenient && given == 0:
 		return module.Failf("one of the following is required: _raw_params, cmd, argv")
-	case !classic && given > 1:
+	case !lenient && given > 1:
 		return module.Failf("parameters are mutually exclusive: _raw_params|cmd|argv")
 	case strings.TrimSpace(a.line()) == "" && len(a.Argv.Value) == 0:
 		return module.Failf("no command given").With(report{RC: new(256)})
@@ -133,7 +133,7 @@ func (a args) words(h *module.Host, r *report) ([]string, error) {
 
 func chdirFailure(h *module.Host, dir module.Path, err error) *module.Failure {
 	cause := fmt.Sprintf("%s: b'%s'", fileops.OSError(err), dir)
-	if h.Classic {
+	if h.Compat.MessageOnlyFailures {
 		return module.Failf("Unable to change directory before execution: %s", cause)
 	}
 	return module.Failf("Unable to change directory before execution.").Set("exception", cause)

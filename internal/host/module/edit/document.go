@@ -82,7 +82,7 @@ func (t target) read(o *fileops.Ops) (d *document, err error) {
 
 // readAsText gives every line a plain newline, as modules do since ansible-core 2.20. An edited file keeps those.
 func (d *document) readAsText() {
-	if !d.o.Classic {
+	if !d.o.Compat.KeepsLineEndings {
 		d.text = fileops.UnixNewlines(d.text)
 	}
 }

@@ -93,7 +93,7 @@ func (p *probe) describeDisk(name string, links deviceLinks, controllers map[str
 		Rotational:      p.optional(dir + "/queue/rotational"),
 		SchedulerMode:   before(after(p.read(dir+"/queue/scheduler"), "["), "]"),
 	}
-	if !p.host.Classic && p.read(dir+"/queue/discard_max_hw_bytes") == "0" {
+	if !p.host.Compat.DiscardIgnoresLimit && p.read(dir+"/queue/discard_max_hw_bytes") == "0" {
 		d.SupportDiscard = new("0")
 	}
 	for _, id := range d.Links["ids"] {

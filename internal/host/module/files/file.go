@@ -157,9 +157,9 @@ func (e *entry) target() (string, fileops.State) {
 	return e.path, state
 }
 
-// newDelta starts the diff of a file, or returns nil when nobody asked for one. Classic results always have it.
+// newDelta starts the diff of a file, or returns nil when nobody asked for one.
 func (e *entry) newDelta(path string, from, to fileops.State) *fileops.Delta {
-	if !e.o.Diff && !e.o.Classic {
+	if !e.o.Diff && !e.o.Compat.FileAlwaysDiffs {
 		return nil
 	}
 	delta := new(fileops.Delta)

@@ -52,7 +52,7 @@ func (e *entry) checkSymlink(state fileops.State) error {
 	switch {
 	case !e.force && e.src != "" && !fileops.Exists(target):
 		option := "'force=yes'"
-		if e.o.Classic {
+		if e.o.Compat.OlderWording {
 			option = `"force=yes"`
 		}
 		return e.failf("src file does not exist, use %s if you really want to create the link: %s", option, target).Set("src", e.src)

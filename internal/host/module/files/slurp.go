@@ -81,7 +81,7 @@ func slurpFailure(o *fileops.Ops, source string, err error) error {
 	case errors.Is(err, syscall.EISDIR):
 		problem = "Source is a directory and must be a file"
 	}
-	if o.Classic {
+	if o.Compat.MessageOnlyFailures {
 		return module.Failf("%s: %s", strings.ToLower(problem), source)
 	}
 	return module.Failf("%s: %s", problem, source).Set("exception", fileops.OSError(err))

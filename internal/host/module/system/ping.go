@@ -18,7 +18,7 @@ func planPing(_ context.Context, h *module.Host, a pingArgs) (module.Plan, error
 	if a.Data != "crash" {
 		return module.Report(map[string]string{"ping": a.Data}), nil
 	}
-	if h.Classic {
+	if h.Compat.RawCrashes {
 		return module.Plan{}, module.Failf("MODULE FAILURE\nSee stdout/stderr for the exact error").
 			Set("rc", 1).Set("module_stdout", "").Set("module_stderr", "Exception: boom\n")
 	}

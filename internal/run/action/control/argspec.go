@@ -42,7 +42,7 @@ func validateArgumentSpec(_ context.Context, t *action.Task) (*value.Dict, error
 			given.Set(name, v)
 		}
 	}
-	check := specCheck{Coercion: module.Coercion{Classic: t.Profile.PlainErrors}, strictIntegers: t.Profile.StrictIntegers, hide: t.Bus.AddSecret}
+	check := specCheck{Coercion: module.Coercion{Compat: t.Profile.Modules}, strictIntegers: t.Profile.StrictIntegers, hide: t.Bus.AddSecret}
 	check.options(spec, nil, given.Update(t.Args.Dict("provided_arguments")), nil)
 	result := value.NewDict().Set("validate_args_context", t.Args.Dict("validate_args_context").Copy())
 	faults := check.result()

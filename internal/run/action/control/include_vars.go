@@ -76,7 +76,7 @@ func includeVars(_ context.Context, t *action.Task) (*value.Dict, error) {
 }
 
 func quotedPath(t *action.Task, path string) string {
-	if t.Profile.PlainErrors {
+	if t.Profile.OlderTaskWording {
 		return path
 	}
 	return value.Repr(value.String(path))

@@ -63,7 +63,7 @@ func showVariable(t *action.Task, raw value.Value, result *value.Dict) error {
 	case value.IsOmit(rendered):
 		result.Set("msg", value.String("Hello world!"))
 		return nil
-	case !isText && t.Profile.TextResults:
+	case !isText && t.Profile.DebugTakesAnyVar:
 		result.Set("<class '"+rendered.TypeName()+"'>", rendered)
 		return nil
 	case !isText:
@@ -72,9 +72,9 @@ func showVariable(t *action.Task, raw value.Value, result *value.Dict) error {
 	expression, _ := raw.(value.Str)
 	shown, err := t.Eval.Expression(expression)
 	switch {
-	case errors.Is(err, jinja.ErrUntrusted) && t.Profile.PlainErrors:
+	case errors.Is(err, jinja.ErrUntrusted) && t.Profile.DebugShowsUntrustedVar:
 		shown = value.String("{{" + name.S + "}}").Marked(name.Marks&value.Spreading | value.Unsafe)
-	case jinja.IsUndefined(err) && t.Profile.PlainErrors:
+	case jinja.IsUndefined(err) && t.Profile.DebugSaysNotDefined:
 		shown = value.String("VARIABLE IS NOT DEFINED!")
 		if t.Verbosity > 0 {
 			shown = value.String("VARIABLE IS NOT DEFINED!: " + err.Error())

@@ -72,7 +72,7 @@ func renderLater(s value.Str) value.Str {
 
 func checkName(t *action.Task, key value.Value) error {
 	err := playbook.CheckVariableName(key)
-	if err != nil && t.Profile.PlainErrors {
+	if err != nil && t.Profile.OlderTaskWording {
 		return diag.At(value.PosOf(key), module.Failf("The variable name '%s' is not valid. Variables must start with a letter or "+
 			"underscore character, and contain only letters, numbers and underscores.", value.Text(key)))
 	}

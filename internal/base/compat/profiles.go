@@ -1,0 +1,139 @@
+package compat
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// row gives the profile of the ansible-core releases from major.minor until the row above.
+type row struct {
+	major, minor int
+	profile      *Profile
+}
+
+// table has the newest releases first. Of the rows that share a name, --compat takes the first.
+func table() []row {
+	before218 := Classic()
+	before218.StrictIntegers = true
+	return []row{
+		{2, 19, Current()},
+		{2, 18, Classic()},
+		{0, 0, before218},
+	}
+}
+
+// Names lists what --compat accepts.
+func Names() []string {
+	var names []string
+	for _, r := range table() {
+		names = append(names, r.profile.Name)
+	}
+	return slices.Compact(names)
+}
+
+// Named returns the profile that --compat names.
+func Named(name string) (*Profile, error) {
+	for _, r := range table() {
+		if r.profile.Name == name {
+			return r.profile, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown profile %q: choose %s", name, strings.Join(Names(), " or "))
+}
+
+// ForCore returns the profile that an ansible-core release belongs to.
+func ForCore(major, minor int) *Profile {
+	for _, r := range table() {
+		if major > r.major || major == r.major && minor >= r.minor {
+			return r.profile
+		}
+	}
+	return Current()
+}
+
+// Current follows ansible-core 2.20. It is the profile when no ansible-core is installed.
+func Current() *Profile {
+	return &Profile{Name: "current", Version: "2.20.3"}
+}
+
+// Classic follows ansible-core 2.17 and 2.18, and accepts what earlier releases had.
+func Classic() *Profile {
+	return &Profile{
+		Name:    "classic",
+		Version: "2.18.6",
+
+		TextResults:             true,
+		PrintsTuples:            true,
+		NewlineOptionEndsFile:   true,
+		RendersFilesWithoutTags: true,
+		EagerErrors:             true,
+		SpecialNames:            true,
+		OmitIsText:              true,
+		TruthyConditions:        true,
+		BracesInConditions:      true,
+		LenientHostvars:         true,
+		TestsAsFilters:          true,
+		OlderTemplateWording:    true,
+
+		BoolKeepsNone:         true,
+		YAMLAllKeepsNone:      true,
+		SilentCoercions:       true,
+		LenientSizes:          true,
+		AnyPasslibScheme:      true,
+		PprintSorts:           true,
+		StringClasses:         true,
+		ScalarsAsLists:        true,
+		DictTermsAreKeys:      true,
+		FirstFoundInFiles:     true,
+		LookupsReturnAnything: true,
+		ManagedSettingWins:    true,
+		PluginsIgnoreTrust:    true,
+
+		RemovedKeywords:          true,
+		RemovedOptions:           true,
+		SetFactBooleans:          true,
+		LoopStopsAtError:         true,
+		ArgsFromText:             true,
+		NamesFailSilently:        true,
+		FailuresWithoutException: true,
+		DebugTakesAnyVar:         true,
+		DebugShowsUntrustedVar:   true,
+		DebugSaysNotDefined:      true,
+		OlderTaskWording:         true,
+
+		UnsafeIsText:          true,
+		SkipsINIFiles:         true,
+		PlainInventoryListing: true,
+		NumbersNameGroups:     true,
+		OlderDataWording:      true,
+
+		ActionWarningsSetting: true,
+		GatherSettings:        true,
+		PluralCollectionsPath: true,
+		PlainFactCache:        true,
+
+		NoErrorBlock:              true,
+		WrapsWarnings:             true,
+		NoLogHidesLoop:            true,
+		DebugShowsLoopVars:        true,
+		DebugLoopShowsSummary:     true,
+		ShowsLocalDelegateAddress: true,
+		LogOmitsProgress:          true,
+		LogOmitsLevels:            true,
+		OlderConsoleWording:       true,
+
+		Modules: Modules{
+			NoneIsNotText:        true,
+			KeepsLineEndings:     true,
+			FileAlwaysDiffs:      true,
+			LenientCommandSource: true,
+			NumericJobFlags:      true,
+			DiscardIgnoresLimit:  true,
+			SilentAboutSSHKeys:   true,
+			MessageOnlyFailures:  true,
+			RawCrashes:           true,
+			OlderWording:         true,
+		},
+	}
+}
