@@ -1,13 +1,18 @@
 // Package cases runs each folder here as a playbook, and compares what it leaves with what Ansible left.
 //
-// A case has site.yml and inventory, and writes what it observes under out/. It may also have:
+// A case has site.yml and inventory, and writes what it observes under out/. For each profile it has an answer, which is
+// Ansible's exit code, recap and files, or a line that says why there can be none:
 //
-//	args                    more words for the command line
-//	needs                   what it skips without: "root", "ansible" or a program's name, one to a line
-//	expected.json           the exit code, recap and files of ansible-core 2.20
-//	expected-classic.json   those of ansible-core 2.17, which muster must match with --compat=classic
+//	expected.json or no-current           for ansible-core 2.20, and muster with --compat=current
+//	expected-classic.json or no-classic   for ansible-core 2.17, and muster with --compat=classic
 //
-// `go test ./test/cases -run TestCases/NAME -record` fills in the expected files that exist, from Ansible.
+// Where only a part of a case meets a difference that docs/differences.md lists, that part asks ansible_version,
+// under a comment that starts with "Not in classic". A case may also have:
+//
+//	args    more words for the command line
+//	needs   what it skips without: "root", "ansible" or a program's name, one to a line
+//
+// `go test ./test/cases -run TestCases/NAME -record` writes the answers from Ansible; NAME/classic writes one of them.
 package cases
 
 import (
@@ -48,29 +53,56 @@ type file struct {
 	Mode  string   `json:"mode,omitempty"`
 }
 
+// profile is a behaviour profile, with the Ansible that it follows.
+type profile struct {
+	name, answer string
+	reference    func(testing.TB) string
+}
+
 func TestCases(t *testing.T) {
 	syscall.Umask(0o022)
-	expectations, _ := filepath.Glob("*/expected*.json")
-	if len(expectations) == 0 {
+	playbooks, _ := filepath.Glob("*/site.yml")
+	if len(playbooks) == 0 {
 		t.Fatal("no cases")
 	}
-	for _, path := range expectations {
-		dir, classic := filepath.Dir(path), strings.HasSuffix(path, "-classic.json")
-		t.Run(strings.TrimSuffix(strings.Replace(path, "/expected", "", 1), ".json"), func(t *testing.T) {
+	for _, playbook := range playbooks {
+		dir := filepath.Dir(playbook)
+		t.Run(dir, func(t *testing.T) {
 			t.Parallel()
-			got, console := run(t, dir, classic)
-			if *record {
-				write(t, path, got)
-				return
-			}
-			var want outcome
-			if err := json.Unmarshal([]byte(read(t, path)), &want); err != nil {
-				t.Fatal(err)
-			}
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("-Ansible +muster:\n%s\n%s", diff, console)
+			for _, p := range []profile{
+				{"current", "expected.json", testenv.Ansible},
+				{"classic", "expected-classic.json", testenv.ClassicAnsible},
+			} {
+				if read(t, dir+"/no-"+p.name) == "" {
+					t.Run(p.name, func(t *testing.T) { check(t, dir, p) })
+				} else if read(t, dir+"/"+p.answer) != "" {
+					t.Errorf("the case has both %s and no-%s", p.answer, p.name)
+				}
 			}
 		})
+	}
+}
+
+func check(t *testing.T, dir string, p profile) {
+	t.Parallel()
+	path := dir + "/" + p.answer
+	if *record {
+		got, console := run(t, dir, p)
+		t.Log(console)
+		write(t, path, got)
+		return
+	}
+	answer := read(t, path)
+	if answer == "" {
+		t.Fatalf("no %s: record it with -record, or say in %s/no-%s why Ansible cannot give one", path, dir, p.name)
+	}
+	var want outcome
+	if err := json.Unmarshal([]byte(answer), &want); err != nil {
+		t.Fatal(err)
+	}
+	got, console := run(t, dir, p)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-Ansible +muster:\n%s\n%s", diff, console)
 	}
 }
 
@@ -94,29 +126,34 @@ func write(t *testing.T, path string, o outcome) {
 }
 
 // engine returns the command that runs a playbook, and what it adds to the environment.
-func engine(t *testing.T, dir string, classic bool) (command, env []string) {
-	reference, profile := testenv.Ansible, "current"
-	if classic {
-		reference, profile = testenv.ClassicAnsible, "classic"
-	}
+func engine(t *testing.T, dir string, p profile) (command, env []string) {
 	for need := range strings.FieldsSeq(read(t, dir+"/needs")) {
 		switch need {
 		case "root":
 			testenv.NeedRoot(t)
 		case "ansible":
-			env = append(env, "MUSTER_ANSIBLE_PYTHON="+reference(t)+"/python")
+			env = append(env, "MUSTER_ANSIBLE_PYTHON="+p.reference(t)+"/python", collectionsSetting(t))
 		default:
 			testenv.NeedProgram(t, need)
 		}
 	}
 	if *record {
-		return []string{reference(t) + "/ansible-playbook"}, nil
+		return []string{p.reference(t) + "/ansible-playbook"}, []string{collectionsSetting(t)}
 	}
-	return []string{testenv.Muster(t), "playbook", "--compat=" + profile}, env
+	return []string{testenv.Muster(t), "playbook", "--compat=" + p.name}, env
 }
 
-func run(t *testing.T, dir string, classic bool) (outcome, string) {
-	command, env := engine(t, dir, classic)
+// collectionsSetting gives both references the same collections. Only the current one has any installed.
+func collectionsSetting(t *testing.T) string {
+	found, _ := filepath.Glob(testenv.Ansible(t) + "/../lib/python3.*/site-packages/ansible_collections")
+	if len(found) == 0 {
+		t.Fatal("the reference Ansible has no collections")
+	}
+	return "ANSIBLE_COLLECTIONS_PATH=" + found[0]
+}
+
+func run(t *testing.T, dir string, p profile) (outcome, string) {
+	command, env := engine(t, dir, p)
 	scratch := t.TempDir()
 	work, home := scratch+"/case", scratch+"/home"
 	args, err := shellwords.Split(read(t, dir+"/args"))

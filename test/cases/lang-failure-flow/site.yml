@@ -3,7 +3,8 @@
   gather_facts: false
   handlers:
     - {name: mend, set_fact: {trail: "{{ trail + ['mend'] }}"}}
-    - {name: break, fail: {}, when: inventory_hostname == 'box'}
+    # Not in classic: ansible-core 2.17 counts a rescued handler as failed.
+    - {name: break, fail: {}, when: inventory_hostname == 'box' and ansible_version.minor > 18}
     - {name: chain, include_tasks: note.yml, vars: {word: chained}}
   tasks:
     - set_fact: {trail: []}

@@ -14,7 +14,8 @@
           implied_host: "{{ ansible_host }}"
           extract_from_undefined: "{{ 'a' | extract(nothing) | default('fallback') }}"
           unconverted: "{{ lookup('template', 'data.j2', convert_data=false) }}"
-          exceptions: "{{ divided.results | selectattr('exception', 'defined') | map(attribute='item') | list }}"
+          # Not in classic: ansible-core 2.17 lets a loop go on after a division by zero, which it reports with a traceback.
+          exceptions: "{{ divided.results | selectattr('exception', 'defined') | map(attribute='item') | list if ansible_version.minor > 18 else [] }}"
     - copy: {dest: out/rewritten, content: first}
     - {stat: {path: out/rewritten}, register: before}
     - copy: {dest: out/rewritten, content: second}
