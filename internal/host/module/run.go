@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"strings"
 
+	"muster/internal/base/diag"
 	"muster/internal/base/value"
 )
 
@@ -38,7 +38,10 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = Failf("%s stopped on a bug in muster: %v", m.Name, cause).Set("exception", debug.Stack())
+			bug := diag.Panic(cause)
+			err = Failf("%s stopped: %w", m.Name, bug).Set("exception", diag.Render(bug))
+			// A warning is shown and recorded once for all hosts, and even if the playbook ignores the failure.
+			h.Warn("%v\n%s", err, diag.HelpOf(bug))
 		}
 	}()
 	if m.raw != nil {

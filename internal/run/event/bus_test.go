@@ -169,3 +169,18 @@ func TestCommandLinesLoseTheirExtraVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestAPanicKeepsItsStackAndQuotesNothingUnderNoLog(t *testing.T) {
+	var got collector
+	bus := event.NewBus(&got)
+	bus.AddSecret("hunter2")
+	bus.Emit(event.Error{Err: diag.Panic("cannot use hunter2")})
+	bus.Hush()()
+	bus.Emit(event.Error{Err: diag.Panic("cannot use zebrafish")})
+	for i, cause := range []string{"cannot use ********", "(censored due to no_log)"} {
+		text := diag.Render(all[event.Error](&got)[i].Err)
+		if !strings.HasPrefix(text, "this is a bug in muster: "+cause+"\n") || !strings.Contains(text, "bus_test.go:") {
+			t.Error(text)
+		}
+	}
+}

@@ -18,6 +18,7 @@ const (
 // Hush says that a no_log task is at work, until end is called.
 func (b *Bus) Hush() (end func()) {
 	b.known.hushed.Add(1)
+	b.known.sawNoLog.Store(true)
 	return func() { b.known.hushed.Add(-1) }
 }
 
@@ -46,6 +47,7 @@ func (k *knowledge) noteNoLog(e Event) {
 	if r.Task == nil || !r.NoLog && !r.Task.NoLog {
 		return
 	}
+	k.sawNoLog.Store(true)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if pos := r.Task.Pos; !slices.Contains(k.noLogLines[pos.Path()], pos.Line) {

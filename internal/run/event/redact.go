@@ -14,8 +14,9 @@ import (
 
 // knowledge is what a run has learned to keep out of its events.
 type knowledge struct {
-	// hushed counts the no_log tasks at work.
-	hushed atomic.Int32
+	// hushed counts the no_log tasks at work, and sawNoLog says that there has been one.
+	hushed   atomic.Int32
+	sawNoLog atomic.Bool
 
 	mu      sync.Mutex
 	secrets secrets
@@ -215,7 +216,12 @@ func (r redactor) err(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &diag.Error{Err: errors.New(r.text(err.Error())), Pos: r.quoted(diag.PosOf(err)), Help: r.text(diag.HelpOf(err))}
+	text := err.Error()
+	// A panic does not know whose data it quotes.
+	if bug, ok := errors.AsType[*diag.Bug](err); ok && bug.MayQuoteData && r.sawNoLog.Load() {
+		text = strings.Replace(text, bug.Error(), (&diag.Bug{Cause: censoredLabel}).Error(), 1)
+	}
+	return &diag.Error{Err: errors.New(r.text(text)), Pos: r.quoted(diag.PosOf(err)), Help: r.text(diag.HelpOf(err))}
 }
 
 func (r redactor) result(res Result) Result {
