@@ -3,12 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"syscall"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 	"muster/internal/project/config"
@@ -83,25 +82,13 @@ func replaceFile(path string, data []byte, readers access) error {
 	if err == nil && !old.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0) // a pipe or a device
 	}
-	if err == nil {
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+	return atomicfile.Fill(path, atomicfile.Options{FollowLinks: true, Durability: atomicfile.SyncFile}, func(draft *os.File) error {
+		if _, err := draft.Write(data); err != nil || old == nil || readers != asBefore {
 			return err
 		}
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".muster-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if old != nil && readers == asBefore {
 		owner := old.Sys().(*syscall.Stat_t)
 		// Only root may give a file away; for anyone else it becomes their own, as with any editor.
-		_ = file.Chown(int(owner.Uid), int(owner.Gid))
-		err = errors.Join(err, file.Chmod(old.Mode()))
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+		_ = draft.Chown(int(owner.Uid), int(owner.Gid))
+		return draft.Chmod(old.Mode())
+	})
 }

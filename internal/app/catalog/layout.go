@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"muster/internal/artifact/store"
+	"muster/internal/base/atomicfile"
 )
 
 const tagAnnotation = "org.opencontainers.image.ref.name"
@@ -112,14 +113,8 @@ func replaceFile(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".part-")
-	if err != nil {
+	return atomicfile.Fill(path, atomicfile.Options{Mode: 0o644, Durability: atomicfile.SyncFile}, func(draft *os.File) error {
+		_, err := io.Copy(draft, content)
 		return err
-	}
-	defer os.Remove(staged.Name())
-	_, err = io.Copy(staged, content)
-	if err = errors.Join(err, staged.Chmod(0o644), staged.Sync(), staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
+	})
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +13,7 @@ import (
 	"muster/internal/artifact"
 	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/store"
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/diag"
 )
 
@@ -41,7 +42,8 @@ func Create(ctx context.Context, options artifact.Options, lock *lockfile.Lock, 
 		return nil, errors.Join(failures...)
 	}
 	// What was fetched with credentials is for this user alone.
-	if err := lockfile.Replace(path, 0o600, func(w io.Writer) error { return s.Export(w, entries) }); err != nil {
+	private := atomicfile.Options{Mode: 0o600, Durability: atomicfile.SyncFile, FollowLinks: true}
+	if err := atomicfile.Fill(path, private, func(draft *os.File) error { return s.Export(draft, entries) }); err != nil {
 		return nil, fmt.Errorf("Cannot write the bundle %s: %w", path, err)
 	}
 	return entries, nil

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 )
@@ -179,31 +179,9 @@ func (l *Lock) String() string {
 
 // Write replaces the file in one step.
 func (l *Lock) Write() error {
-	err := Replace(l.Path, 0o644, func(w io.Writer) error {
-		_, err := io.WriteString(w, l.String())
-		return err
-	})
+	err := atomicfile.Write(l.Path, []byte(l.String()), atomicfile.Options{Mode: 0o644, Durability: atomicfile.SyncFile, FollowLinks: true})
 	if err != nil {
 		return fmt.Errorf("Cannot write the lock file %s: %w", l.Path, err)
 	}
 	return nil
-}
-
-// Replace gives a file, or the one that it links to, what write produces. If that fails, the file stays as it was.
-func Replace(path string, mode fs.FileMode, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"muster/internal/base/atomicfile"
 )
 
 const (
@@ -127,7 +129,7 @@ func (s *Store) Write(content []byte) (string, error) {
 // Writer takes in new content. Nothing of it is visible before Commit, and Close discards what was not committed.
 type Writer struct {
 	store *Store
-	file  *os.File
+	file  atomicfile.Draft
 	sum   hash.Hash
 	size  int64
 }
@@ -137,7 +139,7 @@ func (s *Store) NewWriter() (*Writer, error) {
 	if s.archive != nil {
 		return nil, ErrReadOnly
 	}
-	file, err := os.CreateTemp(filepath.Join(s.path, ingestDir), partPrefix)
+	file, err := atomicfile.NewDraft(filepath.Join(s.path, ingestDir), partPrefix)
 	if err != nil {
 		return nil, s.writeError(err)
 	}
@@ -184,14 +186,8 @@ func (w *Writer) Commit() error {
 }
 
 func (w *Writer) rename(name string) error {
-	if err := w.file.Sync(); err != nil {
-		return w.store.writeError(err)
-	}
-	return w.store.writeError(os.Rename(w.file.Name(), filepath.Join(w.store.path, name)))
+	return w.store.writeError(w.file.Commit(filepath.Join(w.store.path, name), atomicfile.SyncFile))
 }
 
 // Close ends the writing.
-func (w *Writer) Close() {
-	w.file.Close()
-	_ = os.Remove(w.file.Name()) // it is gone after Commit
-}
+func (w *Writer) Close() { w.file.Discard() }

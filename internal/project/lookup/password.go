@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -120,18 +121,8 @@ func (s storedPassword) write(path string) error {
 			line += " ident=" + s.ident
 		}
 	}
-	// Renamed into place, so that a failure never leaves half a password to be read as the whole.
-	path = fileops.Realpath(path)
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".password-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.WriteString(line + "\n")
-	if err = cmp.Or(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
+	// A failure must never leave half a password to be read as the whole. Realpath also follows a link to a file that is yet to be made.
+	return atomicfile.Write(fileops.Realpath(path), []byte(line+"\n"), atomicfile.Options{Durability: atomicfile.SyncFile})
 }
 
 // complete makes what the stored line, if there is one, lacks.

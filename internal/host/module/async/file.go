@@ -3,12 +3,12 @@ package async
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/compat"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -58,11 +58,7 @@ func (f *File) write(content *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	draft := f.path + ".tmp"
-	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, f.path)
+	return atomicfile.Write(f.path, []byte(text), atomicfile.Options{})
 }
 
 func withProgress(result *value.Dict, finished, numeric bool) *value.Dict {

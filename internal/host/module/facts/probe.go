@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -163,15 +164,7 @@ func memoryDir() string {
 // keep gives up quietly, as on a read-only home: the program is then asked again next time.
 func keep(file, text string) {
 	_ = os.MkdirAll(filepath.Dir(file), 0o700)
-	temp, err := os.CreateTemp(filepath.Dir(file), ".new")
-	if err != nil {
-		return
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.WriteString(text)
-	if temp.Close() == nil && err == nil {
-		_ = os.Rename(temp.Name(), file)
-	}
+	_ = atomicfile.Write(file, []byte(text), atomicfile.Options{})
 }
 
 func lines(text string) []string {

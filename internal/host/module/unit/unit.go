@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/host/module"
 )
 
@@ -101,23 +102,7 @@ func writeRecord(dir, text string) error {
 	if err := makeReadable(dir); err != nil {
 		return err
 	}
-	path := RecordPath(dir)
-	staged, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = staged.WriteString(text)
-	if err = errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(staged.Name(), path); err != nil {
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return atomicfile.Write(RecordPath(dir), []byte(text), atomicfile.Options{Mode: 0o600, Durability: atomicfile.SyncFileAndFolder})
 }
 
 // makeReadable makes the folders that are missing, and ignores the umask, since services run from below them.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"muster/internal/base/atomicfile"
 	"muster/internal/host/module/fileops"
 )
 
@@ -87,16 +88,7 @@ func duplicate(from, to string) error {
 
 // replace puts a copy of from at a path that exists, in one step.
 func replace(from, to string) error {
-	dir, err := os.MkdirTemp(filepath.Dir(to), ".muster-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	next := filepath.Join(dir, "next")
-	if err := duplicate(from, next); err != nil {
-		return err
-	}
-	return os.Rename(next, to)
+	return atomicfile.Build(to, func(draft string) error { return duplicate(from, draft) })
 }
 
 func sameContent(a, b string) bool {

@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"muster/internal/base/atomicfile"
 )
 
 func main() {
@@ -53,10 +55,10 @@ func pack(binary, target string) error {
 	w := gzip.NewWriter(&packed)
 	w.Comment = digest
 	_, err = w.Write(data)
-	if err := errors.Join(err, w.Close(), os.WriteFile(target+".new", packed.Bytes(), 0o666)); err != nil {
+	if err := errors.Join(err, w.Close()); err != nil {
 		return err
 	}
-	return os.Rename(target+".new", target)
+	return atomicfile.Write(target, packed.Bytes(), atomicfile.Options{Mode: 0o644})
 }
 
 func packedDigest(path string) string {
