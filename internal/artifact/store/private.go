@@ -1,18 +1,13 @@
 package store
 
 import (
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"muster/internal/base/credential"
+	"muster/internal/base/keyfile"
 )
 
 const (
@@ -33,28 +28,15 @@ func (r Ref) Hidden() Ref {
 func (r Ref) IsHidden() bool { return strings.HasPrefix(r.Reference, hiddenPrefix) }
 
 // Seal returns what tells one text from every other in this store, and says nothing about it.
-func (s *Store) Seal(text string) string {
-	sum := hmac.New(sha256.New, s.key)
-	sum.Write([]byte(text))
-	return hex.EncodeToString(sum.Sum(nil)[:16])
-}
+func (s *Store) Seal(text string) string { return s.key.Sum(text) }
 
 // Source returns an Entry's Source. The route counts, since a name may mean another server behind another host.
 func (s *Store) Source(route, target string) string { return s.Seal(route + "\x00" + target) }
 
 // loadKey makes the key if there is none. Whatever a lost key had sealed is fetched again.
 func (s *Store) loadKey() (err error) {
-	path := filepath.Join(s.path, keyName)
-	if s.key, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return s.withIndexLock(func() error {
-		if s.key, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		s.key = []byte(rand.Text())
-		return s.replace(keyName, s.key)
-	})
+	s.key, err = keyfile.Load(filepath.Join(s.path, keyName), keyfile.Key(rand.Text()))
+	return s.writeError(err)
 }
 
 // concealed returns an entry as the index lists it. Any query goes, since a token may have any name.

@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+
+	"muster/internal/base/keyfile"
 )
 
 const (
@@ -35,7 +37,7 @@ type Store struct {
 	// archive is nil for a folder, and use is nil for an archive.
 	archive *archive
 	use     *flock.Flock
-	key     []byte
+	key     keyfile.Key
 
 	indexMu sync.Mutex
 	// checks holds a func() error for each digest that this process has verified, or is verifying.

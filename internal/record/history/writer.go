@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/keyfile"
 	"muster/internal/py/shellwords"
 	"muster/internal/record/history/keep"
 	"muster/internal/record/report"
@@ -26,7 +27,7 @@ type writer struct {
 	db         *sql.DB
 	statements map[string]*sql.Stmt
 	lock       string
-	key        fingerprintKey
+	key        keyfile.Key
 	run        Run
 	ended      time.Time
 	bytes      int
@@ -46,7 +47,7 @@ type writer struct {
 	err            error
 }
 
-func newWriter(db *sql.DB, lock string, key fingerprintKey) *writer {
+func newWriter(db *sql.DB, lock string, key keyfile.Key) *writer {
 	db.SetMaxOpenConns(1)
 	controller, _ := os.Hostname()
 	directory, _ := os.Getwd()
@@ -152,12 +153,12 @@ func (w *writer) play(at time.Time, play *event.Play) int {
 func (w *writer) file(file keep.File) {
 	path := report.InertLine(file.Source.Path)
 	if file.Text == nil {
-		fingerprint := ""
+		onDisk := ""
 		if file.OnDisk != nil {
-			fingerprint = w.key.fingerprint(*file.OnDisk)
+			onDisk = fingerprint(w.key, *file.OnDisk)
 		}
 		w.files++
-		w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, '', ?, ?)", w.run.ID, path, string(keep.NoText), fingerprint)
+		w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, '', ?, ?)", w.run.ID, path, string(keep.NoText), onDisk)
 		return
 	}
 	text, extent := file.Text()
