@@ -11,7 +11,7 @@ import (
 
 func TestAPanicFailsTheTaskAndWarnsWithItsStack(t *testing.T) {
 	type args struct {
-		Token string `arg:"token,nolog"`
+		Token string `arg:"token,no_log"`
 	}
 	broken := module.Define("test.broken", func(_ context.Context, _ *module.Host, a args) (module.Plan, error) {
 		panic("cannot use " + a.Token)
