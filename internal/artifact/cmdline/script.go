@@ -9,10 +9,14 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/host/module"
+	"muster/internal/host/module/command"
+	"muster/internal/py/shellwords"
 )
 
 // Hole stands in a script, and in a Mention, for text that is not known.
-const Hole = "\uE000"
+const Hole = module.Hole
 
 // Verb is what a command does with a reference.
 type Verb uint8
@@ -54,6 +58,24 @@ type Mention struct {
 	Conditional, Tolerated bool
 	// Alone says that the command is all that the script does.
 	Alone bool
+}
+
+// Of reads the command of a task, whose environment is env.
+func Of(line command.Line, env []string) []Mention {
+	switch {
+	case line.Argv != nil:
+		return Words(line.Argv)
+	case line.Shell:
+		return Script(line.Text, env)
+	}
+	words, _ := shellwords.Split(line.Text) // a line that does not split runs nothing
+	for i, word := range words {
+		// The module expands variables itself.
+		if name, _, expands := strings.Cut(word, "$"); expands && !strings.ContainsAny(word, " \n") {
+			words[i] = name + Hole
+		}
+	}
+	return Words(words)
 }
 
 // Words reads a command that no shell interprets.

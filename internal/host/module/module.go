@@ -26,8 +26,9 @@ type Module struct {
 // Planning only reads, and only planning may hand the case over with UsePython.
 func Define[A any](name string, plan func(context.Context, *Host, A) (Plan, error)) *Module {
 	return &Module{
-		Name: name,
-		args: reflect.TypeFor[A](),
+		Name:   name,
+		Traits: Traits{Args: reflect.TypeFor[A]()},
+		args:   reflect.TypeFor[A](),
 		plan: func(ctx context.Context, h *Host, args reflect.Value) (Plan, error) {
 			return plan(ctx, h, args.Interface().(A))
 		},

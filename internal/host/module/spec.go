@@ -66,6 +66,8 @@ type Option struct {
 	// Default is nil when there is none.
 	Default value.Value
 	Choices []string
+	// Fetch is empty for an option that has no part in what the module fetches.
+	Fetch FetchPart
 }
 
 // Options lists the options of an argument struct, or of a pointer to one.
@@ -125,6 +127,7 @@ func optionOf(declared reflect.StructField) Option {
 		Unlogged: slices.Contains(arg[1:], "unlogged"),
 		Aliases:  list("alias"),
 		Choices:  list("oneof"),
+		Fetch:    FetchPart(declared.Tag.Get("fetch")),
 	}
 	t := declared.Type
 	if isOpt(t) {

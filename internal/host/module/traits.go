@@ -1,9 +1,17 @@
 package module
 
-import "errors"
+import (
+	"reflect"
 
-// Traits say how a module's calls are scheduled and stopped.
+	"muster/internal/base/value"
+)
+
+// Traits are what the engine knows about a module without calling it. The zero value promises nothing.
 type Traits struct {
+	// Effect is the most that a call does, unless it has one of the options in Except. See EffectWith.
+	Effect Effect
+	Except []string
+
 	// Forked modules may run the user's command, or change a package, a service or the running system.
 	// Only a host that holds one of the run's forks gets that far.
 	Forked bool
@@ -12,10 +20,62 @@ type Traits struct {
 	// Stoppable modules only read or wait, so a call may be stopped at any point.
 	// A call of any other module runs to its end, even when nobody waits for it any more.
 	Stoppable bool
+
+	// ReturnsFacts says that results become variables, which the next item of a loop may read.
+	// GathersFacts is for the module that finds all of a host's facts.
+	ReturnsFacts, GathersFacts bool
+	// RunsCommand modules run the user's command line, and can pass its output on as it is written.
+	RunsCommand bool
+	// UsesInterpreter modules are told the host's ansible_python_interpreter.
+	UsesInterpreter bool
+
+	// Delivery says who can fetch the module's artifacts.
+	Delivery Delivery
+	// FetchesUnlisted says that a call may fetch something that Artifacts does not list.
+	FetchesUnlisted bool
+
+	// Args is the struct of the module's arguments, whose methods answer Artifacts, Files and Fact. It may be nil.
+	Args reflect.Type
+}
+
+// Effect is what a call may change on the machines that it reaches.
+type Effect uint8
+
+// The effects, from the widest to the narrowest.
+const (
+	ChangesAnything Effect = iota
+	// OnlyWritesFiles calls create, change or remove files. They run no program of the user's, and start or stop nothing.
+	OnlyWritesFiles
+	// OnlyReads calls change nothing, and never report a change.
+	OnlyReads
+)
+
+// EffectWith returns the effect of a call with these arguments, which may be unrendered or hold unknown values.
+func (t Traits) EffectWith(args *value.Dict) Effect {
+	for _, option := range t.Except {
+		given, _ := args.Get(option)
+		_, unknown := value.FindUnknown(given)
+		if on, isFlag := value.ParseBool(given); unknown || on || !isFlag && value.Truthy(given) {
+			return ChangesAnything
+		}
+	}
+	return t.Effect
 }
 
 // MayNeedFork reports whether a call can end with NeedsFork.
 func (t Traits) MayNeedFork() bool { return t.Forked || t.Downloads }
+
+// OnlyReads sets that effect.
+func (m *Module) OnlyReads() *Module {
+	m.Traits.Effect = OnlyReads
+	return m
+}
+
+// OnlyWritesFiles sets that effect, for the calls that have none of the options in except.
+func (m *Module) OnlyWritesFiles(except ...string) *Module {
+	m.Traits.Effect, m.Traits.Except = OnlyWritesFiles, except
+	return m
+}
 
 // Forked sets that trait. A plan that predicts a change is then applied only with a fork.
 // Steps, and whatever else needs one, must call NeedFork.
@@ -36,18 +96,32 @@ func (m *Module) Stoppable() *Module {
 	return m
 }
 
-// NeedsFork is why a request with NoFork was declined. Nothing was changed, and it is to be sent again with a fork.
-const NeedsFork = "the host has to wait for a fork"
+// ReturnsFacts sets that trait.
+func (m *Module) ReturnsFacts() *Module {
+	m.Traits.ReturnsFacts = true
+	return m
+}
 
-// HasFork reports whether NeedFork would let the call go on.
-func (h *Host) HasFork() bool { return !h.req.NoFork }
+// GathersFacts sets that trait, and ReturnsFacts.
+func (m *Module) GathersFacts() *Module {
+	m.Traits.GathersFacts = true
+	return m.ReturnsFacts()
+}
 
-// NeedFork ends a call that holds no fork, with an error that the module must return. It comes before the first change.
-// The call starts over once it has one, so it never acts on what it saw before the wait.
-func (h *Host) NeedFork() error {
-	if h.HasFork() {
-		return nil
-	}
-	h.needsFork = true
-	return errors.New(NeedsFork)
+// RunsCommand sets that trait.
+func (m *Module) RunsCommand() *Module {
+	m.Traits.RunsCommand = true
+	return m
+}
+
+// UsesInterpreter sets that trait.
+func (m *Module) UsesInterpreter() *Module {
+	m.Traits.UsesInterpreter = true
+	return m
+}
+
+// Delivered says who can fetch the module's artifacts, when that is not the host alone.
+func (m *Module) Delivered(by Delivery) *Module {
+	m.Traits.Delivery = by
+	return m
 }

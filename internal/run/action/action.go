@@ -22,7 +22,8 @@ import (
 type Action struct {
 	// Run returns the task's result, as an Ansible action plugin would, with its `_ansible_` keys.
 	// An error fails the task; a *module.Failure adds its keys to the result.
-	Run func(context.Context, *Task) (*value.Dict, error)
+	Run    func(context.Context, *Task) (*value.Dict, error)
+	Traits Traits
 	// Unrendered arguments reach Run as they were written.
 	Unrendered []string
 	// Local actions never reach a host and never wait.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -19,13 +18,16 @@ import (
 // Choose returns the action that serves a resolved name: a native one, a plugin, or the plain module call.
 func (s *Services) Choose(found content.Action) Action {
 	_, hasModule := s.Modules[found.Name]
+	traits := s.TraitsOf(found)
 	switch {
 	case s.hasNativeAction(found):
-		return s.Actions[found.Name]
+		native := s.Actions[found.Name]
+		native.Traits = traits
+		return native
 	case s.isActionPlugin(found):
-		return Action{Run: runPlugin, Async: true, Once: s.Content.BypassesHostLoop(found)}
+		return Action{Run: runPlugin, Traits: traits, Async: true, Once: s.Content.BypassesHostLoop(found)}
 	}
-	return Action{Run: runPlainModule, Async: true, OneCall: hasModule && !found.Local && !gathersFacts(found.Name)}
+	return Action{Run: runPlainModule, Traits: traits, Async: true, OneCall: hasModule && !found.Local && !traits.ReturnsFacts}
 }
 
 // hasNativeAction holds even when library/ takes the place of the builtin module, which leaves its action.
@@ -62,14 +64,6 @@ func (s *Services) NeedsPython(found content.Action) (reason string) {
 }
 
 const actionPluginReason = "it is an action plugin"
-
-// gathersFacts picks out the native modules whose results become variables, which the next item of a loop may read.
-func gathersFacts(name string) bool {
-	return slices.Contains([]string{
-		"ansible.builtin.setup", "ansible.builtin.getent", "ansible.builtin.hostname",
-		"ansible.builtin.package_facts", "ansible.builtin.service_facts",
-	}, name)
-}
 
 // Run runs the chosen action. When its native module declines and only Ansible's own action can carry
 // the content to the Python module, the task starts over there.
@@ -127,18 +121,19 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Compat: t.Profile.Modules,
 		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
 	}
-	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "")
+	traits := t.TraitsOf(found)
+	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "" || traits.RunsCommand)
 	if req.Log, err = t.HostLog(ansibleName, call.Args); err != nil {
 		return nil, err
 	}
-	if found.Name == "ansible.builtin.setup" || found.Name == "ansible.builtin.pip" {
+	if traits.UsesInterpreter {
 		interpreter, _, err := t.ActingVariable("ansible_python_interpreter")
 		if err != nil {
 			return nil, err
 		}
 		req.Python, _ = value.AsString(interpreter)
 	}
-	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && isCommand(found.Name) {
+	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && traits.RunsCommand {
 		req.Outputs = map[string]io.Writer{"stdout": liveOutput{t, event.Stdout}, "stderr": liveOutput{t, event.Stderr}}
 	}
 	result, reason, err := t.runNative(ctx, found, req)

@@ -35,7 +35,7 @@ type ForkedPython struct{ Python }
 
 // RunModule implements Python.
 func (p ForkedPython) RunModule(ctx context.Context, t *Task, found content.Action, req *module.Request) (*value.Dict, error) {
-	if native := t.Modules[found.Name]; native == nil || found.Local || !native.Traits.Stoppable || !gathersFacts(found.Name) {
+	if traits := t.TraitsOf(found); traits.Effect != module.OnlyReads || !traits.ReturnsFacts {
 		if err := t.connectAndTakeFork(ctx); err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func withAccountsOnly(s value.Str) value.Str {
 // nameInAnsible is the name that a module is told it has, and logs under: an action calls a builtin one through ansible.legacy.
 func (t *Task) nameInAnsible(found content.Action, calledAs string, byAction bool) string {
 	short, builtin := strings.CutPrefix(found.Name, fqcn.Builtin+".")
-	if builtin && (byAction || isCommand(found.Name) || t.hasNativeAction(found) && !t.Actions[found.Name].Wraps) {
+	if builtin && (byAction || t.hasNativeAction(found) && !t.Actions[found.Name].Wraps) {
 		return fqcn.Legacy + "." + short
 	}
 	return calledAs

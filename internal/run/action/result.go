@@ -63,10 +63,6 @@ func AddLines(result *value.Dict) {
 	}
 }
 
-func isCommand(name string) bool {
-	return name == "ansible.builtin.command" || name == "ansible.builtin.shell"
-}
-
 // liveOutput passes a running command's output to the bus.
 type liveOutput struct {
 	task   *Task

@@ -72,6 +72,9 @@ func (t *Task) Session(ctx context.Context) (*remote.Session, error) {
 	return t.Pool.Session(ctx, target)
 }
 
+// Traits returns those of the task's action.
+func (t *Task) Traits() Traits { return t.TraitsOf(t.Action) }
+
 // Bind fills a struct of arguments from the task's, as module.Bind describes.
 func (t *Task) Bind(typed any) error {
 	return t.locate(module.Bind(t.CalledAs, t.Args, typed))

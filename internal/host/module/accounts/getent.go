@@ -18,8 +18,12 @@ type getentArgs struct {
 	FailKey  bool               `arg:"fail_key" default:"true"`
 }
 
+func (a getentArgs) Fact() string { return "getent_" + a.Database }
+
 // Getent reads a name service database into the fact getent_DATABASE.
-func Getent() *module.Module { return module.Define("ansible.builtin.getent", planGetent).Stoppable() }
+func Getent() *module.Module {
+	return module.Define("ansible.builtin.getent", planGetent).OnlyReads().ReturnsFacts().Stoppable()
+}
 
 func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan, error) {
 	if a.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {
@@ -30,7 +34,7 @@ func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan,
 		return module.Plan{}, err
 	}
 	records := parseRecords(out.Stdout, a.Split)
-	result := module.Result{Facts: value.NewDict().Set("getent_"+a.Database, records)}
+	result := module.Result{Facts: value.NewDict().Set(a.Fact(), records)}
 	switch out.RC {
 	case 0:
 	case 1:

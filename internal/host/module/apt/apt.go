@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/download"
 )
 
 type aptArgs struct {
-	State                string            `arg:"state" default:"present" oneof:"absent,build-dep,fixed,latest,present"`
+	State                string            `arg:"state" default:"present" oneof:"absent,build-dep,fixed,latest,present" fetch:"decides"`
 	Packages             []string          `arg:"package" alias:"pkg,name"`
-	Deb                  module.Path       `arg:"deb"`
+	Deb                  module.Path       `arg:"deb" fetch:"names"`
 	Upgrade              string            `arg:"upgrade" default:"no" oneof:"dist,full,no,safe,yes"`
 	UpdateCache          module.Opt[bool]  `arg:"update_cache" alias:"update-cache"`
 	CacheValidTime       int64             `arg:"cache_valid_time" default:"0"`
@@ -61,8 +62,18 @@ type aptTask struct {
 	result *module.Result
 }
 
+// Artifacts follows run. Packages that come by name from the host's own sources are not artifacts.
+func (a aptArgs) Artifacts() []module.Artifact {
+	if a.State != "present" {
+		return nil
+	}
+	return download.IfURL("deb", download.File{Request: download.Get(string(a.Deb), true)})
+}
+
 // Apt installs, upgrades and removes packages.
-func Apt() *module.Module { return module.Define("ansible.builtin.apt", planApt).Forked() }
+func Apt() *module.Module {
+	return module.Define("ansible.builtin.apt", planApt).Delivered(module.ByMusterIfPinned).Forked()
+}
 
 func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) {
 	db, err := readDatabase()

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
 )
 
@@ -19,7 +20,7 @@ const keyringsDir = "/etc/apt/keyrings"
 
 type deb822Args struct {
 	Name                     string               `arg:"name,required"`
-	State                    string               `arg:"state" default:"present" oneof:"present,absent"`
+	State                    string               `arg:"state" default:"present" oneof:"present,absent" fetch:"decides"`
 	Mode                     value.Value          `arg:"mode" default:"0644"`
 	Types                    []string             `arg:"types" default:"deb" oneof:"deb,deb-src"`
 	URIs                     module.Opt[[]string] `arg:"uris"`
@@ -28,7 +29,7 @@ type deb822Args struct {
 	Architectures            module.Opt[[]string] `arg:"architectures"`
 	Languages                module.Opt[[]string] `arg:"languages"`
 	Targets                  module.Opt[[]string] `arg:"targets"`
-	SignedBy                 module.Opt[string]   `arg:"signed_by"`
+	SignedBy                 module.Opt[string]   `arg:"signed_by" fetch:"names"`
 	InReleasePath            module.Opt[string]   `arg:"inrelease_path"`
 	DateMaxFuture            module.Opt[int]      `arg:"date_max_future"`
 	AllowDowngradeToInsecure module.Opt[bool]     `arg:"allow_downgrade_to_insecure"`
@@ -49,9 +50,16 @@ type deb822Report struct {
 	KeyFile *string `key:"key_filename"`
 }
 
+func (a deb822Args) Artifacts() []module.Artifact {
+	if a.State == "absent" {
+		return nil
+	}
+	return download.IfURL("signed_by", download.File{Request: download.Get(a.SignedBy.Value, true)})
+}
+
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
-	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).Forked()
+	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").Forked()
 }
 
 func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {

@@ -25,9 +25,11 @@ type packageFact struct {
 	Source   string `key:"source"`
 }
 
+func (factsArgs) Fact() string { return "packages" }
+
 // PackageFacts lists the installed packages of a host that uses apt.
 func PackageFacts() *module.Module {
-	return module.Define("ansible.builtin.package_facts", planFacts).Stoppable()
+	return module.Define("ansible.builtin.package_facts", planFacts).OnlyReads().ReturnsFacts().Stoppable()
 }
 
 func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
@@ -56,7 +58,7 @@ func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, e
 			packages[name] = []packageFact{{name, p.version(), p.field("Architecture"), p.field("Section"), origins[name], "apt"}}
 		}
 	}
-	return module.Plan{Result: module.Result{Facts: map[string]any{"packages": packages}}}, nil
+	return module.Plan{Result: module.Result{Facts: map[string]any{a.Fact(): packages}}}, nil
 }
 
 // origins says, for each package whose installed version a list still offers, who publishes that list.

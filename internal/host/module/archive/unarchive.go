@@ -13,6 +13,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 )
 
 // Content names the input that holds an archive from the controller. FromAction names an empty input, which
@@ -23,10 +24,10 @@ const (
 )
 
 type unarchiveArgs struct {
-	Src           module.Path `arg:"src,required"`
+	Src           module.Path `arg:"src,required" fetch:"names"`
 	Dest          module.Path `arg:"dest,required"`
-	RemoteSrc     bool        `arg:"remote_src" default:"false"`
-	Creates       module.Path `arg:"creates"`
+	RemoteSrc     bool        `arg:"remote_src" default:"false" fetch:"decides"`
+	Creates       module.Path `arg:"creates" fetch:"decides"`
 	ListFiles     bool        `arg:"list_files" default:"false"`
 	KeepNewer     bool        `arg:"keep_newer" default:"false"`
 	Exclude       []string    `arg:"exclude" default:""`
@@ -36,7 +37,7 @@ type unarchiveArgs struct {
 	fileops.Attrs
 
 	// The action consumes these two.
-	Copy    bool `arg:"copy" default:"true"`
+	Copy    bool `arg:"copy" default:"true" fetch:"decides"`
 	Decrypt bool `arg:"decrypt" default:"true"`
 	// BufferSize tunes only how Python computes a checksum, and cannot change a result.
 	BufferSize int `arg:"io_buffer_size" default:"65536"`
@@ -63,9 +64,27 @@ type extraction struct {
 	Err string   `key:"err"`
 }
 
+// isRemote also knows the older spelling, copy=no.
+func (a unarchiveArgs) isRemote() bool { return a.RemoteSrc || !a.Copy }
+
+func (a unarchiveArgs) Artifacts() []module.Artifact {
+	switch src := string(a.Src); {
+	case !a.isRemote() || strings.HasPrefix(src, "file:"):
+	case strings.Contains(src, "://"):
+		return []module.Artifact{download.File{Request: download.Get(src, a.ValidateCerts), Unless: module.Unless{Exists: a.Creates}}}
+	case strings.HasPrefix(src, module.Hole):
+		return []module.Artifact{download.MaybeFile{Option: "src", Text: src}}
+	}
+	return nil
+}
+
+func (a unarchiveArgs) Files() fileuse.Use {
+	return fileuse.Use{Kind: fileuse.Unpack, Dest: string(a.Dest)}.From(string(a.Src), "files", a.isRemote())
+}
+
 // Unarchive is ansible.builtin.unarchive.
 func Unarchive() *module.Module {
-	return fileops.Define("ansible.builtin.unarchive", planUnarchive).Downloads()
+	return fileops.Define("ansible.builtin.unarchive", planUnarchive).OnlyWritesFiles("extra_opts").Delivered(module.ByEither).Downloads()
 }
 
 // unpacker is an archive and its destination.

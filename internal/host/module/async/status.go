@@ -20,7 +20,7 @@ type statusArgs struct {
 
 // Status is the async_status module.
 func Status() *module.Module {
-	return module.Define("ansible.builtin.async_status", planStatus).Stoppable()
+	return module.Define("ansible.builtin.async_status", planStatus).OnlyWritesFiles().Stoppable()
 }
 
 func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, error) {

@@ -14,16 +14,17 @@ import (
 	"muster/internal/py/shellwords"
 )
 
-type args struct {
-	Raw             module.Opt[string]   `arg:"_raw_params"`
+// Args are the options of command, which shell shares.
+type Args struct {
+	Raw             module.Opt[string]   `arg:"_raw_params" fetch:"names"`
 	UsesShell       bool                 `arg:"_uses_shell" default:"false"`
-	Cmd             module.Opt[string]   `arg:"cmd"`
-	Argv            module.Opt[[]string] `arg:"argv"`
-	Chdir           module.Path          `arg:"chdir"`
+	Cmd             module.Opt[string]   `arg:"cmd" fetch:"names"`
+	Argv            module.Opt[[]string] `arg:"argv" fetch:"names"`
+	Chdir           module.Path          `arg:"chdir" fetch:"decides"`
 	Executable      string               `arg:"executable"`
 	ExpandVars      bool                 `arg:"expand_argument_vars" default:"true"`
-	Creates         module.Path          `arg:"creates"`
-	Removes         module.Path          `arg:"removes"`
+	Creates         module.Path          `arg:"creates" fetch:"decides"`
+	Removes         module.Path          `arg:"removes" fetch:"decides"`
 	Stdin           string               `arg:"stdin"`
 	StdinAddNewline bool                 `arg:"stdin_add_newline" default:"true"`
 	StripEmptyEnds  bool                 `arg:"strip_empty_ends" default:"true"`
@@ -43,11 +44,13 @@ type report struct {
 
 // Command runs a program, or a shell's command line when _uses_shell is set.
 // Output is copied, as it comes, to the request's "stdout" and "stderr" streams when it has them.
-func Command() *module.Module { return module.Define("ansible.builtin.command", plan).Forked() }
+func Command() *module.Module {
+	return module.Define("ansible.builtin.command", plan).RunsCommand().Delivered(module.ByMusterIfPinned).Forked()
+}
 
-func (a args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
+func (a Args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
 
-func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
+func plan(_ context.Context, h *module.Host, a Args) (module.Plan, error) {
 	if err := a.checkSource(h.Compat.LenientCommandSource); err != nil {
 		return module.Plan{}, err
 	}
@@ -81,7 +84,7 @@ func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 }
 
 // checkSource asks for exactly one way of giving the command.
-func (a args) checkSource(lenient bool) error {
+func (a Args) checkSource(lenient bool) error {
 	given := 0
 	for _, set := range []bool{a.Raw.Set, a.Cmd.Set, a.Argv.Set} {
 		if set {
@@ -102,7 +105,7 @@ func (a args) checkSource(lenient bool) error {
 }
 
 // words returns what to execute, and notes in r the command as the user gave it.
-func (a args) words(h *module.Host, r *report) ([]string, error) {
+func (a Args) words(h *module.Host, r *report) ([]string, error) {
 	if a.UsesShell {
 		line := a.line()
 		if r.Cmd = line; line == "" {
@@ -139,7 +142,7 @@ func chdirFailure(h *module.Host, dir module.Path, err error) *module.Failure {
 	return module.Failf("Unable to change directory before execution.").Set("exception", cause)
 }
 
-func (a args) reasonToSkip(dir string) (reason, stdout string) {
+func (a Args) reasonToSkip(dir string) (reason, stdout string) {
 	switch {
 	case a.Creates != "" && globMatches(dir, string(a.Creates)):
 		return fmt.Sprintf("'%s' exists", a.Creates), fmt.Sprintf("skipped, since %s exists", a.Creates)
@@ -149,7 +152,7 @@ func (a args) reasonToSkip(dir string) (reason, stdout string) {
 	return "", ""
 }
 
-func (a args) run(ctx context.Context, h *module.Host, argv []string, r *report) error {
+func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report) error {
 	if err := h.NeedFork(); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 type keyArgs struct {
 	User          string             `arg:"user,required"`
-	Key           string             `arg:"key,required"`
+	Key           string             `arg:"key,required" fetch:"names"`
 	Path          module.Path        `arg:"path"`
 	ManageDir     bool               `arg:"manage_dir" default:"true"`
 	State         string             `arg:"state" default:"present" oneof:"absent,present"`
@@ -31,9 +31,17 @@ type keyArgs struct {
 	Follow        bool               `arg:"follow" default:"false"`
 }
 
+// Artifacts lists keys that are given by their URL, which are fetched to be removed too.
+func (a keyArgs) Artifacts() []module.Artifact {
+	if !download.IsHTTP(a.Key) {
+		return nil
+	}
+	return []module.Artifact{download.File{Request: download.Get(a.Key, a.ValidateCerts), Volatile: true}}
+}
+
 // AuthorizedKey is ansible.posix.authorized_key.
 func AuthorizedKey() *module.Module {
-	return define("ansible.posix.authorized_key", planKey).Downloads()
+	return define("ansible.posix.authorized_key", planKey).OnlyWritesFiles().Downloads()
 }
 
 func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error) {

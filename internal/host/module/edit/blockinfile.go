@@ -37,7 +37,9 @@ type editResult struct {
 }
 
 // Blockinfile is ansible.builtin.blockinfile.
-func Blockinfile() *module.Module { return define("ansible.builtin.blockinfile", planBlock) }
+func Blockinfile() *module.Module {
+	return define("ansible.builtin.blockinfile", planBlock).OnlyWritesFiles("validate")
+}
 
 func planBlock(ctx context.Context, o *fileops.Ops, a blockArgs) (module.Plan, error) {
 	d, err := a.read(o)

@@ -44,7 +44,9 @@ type iniCondition struct {
 func (iniCondition) Rules() module.Rules { return iniArgs{}.Rules() }
 
 // INIFile is community.general.ini_file.
-func INIFile() *module.Module { return define("community.general.ini_file", planINI) }
+func INIFile() *module.Module {
+	return define("community.general.ini_file", planINI).OnlyWritesFiles()
+}
 
 func planINI(ctx context.Context, o *fileops.Ops, a iniArgs) (module.Plan, error) {
 	e, err := newINIEditor(a)

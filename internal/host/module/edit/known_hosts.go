@@ -26,7 +26,9 @@ type hostArgs struct {
 }
 
 // KnownHosts is ansible.builtin.known_hosts.
-func KnownHosts() *module.Module { return define("ansible.builtin.known_hosts", planHost) }
+func KnownHosts() *module.Module {
+	return define("ansible.builtin.known_hosts", planHost).OnlyWritesFiles()
+}
 
 func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error) {
 	a.Name = strings.ToLower(a.Name)

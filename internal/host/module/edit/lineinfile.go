@@ -37,7 +37,9 @@ type lineResult struct {
 }
 
 // Lineinfile is ansible.builtin.lineinfile.
-func Lineinfile() *module.Module { return define("ansible.builtin.lineinfile", planLine) }
+func Lineinfile() *module.Module {
+	return define("ansible.builtin.lineinfile", planLine).OnlyWritesFiles("validate")
+}
 
 func planLine(ctx context.Context, o *fileops.Ops, a lineArgs) (module.Plan, error) {
 	d, err := a.read(o)

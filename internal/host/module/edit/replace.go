@@ -18,7 +18,9 @@ type replaceArgs struct {
 }
 
 // Replace is ansible.builtin.replace.
-func Replace() *module.Module { return define("ansible.builtin.replace", planReplace) }
+func Replace() *module.Module {
+	return define("ansible.builtin.replace", planReplace).OnlyWritesFiles("validate")
+}
 
 func planReplace(ctx context.Context, o *fileops.Ops, a replaceArgs) (module.Plan, error) {
 	d, err := a.read(o)

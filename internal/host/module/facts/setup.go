@@ -24,7 +24,9 @@ type setupArgs struct {
 }
 
 // Setup gathers facts.
-func Setup() *module.Module { return module.Define("ansible.builtin.setup", planSetup).Stoppable() }
+func Setup() *module.Module {
+	return module.Define("ansible.builtin.setup", planSetup).OnlyReads().GathersFacts().UsesInterpreter().Stoppable()
+}
 
 func planSetup(ctx context.Context, h *module.Host, a setupArgs) (module.Plan, error) {
 	if runtime.GOOS != "linux" {

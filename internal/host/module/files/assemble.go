@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
@@ -39,8 +40,14 @@ type assembleResult struct {
 	Validation *module.Outcome `key:"validation,omitempty"`
 }
 
+func (a assembleArgs) Files() fileuse.Use {
+	return fileuse.Use{Kind: fileuse.Write, Dest: string(a.Dest)}.From(string(a.Src), "files", a.RemoteSrc)
+}
+
 // Assemble is ansible.builtin.assemble, for fragments that are on the host.
-func Assemble() *module.Module { return fileops.Define("ansible.builtin.assemble", planAssemble) }
+func Assemble() *module.Module {
+	return fileops.Define("ansible.builtin.assemble", planAssemble).OnlyWritesFiles("validate")
+}
 
 func planAssemble(ctx context.Context, o *fileops.Ops, a assembleArgs) (module.Plan, error) {
 	var whole bytes.Buffer

@@ -12,10 +12,12 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
-type copyArgs struct {
+// CopyArgs are the options of copy, most of which template shares.
+type CopyArgs struct {
 	Src           module.Path      `arg:"src"`
 	Dest          module.Path      `arg:"dest,required"`
 	RemoteSrc     bool             `arg:"remote_src" default:"false"`
@@ -45,11 +47,25 @@ type copyResult struct {
 	Diff     any    `key:"diff,omitempty"`
 }
 
-// Copy is ansible.builtin.copy. Its source is on the controller when the call has a manifest, and else on the host.
-func Copy() *module.Module { return fileops.Define("ansible.builtin.copy", planCopy) }
+// Files says what copy reads and writes.
+func (a CopyArgs) Files() fileuse.Use { return a.Written().From(string(a.Src), "files", a.RemoteSrc) }
 
-func planCopy(ctx context.Context, o *fileops.Ops, a copyArgs) (module.Plan, error) {
-	c := &copier{o: o, copyArgs: a, dest: o.Locate(a.Dest)}
+// Written is Files without the source.
+func (a CopyArgs) Written() fileuse.Use {
+	// These run a program, leave another file, or must keep the one that is there.
+	if a.Validate != "" || a.Backup || !a.Force {
+		return fileuse.Use{Outputs: fileuse.Paths(a.Dest)}
+	}
+	return fileuse.Use{Kind: fileuse.Write, Dest: string(a.Dest)}
+}
+
+// Copy is ansible.builtin.copy. Its source is on the controller when the call has a manifest, and else on the host.
+func Copy() *module.Module {
+	return fileops.Define("ansible.builtin.copy", planCopy).OnlyWritesFiles("validate")
+}
+
+func planCopy(ctx context.Context, o *fileops.Ops, a CopyArgs) (module.Plan, error) {
+	c := &copier{o: o, CopyArgs: a, dest: o.Locate(a.Dest)}
 	if !o.HasInput(CopyManifest) {
 		return c.planLocal(ctx)
 	}
@@ -68,7 +84,7 @@ func planCopy(ctx context.Context, o *fileops.Ops, a copyArgs) (module.Plan, err
 }
 
 type copier struct {
-	copyArgs
+	CopyArgs
 	o    *fileops.Ops
 	dest string
 }

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
@@ -45,8 +46,21 @@ type fileResult struct {
 	Diff   *fileops.Delta `key:"diff,omitempty"`
 }
 
+func (a fileArgs) Files() fileuse.Use {
+	switch path := string(a.Path); a.State {
+	case "", "file", "directory":
+		return fileuse.Use{Kind: fileuse.Folder, Dest: path}
+	case "absent":
+		return fileuse.Use{Kind: fileuse.Remove, Dest: path}
+	default:
+		return fileuse.Use{Reads: fileuse.Paths(a.Src), Outputs: []string{path}}
+	}
+}
+
 // File is ansible.builtin.file.
-func File() *module.Module { return fileops.Define("ansible.builtin.file", planFile) }
+func File() *module.Module {
+	return fileops.Define("ansible.builtin.file", planFile).OnlyWritesFiles()
+}
 
 func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, error) {
 	e := &entry{o: o, path: o.Locate(a.Path), src: string(a.Src), attrs: a.Attrs, follow: a.Follow, force: a.Force}

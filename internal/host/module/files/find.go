@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
@@ -46,8 +47,14 @@ type findResult struct {
 	Skipped  *value.Dict   `key:"skipped_paths"`
 }
 
+func (a findArgs) Files() fileuse.Use {
+	return fileuse.Use{Kind: fileuse.Look, Lists: fileuse.Paths(a.Paths...)}
+}
+
 // Find is ansible.builtin.find.
-func Find() *module.Module { return fileops.Define("ansible.builtin.find", planFind).Stoppable() }
+func Find() *module.Module {
+	return fileops.Define("ansible.builtin.find", planFind).OnlyReads().Stoppable()
+}
 
 func planFind(ctx context.Context, o *fileops.Ops, a findArgs) (module.Plan, error) {
 	wanted, err := newCriteria(a)

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 )
 
 // FetchOutput names the stream on which slurp sends a file to the fetch action, instead of in its result.
@@ -31,8 +32,14 @@ type slurpResult struct {
 	Checksum string `key:"checksum,omitempty"`
 }
 
+func (a slurpArgs) Files() fileuse.Use {
+	return fileuse.Use{Kind: fileuse.Read, Reads: []string{string(a.Src)}}
+}
+
 // Slurp is ansible.builtin.slurp.
-func Slurp() *module.Module { return fileops.Define("ansible.builtin.slurp", planSlurp).Stoppable() }
+func Slurp() *module.Module {
+	return fileops.Define("ansible.builtin.slurp", planSlurp).OnlyReads().Stoppable()
+}
 
 func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, error) {
 	result := slurpResult{Source: string(a.Src), Encoding: "base64"}

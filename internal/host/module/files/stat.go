@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 )
 
 type statArgs struct {
@@ -24,8 +25,14 @@ type statArgs struct {
 	Algorithm  string      `arg:"checksum_algorithm" default:"sha1" oneof:"md5,sha1,sha224,sha256,sha384,sha512" alias:"checksum,checksum_algo"`
 }
 
+func (a statArgs) Files() fileuse.Use {
+	return fileuse.Use{Kind: fileuse.Look, Reads: []string{string(a.Path)}}
+}
+
 // Stat is ansible.builtin.stat.
-func Stat() *module.Module { return fileops.Define("ansible.builtin.stat", planStat).Stoppable() }
+func Stat() *module.Module {
+	return fileops.Define("ansible.builtin.stat", planStat).OnlyReads().Stoppable()
+}
 
 func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, error) {
 	path, look := o.Locate(a.Path), fileops.Lstat

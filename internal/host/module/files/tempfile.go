@@ -21,7 +21,7 @@ type tempfileArgs struct {
 
 // Tempfile is ansible.builtin.tempfile.
 func Tempfile() *module.Module {
-	return fileops.Define("ansible.builtin.tempfile", planTempfile).WithoutCheckMode()
+	return fileops.Define("ansible.builtin.tempfile", planTempfile).OnlyWritesFiles().WithoutCheckMode()
 }
 
 func planTempfile(_ context.Context, o *fileops.Ops, a tempfileArgs) (module.Plan, error) {

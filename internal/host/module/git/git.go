@@ -19,16 +19,16 @@ import (
 )
 
 type args struct {
-	Repo             string             `arg:"repo,required" alias:"name"`
-	Dest             module.Path        `arg:"dest"`
-	Version          string             `arg:"version" default:"HEAD"`
+	Repo             string             `arg:"repo,required" alias:"name" fetch:"names"`
+	Dest             module.Path        `arg:"dest" fetch:"decides"`
+	Version          string             `arg:"version" default:"HEAD" fetch:"names"`
 	Remote           string             `arg:"remote" default:"origin"`
-	Refspec          string             `arg:"refspec"`
+	Refspec          string             `arg:"refspec" fetch:"decides"`
 	Reference        string             `arg:"reference"`
 	Force            bool               `arg:"force" default:"false"`
 	Depth            int                `arg:"depth"`
-	Clone            bool               `arg:"clone" default:"true"`
-	Update           bool               `arg:"update" default:"true"`
+	Clone            bool               `arg:"clone" default:"true" fetch:"decides"`
+	Update           bool               `arg:"update" default:"true" fetch:"decides"`
 	VerifyCommit     bool               `arg:"verify_commit" default:"false"`
 	GPGAllowlist     []string           `arg:"gpg_allowlist" default:"" alias:"gpg_whitelist"`
 	AcceptHostKey    bool               `arg:"accept_hostkey" default:"false"`
@@ -36,7 +36,7 @@ type args struct {
 	KeyFile          module.Path        `arg:"key_file"`
 	SSHOpts          string             `arg:"ssh_opts"`
 	Executable       module.Path        `arg:"executable"`
-	Bare             bool               `arg:"bare" default:"false"`
+	Bare             bool               `arg:"bare" default:"false" fetch:"decides"`
 	Recursive        bool               `arg:"recursive" default:"true"`
 	SingleBranch     bool               `arg:"single_branch" default:"false"`
 	TrackSubmodules  bool               `arg:"track_submodules" default:"false"`

@@ -55,7 +55,7 @@ func Inspect() *module.Module {
 			}
 		}
 		return module.Report(state), err
-	}).Stoppable()
+	}).OnlyReads().Stoppable()
 }
 
 // LoadArgs describe an image whose manifests and blobs are the call's inputs, each named by its digest.

@@ -17,11 +17,12 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
 type getArgs struct {
-	URL      string      `arg:"url,required"`
+	URL      string      `arg:"url,required" fetch:"names"`
 	Dest     module.Path `arg:"dest,required"`
 	Backup   bool        `arg:"backup" default:"false"`
 	Checksum string      `arg:"checksum" default:""`
@@ -50,8 +51,35 @@ type getResult struct {
 	Backup       string  `key:"backup_file,omitempty"`
 }
 
+func (a getArgs) asRequest() download.Request {
+	return download.Request{
+		Options: a.Options, URL: a.URL, Method: http.MethodGet, Username: a.Username, Password: a.Password,
+		Timeout: time.Duration(a.Timeout) * time.Second,
+	}
+}
+
+func (a getArgs) Artifacts() []module.Artifact {
+	if isOnHost(a.URL) {
+		return nil
+	}
+	file := download.File{Request: a.asRequest(), Checksum: a.Checksum}
+	if a.Checksum != "" && !a.Force {
+		file.Unless.Matches = a.Dest
+	}
+	return []module.Artifact{file}
+}
+
+// isOnHost reports whether a `url` option needs no server.
+func isOnHost(url string) bool { return url == "" || strings.HasPrefix(url, "file:") }
+
+func (a getArgs) Files() fileuse.Use {
+	return fileuse.Downloading(a.URL, string(a.Dest), a.Checksum, true)
+}
+
 // GetURL is ansible.builtin.get_url.
-func GetURL() *module.Module { return fileops.Define("ansible.builtin.get_url", planGet).Downloads() }
+func GetURL() *module.Module {
+	return fileops.Define("ansible.builtin.get_url", planGet).OnlyWritesFiles().Delivered(module.ByEither).Downloads()
+}
 
 type getter struct {
 	getArgs
@@ -63,10 +91,7 @@ type getter struct {
 
 func planGet(ctx context.Context, o *fileops.Ops, a getArgs) (module.Plan, error) {
 	g := &getter{getArgs: a, o: o, result: getResult{location: location{URL: a.URL, Dest: o.Locate(a.Dest)}}}
-	g.request = download.Request{
-		Options: a.Options, URL: a.URL, Method: http.MethodGet, Username: a.Username, Password: a.Password,
-		Timeout: time.Duration(a.Timeout) * time.Second,
-	}
+	g.request = a.asRequest()
 	if err := g.request.Supported(); err != nil {
 		return module.Plan{}, err
 	}

@@ -19,23 +19,24 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 )
 
 type uriArgs struct {
-	URL           string      `arg:"url,required"`
-	Method        string      `arg:"method" default:"GET"`
+	URL           string      `arg:"url,required" fetch:"names"`
+	Method        string      `arg:"method" default:"GET" fetch:"decides"`
 	Body          value.Value `arg:"body"`
 	BodyFormat    string      `arg:"body_format" default:"raw" oneof:"form-urlencoded,json,raw,form-multipart"`
 	Src           string      `arg:"src"`
-	Dest          module.Path `arg:"dest"`
+	Dest          module.Path `arg:"dest" fetch:"decides"`
 	ReturnContent bool        `arg:"return_content" default:"false"`
 	Redirects     string      `arg:"follow_redirects" default:"safe" oneof:"all,no,none,safe,urllib2,yes"`
-	Creates       module.Path `arg:"creates"`
-	Removes       module.Path `arg:"removes"`
-	StatusCodes   []int       `arg:"status_code" default:"200"`
+	Creates       module.Path `arg:"creates" fetch:"decides"`
+	Removes       module.Path `arg:"removes" fetch:"decides"`
+	StatusCodes   []int       `arg:"status_code" default:"200" fetch:"decides"`
 	Timeout       int         `arg:"timeout" default:"30"`
-	UnixSocket    module.Path `arg:"unix_socket"`
+	UnixSocket    module.Path `arg:"unix_socket" fetch:"decides"`
 	CAPath        module.Path `arg:"ca_path"`
 	Username      string      `arg:"url_username" alias:"user"`
 	Password      string      `arg:"url_password,no_log" alias:"password"`
@@ -47,6 +48,35 @@ type uriArgs struct {
 }
 
 func (uriArgs) Rules() module.Rules { return module.Rules{Exclusive: [][]string{{"body", "src"}}} }
+
+func (a uriArgs) asRequest() download.Request {
+	return download.Request{
+		Options: a.Options, URL: a.URL, Method: strings.ToUpper(a.Method), Username: a.Username, Password: a.Password,
+		Timeout: time.Duration(a.Timeout) * time.Second,
+	}
+}
+
+// Artifacts lists a GET that saves its answer. Any other request may be to a service that the run itself starts.
+func (a uriArgs) Artifacts() []module.Artifact {
+	request := a.asRequest()
+	if a.Dest == "" || request.Method != http.MethodGet || a.UnixSocket != "" || isOnHost(a.URL) {
+		return nil
+	}
+	return []module.Artifact{download.File{
+		Request: request, Unless: module.Unless{Exists: a.Creates, Missing: a.Removes},
+		Optional: slices.Contains(a.StatusCodes, http.StatusNotFound),
+	}}
+}
+
+func (a uriArgs) Files() fileuse.Use {
+	switch reads := slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(a.Method)); {
+	case reads && a.Dest != "":
+		return fileuse.Downloading(a.URL, string(a.Dest), "", true)
+	case reads:
+		return fileuse.Use{Kind: fileuse.Request, URLs: []string{a.URL}}
+	}
+	return fileuse.Use{Outputs: fileuse.Paths(a.Dest)}.From(a.Src, "files", a.RemoteSrc)
+}
 
 // URI is ansible.builtin.uri.
 func URI() *module.Module {
@@ -61,11 +91,8 @@ type caller struct {
 }
 
 func planURI(_ context.Context, o *fileops.Ops, a uriArgs) (module.Plan, error) {
-	c := &caller{uriArgs: a, o: o, request: download.Request{
-		Options: a.Options, URL: a.URL, Method: strings.ToUpper(a.Method), Username: a.Username, Password: a.Password,
-		Timeout: time.Duration(a.Timeout) * time.Second, Redirects: a.Redirects,
-		UnixSocket: o.Locate(a.UnixSocket), CAPath: o.Locate(a.CAPath),
-	}}
+	c := &caller{uriArgs: a, o: o, request: a.asRequest()}
+	c.request.Redirects, c.request.UnixSocket, c.request.CAPath = a.Redirects, o.Locate(a.UnixSocket), o.Locate(a.CAPath)
 	switch method := c.request.Method; {
 	case method == "" || strings.ContainsFunc(method, func(r rune) bool { return r < 'A' || r > 'Z' }):
 		return module.Plan{}, errors.New("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")

@@ -43,7 +43,7 @@ type waitResult struct {
 
 // WaitFor is ansible.builtin.wait_for.
 func WaitFor() *module.Module {
-	return fileops.Define("ansible.builtin.wait_for", planWait).Stoppable().WithoutCheckMode()
+	return fileops.Define("ansible.builtin.wait_for", planWait).OnlyReads().Stoppable().WithoutCheckMode()
 }
 
 type waiter struct {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/download"
 	"muster/internal/host/module/facts"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
@@ -20,10 +21,10 @@ import (
 )
 
 type args struct {
-	State               string      `arg:"state" default:"present" oneof:"present,absent,latest,forcereinstall"`
-	Names               []string    `arg:"name"`
+	State               string      `arg:"state" default:"present" oneof:"present,absent,latest,forcereinstall" fetch:"decides"`
+	Names               []string    `arg:"name" fetch:"names"`
 	Version             string      `arg:"version"`
-	Requirements        string      `arg:"requirements"`
+	Requirements        string      `arg:"requirements" fetch:"names"`
 	Virtualenv          module.Path `arg:"virtualenv"`
 	SitePackages        bool        `arg:"virtualenv_site_packages" default:"false"`
 	VirtualenvCommand   module.Path `arg:"virtualenv_command" default:"virtualenv"`
@@ -63,8 +64,25 @@ type task struct {
 	report   *report
 }
 
+func (a args) Artifacts() []module.Artifact {
+	if a.State == "absent" {
+		return nil
+	}
+	artifacts := download.AmongPackages("name", a.Names, true)
+	// pip also takes repositories, as in git+https://, and a list of requirements from a URL.
+	other := func(name string) bool {
+		return !download.IsHTTP(strings.TrimSpace(name)) && strings.Contains(name, "://") && !strings.Contains(name, "file://")
+	}
+	if slices.ContainsFunc(a.Names, other) || other(a.Requirements) || download.IsHTTP(a.Requirements) {
+		artifacts = append(artifacts, module.Unchecked{What: "packages", Why: "muster cannot check this kind of address"})
+	}
+	return artifacts
+}
+
 // Pip installs or removes Python packages.
-func Pip() *module.Module { return module.Define("ansible.builtin.pip", plan).Forked() }
+func Pip() *module.Module {
+	return module.Define("ansible.builtin.pip", plan).UsesInterpreter().Forked()
+}
 
 func orNull(text string) *string {
 	if text == "" {

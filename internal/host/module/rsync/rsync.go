@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/shellwords"
 )
 
@@ -69,6 +70,13 @@ type outcome struct {
 
 // marker starts each line on which rsync reports a change.
 const marker = "<<CHANGED>>"
+
+func (a arguments) Files() fileuse.Use {
+	if a.Mode == "pull" {
+		return fileuse.Use{Reads: []string{string(a.Src)}, ReadsOnHost: true, Outputs: []string{string(a.Dest)}}
+	}
+	return fileuse.Use{Kind: fileuse.Send}.From(string(a.Src), "files", false)
+}
 
 // Synchronize is the module.
 func Synchronize() *module.Module { return module.Define(Name, plan).Forked() }

@@ -20,12 +20,16 @@ type serviceFact struct {
 // serviceList is what service_facts has found so far.
 type serviceList map[string]*serviceFact
 
+type factsArgs struct{}
+
+func (factsArgs) Fact() string { return "services" }
+
 // ServiceFacts lists the services of systemd and of System V scripts.
 func ServiceFacts() *module.Module {
-	return module.Define("ansible.builtin.service_facts", planFacts).Stoppable()
+	return module.Define("ansible.builtin.service_facts", planFacts).OnlyReads().ReturnsFacts().Stoppable()
 }
 
-func planFacts(ctx context.Context, h *module.Host, _ struct{}) (module.Plan, error) {
+func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
 	if runtime.GOOS != "linux" || hasAny(h, "chkconfig", "initctl", "rc-status") {
 		return module.Plan{}, module.UsePython("services of chkconfig, Upstart or OpenRC")
 	}
@@ -48,7 +52,7 @@ func planFacts(ctx context.Context, h *module.Host, _ struct{}) (module.Plan, er
 		const msg = "Failed to find any services. This can be due to privileges or some other configuration issue."
 		return module.Plan{Result: module.Result{Skipped: true, Msg: msg}}, ctx.Err()
 	}
-	return module.Plan{Result: module.Result{Facts: map[string]serviceList{"services": services}}}, ctx.Err()
+	return module.Plan{Result: module.Result{Facts: map[string]serviceList{a.Fact(): services}}}, ctx.Err()
 }
 
 // table runs a command and returns the words of each line. A failure is only a warning.

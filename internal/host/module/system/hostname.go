@@ -23,7 +23,9 @@ type hostnameReport struct {
 }
 
 // Hostname names a host that systemd manages.
-func Hostname() *module.Module { return module.Define("ansible.builtin.hostname", planHostname) }
+func Hostname() *module.Module {
+	return module.Define("ansible.builtin.hostname", planHostname).ReturnsFacts()
+}
 
 func planHostname(ctx context.Context, h *module.Host, a hostnameArgs) (module.Plan, error) {
 	if a.Use != "" && a.Use != "systemd" && a.Use != "debian" || !facts.SystemdRuns(h) {

@@ -12,7 +12,9 @@ type pingArgs struct {
 }
 
 // Ping answers with its data, which proves that modules can run on the host.
-func Ping() *module.Module { return module.Define("ansible.builtin.ping", planPing).Stoppable() }
+func Ping() *module.Module {
+	return module.Define("ansible.builtin.ping", planPing).OnlyReads().Stoppable()
+}
 
 func planPing(_ context.Context, h *module.Host, a pingArgs) (module.Plan, error) {
 	if a.Data != "crash" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/archive"
 	"muster/internal/host/module/download"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/host/module/network"
 	"muster/internal/run/action"
 )
@@ -26,7 +28,7 @@ const archiveDir = "~/.cache/muster/archives"
 
 // ArtifactArgs are the options of muster.builtin.artifact.
 type ArtifactArgs struct {
-	URL       string      `arg:"url,required"`
+	URL       string      `arg:"url,required" fetch:"names"`
 	Dest      string      `arg:"dest,required"`
 	Mirrors   []string    `arg:"mirrors"`
 	Checksum  string      `arg:"checksum"`
@@ -117,8 +119,22 @@ func (a ArtifactArgs) File(m Machine) (File, error) {
 	return f, nil
 }
 
+// Artifacts returns the arguments themselves, since the download depends on the host's platform. See File.
+func (a ArtifactArgs) Artifacts() []module.Artifact { return []module.Artifact{a} }
+
+// Files says where the download goes.
+func (a ArtifactArgs) Files() fileuse.Use {
+	if a.Unpack {
+		return fileuse.Use{Kind: fileuse.Checkout, Dest: a.Dest}
+	}
+	return fileuse.Downloading(a.URL, a.Dest, a.Checksum, false)
+}
+
 // Artifact is muster.builtin.artifact.
-func Artifact() action.Action { return action.Action{Run: runArtifact} }
+func Artifact() action.Action {
+	traits := module.Traits{Effect: module.OnlyWritesFiles, Delivery: module.ByMuster, Args: reflect.TypeFor[ArtifactArgs]()}
+	return action.Action{Traits: action.Traits{Traits: traits}, Run: runArtifact}
+}
 
 // installer puts one file on one host, with the file modules.
 type installer struct {

@@ -11,6 +11,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/images"
 	"muster/internal/run/action"
+	"muster/internal/run/action/pymodule"
 )
 
 // ContainerModule is a Python module that pulls an image. The image is loaded ahead of it, the module is told not
@@ -123,8 +124,8 @@ func IsLocalName(name string) bool {
 }
 
 // Action returns the module's action.
-func (m ContainerModule) Action() action.Action {
-	return action.Action{Run: m.run, Wraps: true, Async: true}
+func (m ContainerModule) Action(name string) action.Action {
+	return action.Action{Traits: action.Traits{Traits: pymodule.Traits(name)}, Run: m.run, Wraps: true, Async: true}
 }
 
 func (m ContainerModule) run(ctx context.Context, t *action.Task) (*value.Dict, error) {

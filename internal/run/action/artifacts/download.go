@@ -111,7 +111,7 @@ func isRemote(address string) bool {
 
 // GetURL is the action of ansible.builtin.get_url.
 func GetURL() action.Action {
-	return action.Action{Wraps: true, Async: true, OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	return action.Action{Traits: action.Like(network.GetURL()), Wraps: true, Async: true, OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		call := action.Call{Args: t.Args, Async: t.Async}
 		if file, ok := GetURLFile(t.Args); ok {
 			call.Inputs = map[string]module.Input{}

@@ -3,18 +3,21 @@ package artifacts
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"muster/internal/artifact/registry"
 	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/host/module/images"
 	"muster/internal/run/action"
 )
 
 // ImageArgs are the options of muster.builtin.image.
 type ImageArgs struct {
-	Name     string `arg:"name,required" alias:"reference"`
-	Policy   string `arg:"pull" default:"missing" oneof:"missing,always,never"`
-	Platform string `arg:"platform"`
+	Name     string `arg:"name,required" alias:"reference" fetch:"names"`
+	Policy   string `arg:"pull" default:"missing" oneof:"missing,always,never" fetch:"decides"`
+	Platform string `arg:"platform" fetch:"names"`
 	images.Place
 
 	Username      string `arg:"username"`
@@ -39,8 +42,13 @@ type imageResult struct {
 	Platform string `key:"platform,omitempty"`
 }
 
+func (a ImageArgs) Files() fileuse.Use { return fileuse.Use{Kind: fileuse.Checkout, Dest: a.Name} }
+
 // Image is muster.builtin.image.
-func Image() action.Action { return action.Action{Run: runImage} }
+func Image() action.Action {
+	traits := module.Traits{Delivery: module.ByMuster, Args: reflect.TypeFor[ImageArgs]()}
+	return action.Action{Traits: action.Traits{Traits: traits}, Run: runImage}
+}
 
 func runImage(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a ImageArgs

@@ -63,6 +63,8 @@ func SourceOf(action string) Source {
 }
 
 // Fetches reports whether a task of the action, with these finished arguments, downloads or unpacks something.
+//
+// Deprecated: use action.Traits.Fetches.
 func Fetches(action string, args *value.Dict) bool {
 	switch source := SourceOf(action); source.Style {
 	case 0:

@@ -2,6 +2,10 @@
 package catalog
 
 import (
+	"sync"
+
+	"muster/internal/host/module/builtin"
+	"muster/internal/project/content"
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/action/commands"
@@ -51,7 +55,12 @@ func Actions() map[string]action.Action {
 		"recordsansible.ara.ara_record":   notes.Record(),
 	}
 	for name, puller := range artifacts.ContainerModules() {
-		actions[name] = puller.Action()
+		actions[name] = puller.Action(name)
 	}
 	return actions
 }
+
+// Traits is action.Services.TraitsOf for a caller that has only a full name, and no run.
+func Traits(name string) action.Traits { return natives().TraitsOf(content.Action{Name: name}) }
+
+var natives = sync.OnceValue(func() *action.Services { return &action.Services{Modules: builtin.Table(), Actions: Actions()} })

@@ -3,22 +3,36 @@ package commands
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
+	"muster/internal/host/module/command"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/shellwords"
 	"muster/internal/run/action"
 )
 
+type rawArgs struct {
+	Line       string `arg:"_raw_params" fetch:"names"`
+	Executable string `arg:"executable"`
+}
+
+func (a rawArgs) Artifacts() []module.Artifact {
+	return []module.Artifact{command.Line{Text: a.Line, Shell: true}}
+}
+
+func (a rawArgs) Files() fileuse.Use { return fileuse.Use{Command: &fileuse.Command{Line: a.Line}} }
+
 // Raw gives a command line to the connection's shell. It needs no agent on the host.
-func Raw() action.Action { return action.Action{Run: runRaw} }
+func Raw() action.Action {
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[rawArgs]()}}
+	return action.Action{Traits: traits, Run: runRaw}
+}
 
 func runRaw(ctx context.Context, t *action.Task) (*value.Dict, error) {
-	var a struct {
-		Line       string `arg:"_raw_params"`
-		Executable string `arg:"executable"`
-	}
+	var a rawArgs
 	if err := module.BindKnown(t.Args, &a); err != nil {
 		return nil, err
 	}

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
+	"muster/internal/host/module/command"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/shellwords"
 	"muster/internal/run/action"
 )
@@ -29,8 +32,26 @@ func (scriptArgs) Rules() module.Rules {
 	return module.Rules{OneOf: sources, Exclusive: sources}
 }
 
+func (a scriptArgs) Artifacts() []module.Artifact {
+	return []module.Artifact{command.Script{Text: cmp.Or(a.Raw, a.Cmd), File: true}}
+}
+
+func (a scriptArgs) Files() fileuse.Use {
+	line, source := a.Cmd, fileuse.Source{Option: "cmd", Folder: "files"}
+	if a.Raw != "" {
+		line, source.Option = a.Raw, "_raw_params"
+	}
+	if words, _ := shellwords.Split(line); len(words) > 0 {
+		source.Path = words[0]
+	}
+	return fileuse.Use{Source: source, Command: &fileuse.Command{Line: line, Dir: a.Chdir, Creates: a.Creates}}
+}
+
 // Script copies a file of the controller to the host, and runs it there.
-func Script() action.Action { return action.Action{Run: runScript} }
+func Script() action.Action {
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[scriptArgs]()}}
+	return action.Action{Traits: traits, Run: runScript}
+}
 
 func runScript(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a scriptArgs

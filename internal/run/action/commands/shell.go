@@ -3,14 +3,27 @@ package commands
 
 import (
 	"context"
+	"reflect"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/command"
 	"muster/internal/run/action"
 )
 
+type shellArgs struct{ command.Args }
+
+func (a shellArgs) Artifacts() []module.Artifact {
+	a.UsesShell = true
+	return a.Args.Artifacts()
+}
+
 // Shell runs a command line, through the command module.
-func Shell() action.Action { return action.Action{Run: runShell, OneCall: true, Async: true} }
+func Shell() action.Action {
+	traits := action.Like(command.Command())
+	traits.Args = reflect.TypeFor[shellArgs]()
+	return action.Action{Traits: traits, Run: runShell, OneCall: true, Async: true}
+}
 
 func runShell(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Args.Has("expand_argument_vars") {

@@ -15,7 +15,7 @@ import (
 
 // ValidateArgumentSpec checks variables against a role's or play's argument spec.
 func ValidateArgumentSpec() action.Action {
-	return action.Action{Run: validateArgumentSpec, Local: true, Unrendered: []string{"argument_spec"}}
+	return action.Action{Traits: harmless(action.Acts), Run: validateArgumentSpec, Local: true, Unrendered: []string{"argument_spec"}}
 }
 
 func validateArgumentSpec(_ context.Context, t *action.Task) (*value.Dict, error) {

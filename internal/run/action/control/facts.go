@@ -11,13 +11,17 @@ import (
 	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/async"
+	"muster/internal/host/module/facts"
 	"muster/internal/project/vars"
 	"muster/internal/run/action"
 	"muster/internal/template/filter"
 )
 
 // GatherFacts runs the modules that find a host's facts: setup, unless the settings name others.
-func GatherFacts() action.Action { return action.Action{Run: gatherFacts} }
+func GatherFacts() action.Action {
+	return action.Action{Traits: action.Like(facts.Setup()), Run: gatherFacts}
+}
 
 func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	// Only ansible-core knows which module gathers for a network OS.
@@ -52,6 +56,7 @@ func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	return result, nil
 }
 
+// isSetup goes by the name as the settings write it, as Ansible does.
 func isSetup(name string) bool { return fqcn.Short(name) == "setup" }
 
 func factModules(t *action.Task) ([]string, error) {
@@ -134,7 +139,7 @@ func runFactModule(ctx context.Context, t *action.Task, name string, job *module
 
 // AsyncStatus asks about a background job.
 func AsyncStatus() action.Action {
-	return action.Action{Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	return action.Action{Traits: action.Like(async.Status()), Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		var a struct {
 			Job  string `arg:"jid,required"`
 			Mode string `arg:"mode" default:"status" oneof:"status,cleanup"`

@@ -7,12 +7,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/project/playbook"
 	"muster/internal/py/pyregex"
 	"muster/internal/run/action"
@@ -34,8 +36,20 @@ type includeVarsArgs struct {
 // maxFolderDepth ends a walk through links that lead back to their own folder.
 const maxFolderDepth = 40
 
+func (a includeVarsArgs) Files() fileuse.Use {
+	source := fileuse.Source{Path: a.File, Option: "file", Folder: "vars"}
+	if a.FreeForm != "" {
+		source.Path, source.Option = a.FreeForm, "_raw_params"
+	}
+	return fileuse.Use{Kind: fileuse.Variables, Source: source}
+}
+
 // IncludeVars reads variables from a file, or from all those in a folder.
-func IncludeVars() action.Action { return action.Action{Run: includeVars, Local: true} }
+func IncludeVars() action.Action {
+	traits := harmless(action.LoadsVariables)
+	traits.Args, traits.FreeForm = reflect.TypeFor[includeVarsArgs](), true
+	return action.Action{Traits: traits, Run: includeVars, Local: true}
+}
 
 func includeVars(_ context.Context, t *action.Task) (*value.Dict, error) {
 	a, err := bindIncludeVars(t)

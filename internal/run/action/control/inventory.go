@@ -22,7 +22,11 @@ func firstOf(args *value.Dict, names ...string) value.Value {
 }
 
 // AddHost adds a host to the inventory, or variables and groups to one that is in it.
-func AddHost() action.Action { return action.Action{Run: addHost, Local: true, Once: true} }
+func AddHost() action.Action {
+	traits := harmless(action.ChangesInventory)
+	traits.StoresArguments, traits.MustKnow = true, []string{"name", "hostname", "host", "group", "groups", "groupname"}
+	return action.Action{Traits: traits, Run: addHost, Local: true, Once: true}
+}
 
 func addHost(_ context.Context, t *action.Task) (*value.Dict, error) {
 	given := firstOf(t.Args, "name", "hostname", "host")
@@ -76,7 +80,9 @@ func groupsOf(v value.Value) ([]string, error) {
 }
 
 // GroupBy puts the host into a group.
-func GroupBy() action.Action { return action.Action{Run: groupBy, Local: true} }
+func GroupBy() action.Action {
+	return action.Action{Traits: harmless(action.ChangesInventory), Run: groupBy, Local: true}
+}
 
 func groupBy(_ context.Context, t *action.Task) (*value.Dict, error) {
 	if err := checkOptions(t, "key", "parents"); err != nil {

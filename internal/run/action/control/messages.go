@@ -24,7 +24,7 @@ func (debugArgs) Rules() module.Rules { return module.Rules{Exclusive: [][]strin
 
 // Debug shows a message or the value of an expression.
 func Debug() action.Action {
-	return action.Action{Run: debug, Local: true, Unrendered: []string{"var"}}
+	return action.Action{Traits: harmless(action.Prints), Run: debug, Local: true, Unrendered: []string{"var"}}
 }
 
 func debug(_ context.Context, t *action.Task) (*value.Dict, error) {
@@ -93,7 +93,7 @@ func showVariable(t *action.Task, raw value.Value, result *value.Dict) error {
 
 // Fail fails the task with a message.
 func Fail() action.Action {
-	return action.Action{Local: true, Run: func(_ context.Context, t *action.Task) (*value.Dict, error) {
+	return action.Action{Traits: harmless(action.Checks), Local: true, Run: func(_ context.Context, t *action.Task) (*value.Dict, error) {
 		if err := checkOptions(t, "msg"); err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ type assertArgs struct {
 
 // Assert fails the task unless every condition holds.
 func Assert() action.Action {
-	return action.Action{Run: assert, Local: true, Unrendered: []string{"that"}}
+	return action.Action{Traits: harmless(action.Checks), Run: assert, Local: true, Unrendered: []string{"that"}}
 }
 
 func assert(_ context.Context, t *action.Task) (*value.Dict, error) {

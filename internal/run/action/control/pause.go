@@ -38,7 +38,9 @@ type pauseResult struct {
 }
 
 // Pause waits for a time, or for an answer.
-func Pause() action.Action { return action.Action{Run: pause, Once: true} }
+func Pause() action.Action {
+	return action.Action{Traits: harmless(action.Acts), Run: pause, Once: true}
+}
 
 func pause(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a pauseArgs

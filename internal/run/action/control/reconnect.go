@@ -45,7 +45,9 @@ type waitArgs struct {
 }
 
 // WaitForConnection waits until modules can run on the host.
-func WaitForConnection() action.Action { return action.Action{Run: waitForConnection} }
+func WaitForConnection() action.Action {
+	return action.Action{Traits: harmless(action.Acts), Run: waitForConnection}
+}
 
 func waitForConnection(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a waitArgs

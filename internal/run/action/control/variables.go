@@ -35,7 +35,11 @@ func flagOf(args *value.Dict, name string, fallback bool) bool {
 }
 
 // SetFact sets variables for a host.
-func SetFact() action.Action { return action.Action{Run: setFact, Local: true} }
+func SetFact() action.Action {
+	traits := harmless(action.SetsVariables)
+	traits.StoresArguments = true
+	return action.Action{Traits: traits, Run: setFact, Local: true}
+}
 
 func setFact(_ context.Context, t *action.Task) (*value.Dict, error) {
 	facts, cacheable := t.Args, flagOf(t.Args, "cacheable", false)
@@ -80,7 +84,9 @@ func checkName(t *action.Task, key value.Value) error {
 }
 
 // SetStats records figures for the recap.
-func SetStats() action.Action { return action.Action{Run: setStats, Local: true} }
+func SetStats() action.Action {
+	return action.Action{Traits: harmless(action.Acts), Run: setStats, Local: true}
+}
 
 func setStats(_ context.Context, t *action.Task) (*value.Dict, error) {
 	if err := checkOptions(t, "data", "per_host", "aggregate"); err != nil {

@@ -6,18 +6,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/services"
 	"muster/internal/run/action"
+	"muster/internal/run/action/pymodule"
 )
 
+// packageArgs are the options that name a download, whichever manager the host turns out to have.
+type packageArgs struct {
+	pymodule.PackageArgs
+	Deb string `arg:"deb" fetch:"names"`
+}
+
+func (a packageArgs) Artifacts() []module.Artifact {
+	if a.Deb == "" || a.Removes() {
+		return a.PackageArgs.Artifacts()
+	}
+	return download.IfURL("deb", download.File{Request: download.Get(a.Deb, true)})
+}
+
 // Package runs the module of the host's package manager.
-func Package() action.Action { return action.Action{Run: runPackage, Async: true} }
+func Package() action.Action {
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs]()}}
+	return action.Action{Traits: traits, Run: runPackage, Async: true}
+}
 
 // Service runs the module of the host's init system.
-func Service() action.Action { return action.Action{Run: runService, Async: true} }
+func Service() action.Action {
+	return action.Action{Traits: action.Like(services.Service()), Run: runService, Async: true}
+}
 
 func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	name := takeUse(t)

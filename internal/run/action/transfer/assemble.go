@@ -21,7 +21,9 @@ type assembleArgs struct {
 }
 
 // Assemble is the action of ansible.builtin.assemble.
-func Assemble() action.Action { return action.Action{Run: runAssemble} }
+func Assemble() action.Action {
+	return action.Action{Traits: action.Like(files.Assemble()), Run: runAssemble}
+}
 
 func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a assembleArgs

@@ -29,7 +29,7 @@ type copyArgs struct {
 // Copy is the action of ansible.builtin.copy.
 func Copy() action.Action {
 	cache := new(sources)
-	return action.Action{OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	return action.Action{Traits: action.Like(files.Copy()), OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return keepingSecrets(t, func() (*value.Dict, error) { return runCopy(ctx, t, cache) })
 	}}
 }

@@ -6,12 +6,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
@@ -32,8 +34,17 @@ type fetchResult struct {
 	Checksum string `key:"checksum"`
 }
 
+func (a fetchArgs) Files() fileuse.Use {
+	src, _ := value.AsString(a.Src)
+	dest, _ := value.AsString(a.Dest)
+	return fileuse.Use{Kind: fileuse.Write, Dest: dest, DestOnController: true, Reads: []string{src}}
+}
+
 // Fetch is the action of ansible.builtin.fetch.
-func Fetch() action.Action { return action.Action{Run: runFetch} }
+func Fetch() action.Action {
+	traits := action.Traits{Traits: module.Traits{Effect: module.OnlyWritesFiles, Args: reflect.TypeFor[fetchArgs]()}, WritesOnController: true}
+	return action.Action{Traits: traits, Run: runFetch}
+}
 
 func runFetch(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Check {

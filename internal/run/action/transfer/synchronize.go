@@ -16,7 +16,9 @@ import (
 )
 
 // Synchronize is the action of ansible.posix.synchronize.
-func Synchronize() action.Action { return action.Action{Run: runSynchronize} }
+func Synchronize() action.Action {
+	return action.Action{Traits: action.Like(rsync.Synchronize()), Run: runSynchronize}
+}
 
 // synchronizer runs rsync on the controller or the delegate, with the task's host as its peer.
 type synchronizer struct {

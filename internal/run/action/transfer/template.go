@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"context"
+	"reflect"
 	"strings"
 
 	"muster/internal/base/textfile"
@@ -9,6 +10,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/pycodec"
 	"muster/internal/py/pypath"
 	"muster/internal/run/action"
@@ -37,8 +39,19 @@ type templateArgs struct {
 	State value.Value        `arg:"state"`
 }
 
+// templateFiles are the options of copy, with a source that is a template.
+type templateFiles struct{ files.CopyArgs }
+
+func (a templateFiles) Files() fileuse.Use {
+	return a.Written().From(string(a.Src), "templates", false)
+}
+
 // Template is the action of ansible.builtin.template.
-func Template() action.Action { return action.Action{Run: runTemplate, OneCall: true} }
+func Template() action.Action {
+	traits := action.Like(files.Copy())
+	traits.Args, traits.RendersSource = reflect.TypeFor[templateFiles](), true
+	return action.Action{Traits: traits, Run: runTemplate, OneCall: true}
+}
 
 func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a templateArgs

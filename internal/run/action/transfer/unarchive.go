@@ -21,7 +21,9 @@ type unarchiveArgs struct {
 }
 
 // Unarchive is the action of ansible.builtin.unarchive.
-func Unarchive() action.Action { return action.Action{Run: runUnarchive} }
+func Unarchive() action.Action {
+	return action.Action{Traits: action.Like(archive.Unarchive()), Run: runUnarchive}
+}
 
 func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a unarchiveArgs

@@ -17,7 +17,9 @@ type uriArgs struct {
 }
 
 // URI is the action of ansible.builtin.uri, which offers the host the files that a request uploads.
-func URI() action.Action { return action.Action{Run: runURI, Async: true} }
+func URI() action.Action {
+	return action.Action{Traits: action.Like(network.URI()), Run: runURI, Async: true}
+}
 
 func runURI(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Check {

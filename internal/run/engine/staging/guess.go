@@ -1,45 +1,32 @@
 package staging
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"muster/internal/base/value"
+	"muster/internal/host/module/fileuse"
 	"muster/internal/py/shellwords"
 )
 
-// moduleUse guesses what a module that muster knows nothing of does with files.
-func moduleUse(args *value.Dict) Use {
-	use := Use{outputs: given(args, "dest", "creates", "archive_path")}
+// guessFromOptions is for a module that does not say what it does with files.
+func (u *Use) guessFromOptions(args *value.Dict) {
+	u.Outputs = fileuse.Paths(args.Text("dest"), args.Text("creates"), args.Text("archive_path"))
 	value.MapStrings(args, func(text value.Str) value.Str {
 		switch {
-		case strings.Contains(text.S, "\n"), slices.Contains(use.outputs, text.S):
+		case strings.Contains(text.S, "\n"), slices.Contains(u.Outputs, text.S):
 		case strings.Contains(text.S, "://"):
-			use.urls = append(use.urls, text.S)
+			u.URLs = append(u.URLs, text.S)
 		case strings.Contains(text.S, "/"):
-			use.reads = append(use.reads, text.S)
+			u.Reads = append(u.Reads, text.S)
 		}
 		return text
 	})
-	if use.outputs == nil {
-		use.outputs = given(args, "path")
+	if u.Outputs == nil {
+		u.Outputs = fileuse.Paths(args.Text("path"))
 	}
-	return use
-}
-
-func scriptUse(args *value.Dict) Use {
-	use := commandUse(args)
-	use.option, use.folder = "cmd", "files"
-	if args.Has("_raw_params") {
-		use.option = "_raw_params"
-	}
-	if words, _ := shellwords.Split(args.Text(use.option)); len(words) > 0 {
-		use.source = words[0]
-	}
-	return use
 }
 
 var (
@@ -55,39 +42,32 @@ var (
 	placeFlags  = regexp.MustCompile(`^(-[CdP]|--directory[a-z-]*)$`)
 )
 
-// commandUse guesses from a command line which files it reads and writes.
-func commandUse(args *value.Dict) Use {
-	var commands [][]string
-	if argv := args.List("argv"); argv != nil {
-		commands = append(commands, nil)
-		for _, word := range argv.Items() {
-			commands[0] = append(commands[0], value.Text(word))
-		}
-	}
+// guessFromCommand guesses from a command line which files it reads and writes.
+func (u *Use) guessFromCommand() {
+	commands := [][]string{u.Command.Argv}
 	// Quotes count for nothing, since what they hold may be a command line too.
-	line := strings.NewReplacer(`"`, "", "'", "", "\\\n", " ").Replace(cmp.Or(args.Text("_raw_params"), args.Text("cmd")))
+	line := strings.NewReplacer(`"`, "", "'", "", "\\\n", " ").Replace(u.Command.Line)
 	for _, command := range commandEnds.Split(redirections.ReplaceAllString(line, " $0 "), -1) {
 		commands = append(commands, strings.Fields(command))
 	}
-	reader := lineReader{Use: Use{command: true}, dir: args.Text("chdir")}
-	for _, created := range given(args, "creates") {
-		reader.outputs = append(reader.outputs, reader.locate(created))
+	reader := lineReader{Use: u, dir: u.Command.Dir}
+	for _, created := range fileuse.Paths(u.Command.Creates) {
+		reader.Outputs = append(reader.Outputs, reader.locate(created))
 	}
 	for _, words := range commands {
 		reader.read(words)
 	}
 	// A path with a space in it is one word only where quotes count.
-	words, _ := shellwords.Split(cmp.Or(args.Text("_raw_params"), args.Text("cmd")))
+	words, _ := shellwords.Split(u.Command.Line)
 	for _, word := range words {
 		if strings.Contains(word, " ") {
-			reader.reads = append(reader.reads, reader.locate(word))
+			reader.Reads = append(reader.Reads, reader.locate(word))
 		}
 	}
-	return reader.Use
 }
 
 type lineReader struct {
-	Use
+	*Use
 	dir string
 }
 
@@ -114,15 +94,15 @@ func (r *lineReader) read(words []string) {
 		switch {
 		case word == "", word[0] == '-', word[0] == '<', word[0] == '>':
 		case strings.Contains(word, "://"):
-			r.urls = append(r.urls, word)
+			r.URLs = append(r.URLs, word)
 		case before == ">>":
 			r.logs = append(r.logs, r.locate(word))
 		case outputFlags.MatchString(before), i > 0 && i == len(words)-1 && slices.Contains(copiers, path.Base(words[0])):
-			r.outputs = append(r.outputs, r.locate(word))
+			r.Outputs = append(r.Outputs, r.locate(word))
 		case placeFlags.MatchString(before):
-			r.outputs, r.reads = append(r.outputs, r.locate(word)), append(r.reads, r.locate(word))
+			r.Outputs, r.Reads = append(r.Outputs, r.locate(word)), append(r.Reads, r.locate(word))
 		case i > 0 || strings.Contains(word, "/"):
-			r.reads = append(r.reads, r.locate(strings.TrimPrefix(word, "@")))
+			r.Reads = append(r.Reads, r.locate(strings.TrimPrefix(word, "@")))
 		}
 		before = word
 	}

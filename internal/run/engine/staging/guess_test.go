@@ -22,12 +22,12 @@ func TestWhichPathsACommandNames(t *testing.T) {
 	} {
 		use := UseOf("ansible.builtin.shell", value.NewDict().Set("_raw_params", value.String(c.line)))
 		var words []string
-		for _, read := range use.reads {
+		for _, read := range use.Reads {
 			if !strings.Contains(read, " ") {
 				words = append(words, read)
 			}
 		}
-		if reads, outputs := strings.Join(words, " "), strings.Join(use.outputs, " "); reads != c.reads || outputs != c.outputs {
+		if reads, outputs := strings.Join(words, " "), strings.Join(use.Outputs, " "); reads != c.reads || outputs != c.outputs {
 			t.Errorf("%s: reads %q and writes %q, want %q and %q", c.line, reads, outputs, c.reads, c.outputs)
 		}
 	}

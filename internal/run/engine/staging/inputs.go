@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/fileuse"
 )
 
 // checkInputs makes sure that what the job reads is its host's own.
@@ -30,12 +31,12 @@ func (j *Run) checkInputs() error {
 		return err
 	}
 	machine := j.Machine
-	if j.readsOnHost {
+	if j.ReadsOnHost {
 		machine = j.host().Name
 	}
-	for _, name := range j.reads {
+	for _, name := range j.Reads {
 		var matches []string
-		if j.command && machine == "" && strings.ContainsAny(name, "*?") {
+		if j.Command != nil && machine == "" && strings.ContainsAny(name, "*?") {
 			matches, _ = filepath.Glob(j.locate("", name))
 		}
 		for _, path := range append(matches, name) {
@@ -44,7 +45,7 @@ func (j *Run) checkInputs() error {
 			}
 		}
 	}
-	if j.command && j.Delegated && j.Machine == "" {
+	if j.Command != nil && j.Delegated && j.Machine == "" {
 		j.needAll()
 	}
 	return j.checkURLs()
@@ -52,17 +53,17 @@ func (j *Run) checkInputs() error {
 
 // checkSource gives the task a stand-in for the file or folder that it sends, if the host's own is not the one that is there.
 func (j *Run) checkSource() error {
-	if j.source == "" {
+	if j.Source.Path == "" {
 		return nil
 	}
 	// A delegate sends its own files with rsync.
 	if j.Kind == Send && j.Delegated && j.Machine != "" {
-		return j.checkRead(j.Machine, j.source)
+		return j.checkRead(j.Machine, j.Source.Path)
 	}
-	found, err := j.Find(j.folder, j.source)
+	found, err := j.Find(j.Source.Folder, j.Source.Path)
 	// rsync expands a pattern itself, and the task reports a source that is missing.
 	if err != nil {
-		matches, _ := filepath.Glob(j.locate("", j.source))
+		matches, _ := filepath.Glob(j.locate("", j.Source.Path))
 		for _, match := range matches {
 			for _, f := range j.ledger.find("", fileops.Realpath(match), true) {
 				if err := j.takeInPlace(f); err != nil {
@@ -91,10 +92,10 @@ func (j *Run) checkSource() error {
 		}
 		j.real = strings.TrimRight(found, "/")
 		name := j.standIn
-		if strings.HasSuffix(j.source, "/") || strings.HasSuffix(j.source, "/.") {
+		if strings.HasSuffix(j.Source.Path, "/") || strings.HasSuffix(j.Source.Path, "/.") {
 			name += "/"
 		}
-		j.Args.Set(j.option, value.String(strings.Replace(j.Args.Text(j.option), j.source, name, 1)))
+		j.Args.Set(j.Source.Option, value.String(strings.Replace(j.Args.Text(j.Source.Option), j.Source.Path, name, 1)))
 	}
 	return nil
 }
@@ -200,7 +201,7 @@ func (j *Run) checkRead(machine, name string) error {
 		known := j.Kind != Opaque || j.Asked
 		switch {
 		case v.task.Pos == j.Task.Pos, !ok && j.Kind == Look:
-		case !ok && f.machine != "" && !v.made && j.Kind == Opaque && !j.readsOnHost:
+		case !ok && f.machine != "" && !v.made && j.Kind == Opaque && !j.ReadsOnHost:
 			// That the file was made at all is a guess, which is too little to stop a command for.
 			j.excluded[j.host().Name] = true
 		case !ok && f.path != place && j.ledger.hasOwn(j.host(), v.write):
@@ -239,7 +240,7 @@ func (j *Run) needAll() {
 
 // checkURLs stops a download that goes by the name of a file which is not the host's own, since a web server may offer that.
 func (j *Run) checkURLs() error {
-	for _, address := range j.urls {
+	for _, address := range j.URLs {
 		address, _, _ = strings.Cut(address, "?")
 		for _, f := range j.ledger.named(path.Base(address)) {
 			v, ok := f.versionFor(j.host())
@@ -308,8 +309,9 @@ func (l *Ledger) Source(h Host, dir, name string) (string, error) {
 
 // CheckLine returns an error if a command line of the controller names a file that is not the host's own.
 func (l *Ledger) CheckLine(h Host, dir, line string) error {
-	j := l.newRun(Job{Action: "ansible.builtin.shell", Args: value.NewDict().Set("cmd", value.String(line)), Hosts: []Host{h}, Dir: dir})
-	return j.checkInputs()
+	use := Use{Use: fileuse.Use{Command: &fileuse.Command{Line: line}}}
+	use.guessFromCommand()
+	return l.newRunWith(Job{Args: value.NewDict(), Hosts: []Host{h}, Dir: dir}, use).checkInputs()
 }
 
 // Versions describes the host's own variants of the files that a task reads, if those have variants.
@@ -317,9 +319,9 @@ func (l *Ledger) Versions(h Host, use Use, dir string, find func(folder, name st
 	if l.IsEmpty() {
 		return "", false
 	}
-	places := slices.Concat(use.reads, use.lists)
-	if use.source != "" {
-		if found, err := find(use.folder, use.source); err == nil {
+	places := slices.Concat(use.Reads, use.Lists)
+	if use.Source.Path != "" {
+		if found, err := find(use.Source.Folder, use.Source.Path); err == nil {
 			places = append(places, found)
 		}
 	}
@@ -331,10 +333,10 @@ func (l *Ledger) Versions(h Host, use Use, dir string, find func(folder, name st
 			files = append(files, l.find("", place, true)...)
 		}
 		for _, f := range files {
-			if use.lists != nil && l.isOthers(h, f.path) {
+			if use.Lists != nil && l.isOthers(h, f.path) {
 				text, known = text+f.path, true
 			}
-			if use.lists != nil || f.machine == "" && !f.collides() || !f.resident.divides() || f.resident.opaque {
+			if use.Lists != nil || f.machine == "" && !f.collides() || !f.resident.divides() || f.resident.opaque {
 				continue
 			}
 			if v, ok := f.versionFor(h); ok && (f.machine == "" || v.hosts[h.Name]) {

@@ -86,7 +86,11 @@ type Run struct {
 }
 
 func (l *Ledger) newRun(job Job) *Run {
-	j := &Run{Job: job, Use: UseOf(job.Action, job.Args), ledger: l, excluded: map[string]bool{}, needs: map[*file]*version{}}
+	return l.newRunWith(job, UseOf(job.Action, job.Args))
+}
+
+func (l *Ledger) newRunWith(job Job, use Use) *Run {
+	j := &Run{Job: job, Use: use, ledger: l, excluded: map[string]bool{}, needs: map[*file]*version{}}
 	j.creates = job.Args.Text("creates")
 	text := value.Repr(job.Args) + job.Variant
 	if cpus := CPUsIn(text); job.NamesCPU && len(cpus) == 1 {
@@ -135,7 +139,7 @@ func (j *Run) End(result *value.Dict) (*value.Dict, error) {
 	if j.tracked {
 		err = cmp.Or(err, j.record(result))
 	}
-	if j.Action == "ansible.builtin.find" && j.Machine == "" && result.Has("files") {
+	if j.Lists != nil && j.Machine == "" && result.Has("files") {
 		j.dropOthers(result)
 	}
 	if j.listsFiles {
@@ -155,8 +159,8 @@ func (j *Run) keepEdits() error {
 	l := j.ledger
 	for f, v := range j.needs {
 		now, err := os.Lstat(f.path)
-		named := slices.ContainsFunc(j.outputs, func(name string) bool { return j.locate("", name) == f.path })
-		if !j.command || j.Asked || named || err != nil || f.isAs(now) || l.known("", f.path) != f {
+		named := slices.ContainsFunc(j.Outputs, func(name string) bool { return j.locate("", name) == f.path })
+		if j.Command == nil || j.Asked || named || err != nil || f.isAs(now) || l.known("", f.path) != f {
 			continue
 		}
 		edited := &version{write: v.write}
@@ -204,7 +208,7 @@ func (j *Run) excludes(h Host) bool {
 }
 
 func (j *Run) destMachine() string {
-	if j.destOnController {
+	if j.DestOnController {
 		return ""
 	}
 	return j.Machine

@@ -14,14 +14,14 @@ import (
 // mayMakeVariant reports whether the job may leave files that are not for every host.
 func (j *Run) mayMakeVariant() bool {
 	if !j.Once {
-		return j.Delegated && j.derived && (j.Kind.writes() || j.Kind == Opaque)
+		return j.Delegated && j.derived && (j.writes() || j.Kind == Opaque)
 	}
 	switch {
 	case j.Kind == Download, j.Kind == Unpack:
 		return true
 	case j.Kind == Checkout:
 		return !j.Repeats && j.isParticular()
-	case j.Kind == Opaque, j.destOnController:
+	case j.Kind == Opaque, j.DestOnController:
 		return j.isParticular() || j.destMachine() == "" && j.foreigners() != nil
 	}
 	return j.Kind == Write && (j.isParticular() || j.Riders != nil)
@@ -69,7 +69,7 @@ func (j *Run) ready() error {
 	if j.contested = j.isContested(there); j.contested && j.Kind != Opaque {
 		replaces := j.Kind == Unpack || isSet(j.Args, "force", j.Kind != Download)
 		j.borrows = j.Once && j.Shared[j.Dest] == 0 && (j.Extra || !replaces || j.Args.Has("creates"))
-		if _, err := j.Find(j.folder, j.source); j.source == "" || err == nil {
+		if _, err := j.Find(j.Source.Folder, j.Source.Path); j.Source.Path == "" || err == nil {
 			j.overwrite()
 		}
 	}
@@ -115,7 +115,7 @@ func (j *Run) atDestination() (files []*file) {
 func (j *Run) destinations() (places []string) {
 	names := []string{j.Dest}
 	if j.Kind == Opaque {
-		names = slices.Concat(j.outputs, j.reads)
+		names = slices.Concat(j.Outputs, j.Reads)
 	}
 	for _, name := range names {
 		if place := j.locate(j.destMachine(), name); j.Kind != Opaque || !isBroad(place, j.Dir) {
@@ -154,10 +154,10 @@ func (j *Run) record(result *value.Dict) error {
 		j.doubt()
 		return nil
 	}
-	if j.destOnController && cpuOfProgram(made[0]) == j.host().CPU {
+	if j.DestOnController && cpuOfProgram(made[0]) == j.host().CPU {
 		j.excludeForeigners()
 	}
-	if j.destOnController && !j.Divided && isKey(made[0]) {
+	if j.DestOnController && !j.Divided && isKey(made[0]) {
 		return nil
 	}
 	w := l.enter(j, machine, j.locate(machine, j.Dest), j.variant)
@@ -216,10 +216,10 @@ func (j *Run) made(result *value.Dict) (places []string) {
 
 // copied lists the files that copying a folder has left under dest.
 func (j *Run) copied(dest string) (places []string) {
-	source := cmp.Or(j.standIn, j.source)
-	if len(j.reads) > 0 {
-		source = j.reads[0]
-	} else if found, err := j.Find(j.folder, source); err == nil {
+	source := cmp.Or(j.standIn, j.Source.Path)
+	if len(j.Reads) > 0 {
+		source = j.Reads[0]
+	} else if found, err := j.Find(j.Source.Folder, source); err == nil {
 		source = found
 	}
 	root := j.locate("", source)
@@ -265,13 +265,13 @@ func (l *Ledger) Skipped(job Job, checked []string) (runAnyway bool) {
 	switch {
 	case j.Check:
 	case j.Kind == Opaque && j.cpu != "" && j.cpu == j.host().CPU:
-		j.span, j.outputs = &span{}, append(j.outputs, checked...)
+		j.span, j.Outputs = &span{}, append(j.Outputs, checked...)
 		_ = j.recordSpan() // it claims nothing, so it cannot fail
-	case j.Kind.writes():
+	case j.writes():
 		if j.contested = j.isContested(j.atDestination()); !j.contested {
 			return false
 		}
-		inputs := slices.Concat(j.reads, []string{j.source})
+		inputs := slices.Concat(j.Reads, []string{j.Source.Path})
 		runAnyway = j.Kind != Write && j.destMachine() == "" && slices.ContainsFunc(checked, func(path string) bool {
 			place := j.locate("", path)
 			return within(j.locate("", j.Dest), place) || slices.ContainsFunc(inputs, func(name string) bool { return j.locate("", name) == place })

@@ -30,7 +30,7 @@ func (j *Run) closeSpan() {
 func (j *Run) recordSpan() error {
 	s, variant := j.span, j.variant
 	if j.Kind == Checkout {
-		s, j.outputs = &span{}, []string{j.Dest}
+		s, j.Outputs = &span{}, []string{j.Dest}
 	}
 	switch {
 	case !j.isParticular():
@@ -38,13 +38,13 @@ func (j *Run) recordSpan() error {
 		j.excludeForeigners()
 	case j.Machine != "":
 		// Without times to go by, every path counts.
-		j.outputs = append(j.outputs, j.reads...)
+		j.Outputs = append(j.Outputs, j.Reads...)
 	}
 	// Batches of one architecture may share what the first of them built.
 	if j.Kind == Opaque && j.Once && !j.Asked && j.host().CPU != "" {
 		variant = j.host().CPU
 	}
-	for _, name := range j.outputs {
+	for _, name := range j.Outputs {
 		if place := j.locate(j.Machine, name); !isBroad(place, j.Dir) {
 			s.outputs = append(s.outputs, place)
 		}
