@@ -5,7 +5,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,18 +63,20 @@ type Model struct {
 
 // The errors that have an exit code of their own.
 var (
-	ErrStepFailed  = errors.New("step failed")
-	ErrTooFewHosts = errors.New("too few hosts")
+	ErrStepFailed  error = statusError{"step failed", 2}
+	ErrTooFewHosts error = statusError{"too few hosts", 3}
 	// ErrUnknownHosts is a failure to learn about the hosts, as opposed to something wrong with a request.
-	ErrUnknownHosts = errors.New("the model's hosts are not available")
+	ErrUnknownHosts error = statusError{"the model's hosts are not available", 4}
 )
 
-// The exit codes of those errors.
-const (
-	ExitStepFailed   = 2
-	ExitTooFewHosts  = 3
-	ExitUnknownHosts = 4
-)
+// statusError is a session.StatusError.
+type statusError struct {
+	text   string
+	status int
+}
+
+func (e statusError) Error() string   { return e.text }
+func (e statusError) ExitStatus() int { return e.status }
 
 // Unit is a host's part in an application.
 type Unit struct {

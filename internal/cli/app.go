@@ -8,18 +8,20 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	apps "muster/internal/app"
 	"muster/internal/app/catalog"
+	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
 	"muster/internal/artifact"
-	"muster/internal/artifact/registry"
 	"muster/internal/base/diag"
+	"muster/internal/project/config"
 	"muster/internal/project/datafile"
 	"muster/internal/record/report"
+	"muster/internal/session"
 )
 
 func (a *app) applicationCommand() *cobra.Command {
@@ -44,7 +46,11 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Start an application",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := spec.Init(args[0], cmp.Or(name, filepath.Base(absolute(args[0])))); err != nil {
+			dir, err := filepath.Abs(config.ExpandPath(args[0]))
+			if err != nil {
+				return err
+			}
+			if err := spec.Init(args[0], cmp.Or(name, filepath.Base(dir))); err != nil {
 				return err
 			}
 			return a.printText("Wrote %s and the four steps in %s.\n", filepath.Join(args[0], spec.ManifestFile), filepath.Join(args[0], spec.RoleDir))
@@ -56,7 +62,7 @@ func (a *app) initCommand() *cobra.Command {
 
 // printText is print for text that holds words from a catalog or a host.
 func (a *app) printText(format string, args ...any) error {
-	return a.print(report.Inert(fmt.Sprintf(format, args...)))
+	return a.Print(report.Inert(fmt.Sprintf(format, args...)))
 }
 
 func (a *app) printJSON(data any) error {
@@ -67,38 +73,19 @@ func (a *app) printJSON(data any) error {
 	return a.printText("%s\n", text)
 }
 
-// columns lines up rows whose cells are parted by tabs.
-func columns(rows []string) string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.Join(rows, "\n"))
-	w.Flush()
-	return text.String()
-}
-
-func (w *workspace) openCatalog(fetcher *artifact.Fetcher, location string) (*catalog.Catalog, error) {
-	cache, err := fetcher.Store()
-	if err != nil {
-		return nil, err
-	}
-	return catalog.New(cmp.Or(location, w.config.Catalog), cache, fetcher.Registry(artifact.Use{}, registry.Access{}))
-}
-
 // catalogCommand completes a command that works on a catalog and on no host.
 func (a *app) catalogCommand(command *cobra.Command, run func(context.Context, *catalog.Catalog, []string) error) *cobra.Command {
 	location := command.Flags().String("catalog", "", "the catalog: a registry's `repository`, or a folder's path (default: the setting catalog)")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		w, err := a.newWorkspace(&workspaceFlags{})
-		if err != nil {
-			return err
-		}
-		fetcher := artifact.New(artifact.OptionsFrom(w.config.Muster))
-		defer fetcher.Close()
-		c, err := w.openCatalog(fetcher, *location)
-		if err != nil {
-			return err
-		}
-		return run(command.Context(), c, args)
+		return a.withSession(command.Context(), new(sessionFlags), func(s *session.Session) error {
+			fetcher := artifact.New(artifact.OptionsFrom(s.Config.Muster))
+			defer fetcher.Close()
+			c, err := fleet.OpenCatalog(s.Config, fetcher, *location)
+			if err != nil {
+				return err
+			}
+			return run(command.Context(), c, args)
+		})
 	}
 	return command
 }
@@ -107,7 +94,7 @@ func parseChannels(texts []string) (channels []spec.Channel, err error) {
 	for _, text := range texts {
 		// An unset shell variable must not release to stable.
 		if text == "" {
-			return nil, optionsError("a channel's name is empty")
+			return nil, session.BadOptions("a channel's name is empty")
 		}
 		channel, err := spec.ParseChannel(text)
 		if err != nil {
@@ -156,7 +143,7 @@ func (a *app) openApplication(dir string) (*spec.Folder, error) {
 	}
 	for _, base := range folder.Bases {
 		if !spec.SupportedBase(base) {
-			a.bus.Warn(diag.Warning{Msg: "This muster cannot deploy to the base " + base + ".", Help: "It supports " + spec.SupportedBases() + "."})
+			a.Bus.Warn(diag.Warning{Msg: "This muster cannot deploy to the base " + base + ".", Help: "It supports " + spec.SupportedBases() + "."})
 		}
 	}
 	return folder, nil
@@ -171,7 +158,7 @@ func (a *app) releaseCommand() *cobra.Command {
 	}, func(ctx context.Context, c *catalog.Catalog, args []string) error {
 		number, err := strconv.Atoi(args[1])
 		if err != nil {
-			return optionsError("the revision %q is not a number", args[1])
+			return session.BadOptions("the revision %q is not a number", args[1])
 		}
 		channels, err := parseChannels(args[2:])
 		if err != nil {
@@ -229,7 +216,7 @@ func channelMap(entry *catalog.Application) string {
 		}
 		rows = append(rows, channel.String()+"\t"+holds)
 	}
-	return columns(rows)
+	return apps.Columns(rows)
 }
 
 func (a *app) infoCommand() *cobra.Command {
@@ -260,7 +247,7 @@ func (a *app) infoCommand() *cobra.Command {
 		for _, entry := range index.Applications {
 			rows = append(rows, fmt.Sprintf("%s\t%d\t%s", entry.Name, len(entry.Revisions), entry.ID))
 		}
-		return a.printText("%s", columns(rows))
+		return a.printText("%s", apps.Columns(rows))
 	})
 }
 
@@ -278,7 +265,7 @@ func (a *app) printApplication(ctx context.Context, c *catalog.Catalog, entry *c
 		revisions = append(revisions, fmt.Sprintf("%d\t%s\t%s\t%s\t%.19s",
 			r.Number, r.Published.Format(time.RFC3339), strings.Join(r.Bases, ","), strings.Join(r.Architectures, ","), r.Digest))
 	}
-	sections := []string{strings.TrimSpace(fmt.Sprintf("%s (ID %s)\n%s", entry.Name, entry.ID, content.Summary)) + "\n", channelMap(entry), columns(revisions)}
+	sections := []string{strings.TrimSpace(fmt.Sprintf("%s (ID %s)\n%s", entry.Name, entry.ID, content.Summary)) + "\n", channelMap(entry), apps.Columns(revisions)}
 	if len(content.Options) > 0 {
 		sections = append(sections, optionTable(content.Options, "DEFAULT", defaultOf))
 	}
@@ -298,5 +285,5 @@ func optionTable(options spec.Options, heading string, show func(string, spec.Op
 		o := options[name]
 		rows = append(rows, strings.Join([]string{name, o.Type, show(name, o), strings.Join(strings.Fields(o.Description), " ")}, "\t"))
 	}
-	return columns(rows)
+	return apps.Columns(rows)
 }

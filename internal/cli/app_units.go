@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 
 	apps "muster/internal/app"
 	"muster/internal/app/spec"
+	"muster/internal/session"
 )
 
 // changeCommand completes a command that changes an application. complete fills in the request from the arguments.
@@ -99,7 +99,7 @@ func (a *app) scaleCommand() *cobra.Command {
 	}, f, func(args []string) (err error) {
 		f.request.Name = args[0]
 		if f.request.Units, err = strconv.Atoi(args[1]); err != nil || f.request.Units < 1 {
-			return optionsError("the number of units is %q, and must be 1 or more; 'muster app remove' takes the last one away", args[1])
+			return session.BadOptions("the number of units is %q, and must be 1 or more; 'muster app remove' takes the last one away", args[1])
 		}
 		return nil
 	})
@@ -126,7 +126,7 @@ func (a *app) removeCommand() *cobra.Command {
 func (a *app) requestCommand() *cobra.Command {
 	f := new(changeFlags)
 	return a.changeCommand(&cobra.Command{Use: "request", Hidden: true, Args: cobra.NoArgs}, f, func([]string) error {
-		decoder := json.NewDecoder(a.stdin)
+		decoder := json.NewDecoder(a.Stdin)
 		decoder.DisallowUnknownFields()
 		return decoder.Decode(&f.request)
 	})
@@ -158,58 +158,9 @@ func (a *app) showStatus(ctx context.Context, m *apps.Manager, name string, asJS
 	case len(found.Applications) == 0 && name != "":
 		return apps.NotDeployed(name)
 	case len(found.Applications) == 0:
-		return a.print("No application is deployed.\n")
+		return a.Print("No application is deployed.\n")
 	}
-	return errors.Join(err, a.printText("%s", statusText(found)))
-}
-
-func statusText(found apps.Report) (text string) {
-	for i, s := range found.Applications {
-		if i > 0 {
-			text += "\n"
-		}
-		rows := []string{"  HOST\tARCH\tREVISION\tSTATE"}
-		for _, u := range s.Units {
-			revision := "none"
-			if u.Origin != nil {
-				revision = strconv.Itoa(u.Origin.Revision)
-			}
-			rows = append(rows, fmt.Sprintf("  %s\t%s\t%s\t%s", u.Host, u.Arch, revision, u.Describe()))
-		}
-		text += headline(s.Name, s.Origin, s.Constraints) + columns(rows)
-	}
-	return text
-}
-
-func headline(name string, o apps.Origin, constraints string) string {
-	if constraints != "" {
-		constraints = ", constraints " + constraints
-	}
-	return fmt.Sprintf("%s: %s, channel %s, base %s%s\n", name, o, o.Channel, o.Base, constraints)
-}
-
-func planText(plan *apps.Plan) string {
-	if plan.Goal.Origin == (apps.Origin{}) {
-		return apps.NotDeployed(plan.Name).Error()
-	}
-	var rows []string
-	for _, c := range plan.Config {
-		rows = append(rows, fmt.Sprintf("  config\t%s\t%s", c.Option, c.Describe()))
-	}
-	for _, c := range plan.Changes {
-		rows = append(rows, fmt.Sprintf("  %s\t%s\t%s", c.Step, c.Host, c.Describe()))
-	}
-	for _, reason := range plan.PassedOver {
-		rows = append(rows, "  passed over: "+reason)
-	}
-	switch {
-	case len(plan.Changes) > 0:
-	case plan.ChangesRecords():
-		rows = append(rows, "  only the units' records change")
-	default:
-		rows = append(rows, "  nothing to do")
-	}
-	return headline(plan.Name, plan.Goal.Origin, plan.Goal.Constraints) + columns(rows)
+	return errors.Join(err, a.printText("%s", found.Text()))
 }
 
 func (a *app) showConfig(ctx context.Context, f *changeFlags) error {

@@ -14,6 +14,7 @@ import (
 	"muster/internal/artifact/store"
 	"muster/internal/base/credential"
 	"muster/internal/record/report"
+	"muster/internal/session"
 )
 
 const defaultBundle = "muster-bundle.tar"
@@ -35,19 +36,19 @@ func (a *app) bundleCreateCommand() *cobra.Command {
 		Short: "Write all that the lock file lists to an OCI layout archive (default " + defaultBundle + ")",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, words []string) error {
-			settings, err := a.loadSettings()
+			settings, err := a.settings()
 			if err != nil {
 				return err
 			}
 			lock, err := lockfile.Read(lockPath)
 			if err != nil {
-				return loadError(err)
+				return session.Unparsable(err)
 			}
 			entries, err := bundle.Create(command.Context(), artifact.OptionsFrom(settings.Muster), lock, bundlePath(words))
 			if err != nil {
 				return err
 			}
-			return a.print(fmt.Sprintf("Wrote %s to %s.\n", report.Count(len(entries), "artifact"), bundlePath(words)))
+			return a.Print(fmt.Sprintf("Wrote %s to %s.\n", report.Count(len(entries), "artifact"), bundlePath(words)))
 		},
 	}
 	registerLockFile(command, &lockPath)
@@ -63,19 +64,19 @@ func (a *app) bundleVerifyCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, words []string) error {
 			carried, err := bundle.Open(bundlePath(words))
 			if err != nil {
-				return loadError(err)
+				return session.Unparsable(err)
 			}
 			defer carried.Close()
 			if lockPath != "" {
 				lock, err := lockfile.Read(lockPath)
 				if err != nil {
-					return loadError(err)
+					return session.Unparsable(err)
 				}
 				if err := carried.Covers(lock); err != nil {
 					return err
 				}
 			}
-			return a.print(report.Inert(listBundle(carried)))
+			return a.Print(report.Inert(listBundle(carried)))
 		},
 	}
 	command.Flags().StringVar(&lockPath, "lock-file", "", "also check that the bundle holds all that the lock file at this `path` lists")
@@ -111,17 +112,17 @@ func (a *app) bundlePushCommand() *cobra.Command {
 }
 
 func (a *app) pushBundle(ctx context.Context, under, path string, insecure bool) error {
-	settings, err := a.loadSettings()
+	settings, err := a.settings()
 	if err != nil {
 		return err
 	}
 	carried, err := bundle.Open(path)
 	if err != nil {
-		return loadError(err)
+		return session.Unparsable(err)
 	}
 	defer carried.Close()
 	client := &registry.Client{Settings: registry.SettingsFrom(settings.Muster), Access: registry.Access{Insecure: insecure}}
 	return carried.Push(ctx, client, under, func(p bundle.Pushed) error {
-		return a.print(report.Inert(credential.MaskURL(p.From)+" -> "+p.To.String()) + "\n")
+		return a.Print(report.Inert(credential.MaskURL(p.From)+" -> "+p.To.String()) + "\n")
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"muster/internal/artifact/store"
 	"muster/internal/base/diag"
 	"muster/internal/record/report"
+	"muster/internal/session"
 )
 
 func (a *app) cacheCommand() *cobra.Command {
@@ -28,7 +29,7 @@ func (a *app) cacheCommand() *cobra.Command {
 }
 
 func (a *app) withStore(use func(*store.Store, []store.Entry) error) error {
-	settings, err := a.loadSettings()
+	settings, err := a.settings()
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (a *app) cacheListCommand() *cobra.Command {
 	format := command.Flags().String("format", "text", "`format` of the output: text or json")
 	completeWith(command, "format", "text", "json")
 	command.RunE = func(*cobra.Command, []string) error {
-		if err := checkChoice("format", *format, "text", "json"); err != nil {
+		if err := session.CheckChoice("format", *format, "text", "json"); err != nil {
 			return err
 		}
 		return a.withStore(func(s *store.Store, entries []store.Entry) error {
@@ -65,11 +66,11 @@ func (a *app) cacheListCommand() *cobra.Command {
 				rows[i] = cacheRow{e.Ref, e.Digest, e.Size, s.LastUsed(e)}
 			}
 			if *format == "json" {
-				out := json.NewEncoder(a.stdout)
+				out := json.NewEncoder(a.Stdout)
 				out.SetIndent("", "  ")
 				return out.Encode(rows)
 			}
-			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+			table := tabwriter.NewWriter(a.Stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "KIND\tDIGEST\tSIZE\tLAST USED\tREFERENCE")
 			for _, row := range rows {
 				fmt.Fprintf(table, "%s\t%.19s\t%s\t%s\t%s\n", row.Kind, row.Digest, report.Bytes(row.Size), row.LastUsed.Format("2006-01-02 15:04"), row.Ref)
@@ -97,7 +98,7 @@ func (a *app) cacheVerifyCommand() *cobra.Command {
 				if damage != nil {
 					return &diag.Error{Err: errors.Join(damage...), Help: "The next run fetches these again, and `muster cache prune` drops them from the list."}
 				}
-				return a.print(fmt.Sprintf("Verified: %d\n", len(entries)))
+				return a.Print(fmt.Sprintf("Verified: %d\n", len(entries)))
 			})
 		},
 	}
@@ -118,7 +119,7 @@ func (a *app) cachePruneCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			return a.print(fmt.Sprintf("Removed: %d (%s)\n", len(pruned.Entries), report.Bytes(pruned.Bytes)))
+			return a.Print(fmt.Sprintf("Removed: %d (%s)\n", len(pruned.Entries), report.Bytes(pruned.Bytes)))
 		})
 	}
 	return command

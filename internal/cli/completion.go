@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"muster/internal/session"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -21,16 +21,16 @@ func (a *app) completionCommand() *cobra.Command {
 		ValidArgs: []string{"bash", "zsh", "fish"},
 		Args:      needs("SHELL", cobra.ExactArgs(1)),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := checkChoice("link", program, links...); err != nil {
+			if err := session.CheckChoice("link", program, links...); err != nil {
 				return err
 			}
 			switch root := a.rootCommand(cmp.Or(program, "muster")); args[0] {
 			case "bash":
-				return root.GenBashCompletionV2(a.stdout, true)
+				return root.GenBashCompletionV2(a.Stdout, true)
 			case "zsh":
-				return root.GenZshCompletion(a.stdout)
+				return root.GenZshCompletion(a.Stdout)
 			case "fish":
-				return root.GenFishCompletion(a.stdout, true)
+				return root.GenFishCompletion(a.Stdout, true)
 			}
 			return usageError(command, errors.New("the shell must be bash, zsh or fish"))
 		},
@@ -50,9 +50,3 @@ func completeWith(command *cobra.Command, flag string, choices ...string) {
 }
 
 // checkChoice accepts an empty value too.
-func checkChoice(flag, given string, choices ...string) error {
-	if given == "" || slices.Contains(choices, given) {
-		return nil
-	}
-	return &exitError{exitUsage, fmt.Errorf("--%s is %q; choose one of %s", flag, given, strings.Join(choices, ", "))}
-}

@@ -8,11 +8,11 @@ import (
 
 	"muster/internal/inspect/doctor"
 	"muster/internal/record/report"
-	"muster/internal/run/engine"
+	"muster/internal/session"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var f runFlags
+	var f sessionFlags
 	var format string
 	command := &cobra.Command{
 		Use:     "doctor PLAYBOOK...",
@@ -29,31 +29,29 @@ func (a *app) doctorCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) runDoctor(ctx context.Context, f *runFlags, format string, names []string) error {
-	if err := checkChoice("format", format, "text", "json"); err != nil {
+func (a *app) runDoctor(ctx context.Context, f *sessionFlags, format string, names []string) error {
+	if err := session.CheckChoice("format", format, "text", "json"); err != nil {
 		return err
 	}
-	w, err := a.openWorkspace(f)
-	if err != nil {
-		return err
-	}
-	return w.withPlaybooks(ctx, f, names, func(e *engine.Engine) error {
-		found := doctor.Examine(ctx, e, w.plugins, names)
-		if err := a.printAnswer(found, format); err != nil || found.CanRun {
-			return err
-		}
-		return &exitError{code: exitFailure}
+	return a.withSession(ctx, f, func(s *session.Session) error {
+		return s.Inspect(ctx, names, func(run *session.Run) error {
+			found := doctor.Examine(ctx, run, names)
+			if err := a.printAnswer(found, format); err != nil || found.CanRun {
+				return err
+			}
+			return failedAsShown("the playbooks cannot run")
+		})
 	})
 }
 
 // printAnswer prints a struct as JSON, or else its text.
 func (a *app) printAnswer(found answer, format string) error {
 	if format != "json" {
-		return a.print(report.Inert(found.Text()))
+		return a.Print(report.Inert(found.Text()))
 	}
 	data, err := json.MarshalIndent(found, "", "  ")
 	if err != nil {
 		return err
 	}
-	return a.print(string(data) + "\n")
+	return a.Print(string(data) + "\n")
 }

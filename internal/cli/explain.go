@@ -7,11 +7,11 @@ import (
 
 	"muster/internal/inspect/explain"
 	"muster/internal/record/report"
-	"muster/internal/run/engine"
+	"muster/internal/session"
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	var f runFlags
+	var f sessionFlags
 	var question explain.Question
 	command := &cobra.Command{
 		Use:     "explain VARIABLE --host HOST PLAYBOOK",
@@ -30,20 +30,18 @@ func (a *app) explainCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) runExplain(ctx context.Context, f *runFlags, question explain.Question, name string) error {
-	w, err := a.openWorkspace(f)
-	if err != nil {
-		return err
-	}
-	return w.withPlaybooks(ctx, f, []string{name}, func(e *engine.Engine) error {
-		book, err := e.Loader.Load(name)
-		if err != nil {
-			return playbookError(err)
-		}
-		text, err := explain.Explain(ctx, e, book, question)
-		if err != nil {
-			return err
-		}
-		return a.print(report.Inert(text))
+func (a *app) runExplain(ctx context.Context, f *sessionFlags, question explain.Question, name string) error {
+	return a.withSession(ctx, f, func(s *session.Session) error {
+		return s.Inspect(ctx, []string{name}, func(run *session.Run) error {
+			book, err := run.Loader.Load(name)
+			if err != nil {
+				return session.PlaybookError(err)
+			}
+			text, err := explain.Explain(ctx, run, book, question)
+			if err != nil {
+				return err
+			}
+			return a.Print(report.Inert(text))
+		})
 	})
 }

@@ -12,10 +12,11 @@ import (
 	"muster/internal/project/inventory"
 	"muster/internal/project/inventory/listing"
 	"muster/internal/record/report"
+	"muster/internal/session"
 )
 
 type inventoryFlags struct {
-	workspaceFlags
+	sessionFlags
 	list, graph, yaml, toml, vars, export bool
 	host, output, playbookDir             string
 }
@@ -28,10 +29,12 @@ func (a *app) inventoryCommand() *cobra.Command {
 		Example: "  muster inventory -i hosts.ini --graph\n  muster inventory -i production --host web1 --yaml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.showInventory(command.Context(), &f, cmp.Or(strings.Join(args, ""), inventory.All))
+			return a.withSession(command.Context(), &f.sessionFlags, func(s *session.Session) error {
+				return a.showInventory(command.Context(), s, &f, cmp.Or(strings.Join(args, ""), inventory.All))
+			})
 		},
 	}
-	f.register(command)
+	f.registerInventory(command)
 	flags := command.Flags()
 	flags.BoolVar(&f.list, "list", false, "show everything, as an inventory script would")
 	flags.StringVar(&f.host, "host", "", "show the variables of one `host`")
@@ -40,37 +43,33 @@ func (a *app) inventoryCommand() *cobra.Command {
 	flags.BoolVar(&f.toml, "toml", false, "write TOML instead of JSON")
 	flags.BoolVar(&f.vars, "vars", false, "add variables to --graph")
 	flags.BoolVar(&f.export, "export", false, "keep group variables with their groups")
-	flags.BoolVar(&f.flushCache, "flush-cache", false, "forget the cached facts of every host")
+	flags.BoolVar(&f.FlushCache, "flush-cache", false, "forget the cached facts of every host")
 	flags.StringVar(&f.output, "output", "", "write to this `file`")
 	flags.StringVar(&f.playbookDir, "playbook-dir", "", "`folder` that stands in for a playbook's, with its group_vars and host_vars")
 	return command
 }
 
-func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string) error {
-	w, err := a.newWorkspace(&f.workspaceFlags)
+func (a *app) showInventory(ctx context.Context, s *session.Session, f *inventoryFlags, group string) error {
 	switch {
-	case err != nil:
-		return err
 	case !f.list && !f.graph && f.host == "":
-		return optionsError("No action selected, at least one of --host, --graph or --list needs to be specified.")
+		return session.BadOptions("No action selected, at least one of --host, --graph or --list needs to be specified.")
 	case f.list && f.graph || f.host != "" && (f.list || f.graph):
-		return optionsError("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
+		return session.BadOptions("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
 	}
-	w.introduceOutsideRun()
-	if err := w.load(ctx, f.playbookDir); err != nil {
+	s.IntroduceCommand()
+	p, err := s.Load(ctx, f.playbookDir)
+	if err != nil {
 		return err
 	}
-	if f.flushCache {
-		if err := w.flushFacts(); err != nil {
-			return err
-		}
+	if err := p.FlushFacts(); err != nil {
+		return err
 	}
-	text, err := w.describeInventory(f, group)
+	text, err := describeInventory(p, f, group)
 	if err != nil {
 		return err
 	}
 	if f.output == "" {
-		return a.print(report.Inert(text))
+		return a.Print(report.Inert(text))
 	}
 	if err := os.WriteFile(f.output, []byte(text), 0o666); err != nil {
 		return fmt.Errorf("Unable to write to destination file: %w", err)
@@ -78,12 +77,12 @@ func (a *app) showInventory(ctx context.Context, f *inventoryFlags, group string
 	return nil
 }
 
-func (w *workspace) describeInventory(f *inventoryFlags, groupName string) (text string, err error) {
+func describeInventory(p *session.Project, f *inventoryFlags, groupName string) (text string, err error) {
 	lister := listing.Lister{
-		Inventory: w.inventory, Profile: w.profile, ExtraVars: w.extraVars, Decrypt: w.keyring.DecryptValue,
-		PlaybookDir: w.playbookDir, Export: f.export || w.config.InventoryExport,
+		Inventory: p.Inventory, Profile: p.Profile, ExtraVars: p.ExtraVars, Decrypt: p.Keyring.DecryptValue,
+		PlaybookDir: p.PlaybookDir, Export: f.export || p.Config.InventoryExport,
 	}
-	if lister.Export && f.playbookDir == "" && w.config.PlaybookDir == "" {
+	if lister.Export && f.playbookDir == "" && p.Config.PlaybookDir == "" {
 		lister.PlaybookDir = ""
 	}
 	if f.yaml {
@@ -91,20 +90,20 @@ func (w *workspace) describeInventory(f *inventoryFlags, groupName string) (text
 	} else if f.toml {
 		lister.Format = listing.TOML
 	}
-	switch group := w.inventory.Group(groupName); {
+	switch group := p.Inventory.Group(groupName); {
 	case f.list:
 		return lister.List()
 	case f.graph && group == nil:
-		return "", optionsError("Pattern must be valid group name when using --graph")
+		return "", session.BadOptions("Pattern must be valid group name when using --graph")
 	case f.graph:
 		return lister.Graph(group, f.vars)
 	}
-	hosts, err := w.inventory.Match([]string{f.host})
+	hosts, err := p.Inventory.Match([]string{f.host})
 	if err != nil {
 		return "", err
 	}
 	if len(hosts) != 1 {
-		return "", optionsError("You must pass a single valid host to --host parameter")
+		return "", session.BadOptions("You must pass a single valid host to --host parameter")
 	}
 	return lister.Host(hosts[0])
 }

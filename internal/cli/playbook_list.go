@@ -10,48 +10,45 @@ import (
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 	"muster/internal/record/report"
-	"muster/internal/run/engine"
+	"muster/internal/session"
 )
 
 // listPlaybooks serves --syntax-check, --list-hosts, --list-tasks and --list-tags.
-func (w *workspace) listPlaybooks(ctx context.Context, e *engine.Engine, f *playbookFlags, names []string) error {
-	if f.listTags && len(e.Tags.Only)+len(e.Tags.Skip) == 0 {
-		e.Tags.Only = []string{"all", "never"}
-	}
+func (a *app) listPlaybooks(ctx context.Context, run *session.Run, f *playbookFlags, names []string) error {
 	var out strings.Builder
 	for _, name := range names {
-		book, err := e.Loader.Load(name)
+		book, err := run.Loader.Load(name)
 		if err != nil {
-			return playbookError(err)
+			return session.PlaybookError(err)
 		}
 		fmt.Fprintf(&out, "\nplaybook: %s\n", name)
 		for i, play := range book.Plays {
-			if err := listPlay(ctx, &out, e, f, i+1, play); err != nil {
-				return playbookError(err)
+			if err := listPlay(ctx, &out, run, f, i+1, play); err != nil {
+				return session.PlaybookError(err)
 			}
 		}
 	}
-	return w.print(report.Inert(out.String()))
+	return a.Print(report.Inert(out.String()))
 }
 
-func listPlay(ctx context.Context, out *strings.Builder, e *engine.Engine, f *playbookFlags, number int, definition *playbook.Play) error {
-	e.Vars.SetPlaybookDir(definition.Dir)
+func listPlay(ctx context.Context, out *strings.Builder, run *session.Run, f *playbookFlags, number int, definition *playbook.Play) error {
+	run.Vars.SetPlaybookDir(definition.Dir)
 	play := vars.NewPlay(definition)
 	play.Prompted = value.NewDict()
 	for _, prompt := range play.Prompts {
 		play.Prompted.Set(prompt.Text("name"), value.String(prompt.Text("default")))
 	}
-	settings, err := e.Settings(ctx, play)
+	settings, err := run.Engine.Settings(ctx, play)
 	if err != nil || f.syntaxCheck {
 		return err
 	}
-	tags, err := e.TagsOf(ctx, play, &playbook.Task{Context: play.Context})
+	tags, err := run.Engine.TagsOf(ctx, play, &playbook.Task{Context: play.Context})
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "\n  play #%d (%s): %s\tTAGS: [%s]\n", number, strings.Join(settings.Patterns, ","), settings.Name, strings.Join(tags, ","))
 	if f.listHosts {
-		hosts, err := e.Select(settings)
+		hosts, err := run.Engine.Select(settings)
 		if err != nil {
 			return err
 		}
@@ -66,12 +63,16 @@ func listPlay(ctx context.Context, out *strings.Builder, e *engine.Engine, f *pl
 	if !f.listTasks && !f.listTags {
 		return nil
 	}
+	wanted := run.Tags
+	if f.listTags && len(wanted.Only)+len(wanted.Skip) == 0 {
+		wanted.Only = []string{"all", "never"}
+	}
 	for task := range playbook.Tasks(withoutRecovery(play.Steps())) {
-		own, err := e.TagsOf(ctx, play, task)
+		own, err := run.Engine.TagsOf(ctx, play, task)
 		if err != nil {
 			return err
 		}
-		if !e.Tags.Selects(own) {
+		if !wanted.Selects(own) {
 			continue
 		}
 		if tags = append(tags, own...); f.listTasks {

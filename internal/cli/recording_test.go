@@ -124,7 +124,7 @@ func TestADamagedHistoryNeverFailsARun(t *testing.T) {
 }
 
 func TestAPlaybookThatDoesNotLoadIsRecorded(t *testing.T) {
-	if _, _, code := invoke(t, "", playHere(t, map[string]string{"site.yml": "- hosts: [\n"})); code != exitUnparsable {
+	if _, _, code := invoke(t, "", playHere(t, map[string]string{"site.yml": "- hosts: [\n"})); code != 4 {
 		t.Errorf("exit code %d", code)
 	}
 	succeeds(t, "muster runs show", "failed (exit code 4)", "[ERROR]")

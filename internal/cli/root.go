@@ -1,10 +1,8 @@
-// Package cli is muster's command line: one file for each command, over a shared workspace.
+// Package cli is muster's command line: one file for each command, which turns its flags into a session's options.
 package cli
 
 import (
-	"cmp"
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/base/compat"
-	"muster/internal/record/report"
-	"muster/internal/run/bridge"
-	"muster/internal/run/event"
+	"muster/internal/base/process"
+	"muster/internal/project/config"
+	"muster/internal/session"
+	"muster/internal/session/console"
 )
 
 func (a *app) commands() []*cobra.Command {
@@ -50,17 +48,11 @@ func (a *app) linkedCommands() map[string]func() *cobra.Command {
 
 // app is one invocation.
 type app struct {
+	*console.Console
 	// program is the name that muster was called by, without its folder.
 	program string
 	// args is the whole command line.
-	args           []string
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	bus            *event.Bus
-	display        display
-	// python is nil until a workspace is loaded.
-	python *bridge.Bridge
-	output *checkedOutput
+	args []string
 	// impatient is closed at the second signal.
 	impatient <-chan struct{}
 }
@@ -68,26 +60,38 @@ type app struct {
 // Main runs a command line, which starts with the program's name, and returns the exit code.
 func Main(args []string) int {
 	ctx, impatient := watchSignals()
-	return (&app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, impatient: impatient}).run(ctx)
+	streams := console.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, UseTerminal: true}
+	return (&app{Console: console.New(streams), args: args, impatient: impatient}).run(ctx)
 }
 
 func (a *app) run(ctx context.Context) int {
 	a.program = filepath.Base(a.args[0])
-	// A terminal has to stay a file, to be known as one.
-	if a.output = (&checkedOutput{Writer: a.stdout}); !isTerminal(a.stdout) {
-		a.stdout = a.output
+	return session.ExitStatus(session.Conclude(ctx, a.Console, a.execute(ctx, a.args[1:])))
+}
+
+// withSession calls use with the session that the flags describe.
+func (a *app) withSession(ctx context.Context, f *sessionFlags, use func(*session.Session) error) error {
+	options, err := f.options()
+	if err != nil {
+		return err
 	}
-	a.bus = event.NewBus(&a.display)
-	a.setConsole(report.NewConsole(report.Options{Stdout: a.stdout, Stderr: a.stderr, Style: report.Problems, Profile: compat.Current()}))
-	defer a.bus.Flush()
-	code := a.exit(ctx, a.execute(ctx, a.args[1:]))
-	// Callback plugins may write as they end.
-	a.closePython()
-	return cmp.Or(code, a.exit(ctx, nil))
+	options.Console, options.Command, options.Impatient = a.Console, a.args, a.impatient
+	if a.linkedCommands()[a.program] != nil {
+		options.CalledAs = a.program
+	}
+	_, err = session.With(ctx, options, use)
+	return err
+}
+
+// settings serves the commands that need no session.
+func (a *app) settings() (*config.Config, error) {
+	return session.Settings(process.Environment{}, a.Bus.Warn)
 }
 
 // Commands returns the tree of commands, for describing it and not for running it.
-func Commands() *cobra.Command { return new(app).rootCommand("muster") }
+func Commands() *cobra.Command {
+	return (&app{Console: console.New(console.Streams{})}).rootCommand("muster")
+}
 
 // rootCommand returns what muster is when it is called by the name program.
 func (a *app) rootCommand(program string) *cobra.Command {
@@ -105,9 +109,9 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	}
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().Bool("version", false, "show the version and where settings come from")
-	root.SetIn(a.stdin)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
 	return root
 }
 
@@ -120,7 +124,7 @@ func (a *app) execute(ctx context.Context, args []string) error {
 			return usageError(command, err)
 		}
 		if slices.Contains(named, "version") && command.Flag("version") == root.Flag("version") {
-			return a.printVersion()
+			return a.printVersion(ctx)
 		}
 	}
 	// Whatever fails before a command starts is a mistake in the command line.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"muster/internal/record/history"
 	"muster/internal/record/report"
 	"muster/internal/record/web"
+	"muster/internal/session"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -30,25 +30,12 @@ func (a *app) runsCommand() *cobra.Command {
 	return command
 }
 
-// loadSettings serves the commands that need no workspace.
-func (a *app) loadSettings() (*config.Config, error) {
-	cwd, err := os.Getwd()
-	if err != nil {
-		return nil, fmt.Errorf("cannot find the working directory: %w", err)
-	}
-	settings, err := config.Load(os.LookupEnv, cwd, a.bus.Warn)
-	if err != nil {
-		return nil, &exitError{exitBadOptions, err}
-	}
-	return settings, nil
-}
-
 func (a *app) withHistory(use func(*history.Store, *config.Config) error) error {
-	settings, err := a.loadSettings()
+	settings, err := a.settings()
 	if err != nil {
 		return err
 	}
-	store, err := history.Open(historyDir(settings))
+	store, err := history.Open(session.HistoryDir(settings))
 	if err != nil {
 		return err
 	}
@@ -64,7 +51,7 @@ func (a *app) asksHistory(command *cobra.Command, ask func(store *history.Store,
 	format := command.Flags().String("format", "text", "`format` of the output: text or json")
 	completeWith(command, "format", "text", "json")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if err := checkChoice("format", *format, "text", "json"); err != nil {
+		if err := session.CheckChoice("format", *format, "text", "json"); err != nil {
 			return err
 		}
 		return a.withHistory(func(store *history.Store, _ *config.Config) error {
@@ -91,7 +78,7 @@ func (a *app) runsListCommand() *cobra.Command {
 	flags.Var(&since, "since", "only runs younger than this, such as 90m, 12h or 7d")
 	flags.IntVarP(&filter.Limit, "limit", "n", 20, "show at most this `number` of runs; 0 shows all")
 	return a.asksHistory(command, func(store *history.Store, words []string) (answer, error) {
-		if err := checkChoice("status", filter.Status, history.RunStatuses()...); err != nil {
+		if err := session.CheckChoice("status", filter.Status, history.RunStatuses()...); err != nil {
 			return nil, err
 		}
 		if filter.Search = strings.Join(words, " "); since > 0 {
@@ -113,7 +100,7 @@ func (a *app) runsShowCommand() *cobra.Command {
 	flags.BoolVar(&filter.Details, "details", false, "list results with their diffs and data")
 	return a.asksHistory(command, func(store *history.Store, args []string) (answer, error) {
 		for _, status := range filter.Statuses {
-			if err := checkChoice("status", status, history.ResultStatuses()...); err != nil {
+			if err := session.CheckChoice("status", status, history.ResultStatuses()...); err != nil {
 				return nil, err
 			}
 		}
@@ -154,7 +141,7 @@ func (a *app) runsExportCommand() *cobra.Command {
 	completeWith(command, "format", "html", "junit")
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`, with mode 0600, instead of standard output")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if err := checkChoice("format", format, "html", "junit"); err != nil {
+		if err := session.CheckChoice("format", format, "html", "junit"); err != nil {
 			return err
 		}
 		return a.withHistory(func(store *history.Store, _ *config.Config) (err error) {
@@ -186,13 +173,13 @@ func writeExport(path string, data []byte) error {
 
 // printExport also makes private a file that the shell has opened as standard output.
 func (a *app) printExport(text string) error {
-	if file, ok := a.output.Writer.(*os.File); ok {
+	if file, ok := a.StdoutFile(); ok {
 		// One that has content is a log, which others may be meant to read.
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 			_ = file.Chmod(0o600) // it may be another user's
 		}
 	}
-	return a.print(text)
+	return a.Print(text)
 }
 
 type pruneFlags struct {
@@ -214,10 +201,10 @@ func (a *app) runsPruneCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, names []string) error {
 		limited := flags.Changed("keep") || flags.Changed("older-than")
 		if f.keep < 0 || limited && len(names) > 0 {
-			return &exitError{exitUsage, fmt.Errorf("give either runs to delete, or --older-than and a --keep of 0 or more")}
+			return session.UsageError{Err: fmt.Errorf("give either runs to delete, or --older-than and a --keep of 0 or more")}
 		}
 		return a.withHistory(func(store *history.Store, settings *config.Config) error {
-			keep := retention(settings)
+			keep := session.Retention(settings)
 			if limited {
 				keep = history.Retention{Runs: f.keep, Age: time.Duration(f.olderThan)}
 			}
@@ -241,7 +228,7 @@ func (a *app) prune(store *history.Store, names []string, keep history.Retention
 		return err
 	}
 	if dryRun {
-		return a.print(fmt.Sprintf("Would delete %s %v\n", report.Count(len(doomed), "run"), doomed))
+		return a.Print(fmt.Sprintf("Would delete %s %v\n", report.Count(len(doomed), "run"), doomed))
 	}
 	if err := store.Delete(doomed); err != nil {
 		return err
@@ -249,7 +236,7 @@ func (a *app) prune(store *history.Store, names []string, keep history.Retention
 	if err := store.Shrink(); err != nil {
 		return err
 	}
-	return a.print("Deleted " + report.Count(len(doomed), "run") + "\n")
+	return a.Print("Deleted " + report.Count(len(doomed), "run") + "\n")
 }
 
 // age is a flag's duration, which may be in days.

@@ -47,7 +47,7 @@ func (a *app) serve(ctx context.Context, store *history.Store, address string) e
 	if link.RawQuery == "" {
 		greeting += "Add ?token= and the value of MUSTER_SERVE_TOKEN to the link.\n"
 	}
-	if err := a.print(greeting); err != nil {
+	if err := a.Print(greeting); err != nil {
 		return err
 	}
 	server := &http.Server{Handler: web.Handler(store, token), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}

@@ -6,6 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"muster/internal/session"
 )
 
 // leavingLimit is how long muster may take, after a second signal, to say what it leaves behind and to close its history.
@@ -31,7 +33,15 @@ func watchSignals() (context.Context, <-chan struct{}) {
 		case <-signals:
 		case <-time.After(leavingLimit):
 		}
-		os.Exit(exitInterrupted)
+		os.Exit(session.ExitStatus(session.ErrInterrupted))
 	}()
 	return ctx, impatient
+}
+
+// outlastReader keeps muster alive, until stop is called, when the reader of its output goes away.
+// Losing that, as with `| head`, must not leave hosts half changed.
+func outlastReader() (stop func()) {
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	return func() { signal.Stop(brokenPipes) }
 }

@@ -14,12 +14,18 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/base/vault"
+	"muster/internal/session"
+	"muster/internal/session/console"
+	"muster/internal/session/passwords"
 )
 
 // vaultRun is one use of `muster vault`, with the flags of all its commands.
 type vaultRun struct {
-	*workspace
-	common    workspaceFlags
+	*app
+	session *session.Session
+	keyring *vault.Keyring
+
+	common    sessionFlags
 	output    string
 	encryptID string
 
@@ -29,7 +35,7 @@ type vaultRun struct {
 }
 
 func (a *app) vaultCommand() *cobra.Command {
-	v := &vaultRun{}
+	v := &vaultRun{app: a}
 	group := &cobra.Command{
 		Use:   "vault",
 		Short: "Encrypt and decrypt files and values",
@@ -38,16 +44,16 @@ func (a *app) vaultCommand() *cobra.Command {
 			return usageError(command, errors.New("a command is required, such as encrypt or view"))
 		},
 	}
-	group.PersistentFlags().CountVarP(&v.common.verbosity, "verbose", "v", "name each file that is written")
+	group.PersistentFlags().CountVarP(&v.common.Verbosity, "verbose", "v", "name each file that is written")
 	add := func(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error, flags ...func(*pflag.FlagSet)) *cobra.Command {
-		command := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) (err error) {
-			if v.workspace, err = a.newWorkspace(&v.common); err != nil {
-				return err
-			}
-			v.introduceOutsideRun()
-			return run(command.Context(), args)
+		command := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
+			return a.withSession(command.Context(), &v.common, func(s *session.Session) error {
+				v.session = s
+				s.IntroduceCommand()
+				return run(command.Context(), args)
+			})
 		}}
-		v.common.vaultFlags.register(command)
+		registerVaultPasswords(command, &v.common.Vault)
 		for _, register := range flags {
 			register(command.Flags())
 		}
@@ -87,17 +93,17 @@ func (v *vaultRun) rekeyFlags(flags *pflag.FlagSet) {
 func (v *vaultRun) openOrAsk(ctx context.Context, ids []string, fresh bool) (*vault.Keyring, error) {
 	for _, id := range ids {
 		if label, _, labelled := strings.Cut(id, "@"); labelled && strings.Contains(label, ";") {
-			return nil, optionsError("'%s' is not a valid vault id. The character ';' is not allowed in vault ids", label)
+			return nil, session.BadOptions("'%s' is not a valid vault id. The character ';' is not allowed in vault ids", label)
 		}
 	}
 	if len(ids) == 0 {
-		ids = []string{plainPrompt}
+		ids = []string{passwords.PlainPrompt}
 	}
-	return v.openKeyring(ctx, ids, fresh)
+	return v.session.PasswordReader().Keyring(ctx, ids, fresh)
 }
 
 func (v *vaultRun) unlock(ctx context.Context) (err error) {
-	v.keyring, err = v.openOrAsk(ctx, v.vaultIDs(&v.common.vaultFlags), false)
+	v.keyring, err = v.openOrAsk(ctx, v.session.PasswordReader().VaultIDs(v.common.Vault), false)
 	return err
 }
 
@@ -107,7 +113,7 @@ func (v *vaultRun) encryptionSecret(ctx context.Context, ids []string) (vault.Se
 	if err != nil {
 		return vault.Secret{}, err
 	}
-	return chooseSecret(keyring.Secrets(), cmp.Or(v.encryptID, v.config.VaultEncryptIdentity))
+	return chooseSecret(keyring.Secrets(), cmp.Or(v.encryptID, v.session.Config.VaultEncryptIdentity))
 }
 
 func chooseSecret(secrets []vault.Secret, wanted string) (vault.Secret, error) {
@@ -121,25 +127,25 @@ func chooseSecret(secrets []vault.Secret, wanted string) (vault.Secret, error) {
 	case wanted != "":
 		return vault.Secret{}, fmt.Errorf("Did not find a match for --encrypt-vault-id=%s in the known vault-ids %s", wanted, value.Repr(value.Strings(labels)))
 	case len(secrets) > 1:
-		return vault.Secret{}, optionsError("The vault-ids %s are available to encrypt. Specify the vault-id to encrypt with --encrypt-vault-id", strings.Join(labels, ","))
+		return vault.Secret{}, session.BadOptions("The vault-ids %s are available to encrypt. Specify the vault-id to encrypt with --encrypt-vault-id", strings.Join(labels, ","))
 	}
 	return secrets[0], nil
 }
 
 func (v *vaultRun) sealer(secret vault.Secret) func([]byte) ([]byte, error) {
 	if secret.WithBOM != "" {
-		v.bus.Warn(diag.Warning{
+		v.Bus.Warn(diag.Warning{
 			Msg:  "The password file starts with a byte order mark. Muster encrypts without it, but Ansible takes it as part of the password.",
 			Help: "For Ansible to open this vault, save the password file without the mark.",
 		})
 	}
 	return func(plaintext []byte) ([]byte, error) {
-		return vault.Encrypt(plaintext, secret, v.config.VaultEncryptSalt)
+		return vault.Encrypt(plaintext, secret, v.session.Config.VaultEncryptSalt)
 	}
 }
 
 func (v *vaultRun) newSealer(ctx context.Context) (func([]byte) ([]byte, error), error) {
-	secret, err := v.encryptionSecret(ctx, v.vaultIDs(&v.common.vaultFlags))
+	secret, err := v.encryptionSecret(ctx, v.session.PasswordReader().VaultIDs(v.common.Vault))
 	return v.sealer(secret), err
 }
 
@@ -159,8 +165,8 @@ func (v *vaultRun) decrypt(ctx context.Context, paths []string) error {
 }
 
 func (v *vaultRun) succeeded(what string, err error) error {
-	if err == nil && isTerminal(v.stdout) {
-		v.note(what + " successful")
+	if err == nil && console.IsTerminal(v.Stdout) {
+		v.Note(what + " successful")
 	}
 	return err
 }
@@ -173,10 +179,10 @@ func (v *vaultRun) rekey(ctx context.Context, paths []string) error {
 	if v.newID != "" {
 		ids = []string{v.newID}
 	} else if v.newPasswordFile != "" {
-		ids = []string{v.config.VaultIdentity + "@" + v.newPasswordFile}
+		ids = []string{v.session.Config.VaultIdentity + "@" + v.newPasswordFile}
 	}
-	if v.encryptID != "" || v.config.VaultEncryptIdentity != "" {
-		ids = append(ids, v.config.VaultIdentityList...)
+	if v.encryptID != "" || v.session.Config.VaultEncryptIdentity != "" {
+		ids = append(ids, v.session.Config.VaultIdentityList...)
 	}
 	secret, err := v.encryptionSecret(ctx, ids)
 	if err != nil {
@@ -190,7 +196,7 @@ func (v *vaultRun) rekey(ctx context.Context, paths []string) error {
 		return v.sealer(secret)(plaintext)
 	}, asBefore)
 	if err == nil {
-		v.note("Rekey successful")
+		v.Note("Rekey successful")
 	}
 	return err
 }

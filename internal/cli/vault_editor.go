@@ -12,11 +12,13 @@ import (
 
 	"muster/internal/base/vault"
 	"muster/internal/py/shellwords"
+	"muster/internal/session"
+	"muster/internal/session/console"
 )
 
 func (v *vaultRun) create(ctx context.Context, paths []string) error {
-	if !isTerminal(v.stdout) && !v.skipTTYCheck {
-		return optionsError("not a tty, editor cannot be opened")
+	if !console.IsTerminal(v.Stdout) && !v.skipTTYCheck {
+		return session.BadOptions("not a tty, editor cannot be opened")
 	}
 	path := paths[0]
 	if _, err := os.Stat(path); err == nil {
@@ -53,12 +55,12 @@ func (v *vaultRun) edit(ctx context.Context, paths []string) error {
 
 func (v *vaultRun) view(ctx context.Context, paths []string) error {
 	return v.eachOpened(ctx, paths, func(_ string, plaintext []byte, _ vault.Secret) error {
-		if isTerminal(v.stdout) {
-			if err := v.runTool(v.config.Pager, bytes.NewReader(plaintext)); !errors.Is(err, exec.ErrNotFound) {
+		if console.IsTerminal(v.Stdout) {
+			if err := v.runTool(v.session.Config.Pager, bytes.NewReader(plaintext)); !errors.Is(err, exec.ErrNotFound) {
 				return err
 			}
 		}
-		return v.print(string(bytes.TrimSuffix(plaintext, []byte("\n"))) + "\n")
+		return v.Print(string(bytes.TrimSuffix(plaintext, []byte("\n"))) + "\n")
 	})
 }
 
@@ -89,7 +91,7 @@ func (v *vaultRun) save(path string, plaintext []byte, seal func([]byte) ([]byte
 		return err
 	}
 	if err = v.write(path, data, asBefore); err != nil {
-		return errors.Join(fmt.Errorf("%w; the new content is on standard output, encrypted", err), v.print(string(data)))
+		return errors.Join(fmt.Errorf("%w; the new content is on standard output, encrypted", err), v.Print(string(data)))
 	}
 	return nil
 }
@@ -105,7 +107,7 @@ func (v *vaultRun) inEditor(path string, plaintext []byte) ([]byte, error) {
 	if err := os.WriteFile(draft, plaintext, 0o600); err != nil {
 		return nil, err
 	}
-	if err := v.runTool(v.config.Editor, v.stdin, draft); err != nil {
+	if err := v.runTool(v.session.Config.Editor, v.Stdin, draft); err != nil {
 		return nil, fmt.Errorf("%w; %s is unchanged", err, path)
 	}
 	return os.ReadFile(draft)
@@ -117,9 +119,9 @@ func (v *vaultRun) runTool(commandLine string, stdin io.Reader, args ...string) 
 	if err != nil || len(words) == 0 {
 		return fmt.Errorf("%q is not a command", commandLine)
 	}
-	v.bus.Flush()
+	v.Bus.Flush()
 	tool := exec.Command(words[0], append(words[1:], args...)...)
-	tool.Stdin, tool.Stdout, tool.Stderr = stdin, v.stdout, v.stderr
+	tool.Stdin, tool.Stdout, tool.Stderr = stdin, v.Stdout, v.Stderr
 	if err := tool.Run(); err != nil {
 		return fmt.Errorf("%s failed: %w", words[0], err)
 	}

@@ -11,6 +11,8 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 	"muster/internal/project/config"
+	"muster/internal/session"
+	"muster/internal/session/console"
 )
 
 // access says who may read a file that replaceFile writes.
@@ -24,7 +26,7 @@ const (
 // convert writes no file until all have been converted, so that a wrong password leaves no mixture behind.
 func (v *vaultRun) convert(ctx context.Context, paths []string, change func([]byte) ([]byte, error), readers access) error {
 	if v.output != "" && len(paths) > 1 {
-		return optionsError("At most one input file may be used with the --output option")
+		return session.BadOptions("At most one input file may be used with the --output option")
 	}
 	if len(paths) == 0 {
 		paths = []string{"-"}
@@ -56,19 +58,19 @@ func (v *vaultRun) read(ctx context.Context, path string) ([]byte, error) {
 	if path != "-" {
 		return os.ReadFile(path)
 	}
-	if isTerminal(v.stdin) {
-		v.note("Reading from standard input; end it with Ctrl-D.")
+	if console.IsTerminal(v.Stdin) {
+		v.Note("Reading from standard input; end it with Ctrl-D.")
 	}
-	text, err := v.readStdin(ctx)
+	text, err := v.ReadStdin(ctx)
 	return []byte(text), err
 }
 
 func (v *vaultRun) write(path string, data []byte, readers access) error {
 	if path == "-" {
-		return v.print(string(data))
+		return v.Print(string(data))
 	}
-	if v.verbosity > 0 {
-		v.note("Writing " + path)
+	if v.session.Verbosity > 0 {
+		v.Note("Writing " + path)
 	}
 	if err := replaceFile(path, data, readers); err != nil {
 		return fmt.Errorf("%s is not writable: %w", path, err)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"muster/internal/session"
 )
 
 // stringFlags are those of `vault encrypt_string`.
@@ -37,7 +39,7 @@ func (v *vaultRun) encryptStrings(ctx context.Context, args []string) error {
 	var out strings.Builder
 	for _, t := range texts {
 		if t.text == "" {
-			return optionsError("The plaintext was empty, not encrypting")
+			return session.BadOptions("The plaintext was empty, not encrypting")
 		}
 		sealed, err := seal([]byte(t.text))
 		if err != nil {
@@ -59,7 +61,7 @@ func (v *vaultRun) textsToEncrypt(ctx context.Context, args []string) (texts []n
 	fromStdin := slices.Contains(args, "-") || f.stdinName != "" || len(args) == 0 && !f.ask
 	switch first := (namedText{name: f.stdinName}); {
 	case fromStdin && f.ask:
-		return nil, optionsError("The --prompt option is not supported if also reading input from stdin")
+		return nil, session.BadOptions("The --prompt option is not supported if also reading input from stdin")
 	case fromStdin:
 		data, err := v.read(ctx, "-")
 		if err != nil {
@@ -67,14 +69,14 @@ func (v *vaultRun) textsToEncrypt(ctx context.Context, args []string) (texts []n
 		}
 		texts = append(texts, namedText{first.name, string(data)})
 	case f.ask:
-		if first.name, err = v.prompt(ctx, "Variable name (enter for no name): ", false); err != nil {
+		if first.name, err = v.Prompt(ctx, "Variable name (enter for no name): ", false); err != nil {
 			return nil, err
 		}
 		question := "String to encrypt (hidden): "
 		if f.showInput {
 			question = "String to encrypt:"
 		}
-		if first.text, err = v.prompt(ctx, question, !f.showInput); err != nil {
+		if first.text, err = v.Prompt(ctx, question, !f.showInput); err != nil {
 			return nil, err
 		}
 		texts = append(texts, first)

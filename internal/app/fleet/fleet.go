@@ -1,4 +1,4 @@
-// Package fleet gives package app real hosts: an inventory, the engine's connections, and plays that run a role's steps.
+// Package fleet gives package app real hosts: an inventory, a session's connections, and plays that run a role's steps.
 package fleet
 
 import (
@@ -19,7 +19,8 @@ import (
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
 	"muster/internal/host/module/unit"
-	"muster/internal/run/engine"
+	"muster/internal/run/event"
+	"muster/internal/session"
 )
 
 // The inventory variables that describe a model.
@@ -33,11 +34,13 @@ const (
 // maxProblems limits the hosts that one error lists.
 const maxProblems = 10
 
-// Fleet implements app.Fleet. It borrows the engine's pool of connections, and never closes or resets one.
+// Fleet implements app.Fleet. It borrows the session's pool of connections, and never closes or resets one.
 type Fleet struct {
-	engine *engine.Engine
-	names  []string
-	hosts  map[string]host
+	run   *session.Run
+	pool  *remote.Pool
+	bus   *event.Bus
+	names []string
+	hosts map[string]host
 	// workDir takes the unpacked roles.
 	workDir string
 	locks   locks
@@ -47,11 +50,6 @@ type host struct {
 	target remote.Target
 	// root holds a folder for each application.
 	root string
-}
-
-// New returns the fleet of the named hosts. The caller closes it before the engine's pool.
-func New(e *engine.Engine, hosts []string, workDir string) *Fleet {
-	return &Fleet{engine: e, names: hosts, hosts: map[string]host{}, workDir: workDir, locks: newLocks()}
 }
 
 // Model implements app.Fleet, from the inventory alone.
@@ -81,12 +79,12 @@ func (f *Fleet) Model(ctx context.Context) (app.Model, error) {
 
 // readHost notes how to reach a host, and returns what it says the model's constraints and base are.
 func (f *Fleet) readHost(ctx context.Context, name string) (defaults [2]string, err error) {
-	scope, target, err := f.engine.Outside(ctx, f.engine.Vars.Host(name), remote.Keywords{Become: true})
+	scope, target, err := f.run.Engine.Outside(ctx, f.run.Vars.Host(name), remote.Keywords{Become: true})
 	if err != nil {
 		return defaults, err
 	}
 	text := func(variable string) string {
-		v, found, problem := f.engine.Jinja.Evaluator(ctx, scope).Variable(variable)
+		v, found, problem := f.run.Templates.Evaluator(ctx, scope).Variable(variable)
 		if err = cmp.Or(err, problem); problem != nil || !found || value.IsNone(v) {
 			return ""
 		}
@@ -105,11 +103,11 @@ func (f *Fleet) dir(host, application string) string {
 }
 
 func (f *Fleet) call(ctx context.Context, host string, req *module.Request) (*value.Dict, error) {
-	session, err := f.engine.Pool.Session(ctx, f.hosts[host].target)
+	connected, err := f.pool.Session(ctx, f.hosts[host].target)
 	if err != nil {
 		return nil, err
 	}
-	response, err := session.Call(ctx, req)
+	response, err := connected.Call(ctx, req)
 	switch {
 	case err != nil:
 		return nil, err

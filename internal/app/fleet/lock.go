@@ -35,20 +35,20 @@ func newLocks() locks {
 	return locks{holder: holder, released: make(chan struct{}), held: new(sync.WaitGroup)}
 }
 
-// Close releases the locks.
-func (f *Fleet) Close() {
-	close(f.locks.released)
-	f.locks.held.Wait()
+// release lets go of the locks. It comes before the connections are closed.
+func (l locks) release() {
+	close(l.released)
+	l.held.Wait()
 }
 
 // Lock implements app.Fleet. Every controller starts with the same host, so that of two that race, one wins outright.
 func (f *Fleet) Lock(ctx context.Context, name string) error {
-	if most := f.engine.Pool.Capacity(); len(f.names) > most {
+	if most := f.pool.Capacity(); len(f.names) > most {
 		return diag.Errorf(diag.Pos{}, "a lock keeps a connection to each of %d hosts, and the limit on open files allows %d", len(f.names), most).
 			WithHelp("Raise it with 'ulimit -n', or use --limit.")
 	}
 	for _, host := range f.names {
-		f.engine.Pool.Warm(ctx, f.hosts[host].target)
+		f.pool.Warm(ctx, f.hosts[host].target)
 	}
 	ordered := slices.Sorted(slices.Values(f.names))
 	lock := func(_ int, host string) error { return f.lock(ctx, host, name) }

@@ -30,11 +30,11 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	var hosts []string
 	for _, job := range jobs {
 		hosts = append(hosts, job.Host)
-		vars := f.engine.Vars.Host(job.Host)
+		vars := f.run.Vars.Host(job.Host)
 		vars.Set("app", f.describe(name, step, job))
 		vars.Set(archiveVariable, value.String(job.Build.FilesArchive()))
 		o := job.Setup.Origin
-		f.engine.Bus.Emit(event.ArtifactUsed{
+		f.bus.Emit(event.ArtifactUsed{
 			Reference: fmt.Sprintf("%s (%s)", o.Catalog, o), Platform: "linux/" + job.Build.Arch,
 			Digest: job.Build.Files.Digest.String(), Size: job.Build.Files.Size, Hosts: []string{job.Host},
 		})
@@ -47,7 +47,7 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	if err != nil {
 		return nil, err
 	}
-	return f.engine.RunPlay(ctx, play, hosts)
+	return f.run.Engine.RunPlay(ctx, play, hosts)
 }
 
 // describe is the variable `app`.
@@ -84,7 +84,7 @@ func (f *Fleet) play(name string, step spec.Step, build *catalog.Build, title st
 	}
 	fields := value.NewDict().Set("name", value.String(title)).Set("hosts", value.Strings(hosts)).
 		Set("become", value.Bool(true)).Set("gather_facts", value.Bool(true)).Set("tasks", value.NewList(tasks...))
-	return f.engine.Loader.LoadPlay(fields, dir)
+	return f.run.Loader.LoadPlay(fields, dir)
 }
 
 // task calls a builtin module. args are names and values in turn.

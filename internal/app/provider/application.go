@@ -115,7 +115,7 @@ func (r applicationResource) Read(ctx context.Context, req resource.ReadRequest,
 	found, err := r.ask(ctx, modelOf(s), nil, "status", s.Name.ValueString())
 	importing := s.Origin == nil
 	switch {
-	case exitCode(err) == app.ExitUnknownHosts && !importing:
+	case exitCode(err) == 4 && !importing:
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The state of %s may be out of date", s.Name.ValueString()), err.Error())
 	case err != nil:
 		resp.Diagnostics.AddError("Cannot read "+s.Name.ValueString(), err.Error())

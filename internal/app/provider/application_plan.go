@@ -128,8 +128,8 @@ func (p *planning) check(ctx context.Context, m model, request app.Request) *app
 	switch code := exitCode(err); {
 	case err == nil:
 		p.plan.Origin.absorb(found.Origin)
-	case code == app.ExitUnknownHosts && len(m.inventory) == 1 && m.inventory[0] == noHosts:
-	case code == app.ExitUnknownHosts || code == app.ExitTooFewHosts:
+	case code == 4 && len(m.inventory) == 1 && m.inventory[0] == noHosts:
+	case code == 4 || code == 3:
 		p.problems.AddWarning(fmt.Sprintf("%s needs hosts that are not there yet", request.Name), err.Error())
 	default:
 		p.problems.AddError("Cannot plan "+request.Name, err.Error())

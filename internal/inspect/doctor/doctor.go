@@ -15,32 +15,31 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/project/content"
 	"muster/internal/project/playbook"
-	"muster/internal/project/plugins"
 	"muster/internal/project/vars"
 	"muster/internal/run/engine"
+	"muster/internal/session"
 	"muster/internal/template/jinja"
 )
 
 // examination is one look at some playbooks.
 type examination struct {
-	*engine.Engine
-	ctx     context.Context
-	plugins *plugins.Registry
-	report  *Report
+	*session.Run
+	ctx    context.Context
+	report *Report
 	// seen holds the includes, variables and files that have been looked at.
 	seen map[any]bool
 }
 
 // Examine loads the playbooks, and all that they could include.
-func Examine(ctx context.Context, e *engine.Engine, registry *plugins.Registry, names []string) *Report {
-	report := &Report{Version: reportVersion, Profile: e.Profile.Name, CanRun: true, Findings: []*Finding{}, byKey: map[key]*Finding{}}
-	x := &examination{Engine: e, ctx: ctx, plugins: registry, report: report, seen: map[any]bool{}}
-	e.Loader.OnProblem = x.problem
-	e.Loader.OnRemoved = func(pos diag.Pos, removed *playbook.RemovedError) {
+func Examine(ctx context.Context, run *session.Run, names []string) *Report {
+	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, byKey: map[key]*Finding{}}
+	x := &examination{Run: run, ctx: ctx, report: report, seen: map[any]bool{}}
+	run.Loader.OnProblem = x.problem
+	run.Loader.OnRemoved = func(pos diag.Pos, removed *playbook.RemovedError) {
 		report.add(Removed, "syntax", removed.Syntax, "Use "+removed.Instead+" instead.", pos)
 	}
 	for _, name := range names {
-		book, err := e.Loader.Load(name)
+		book, err := run.Loader.Load(name)
 		if err != nil {
 			x.problem(err)
 		}
@@ -90,8 +89,8 @@ func (x *examination) play(play *playbook.Play) {
 // hosts looks at the variables that the play's hosts have before any task runs.
 func (x *examination) hosts(play *vars.Play) {
 	var names []string
-	if settings, err := x.Settings(x.ctx, play); err == nil {
-		names, _ = x.Select(settings)
+	if settings, err := x.Engine.Settings(x.ctx, play); err == nil {
+		names, _ = x.Engine.Select(settings)
 	}
 	scopes := []*vars.Host{nil}
 	for _, name := range names {
@@ -138,7 +137,7 @@ func (x *examination) transport(kind string, v value.Value) {
 	}
 	_, err := x.Connections.Native(kind, name)
 	if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
-		if _, found, _ := x.Content.ResolvePlugin(content.Kind(kind), name); found {
+		if _, found, _ := x.Services.Content.ResolvePlugin(content.Kind(kind), name); found {
 			x.report.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
 			return
 		}
@@ -177,7 +176,7 @@ func (x *examination) task(play *playbook.Play, t *playbook.Task) {
 
 func (x *examination) module(t *playbook.Task) {
 	found, pos := t.Resolved, t.Args.Pos.Or(t.Pos)
-	reason := x.NeedsPython(found)
+	reason := x.Services.NeedsPython(found)
 	switch {
 	case found.Name == "":
 		x.report.add(Unchecked, "module", t.Action.S, "Its name is a template.", pos)
@@ -186,7 +185,7 @@ func (x *examination) module(t *playbook.Task) {
 		x.options(t)
 	case isForWindows(found):
 		x.report.add(Unsupported, "module", found.Name, "Windows hosts are not supported.", pos)
-	case x.Content.Core() == nil && x.importsAnsible(found):
+	case x.Services.Content.Core() == nil && x.importsAnsible(found):
 		x.report.add(Unsupported, "module", found.Name, "It needs ansible-core, which is not installed: "+reason+".", pos)
 	default:
 		x.report.add(Bridged, "module", found.Name, "", pos)
@@ -202,14 +201,14 @@ func (x *examination) importsAnsible(found content.Action) bool {
 	if !found.Local || found.ActionPath != "" {
 		return true
 	}
-	source, err := x.Files.Source(found.ModulePath)
+	source, err := x.Services.Files.Source(found.ModulePath)
 	return err != nil || strings.Contains(source.Text, "module_utils")
 }
 
 // options finds the misspelt options of a module that takes its arguments as they are.
 func (x *examination) options(t *playbook.Task) {
-	native := x.Modules[t.Resolved.Name]
-	if chosen, hasAction := x.Actions[t.Resolved.Name]; hasAction && !chosen.Wraps || native == nil {
+	native := x.Services.Modules[t.Resolved.Name]
+	if chosen, hasAction := x.Services.Actions[t.Resolved.Name]; hasAction && !chosen.Wraps || native == nil {
 		return
 	}
 	args := t.Args.Copy()

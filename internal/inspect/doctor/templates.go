@@ -60,7 +60,7 @@ func (x *examination) namedFile(play *playbook.Play, t *playbook.Task, folder, o
 }
 
 func (x *examination) varsFile(path string) {
-	if data, err := x.Files.Load(path); err == nil && x.once(path) {
+	if data, err := x.Services.Files.Load(path); err == nil && x.once(path) {
 		x.templates(data, Unchecked)
 	}
 }
@@ -78,7 +78,7 @@ func (x *examination) templateFolder(root string) {
 }
 
 func (x *examination) templateFile(path string) {
-	if source, err := x.Files.Source(path); err == nil && x.once(path) {
+	if source, err := x.Services.Files.Source(path); err == nil && x.once(path) {
 		references, err := jinja.FileReferences(source, jinja.FileOptions{})
 		x.references(references, err, Unchecked)
 	}
@@ -117,7 +117,7 @@ func (x *examination) plugin(r jinja.Reference) {
 	if status == Unsupported && r.Kind == jinja.FilterName {
 		if asTest, _ := x.statusOf(jinja.TestName, r.Name); asTest != Unsupported {
 			x.report.add(Removed, "syntax", "The test '"+r.Name+"' as a filter", "Use 'is "+r.Name+"' instead.", r.Pos)
-			x.report.CanRun = x.report.CanRun && x.Profile.TestsAsFilters
+			x.report.CanRun = x.report.CanRun && x.Services.Profile.TestsAsFilters
 			return
 		}
 	}
@@ -131,7 +131,7 @@ func (x *examination) plugin(r jinja.Reference) {
 }
 
 func (x *examination) statusOf(kind jinja.Kind, name string) (Status, error) {
-	origin, err := x.plugins.OriginOf(content.Kind(kind), name)
+	origin, err := x.Plugins.OriginOf(content.Kind(kind), name)
 	ownedByJinja := kind == jinja.FilterName && builtin.HasFilter(name) || kind == jinja.TestName && builtin.HasTest(name)
 	if err == nil && origin == plugins.Native {
 		return Native, nil
@@ -139,11 +139,11 @@ func (x *examination) statusOf(kind jinja.Kind, name string) (Status, error) {
 	var found bool
 	switch kind {
 	case jinja.FilterName:
-		_, found, err = x.plugins.Filter(name)
+		_, found, err = x.Plugins.Filter(name)
 	case jinja.TestName:
-		_, found, err = x.plugins.Test(name)
+		_, found, err = x.Plugins.Test(name)
 	default:
-		_, found, err = x.plugins.Lookup(name)
+		_, found, err = x.Plugins.Lookup(name)
 	}
 	switch {
 	case found:

@@ -12,8 +12,8 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
-	"muster/internal/run/engine"
 	"muster/internal/run/event"
+	"muster/internal/session"
 	"muster/internal/template/jinja"
 )
 
@@ -31,7 +31,7 @@ func (q Question) name() string {
 
 // explanation is the answer for one play.
 type explanation struct {
-	*engine.Engine
+	*session.Run
 	Question
 	ctx  context.Context
 	play *vars.Play
@@ -42,18 +42,18 @@ type explanation struct {
 }
 
 // Explain answers for each play that runs on the host. Nothing runs, so what tasks would set is only pointed at.
-func Explain(ctx context.Context, e *engine.Engine, book *playbook.Playbook, q Question) (string, error) {
+func Explain(ctx context.Context, run *session.Run, book *playbook.Playbook, q Question) (string, error) {
 	var text strings.Builder
 	var names []string
 	plays := 0
 	for _, definition := range book.Plays {
-		e.Vars.SetPlaybookDir(definition.Dir)
-		x := &explanation{Engine: e, Question: q, ctx: ctx, play: vars.NewPlay(definition), shown: map[string]bool{}}
-		settings, err := e.Settings(ctx, x.play)
+		run.Vars.SetPlaybookDir(definition.Dir)
+		x := &explanation{Run: run, Question: q, ctx: ctx, play: vars.NewPlay(definition), shown: map[string]bool{}}
+		settings, err := run.Engine.Settings(ctx, x.play)
 		if err != nil {
 			return "", err
 		}
-		if hosts, err := e.Select(settings); err != nil {
+		if hosts, err := run.Engine.Select(settings); err != nil {
 			return "", err
 		} else if !slices.Contains(hosts, q.Host) {
 			continue
@@ -77,7 +77,7 @@ func Explain(ctx context.Context, e *engine.Engine, book *playbook.Playbook, q Q
 	if q.ShowSecrets {
 		return text.String(), nil
 	}
-	return e.Bus.MaskWritten(text.String()), nil
+	return run.Services.Bus.MaskWritten(text.String()), nil
 }
 
 func (x *explanation) explainPlay() error {
@@ -128,7 +128,7 @@ func (x *explanation) explainTask(t *playbook.Task) error {
 
 func (x *explanation) render(scope *vars.Scope, winner playbook.Layer) string {
 	guard := &guarded{Scope: scope}
-	eval := x.Jinja.Evaluator(x.ctx, guard)
+	eval := x.Templates.Evaluator(x.ctx, guard)
 	eval.PureOnly = true
 	v, err := eval.Expression(value.Written(x.Variable, diag.Pos{}))
 	switch _, unknown := v.(value.Unknown); {

@@ -47,7 +47,7 @@ func (x *explanation) masked(v value.Value, from playbook.Layer) string {
 	for _, name := range strings.FieldsFunc(x.Variable, func(r rune) bool { return r == '.' || r == '[' }) {
 		v = byName(name, v)
 	}
-	return value.Repr(x.Bus.MaskValue(v))
+	return value.Repr(x.Services.Bus.MaskValue(v))
 }
 
 func byName(name string, v value.Value) value.Value {

@@ -1,6 +1,8 @@
 // Package config reads ansible.cfg and the ANSIBLE_* and MUSTER_* environment variables.
 package config
 
+import "muster/internal/base/process"
+
 // Config holds every supported setting. A field's tags declare it:
 //
 //	ini      keys in the file, as section.key; the section defaults to [defaults]
@@ -14,6 +16,8 @@ package config
 type Config struct {
 	// File is the ansible.cfg that was read, or "".
 	File string
+	// Process is the working directory and the environment of the run that these settings are for.
+	Process process.Environment
 	// ForksSet tells a forks that the user chose from the default.
 	ForksSet bool
 	// AllForks lifts every limit on the hosts that work at once. Ansible would refuse a word in `forks`, so it has a key of its own.

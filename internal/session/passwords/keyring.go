@@ -1,4 +1,4 @@
-package cli
+package passwords
 
 import (
 	"cmp"
@@ -10,52 +10,43 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 	"muster/internal/base/vault"
 )
 
-// vaultFlags say where vault passwords come from.
-type vaultFlags struct {
-	ids, passwordFiles []string
-	ask                bool
-}
-
-func (f *vaultFlags) register(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringArrayVar(&f.ids, "vault-id", nil, "vault password as `[LABEL@]SOURCE`: a file, a script or \"prompt\"; may be repeated")
-	flags.StringArrayVar(&f.passwordFiles, "vault-password-file", nil, "`file` or script that gives a vault password; may be repeated")
-	alias(flags, "vault-password-file", "vault-pass-file")
-	flags.BoolVarP(&f.ask, "ask-vault-password", "J", false, "ask for the vault password")
-	alias(flags, "ask-vault-password", "ask-vault-pass")
-	command.MarkFlagsMutuallyExclusive("ask-vault-password", "vault-password-file")
+// VaultSources say where vault passwords come from, beside the settings.
+type VaultSources struct {
+	// IDs are [LABEL@]SOURCE, where the source is a file, a script or "prompt".
+	IDs, Files []string
+	Ask        bool
 }
 
 // The sources of a vault id that are not files.
 const (
 	labelledPrompt = "prompt"
-	plainPrompt    = "prompt_ask_vault_pass"
+	// PlainPrompt asks without naming the label.
+	PlainPrompt = "prompt_ask_vault_pass"
 )
 
-// vaultIDs lists every source of passwords as [LABEL@]SOURCE, in the order they are tried.
-func (w *workspace) vaultIDs(f *vaultFlags) []string {
-	ids := slices.Concat(w.config.VaultIdentityList, f.ids)
-	for _, file := range append(slices.Clone(f.passwordFiles), w.config.VaultPasswordFile) {
+// VaultIDs lists every source of passwords as [LABEL@]SOURCE, in the order they are tried.
+func (r Reader) VaultIDs(from VaultSources) []string {
+	ids := slices.Concat(r.Config.VaultIdentityList, from.IDs)
+	for _, file := range append(slices.Clone(from.Files), r.Config.VaultPasswordFile) {
 		if file != "" {
-			ids = append(ids, w.config.VaultIdentity+"@"+file)
+			ids = append(ids, r.Config.VaultIdentity+"@"+file)
 		}
 	}
-	if f.ask || w.config.AskVaultPass {
-		ids = append(ids, "@"+plainPrompt)
+	if from.Ask || r.Config.AskVaultPass {
+		ids = append(ids, "@"+PlainPrompt)
 	}
 	return ids
 }
 
-// openKeyring skips a file that gives no password, with a warning, unless none does. A fresh password is asked for twice.
-func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (*vault.Keyring, error) {
-	keyring := &vault.Keyring{MatchID: w.config.VaultIDMatch, OnSecret: w.bus.AddSecret}
+// Keyring reads the passwords of some vault ids.
+// It skips a file that gives no password, with a warning, unless none does. A fresh password is asked for twice.
+func (r Reader) Keyring(ctx context.Context, ids []string, fresh bool) (*vault.Keyring, error) {
+	keyring := &vault.Keyring{MatchID: r.Config.VaultIDMatch, OnSecret: r.Console.Bus.AddSecret}
 	var skipped error
 	for _, id := range ids {
 		label, source, labelled := strings.Cut(id, "@")
@@ -63,18 +54,18 @@ func (w *workspace) openKeyring(ctx context.Context, ids []string, fresh bool) (
 			label, source = "", id
 		}
 		var err error
-		secret := vault.Secret{ID: cmp.Or(label, w.config.VaultIdentity)}
-		if source == labelledPrompt || source == plainPrompt {
-			if secret.Password, err = w.askVaultPassword(ctx, secret.ID, source, fresh); err != nil {
+		secret := vault.Secret{ID: cmp.Or(label, r.Config.VaultIdentity)}
+		if source == labelledPrompt || source == PlainPrompt {
+			if secret.Password, err = r.askVaultPassword(ctx, secret.ID, source, fresh); err != nil {
 				return nil, err
 			}
-		} else if secret.Password, secret.WithBOM, err = w.readVaultPassword(ctx, keyring, label, absolute(source)); err != nil {
+		} else if secret.Password, secret.WithBOM, err = r.readVaultPassword(ctx, keyring, label, r.Config.Absolute(source)); err != nil {
 			if errors.As(err, new(textfile.EncodingError)) {
 				return nil, diag.Errorf(diag.PosOf(err), "%v", err).
 					WithHelp("Save the file as UTF-8. If a vault was encrypted with it as it is, first give that a new password with `ansible-vault rekey`.")
 			}
 			if skipped = err; len(ids) > 1 {
-				w.bus.Warn(skippedPassword(secret.ID, err))
+				r.Console.Bus.Warn(skippedPassword(secret.ID, err))
 			}
 			continue
 		}
@@ -100,7 +91,7 @@ func (path noPasswordFile) Error() string {
 	return "The vault password file " + string(path) + " was not found"
 }
 
-func (w *workspace) askVaultPassword(ctx context.Context, label, source string, fresh bool) (string, error) {
+func (r Reader) askVaultPassword(ctx context.Context, label, source string, fresh bool) (string, error) {
 	questions := []string{"Vault password"}
 	if fresh {
 		questions = []string{"New Vault password", "Confirm New Vault password"}
@@ -110,7 +101,7 @@ func (w *workspace) askVaultPassword(ctx context.Context, label, source string, 
 		if source == labelledPrompt {
 			question = question[:1] + strings.ToLower(question[1:]) + " (" + label + ")"
 		}
-		answer, err := w.prompt(ctx, question+": ", true)
+		answer, err := r.Console.Prompt(ctx, question+": ", true)
 		switch answer = strings.Trim(answer, asciiSpace); {
 		case err != nil:
 			return "", err
@@ -125,7 +116,7 @@ func (w *workspace) askVaultPassword(ctx context.Context, label, source string, 
 }
 
 // readVaultPassword tells a script named *-client the label, and decrypts a password file with the passwords before it.
-func (w *workspace) readVaultPassword(ctx context.Context, earlier *vault.Keyring, label, path string) (password, withBOM string, err error) {
+func (r Reader) readVaultPassword(ctx context.Context, earlier *vault.Keyring, label, path string) (password, withBOM string, err error) {
 	if _, err := os.Stat(path); err != nil {
 		return "", "", noPasswordFile(path)
 	}
@@ -133,7 +124,7 @@ func (w *workspace) readVaultPassword(ctx context.Context, earlier *vault.Keyrin
 	if label != "" && strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client") {
 		scriptArgs = []string{"--vault-id", label}
 	}
-	text, err := w.readPasswordFile(ctx, path, scriptArgs...)
+	text, err := r.readPasswordFile(ctx, path, scriptArgs...)
 	if err == nil && vault.IsEncrypted([]byte(text)) {
 		var plaintext []byte
 		plaintext, err = earlier.Decrypt([]byte(text))

@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"context"
@@ -13,21 +13,21 @@ import (
 	"muster/internal/record/report"
 )
 
-// prompt asks for a line. A hidden one is read from the terminal even when standard input is redirected.
-func (a *app) prompt(ctx context.Context, question string, hidden bool) (string, error) {
-	a.bus.Flush()
+// Prompt asks for a line. A hidden one is read from the terminal even when standard input is redirected.
+func (c *Console) Prompt(ctx context.Context, question string, hidden bool) (string, error) {
+	c.Bus.Flush()
 	question = report.Inert(question)
-	if hidden && a.stdin == io.Reader(os.Stdin) {
-		if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
+	if hidden && c.UseTerminal {
+		if tty, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0); err == nil {
 			defer tty.Close()
 			return promptHidden(ctx, tty, question)
 		}
 	}
-	fmt.Fprint(a.stderr, question)
-	if !isTerminal(a.stdin) {
-		defer fmt.Fprintln(a.stderr)
+	fmt.Fprint(c.Stderr, question)
+	if !IsTerminal(c.Stdin) {
+		defer fmt.Fprintln(c.Stderr)
 	}
-	return interruptible(ctx, func() ([]byte, error) { return readLine(a.stdin) })
+	return interruptible(ctx, func() ([]byte, error) { return readLine(c.Stdin) })
 }
 
 func promptHidden(ctx context.Context, tty *os.File, question string) (string, error) {
@@ -53,8 +53,14 @@ func readLine(in io.Reader) (line []byte, err error) {
 	}
 }
 
-func (a *app) readStdin(ctx context.Context) (string, error) {
-	return interruptible(ctx, func() ([]byte, error) { return io.ReadAll(a.stdin) })
+// ReadStdin reads standard input to its end.
+func (c *Console) ReadStdin(ctx context.Context) (string, error) {
+	return interruptible(ctx, func() ([]byte, error) { return io.ReadAll(c.Stdin) })
+}
+
+// ReadFile reads a file that may be a pipe or a device, and so may keep the reader waiting.
+func ReadFile(ctx context.Context, path string) (string, error) {
+	return interruptible(ctx, func() ([]byte, error) { return os.ReadFile(path) })
 }
 
 // interruptible abandons a read at Ctrl-C.

@@ -1,10 +1,11 @@
-package cli
+package console
 
 import (
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"sync"
 	"syscall"
 )
@@ -36,8 +37,9 @@ func (o *checkedOutput) Write(data []byte) (int, error) {
 	return n, o.failure
 }
 
-// unreported returns the failure the first time that there is one.
-func (o *checkedOutput) unreported() error {
+// LostOutput returns why standard output could not be written, the first time that it is called after that happened.
+func (c *Console) LostOutput() error {
+	o := c.output
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.reported || o.failure == nil {
@@ -45,4 +47,10 @@ func (o *checkedOutput) unreported() error {
 	}
 	o.reported = true
 	return o.failure
+}
+
+// StdoutFile returns the file behind standard output, if there is one.
+func (c *Console) StdoutFile() (*os.File, bool) {
+	file, ok := c.output.Writer.(*os.File)
+	return file, ok
 }

@@ -1,9 +1,8 @@
-package cli
+package session
 
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"muster/internal/base/diag"
@@ -26,46 +25,48 @@ type recorders struct {
 	ara     *ara.Recorder
 }
 
-func historyDir(c *config.Config) string { return cmp.Or(c.HistoryDir, config.StateDir()) }
+// HistoryDir is where runs are recorded.
+func HistoryDir(c *config.Config) string { return cmp.Or(c.HistoryDir, c.StateDir()) }
 
-func retention(c *config.Config) history.Retention {
+// Retention is how much of the history the settings keep.
+func Retention(c *config.Config) history.Retention {
 	const mostDays = 100 * 365 // a Duration ends at 292 years
 	return history.Retention{
 		Runs: c.HistoryRuns, Age: time.Duration(min(c.HistoryDays, mostDays)) * 24 * time.Hour, Bytes: int64(c.HistoryMB) * 1e6,
 	}
 }
 
-func (w *workspace) startRecording(f *outputFlags) (*recorders, error) {
+func (s *Session) startRecording() (*recorders, error) {
 	r := &recorders{}
 	var sinks []event.Sink
-	if address := cmp.Or(f.araServer, w.config.ARAServer); address != "" {
-		server, err := ara.ParseServer(address, os.Getenv("ARA_API_USERNAME"), os.Getenv("ARA_API_PASSWORD"))
+	if address := cmp.Or(s.options.Output.ARAServer, s.Config.ARAServer); address != "" {
+		server, err := ara.ParseServer(address, s.Config.Process.Get("ARA_API_USERNAME"), s.Config.Process.Get("ARA_API_PASSWORD"))
 		if err != nil {
-			return nil, &exitError{exitBadOptions, err}
+			return nil, OptionsError{err}
 		}
-		w.bus.AddSecret(server.Password)
+		s.Bus.AddSecret(server.Password)
 		r.ara = ara.NewRecorder(server)
 		sinks = append(sinks, r.ara)
 	}
-	if w.config.History && !f.noHistory {
-		r.history = history.NewRecorder(historyDir(w.config), retention(w.config))
+	if s.Config.History && !s.options.Output.NoHistory {
+		r.history = history.NewRecorder(HistoryDir(s.Config), Retention(s.Config))
 		sinks = append(sinks, r.history)
 	}
 	if sinks != nil {
-		r.Sieve = keep.NewSieve(w.sieveOptions(), sinks...)
-		w.bus.Attach(r)
+		r.Sieve = keep.NewSieve(s.sieveOptions(), sinks...)
+		s.Bus.Attach(r)
 	}
 	return r, nil
 }
 
-func (w *workspace) sieveOptions() keep.Options {
+func (s *Session) sieveOptions() keep.Options {
 	options := keep.Options{
-		NoLog:   w.config.NoLog,
-		Reading: func(path string) (datafile.Reading, bool) { return w.loader.Reading(path) },
-		Mask:    w.bus.MaskWritten,
+		NoLog:   s.Config.NoLog,
+		Reading: func(path string) (datafile.Reading, bool) { return s.files.Reading(path) },
+		Mask:    s.Bus.MaskWritten,
 	}
-	if keep.Amount(w.config.HistoryResults) != keep.Full {
-		options.Console = w.display.console.(keep.Console)
+	if keep.Amount(s.Config.HistoryResults) != keep.Full {
+		options.Console = s.Console.View().(keep.Console)
 	}
 	return options
 }

@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"context"
@@ -15,21 +15,24 @@ const controllingTerminal = "/dev/tty"
 
 // sshPrompts shows ssh's questions until ctx ends.
 type sshPrompts struct {
-	*app
-	ctx context.Context
+	console *Console
+	ctx     context.Context
 }
 
-// sshTerminal returns nil when muster has no terminal.
-func (a *app) sshTerminal(ctx context.Context) transport.Terminal {
+// ForSSH returns where ssh's questions go, or nil when there is no terminal.
+func (c *Console) ForSSH(ctx context.Context) transport.Terminal {
+	if !c.UseTerminal {
+		return nil
+	}
 	tty, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}
 	tty.Close()
-	return sshPrompts{a, ctx}
+	return sshPrompts{c, ctx}
 }
 
-func (p sshPrompts) Tell(text string) { p.note(text) }
+func (p sshPrompts) Tell(text string) { p.console.Note(text) }
 
 func (p sshPrompts) Ask(question string, hidden bool) (string, error) {
 	if err := p.ctx.Err(); err != nil {
@@ -44,7 +47,7 @@ func (p sshPrompts) Ask(question string, hidden bool) (string, error) {
 	if err := discardInput(int(tty.Fd())); err != nil {
 		return "", err
 	}
-	p.bus.Flush()
+	p.console.Bus.Flush()
 	question = report.Inert(strings.ReplaceAll(question, "\r", ""))
 	if hidden {
 		return promptHidden(p.ctx, tty, question)

@@ -1,4 +1,4 @@
-package cli
+package session
 
 import (
 	"fmt"
@@ -6,34 +6,33 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/project/config"
 	"muster/internal/project/kvargs"
 	"muster/internal/run/event"
 )
 
-func (w *workspace) readExtraVars() (*value.Dict, error) {
+func (p *Project) readExtraVars() (*value.Dict, error) {
 	vars := value.NewDict()
-	for i, option := range w.flags.extraVars {
+	for i, option := range p.options.ExtraVars {
 		if option == "" {
 			continue
 		}
 		// The option may hold a password, so errors name it by its number.
 		src := &diag.Source{Path: fmt.Sprintf("<--extra-vars number %d>", i+1), Text: option}
-		data, err := w.readExtraOption(src)
+		data, err := p.readExtraOption(src)
 		if err != nil {
 			return nil, err
 		}
 		dict, ok := data.(*value.Dict)
 		if !ok {
-			return nil, optionsError("Invalid extra vars data supplied. %s could not be made into a dictionary", src.Path)
+			return nil, BadOptions("Invalid extra vars data supplied. %s could not be made into a dictionary", src.Path)
 		}
-		if w.config.HashBehaviour == "merge" {
-			vars = value.Merge(vars, dict)
-			continue
-		}
-		for key, v := range dict.All() {
-			vars.SetKey(key, v)
-		}
+		vars = p.overlay(vars, dict)
+	}
+	if given := p.options.Variables; given != nil {
+		vars = p.overlay(vars, given)
+	}
+	if given := p.options.SecretVariables; given != nil {
+		vars = p.overlay(vars, value.Mark(given, value.Secret).(*value.Dict))
 	}
 	// Whoever gave a credential here may ask `debug` for it, as for a generated one. The passwords of connections are never shown.
 	for key, v := range vars.Copy().All() {
@@ -43,23 +42,33 @@ func (w *workspace) readExtraVars() (*value.Dict, error) {
 		}
 		vars.SetKey(key, event.MarkCredentials(name, v, marks))
 	}
-	w.bus.AddMarked(vars)
+	p.Bus.AddMarked(vars)
 	return vars, nil
 }
 
-func (w *workspace) readExtraOption(src *diag.Source) (data value.Value, err error) {
+func (p *Project) overlay(vars, more *value.Dict) *value.Dict {
+	if p.Config.HashBehaviour == "merge" {
+		return value.Merge(vars, more)
+	}
+	for key, v := range more.All() {
+		vars.SetKey(key, v)
+	}
+	return vars
+}
+
+func (p *Project) readExtraOption(src *diag.Source) (data value.Value, err error) {
 	switch option := src.Text; option[0] {
 	case '@':
-		data, err = w.loader.Load(config.ExpandPath(option[1:]))
+		data, err = p.Files.Load(p.Config.Process.Path(p.Config.Expand(option[1:])))
 	case '/', '.':
-		return nil, optionsError("Please prepend extra_vars filename '%s' with '@'", option)
+		return nil, BadOptions("Please prepend extra_vars filename '%s' with '@'", option)
 	case '[', '{':
-		data, err = w.loader.Parse(src)
+		data, err = p.Files.Parse(src)
 	default:
 		pos := diag.Pos{Src: src}
 		data, err = kvargs.Parse(value.Written(strings.TrimSpace(option), pos))
 		err = diag.At(pos, err)
 	}
 	src.Text = "" // never quoted in an error, nor stored
-	return data, loadError(err)
+	return data, Unparsable(err)
 }

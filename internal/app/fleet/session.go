@@ -1,0 +1,88 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"muster/internal/app"
+	"muster/internal/app/catalog"
+	"muster/internal/artifact"
+	"muster/internal/artifact/registry"
+	"muster/internal/project/config"
+	"muster/internal/project/inventory"
+	"muster/internal/run/event"
+	"muster/internal/session"
+)
+
+// Read calls use with the manager of the session's inventory, for work that changes nothing and is not recorded.
+func Read(ctx context.Context, s *session.Session, use func(*app.Manager) error) error {
+	return with(ctx, s, func(_ *session.Project, _ *Fleet, m *app.Manager) error { return use(m) })
+}
+
+// Change plans a change and rolls it out, as a run that is shown and recorded. In check mode it only plans.
+// The request is asked for once the project is loaded, since its config may be in a vault.
+func Change(ctx context.Context, s *session.Session, request func(*session.Project) (*app.Request, error)) (plan *app.Plan, err error) {
+	err = s.Record(ctx, func() error {
+		return with(ctx, s, func(p *session.Project, f *Fleet, m *app.Manager) error {
+			r, err := request(p)
+			if err != nil {
+				return err
+			}
+			s.Bus.Emit(event.RunNamed{Name: fmt.Sprintf("%s %s", r.Operation, r.Name)})
+			if plan, err = m.Plan(ctx, r, !s.CheckMode()); err != nil {
+				return err
+			}
+			s.Bus.Emit(event.Message{Text: strings.TrimSuffix(plan.Text(), "\n")})
+			if s.CheckMode() {
+				return nil
+			}
+			defer f.run.Engine.Recap()
+			return m.Roll(ctx, plan)
+		})
+	})
+	return plan, err
+}
+
+// with owns all that the work opens: each thing is opened when it is first needed, shared, and closed here.
+func with(ctx context.Context, s *session.Session, use func(*session.Project, *Fleet, *app.Manager) error) error {
+	// An empty folder stands for the playbook's, so that only the inventory's own group_vars apply.
+	workDir, err := os.MkdirTemp("", "muster-app-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(workDir)
+	p, err := s.Load(ctx, workDir)
+	if err != nil {
+		return err
+	}
+	hosts, err := p.Inventory.Select([]string{"all"}, "")
+	if err != nil {
+		return err
+	}
+	runner, err := p.Connect(ctx, s.Unpinned())
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	f := &Fleet{run: runner.NewRun(ctx), pool: runner.Pool, bus: s.Bus, names: inventory.Names(hosts), hosts: map[string]host{}, workDir: workDir, locks: newLocks()}
+	defer f.locks.release()
+	open := func(location string) (*catalog.Catalog, error) {
+		return OpenCatalog(s.Config, runner.Artifacts, location)
+	}
+	return use(p, f, &app.Manager{Fleet: f, Catalog: open, OnSecret: s.Bus.AddSecret})
+}
+
+// OpenCatalog returns the catalog at a location, or that of the settings for "".
+func OpenCatalog(settings *config.Config, fetcher *artifact.Fetcher, location string) (*catalog.Catalog, error) {
+	cache, err := fetcher.Store()
+	if err != nil {
+		return nil, err
+	}
+	if location = cmp.Or(location, settings.Catalog); catalog.IsLayout(location) {
+		location = settings.Process.Path(location)
+	}
+	return catalog.New(location, cache, fetcher.Registry(artifact.Use{}, registry.Access{}))
+}

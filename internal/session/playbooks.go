@@ -1,0 +1,45 @@
+package session
+
+import "context"
+
+// Playbooks is a run of playbooks.
+type Playbooks struct {
+	Names   []string
+	Pinning Pinning
+	// Before, if set, is called when all is ready and no host has been changed. Its error stops the run.
+	Before func(context.Context, *Runner) error
+}
+
+// RunPlaybooks runs playbooks in turn until one fails, and shows and records the run.
+func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
+	return s.record(ctx, runInfo{playbooks: books.Names}, func() error {
+		if _, err := s.connectionPasswords(ctx); err != nil {
+			return err
+		}
+		pins, err := s.OpenPins(books.Pinning)
+		if err != nil {
+			return err
+		}
+		defer pins.Close()
+		runner, err := s.ConnectAround(ctx, books.Names, pins)
+		if err != nil {
+			return err
+		}
+		defer runner.Close()
+		if books.Before != nil {
+			if err := books.Before(ctx, runner); err != nil {
+				return err
+			}
+		}
+		return s.recordingLock(pins, func() error { return runner.NewRun(ctx).playbooks(ctx, books.Names) })
+	})
+}
+
+// ConnectAround is LoadAround and then Connect.
+func (s *Session) ConnectAround(ctx context.Context, playbooks []string, pins Pins) (*Runner, error) {
+	p, err := s.LoadAround(ctx, playbooks)
+	if err != nil {
+		return nil, err
+	}
+	return p.Connect(ctx, pins)
+}

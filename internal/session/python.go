@@ -1,0 +1,31 @@
+package session
+
+import (
+	"context"
+
+	"muster/internal/base/diag"
+	"muster/internal/run/bridge"
+	"muster/internal/run/event"
+)
+
+// openPython prepares the bridge, which starts no process until a plugin is used.
+func (p *Project) openPython(ctx context.Context) error {
+	p.python = bridge.New(bridge.Options{
+		Config: p.Config, Content: p.Content, Keyring: p.Keyring, Warn: p.Bus.Warn, WarnOfData: p.Bus.WarnOfData, Verbosity: p.Verbosity,
+		Say: func(text string) {
+			if p.Bus.Hushed() {
+				p.Bus.WarnOfData(diag.Warning{Msg: text})
+			} else {
+				p.Bus.Emit(event.Message{Text: text})
+			}
+		},
+	})
+	if p.callbacks == nil {
+		return nil
+	}
+	callbacks, err := p.python.Callbacks(ctx, *p.callbacks)
+	if err == nil {
+		p.Bus.Attach(callbacks)
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package session
+
+import (
+	"context"
+
+	"muster/internal/record/report"
+	"muster/internal/run/event"
+)
+
+// runInfo is what the output needs to know about a run.
+type runInfo struct {
+	playbooks []string
+	// style and tree are set for a module that runs by itself.
+	style report.Style
+	tree  string
+}
+
+// Record calls run, which loads the project and runs it, with everything in place that shows and records a run.
+// It emits RunStarted, run's error and RunEnded.
+func (s *Session) Record(ctx context.Context, run func() error) error {
+	return s.record(ctx, runInfo{}, run)
+}
+
+func (s *Session) record(ctx context.Context, info runInfo, run func() error) error {
+	closeLog, err := s.showRun(info)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
+	recording, err := s.startRecording()
+	if err != nil {
+		return err
+	}
+	s.Bus.Emit(event.RunStarted{
+		Command: s.options.Command, Version: Version(), AnsibleVersion: s.Profile.Version, Profile: s.Profile.Name,
+		Playbooks: info.playbooks, Check: s.options.Check,
+	})
+	s.introduce()
+	err = Conclude(ctx, s.Console, run())
+	s.Bus.Emit(event.RunEnded{ExitCode: ExitStatus(err), Interrupted: ctx.Err() != nil})
+	recording.finish(ctx, s.Bus.Warn)
+	return err
+}

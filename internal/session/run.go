@@ -1,0 +1,111 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module/builtin"
+	"muster/internal/project/playbook"
+	"muster/internal/project/plugins"
+	"muster/internal/project/vars"
+	"muster/internal/run/action"
+	"muster/internal/run/action/artifacts"
+	"muster/internal/run/action/catalog"
+	"muster/internal/run/engine"
+	"muster/internal/template/jinja"
+)
+
+// Run is an engine that has run nothing yet, with the parts that it was built from.
+type Run struct {
+	Engine      *engine.Engine
+	Services    *action.Services
+	Loader      *playbook.Loader
+	Vars        *vars.Store
+	Templates   *jinja.Env
+	Plugins     *plugins.Registry
+	Connections *remote.Defaults
+	Tags        playbook.TagFilter
+}
+
+// NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
+func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil) }
+
+func (r *Runner) newRun(ctx context.Context, rehearsal *engine.Rehearsal) *Run {
+	o, templates := r.options, r.newTemplates()
+	store := vars.NewStore(vars.Options{
+		Inventory: r.Inventory, Config: r.Config, Jinja: templates, Files: r.Files, Warn: r.Bus.Warn,
+		Extra: r.ExtraVars, Run: r.runVariables(), Cache: r.facts,
+	}, r.PlaybookDir)
+	r.python.SetVariables(store)
+	services := &action.Services{
+		Config: r.Config, Profile: r.Profile, Files: r.Files, Content: r.Content, Bus: r.Bus, Pool: r.Pool, Artifacts: r.Artifacts,
+		Modules: builtin.Table(), Actions: catalog.Actions(), Python: action.ForkedPython{Python: r.python}, ForcePython: r.Config.Modules == "python",
+		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal,
+	}
+	if r.Pins.Lock != nil && rehearsal == nil {
+		artifacts.ServeMore(services)
+	}
+	loader := &playbook.Loader{
+		Files: r.Files, Content: r.Content, Config: r.Config, Profile: r.Profile, Warn: r.Bus.Warn,
+		Render: func(play *playbook.Play, task *playbook.Task, raw value.Value) (value.Value, error) {
+			return store.RenderStatic(ctx, play, task, raw)
+		},
+	}
+	tags := playbook.TagFilter{Only: r.Config.RunTags, Skip: r.Config.SkipTags}
+	return &Run{
+		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
+		Engine: engine.New(engine.Options{
+			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags,
+			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, Rehearsal: rehearsal,
+		}),
+	}
+}
+
+// Rehearse walks the playbooks in an engine of its own, changing nothing.
+// All that it leaves to a later run are the open connections and the answers to prompts.
+func (r *Runner) Rehearse(ctx context.Context, playbooks []string, rehearsal *engine.Rehearsal) error {
+	defer r.terminal.remember()()
+	run, untouched, started := r.newRun(ctx, rehearsal), r.Inventory.Version(), time.Now()
+	if err := run.playbooks(ctx, playbooks); err != nil {
+		return err
+	}
+	if r.Verbosity > 0 {
+		r.Console.Note(fmt.Sprintf("Gathered facts and walked the playbooks in %.1f s.", time.Since(started).Seconds()))
+	}
+	if r.Inventory.Version() != untouched {
+		return r.loadInventory(ctx)
+	}
+	return nil
+}
+
+func (r *Run) playbooks(ctx context.Context, names []string) error {
+	return r.each(ctx, len(names), func(i int) (*playbook.Playbook, error) { return r.Loader.Load(names[i]) })
+}
+
+// each loads and runs playbooks in turn, until one fails.
+func (r *Run) each(ctx context.Context, count int, load func(i int) (*playbook.Playbook, error)) error {
+	defer r.Engine.Close()
+	for i := range count {
+		book, err := load(i)
+		if err != nil {
+			return PlaybookError(err)
+		}
+		code, err := r.Engine.Run(ctx, book)
+		switch _, syntax := errors.AsType[engine.SyntaxError](err); {
+		case syntax:
+			return PlaybookError(err)
+		case err != nil:
+			return err
+		case code == engine.ExitUnreachable:
+			return ShownError{ErrHostsUnreachable}
+		case code != engine.ExitOK:
+			return ShownError{ErrHostsFailed}
+		}
+	}
+	r.Engine.Finish()
+	return nil
+}
