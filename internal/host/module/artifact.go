@@ -1,5 +1,7 @@
 package module
 
+import "strings"
+
 // Artifact is something that a call fetches or makes. It is one of:
 //
 //   - download.File, or download.MaybeFile for text that may turn out to be a URL
@@ -52,4 +54,13 @@ type Unless struct {
 	Matches Path
 	// Succeeds is a shell command that changes nothing.
 	Succeeds string
+}
+
+// HasHole reports whether any of the states depends on text that is not known yet.
+func (u Unless) HasHole() bool {
+	paths := u.Exists + u.Missing
+	if paths != "" {
+		paths += u.Dir
+	}
+	return strings.Contains(string(paths+u.Matches)+u.Succeeds, Hole)
 }

@@ -70,6 +70,9 @@ type Option struct {
 	Fetch FetchPart
 }
 
+// Spellings returns the option's name and its aliases.
+func (o Option) Spellings() []string { return append([]string{o.Name}, o.Aliases...) }
+
 // Options lists the options of an argument struct, or of a pointer to one.
 func Options(typed any) []Option {
 	return specOf(reflect.Indirect(reflect.ValueOf(typed)).Type()).options()

@@ -8,6 +8,8 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
+	"muster/internal/host/module"
+	"muster/internal/host/module/git"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/engine"
 	"muster/internal/run/event"
@@ -37,7 +39,7 @@ type Want struct {
 	// One of these says how to ask for it, unless the outcome needed no asking.
 	File  *artifacts.File
 	Image *artifact.ImageRequest
-	Repo  *Repo
+	Repo  *git.Repository
 
 	Task  *event.Task
 	Host  string
@@ -54,11 +56,11 @@ type Want struct {
 	// Condition is what decides whether the reference is fetched. It is nil for one that will be.
 	Condition *value.Unknown
 	Tolerated bool
-	// Unless is a shell command that succeeds on a host that would not fetch it again. It changes nothing.
-	Unless string
+	// Unless lists the states of the host in which the task would not fetch it.
+	Unless module.Unless
 	// Served says that muster would fetch it, and hand it to the host.
 	Served bool
-	// Unlockable marks what is checked but never locked: a repository, an answer that a command only prints,
+	// Unlockable marks what is checked but never locked: a repository, content that is expected to change,
 	// and what a host serves to itself.
 	Unlockable bool
 	// Otherwise is the outcome in place of a failure that would prove nothing.
@@ -66,9 +68,6 @@ type Want struct {
 
 	Outcome Outcome
 }
-
-// Repo is a version of a git repository.
-type Repo struct{ URL, Version, KeyFile, SSHOptions string }
 
 // Variable is one that went into a reference.
 type Variable struct {

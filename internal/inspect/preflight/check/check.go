@@ -63,9 +63,9 @@ func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 
 	each(distinct(wants), func(same []*preflight.Want) { c.check(ctx, same) })
 	if o.Locking {
-		refuseTwins(wants)
+		refuseAmbiguous(wants)
 	}
-	each(wants, func(w *preflight.Want) { c.excuse(ctx, w) })
+	each(wants, func(w *preflight.Want) { c.downgrade(ctx, w) })
 	return context.Cause(ctx)
 }
 
@@ -162,15 +162,12 @@ func (c *checker) outcome(ctx context.Context, w *preflight.Want, use artifact.U
 	return outcome
 }
 
-// excuse takes back a failure that the run may not meet.
-func (c *checker) excuse(ctx context.Context, w *preflight.Want) {
+// downgrade keeps a failure from blocking when the run may not meet it.
+func (c *checker) downgrade(ctx context.Context, w *preflight.Want) {
 	if w.Otherwise != nil && !w.Verified() {
 		w.Outcome = *w.Otherwise
 	}
-	if w.Unless == "" || !w.Blocks(false) {
-		return
-	}
-	if answer, err := c.onHost(ctx, w, "{ "+w.Unless+"; } >/dev/null 2>&1"); err == nil && answer.RC == 0 {
+	if w.Blocks(false) && c.hostNeedsNothing(ctx, w) {
 		w.Condition = &value.Unknown{Task: "what the host has already"}
 	}
 }

@@ -14,17 +14,17 @@ func Listed(w *preflight.Want, mask func(string) string) store.Ref {
 	return lockfile.Listed(w.Ref, w.Secrets.After(mask))
 }
 
-// refuseTwins fails the wants of a reference that has come to two digests, since a lock file has one line for it.
-func refuseTwins(wants []*preflight.Want) {
-	digests, twins := map[store.Ref]string{}, map[store.Ref]bool{}
+// refuseAmbiguous fails the wants of a reference that has come to two digests, since a lock file has one line for it.
+func refuseAmbiguous(wants []*preflight.Want) {
+	digests, ambiguous := map[store.Ref]string{}, map[store.Ref]bool{}
 	for _, w := range wants {
 		if digest := w.Outcome.Digest; digest != "" && !w.Unlockable {
-			twins[w.Ref] = twins[w.Ref] || digests[w.Ref] != "" && digests[w.Ref] != digest
+			ambiguous[w.Ref] = ambiguous[w.Ref] || digests[w.Ref] != "" && digests[w.Ref] != digest
 			digests[w.Ref] = digest
 		}
 	}
 	for _, w := range wants {
-		if twins[w.Ref] && w.Outcome.Verdict == preflight.Found {
+		if ambiguous[w.Ref] && w.Outcome.Verdict == preflight.Found {
 			w.Outcome = preflight.Outcome{
 				Verdict: preflight.Unverified, Reason: "ambiguous",
 				Detail: "its content differs between logins, headers or routes, and a lock file can hold it to only one; give each its own address",

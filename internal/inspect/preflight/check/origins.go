@@ -1,22 +1,17 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
-	"strings"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/base/value"
-	"muster/internal/host/module/download"
 	"muster/internal/inspect/preflight"
-	"muster/internal/py/shellwords"
 	"muster/internal/run/action/artifacts"
 )
 
@@ -29,7 +24,7 @@ func credentials(w *preflight.Want) string {
 	case w.Image != nil:
 		return fmt.Sprintf("%#v", w.Image.Access)
 	}
-	return fmt.Sprint(*w.Repo)
+	return fmt.Sprintf("%q", []string{w.Repo.URL, w.Repo.Remote, w.Repo.Refspec, w.Repo.KeyFile, w.Repo.SSHOptions})
 }
 
 // meansItself reports whether a want's address leads to a different place from each host.
@@ -94,71 +89,4 @@ func (c *checker) nearestTags(ctx context.Context, w *preflight.Want, use artifa
 	}
 	tags, _ := c.live.Registry(use, w.Image.Access).Tags(ctx, w.Image.Reference) // they are only a hint
 	return nearestTags(w.Image.Reference.Tag, tags)
-}
-
-// maxRefs bounds the list of a repository's branches and tags.
-const maxRefs = 64 << 20
-
-// repository looks for a version among a repository's refs. Over HTTP that needs no git, which a new host may lack.
-func (c *checker) repository(ctx context.Context, w *preflight.Want, use artifact.Use) preflight.Outcome {
-	list := c.refsByGit
-	if web.IsWeb(w.Repo.URL) {
-		list = refsByHTTP
-	}
-	listing, err := list(ctx, w, use)
-	if err != nil {
-		return outcomeOf("", err)
-	}
-	version := w.Repo.Version
-	var names []string
-	for word := range strings.FieldsFuncSeq(listing, func(c rune) bool { return c <= ' ' }) {
-		for _, prefix := range []string{"refs/heads/", "refs/tags/"} {
-			if name, ok := strings.CutPrefix(word, prefix); ok && !strings.HasSuffix(name, "^{}") {
-				names = append(names, name)
-			}
-		}
-		if word == version || word == "refs/heads/"+version || word == "refs/tags/"+version || version == "HEAD" && len(names) > 0 {
-			return preflight.Outcome{Verdict: preflight.Found}
-		}
-	}
-	switch commit := len(version) >= 7 && strings.Trim(version, "0123456789abcdef") == ""; {
-	case commit && strings.Contains(listing, version):
-		return preflight.Outcome{Verdict: preflight.Found}
-	case commit:
-		return preflight.Outcome{Verdict: preflight.Unverified, Reason: "commit", Detail: "the repository exists, but only a clone can show a commit that is not the tip of a branch or a tag"}
-	case names == nil:
-		return preflight.Outcome{Verdict: preflight.Unverified, Reason: "no refs", Detail: "the answer lists no branch and no tag"}
-	}
-	return preflight.Outcome{Verdict: preflight.Missing, Detail: "the repository has no such branch or tag", NearestTags: nearestTags(version, names)}
-}
-
-func refsByHTTP(ctx context.Context, w *preflight.Want, use artifact.Use) (string, error) {
-	request := download.Get(strings.TrimSuffix(w.Repo.URL, "/")+"/info/refs?service=git-upload-pack", true)
-	// Some servers speak git's protocol only to git.
-	request.Agent, request.Dial = "git/2", use.Route.Dial
-	reply, err := request.Do(ctx, use.Route.Environment())
-	if err != nil {
-		return "", err
-	}
-	defer reply.Close()
-	if !reply.OK() {
-		return "", origin.Refusal(reply.Status, reply.Header, fmt.Errorf("HTTP Error %d: %s", reply.Status, reply.Reason))
-	}
-	listing, err := io.ReadAll(io.LimitReader(reply, maxRefs))
-	return string(listing), err
-}
-
-// refsByGit asks from the host, with nothing added to its known hosts. A failure proves nothing, since an earlier
-// task may install git, a key or the repository itself.
-func (c *checker) refsByGit(ctx context.Context, w *preflight.Want, _ artifact.Use) (string, error) {
-	ssh := "ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o UpdateHostKeys=no -o ConnectTimeout=10 " + w.Repo.SSHOptions
-	if w.Repo.KeyFile != "" {
-		ssh += " -i " + shellwords.Quote(w.Repo.KeyFile)
-	}
-	answer, err := c.onHost(ctx, w, shellwords.Join([]string{"env", "GIT_TERMINAL_PROMPT=0", "GIT_SSH_COMMAND=" + ssh, "git", "ls-remote", "--", w.Repo.URL}))
-	if err == nil && answer.RC != 0 {
-		cause, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(string(answer.Stderr), string(answer.Stdout))), "\n")
-		err = fmt.Errorf("git ls-remote failed on %s: %s", w.Use.Host, cause)
-	}
-	return string(answer.Stdout), err
 }

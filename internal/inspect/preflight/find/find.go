@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"muster/internal/artifact/cmdline"
+	"muster/internal/host/module"
+	"muster/internal/run/action/catalog"
+
 	"muster/internal/base/diag"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/artifacts"
@@ -19,8 +21,8 @@ import (
 
 // Finder is an engine.Visitor.
 type Finder struct {
-	// pretended is nil when hosts have their own platforms.
-	pretended *artifacts.Machine
+	// assumed is the platform that every host is taken to have. It is nil when hosts have their own.
+	assumed *artifacts.Machine
 
 	mu       sync.Mutex
 	wants    map[string][]*preflight.Want
@@ -37,8 +39,8 @@ func New(platform string) (*Finder, *engine.Rehearsal) {
 	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}}
 	rehearsal := &engine.Rehearsal{Visitor: f}
 	if platform != "" {
-		f.pretended = new(machineFor(platform))
-		rehearsal.Facts = factsOf(*f.pretended)
+		f.assumed = new(machineFor(platform))
+		rehearsal.Facts = factsOf(*f.assumed)
 	}
 	return f, rehearsal
 }
@@ -54,12 +56,11 @@ func (f *Finder) Survey() *preflight.Survey {
 
 // Wants implements engine.Visitor.
 func (f *Finder) Wants(action string) bool {
-	style := artifacts.SourceOf(action).Style
-	return style != 0 && style != artifacts.Other || makesImages(action) || action == scriptAction || action == expectAction
+	return catalog.Traits(action).NamesArtifacts()
 }
 
 // Knows implements engine.Visitor.
-func (f *Finder) Knows(action string) bool { return artifacts.Known(action) }
+func (f *Finder) Knows(action string) bool { return !catalog.Traits(action).FetchesUnlisted }
 
 // Gap implements engine.Visitor.
 func (f *Finder) Gap(gap engine.Gap) {
@@ -80,29 +81,29 @@ func (f *Finder) Variants(task *event.Task, mode, description string) {
 
 // Visit implements engine.Visitor.
 func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
-	r := f.read(ctx, v, v.Task)
-	wants := r.wants
-	if r.awaits != nil && v.Fault == nil && slices.ContainsFunc(wants, isUnknown) {
-		wants = f.withGuesses(ctx, v, r)
+	s := f.search(ctx, v, v.Task)
+	wants := s.wants
+	if s.awaits != nil && v.Fault == nil && slices.ContainsFunc(wants, isUnknown) {
+		wants = f.withGuesses(ctx, v, s)
 	}
 	for _, w := range wants {
 		if v.Fault != nil {
 			w.Outcome = faultOutcome(v)
 		}
-		w.Variables = r.explain(w.Reference)
+		w.Variables = s.explain(w.Reference)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, r.gaps...)
+	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, s.gaps...)
 }
 
 func isUnknown(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }
 
 // withGuesses adds the references that the task has if the doubtful tasks before it all run, or if none does.
-func (f *Finder) withGuesses(ctx context.Context, v *engine.Visit, unsure *reading) []*preflight.Want {
+func (f *Finder) withGuesses(ctx context.Context, v *engine.Visit, unsure *search) []*preflight.Want {
 	wants, guessed := unsure.wants, false
 	for _, task := range v.Guesses() {
-		for _, w := range f.read(ctx, v, task).wants {
+		for _, w := range f.search(ctx, v, task).wants {
 			if !isUnknown(w) && !slices.ContainsFunc(wants, func(other *preflight.Want) bool { return other.Ref == w.Ref }) {
 				w.Condition = cmp.Or(w.Condition, unsure.awaits)
 				wants, guessed = append(wants, w), true
@@ -128,14 +129,14 @@ func faultOutcome(v *engine.Visit) preflight.Outcome {
 }
 
 // explain finds a reference's variables, on the first host that has it.
-func (r *reading) explain(reference string) []preflight.Variable {
+func (s *search) explain(reference string) []preflight.Variable {
 	type key struct {
 		task      diag.Pos
 		reference string
 	}
-	once, _ := r.explained.LoadOrStore(key{r.visit.Event.Pos, reference}, sync.OnceValue(func() []preflight.Variable { return r.variablesOf(reference) }))
+	once, _ := s.finder.explained.LoadOrStore(key{s.visit.Event.Pos, reference}, sync.OnceValue(func() []preflight.Variable { return s.variablesOf(reference) }))
 	return once.(func() []preflight.Variable)()
 }
 
 // shown puts something readable in place of the parts that are not known.
-func shown(text string) string { return strings.ReplaceAll(text, cmdline.Hole, "{{ ? }}") }
+func shown(text string) string { return strings.ReplaceAll(text, module.Hole, "{{ ? }}") }

@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
-	"muster/internal/artifact/cmdline"
+	"muster/internal/host/module"
+	"muster/internal/host/module/command"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/git"
+	"muster/internal/host/module/images"
+
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/base/value"
@@ -16,176 +22,136 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/engine"
-	"muster/internal/template/jinja"
 )
 
-// reading is the search of one task on one host for its references.
-type reading struct {
-	*Finder
+// search is the search of one task, on one host, for its references.
+type search struct {
+	finder *Finder
 	ctx    context.Context
 	visit  *engine.Visit
 	task   *action.Task
-	source artifacts.Source
+	traits module.Traits
 
-	// args hold no unknown value. An option that names the artifact has a cmdline.Hole for each unknown part,
-	// for which it awaits a task; any other option is left out.
-	args   *value.Dict
-	awaits *value.Unknown
-	// condition is what decides whether the task fetches anything.
+	// args hold no unknown value. An option that names an artifact has a module.Hole for each unknown part, and awaits
+	// is the task that it waits on. pathAwaits is the same for a path such as `creates`. Other unknown options are left out.
+	args               *value.Dict
+	awaits, pathAwaits *value.Unknown
+	// condition is what decides whether the task fetches anything, and undecided are the options that wait on it.
 	condition *value.Unknown
-	wants     []*preflight.Want
-	gaps      []engine.Gap
-	secrets   artifacts.Secrets
+	undecided []module.Option
+
+	// hasCommand says that the task's free-form words are a command, and not a template for its options.
+	hasCommand bool
+	wants      []*preflight.Want
+	gaps       []engine.Gap
+	secrets    artifacts.Secrets
 }
 
-func (f *Finder) read(ctx context.Context, v *engine.Visit, task *action.Task) *reading {
-	r := &reading{Finder: f, ctx: ctx, visit: v, task: task, source: artifacts.SourceOf(task.Action.Name), condition: v.Awaits}
-	r.takeArguments()
-	r.secrets = append(r.secrets, artifacts.SecretsOf(task.Action.Name, r.args)...)
-	switch r.source.Style {
-	case artifacts.Download:
-		r.download()
-	case artifacts.Archive:
-		r.archive()
-	case artifacts.Request:
-		r.request()
-	case artifacts.Packages:
-		r.packages()
-	case artifacts.Repository:
-		r.repository()
-	case artifacts.Container:
-		r.container()
-	case artifacts.CommandLine:
-		r.commandLine()
+func (f *Finder) search(ctx context.Context, v *engine.Visit, task *action.Task) *search {
+	s := &search{finder: f, ctx: ctx, visit: v, task: task, traits: task.Traits().Traits, condition: v.Awaits}
+	s.takeArguments()
+	s.secrets = append(s.secrets, artifacts.SecretsOf(s.traits, s.args)...)
+	for _, named := range s.artifacts() {
+		s.take(named)
 	}
-	if task.Action.Name == scriptAction || task.Action.Name == expectAction {
-		r.script()
+	if s.wants == nil && s.gaps == nil {
+		s.unknownOptions()
 	}
-	r.noteMadeImages()
-	if r.wants == nil && r.gaps == nil {
-		r.unknownOptions()
-	}
-	return r
+	return s
 }
 
-func (r *reading) takeArguments() {
-	r.args = value.NewDict()
-	for option, v := range cmp.Or(r.task.Args, r.visit.Written.Args).Fields() {
-		if r.task.Args == nil {
-			v = r.renderOrUnknown(v)
+func (s *search) take(named module.Artifact) {
+	switch named := named.(type) {
+	case download.File:
+		s.download(named)
+	case download.MaybeFile:
+		s.maybeFile(named)
+	case artifacts.ArtifactArgs:
+		s.platformFile(named)
+	case git.Repository:
+		s.repository(named)
+	case images.Pull:
+		s.pull(named)
+	case images.Made:
+		s.noteMade(named)
+	case command.Line:
+		s.commandLine(named)
+	case command.Script:
+		s.script(named)
+	case module.Unchecked:
+		s.gap(named.What, nil, errors.New(named.Why))
+	default:
+		s.gap("artifact", nil, fmt.Errorf("muster cannot check a %T", named))
+	}
+}
+
+// gap notes a part of the task that may fetch what cannot be listed.
+func (s *search) gap(what string, awaits *value.Unknown, err error) {
+	s.gaps = append(s.gaps, engine.Gap{
+		Task: s.task.Event.Name, Pos: s.task.Event.Pos, Hosts: []string{s.task.Host}, What: what, Awaits: awaits, Err: err, NoLog: s.task.NoLog,
+	})
+}
+
+// unknownOptions makes a gap of a template that gives the task whole options, any of which may be a reference.
+func (s *search) unknownOptions() {
+	templates := []value.Value{s.visit.Written.ArgsTemplate}
+	if free, given := s.visit.Written.Args.Get("_raw_params"); given && !s.hasCommand {
+		templates = append(templates, free)
+	}
+	for _, template := range templates {
+		if template == nil {
+			continue
 		}
-		awaits, unknown := value.FindUnknown(v)
-		switch {
-		case value.IsOmit(v):
-		case !unknown:
-			r.args.Set(option, v)
-		case slices.Contains(r.source.Options, option) || makesImages(r.task.Action.Name) && option == "name":
-			raw, _ := r.visit.Written.Args.Get(option)
-			r.awaits = cmp.Or(r.awaits, &awaits)
-			r.args.Set(option, r.withHoles(raw, v))
-		case slices.Contains([]string{"state", "pull", "source", "remote_src", "creates", "removes"}, option):
-			r.condition = cmp.Or(r.condition, &awaits)
-		}
-	}
-}
-
-func (r *reading) itself() value.Unknown {
-	return value.Unknown{Task: r.task.Event.Name, Pos: r.task.Event.Pos}
-}
-
-func (r *reading) renderOrUnknown(raw value.Value) value.Value {
-	if v, err := r.task.Eval.Resolve(raw); err == nil {
-		return v
-	}
-	return r.itself()
-}
-
-// withHoles renders what it can of an argument whose value v is not wholly known.
-func (r *reading) withHoles(raw, v value.Value) value.Value {
-	if list, isList := v.(*value.List); isList {
-		written, _ := raw.(*value.List)
-		filled := value.NewList()
-		for i, item := range list.Items() {
-			if _, unknown := value.FindUnknown(item); unknown && written.Len() == list.Len() {
-				item = r.withHoles(written.At(i), item)
-			} else if unknown {
-				item = value.String(cmdline.Hole)
-			}
-			filled.Append(item)
-		}
-		return filled
-	}
-	text, _ := raw.(value.Str)
-	if !jinja.IsTemplate(text.S) || strings.Contains(text.S, "{%") {
-		return value.String(cmdline.Hole)
-	}
-	var out strings.Builder
-	for piece := range strings.SplitAfterSeq(text.S, "}}") {
-		before, expression, found := strings.Cut(piece, "{{")
-		if out.WriteString(before); found {
-			out.WriteString(r.piece(text.Part("{{" + expression)))
+		if awaits, unknown := s.renderOrUnknown(template).(value.Unknown); unknown {
+			s.gap("arguments", &awaits, nil)
 		}
 	}
-	return value.String(out.String())
 }
 
-// piece renders one {{ }}.
-func (r *reading) piece(template value.Str) string {
-	rendered := r.renderOrUnknown(template)
-	if _, unknown := value.FindUnknown(rendered); unknown {
-		return cmdline.Hole
-	}
-	r.secrets = r.secrets.With(rendered)
-	return value.Text(rendered)
+// itself is the result of the task that is being searched.
+func (s *search) itself() value.Unknown {
+	return value.Unknown{Task: s.task.Event.Name, Pos: s.task.Event.Pos}
 }
 
 // add lists a want for a reference. It returns false when there is nothing to ask an origin.
-func (r *reading) add(kind store.Kind, reference string) (*preflight.Want, bool) {
+func (s *search) add(kind store.Kind, reference string, unless module.Unless) (*preflight.Want, bool) {
 	w := &preflight.Want{
-		Ref: store.Ref{Kind: kind, Reference: shown(reference)}, Task: r.task.Event, Host: r.task.Host, NoLog: r.task.NoLog,
-		Condition: r.condition, Tolerated: r.visit.Tolerated, Secrets: r.secrets,
+		Ref: store.Ref{Kind: kind, Reference: shown(reference)}, Task: s.task.Event, Host: s.task.Host, NoLog: s.task.NoLog,
+		Condition: s.condition, Tolerated: s.visit.Tolerated, Secrets: s.secrets, Unless: unless,
 	}
-	r.wants = append(r.wants, w)
-	if machine, err := r.machine(); err == nil {
+	if unless.HasHole() {
+		w.Condition = cmp.Or(w.Condition, s.pathAwaits)
+	}
+	s.wants = append(s.wants, w)
+	if machine, err := s.machine(); err == nil {
 		w.HostPlatform, _ = machine.Platform() // it only sorts the report
 	} else if errors.Is(err, errNoAnswer) {
-		r.gap("host", nil, err)
+		s.gap("host", nil, err)
 	}
 	var err error
-	if w.Target, err = r.task.Target(); err != nil {
+	if w.Target, err = s.task.Target(); err != nil {
 		w.Outcome = preflight.Outcome{Verdict: preflight.Unverified, Reason: "unreachable", Detail: err.Error()}
 	}
 	if w.Reference != reference {
-		w.Outcome = preflight.Outcome{Verdict: preflight.Unknown, Awaits: cmp.Or(r.awaits, new(r.itself()))}
+		w.Outcome = preflight.Outcome{Verdict: preflight.Unknown, Awaits: cmp.Or(s.awaits, new(s.itself()))}
 	}
 	return w, w.Outcome.Verdict == ""
 }
 
-// fetcher says who is able to fetch something.
-type fetcher uint8
-
-const (
-	hostOnly fetcher = iota
-	// whenPinned is for what muster delivers only under a lock file or a bundle.
-	whenPinned
-	either
-	musterOnly
-)
-
 // route settles where the request for a want leaves from, as the task's action would.
-func (r *reading) route(w *preflight.Want, server string, who fetcher) {
-	via, err := artifacts.Via(r.task)
+func (s *search) route(w *preflight.Want, server string, by module.Delivery) {
+	via, err := artifacts.Via(s.task)
 	ownLoopback := origin.IsLoopback((&url.URL{Host: server}).Hostname()) && !w.Target.IsLocal() && !origin.IsLoopback(w.Target.Host)
-	w.Unlockable = w.Unlockable || ownLoopback && who != musterOnly
-	w.Served = who == musterOnly || !ownLoopback && via != artifacts.ViaHosts && (who == either || who == whenPinned && r.task.Artifacts.Pinned())
+	w.Unlockable = w.Unlockable || ownLoopback && by != module.ByMuster
+	w.Served = by == module.ByMuster || !ownLoopback && via != artifacts.ViaHosts && (by == module.ByEither || by == module.ByMusterIfPinned && s.task.Artifacts.Pinned())
 	switch {
 	case err != nil:
 	case w.Served:
-		w.Use, err = artifacts.UseOf(r.task, via)
-	case r.visit.UnknownDelegate:
-		w.Outcome = preflight.Outcome{Verdict: preflight.Unknown, Reason: "delegate", Awaits: r.visit.Awaits}
+		w.Use, err = artifacts.UseOf(s.task, via)
+	case s.visit.UnknownDelegate:
+		w.Outcome = preflight.Outcome{Verdict: preflight.Unknown, Reason: "delegate", Awaits: s.visit.Awaits}
 	default:
-		w.Use, err = artifacts.HostUse(r.task)
+		w.Use, err = artifacts.HostUse(s.task)
 	}
 	w.Use.Route.Env = slices.DeleteFunc(w.Use.Route.Env, func(entry string) bool { return strings.HasSuffix(entry, "="+value.Text(value.Unknown{})) })
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 
 	"muster/internal/base/credential"
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 	"muster/internal/inspect/preflight"
-	"muster/internal/run/action/artifacts"
 	"muster/internal/run/engine"
 	"muster/internal/run/event"
 	"muster/internal/template/jinja"
@@ -32,19 +32,24 @@ type tracer struct {
 
 // variablesOf explains one of the task's references. A command line has more in it than the reference,
 // so only the variables that show there count.
-func (r *reading) variablesOf(reference string) []preflight.Variable {
-	t := &tracer{visit: r.visit, reference: reference, seen: map[string]bool{}, budget: maxTraced}
-	for _, option := range r.source.Options {
-		for _, address := range strings.Split(r.args.Text(option), "://")[1:] {
-			if at := strings.LastIndexByte(address, '@'); at >= 0 && !strings.Contains(address[:at], "/") {
-				t.logins += " " + address[:at]
-			}
+func (s *search) variablesOf(reference string) []preflight.Variable {
+	t := &tracer{visit: s.visit, reference: reference, seen: map[string]bool{}, budget: maxTraced}
+	for _, option := range s.traits.OptionsThat(module.Names) {
+		for _, name := range option.Spellings() {
+			t.noteLogins(s.args.Text(name))
 		}
-		raw, _ := r.visit.Written.Args.Get(option)
-		t.follow(raw, r.source.Style != artifacts.CommandLine)
+		t.follow(s.written(option), !s.hasCommand)
 	}
-	t.follow(r.visit.Written.ArgsTemplate, false)
+	t.follow(s.visit.Written.ArgsTemplate, false)
 	return t.found
+}
+
+func (t *tracer) noteLogins(text string) {
+	for _, address := range strings.Split(text, "://")[1:] {
+		if at := strings.LastIndexByte(address, '@'); at >= 0 && !strings.Contains(address[:at], "/") {
+			t.logins += " " + address[:at]
+		}
+	}
 }
 
 // follow lists the variables of a raw value. Of a list or a mapping, only the parts that show in the reference count.

@@ -268,7 +268,7 @@ func callNative(ctx context.Context, t *action.Task, name string, args *value.Di
 	}
 	// Filling in the address's fields has taken its marks off.
 	if address := args.Text("url"); log != nil && address != "" {
-		mask := SecretsOf(t.Action.Name, t.Args).After(t.Bus.Mask)
+		mask := SecretsOf(t.Traits().Traits, t.Args).After(t.Bus.Mask)
 		log.Masked = log.Masked.Copy().Set("url", value.String(mask(credential.MaskURL(address))))
 	}
 	response, err := t.Send(ctx, &module.Request{Module: name, Args: args, Env: t.Env, Check: t.Check, NoLog: t.NoLog, Inputs: inputs, Log: log})

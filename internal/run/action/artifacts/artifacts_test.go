@@ -39,28 +39,3 @@ func TestArtifactNaming(t *testing.T) {
 		}
 	}
 }
-
-func TestWhatContainerModulesPull(t *testing.T) {
-	const docker, podman = "community.docker.docker_", "containers.podman.podman_"
-	for _, test := range []struct{ module, args, want string }{
-		{docker + "image", `{"name": "nginx", "tag": 1.25, "source": "pull", "pull": {"platform": "arm64"}}`, "docker.io/library/nginx:1.25 false arm64"},
-		{docker + "image", `{"name": "nginx", "source": "build"}`, ""},
-		{docker + "image_pull", `{"name": "host:5000/app:2", "tag": "1"}`, "host:5000/app:2 true"},
-		{docker + "container", `{"name": "c", "image": "nginx", "pull": true}`, "docker.io/library/nginx:latest true"},
-		{docker + "container", `{"name": "c", "image": "0123456789ab"}`, ""},
-		{docker + "container", `{"name": "c", "image": "nginx", "state": "absent"}`, ""},
-		{podman + "image", `{"name": "quay.io/a/b", "force": "yes", "arch": "arm"}`, "quay.io/a/b:latest true linux/arm"},
-		{podman + "image", `{"name": "quay.io/a/b", "path": "/src"}`, ""},
-		{podman + "image", `{"name": "quay.io/a/b", "pull": "no"}`, ""},
-		{podman + "container", `{"name": "c", "image": "localhost/built"}`, ""},
-		{podman + "container", `{"name": "c", "image": "oci:dir"}`, ""},
-	} {
-		got := ""
-		if p, ok := ContainerModules()[test.module].Pull(dict(t, test.args)); ok {
-			got = strings.TrimSpace(fmt.Sprintln(p.Reference, p.Always, p.Platform))
-		}
-		if got != test.want {
-			t.Errorf("%s %s: got %q, want %q", test.module, test.args, got, test.want)
-		}
-	}
-}

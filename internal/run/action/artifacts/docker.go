@@ -4,16 +4,7 @@ import (
 	"strings"
 
 	"muster/internal/base/value"
-	"muster/internal/host/module/images"
 )
-
-func (a containerArgs) docker(name, platform string, always bool) Pull {
-	p := Pull{Name: name, Platform: platform, Always: always, Place: images.Place{Runtime: images.Docker, Socket: a.DockerHost}}
-	if a.DockerHost != "" && !strings.HasPrefix(a.DockerHost, "unix:") {
-		p.Obstacle = "docker_host, which may be another machine"
-	}
-	return p
-}
 
 // asked reports whether the module would have gone to the registry.
 func (o pulled) asked(p Pull) bool { return p.Always || o.changed }
@@ -21,12 +12,7 @@ func (o pulled) asked(p Pull) bool { return p.Always || o.changed }
 // asDockerPrints writes a digest after a colon, as community.docker's results do.
 func asDockerPrints(name string) string { return strings.Replace(name, "@", ":", 1) }
 
-func readDockerImage(a containerArgs) (Pull, bool) {
-	options, _ := a.Pull.(*value.Dict)
-	return a.docker(Tagged(a.Name, a.Tag), options.Text("platform"), a.ForceSource), a.Source == "pull"
-}
-
-func settleDockerImage(args *value.Dict, name string) {
+func useLoadedDockerImage(args *value.Dict, name string) {
 	args.Set("name", value.String(name)).Set("force_source", value.Bool(false))
 }
 
@@ -37,11 +23,7 @@ func reportDockerImage(result *value.Dict, p Pull, outcome pulled) {
 	markChanged(result, outcome.changed)
 }
 
-func readDockerPull(a containerArgs) (Pull, bool) {
-	return a.docker(Tagged(a.Name, a.Tag), a.Platform, a.policy() != "not_present"), true
-}
-
-func settleDockerPull(args *value.Dict, name string) {
+func useLoadedDockerPull(args *value.Dict, name string) {
 	// The platform has been seen to, and the module compares variants more strictly than the runtime.
 	args.Delete("platform")
 	args.Set("name", value.String(name)).Set("pull", value.String("not_present"))
@@ -56,12 +38,7 @@ func reportDockerPull(result *value.Dict, p Pull, outcome pulled) {
 	}
 }
 
-func readDockerContainer(a containerArgs) (Pull, bool) {
-	policy := a.policy()
-	return a.docker(Tagged(a.Image, ""), a.Platform, policy == "always" || policy == "true"), a.Image != "" && policy != "never"
-}
-
-func settleDockerContainer(args *value.Dict, name string) {
+func useLoadedDockerContainer(args *value.Dict, name string) {
 	if strings.Contains(args.Text("image"), "@") {
 		args.Set("image", value.String(name))
 	}

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/origin"
@@ -61,48 +60,24 @@ func (f *File) setChecksum(text string) error {
 	return nil
 }
 
-type getURLArgs struct {
-	URL      string `arg:"url"`
-	Checksum string `arg:"checksum"`
-	Timeout  int    `arg:"timeout" default:"10"`
-	Username string `arg:"url_username" alias:"username"`
-	Password string `arg:"url_password" alias:"password"`
-	download.Options
-}
-
-// GetURLFile reads the arguments of get_url. It returns false when they name no HTTP download.
-func GetURLFile(args *value.Dict) (File, bool) {
-	var a getURLArgs
-	if module.BindKnown(args, &a) != nil {
-		return File{}, false
-	}
-	f := File{FileRequest: artifact.FileRequest{Request: download.Request{
-		Options: a.Options, URL: a.URL, Username: a.Username, Password: a.Password, Timeout: time.Duration(a.Timeout) * time.Second,
-	}}}
-	if err := errors.Join(f.Supported(), f.setChecksum(a.Checksum)); err != nil {
+// FileOf returns the request for a download that a module names.
+func FileOf(named download.File) File {
+	f := File{FileRequest: artifact.FileRequest{Request: named.Request}}
+	if err := errors.Join(f.Supported(), f.setChecksum(named.Checksum)); err != nil {
 		f.Obstacle = err.Error()
-	} else if a.ClientCert != "" {
+	} else if f.ClientCert != "" {
 		f.Obstacle = "client_cert, which is a file on the host"
 	}
-	return f, isRemote(a.URL)
+	return f
 }
 
-// UnarchiveFile reads the arguments of unarchive. It returns false when they name no download.
-func UnarchiveFile(args *value.Dict) (File, bool) {
-	var a struct {
-		Src           string           `arg:"src"`
-		RemoteSrc     module.Opt[bool] `arg:"remote_src"`
-		Copy          bool             `arg:"copy" default:"true"`
-		ValidateCerts bool             `arg:"validate_certs" default:"true"`
-	}
-	if module.BindKnown(args, &a) != nil || !a.RemoteSrc.Or(!a.Copy) {
+// fileOfTask returns false when the task downloads nothing from a server.
+func fileOfTask(t *action.Task) (File, bool) {
+	named, ok := first[download.File](t)
+	if !ok || !isRemote(named.URL) {
 		return File{}, false
 	}
-	f := File{FileRequest: artifact.FileRequest{Request: download.Get(a.Src, a.ValidateCerts)}}
-	if err := f.Supported(); err != nil {
-		f.Obstacle = err.Error()
-	}
-	return f, isRemote(a.Src)
+	return FileOf(named), true
 }
 
 func isRemote(address string) bool {
@@ -113,7 +88,7 @@ func isRemote(address string) bool {
 func GetURL() action.Action {
 	return action.Action{Traits: action.Like(network.GetURL()), Wraps: true, Async: true, OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		call := action.Call{Args: t.Args, Async: t.Async}
-		if file, ok := GetURLFile(t.Args); ok {
+		if file, ok := fileOfTask(t); ok {
 			call.Inputs = map[string]module.Input{}
 			if err := supply(ctx, t, file, t.Check, call.Inputs); err != nil {
 				return nil, err
@@ -125,7 +100,7 @@ func GetURL() action.Action {
 
 // SupplyArchive adds the inputs by which the controller answers the download of an unarchive task, if it is to.
 func SupplyArchive(ctx context.Context, t *action.Task, inputs map[string]module.Input) error {
-	if file, ok := UnarchiveFile(t.Args); ok {
+	if file, ok := fileOfTask(t); ok {
 		return supply(ctx, t, file, false, inputs)
 	}
 	return nil

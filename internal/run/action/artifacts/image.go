@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"muster/internal/artifact/registry"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileuse"
@@ -13,8 +12,8 @@ import (
 	"muster/internal/run/action"
 )
 
-// ImageArgs are the options of muster.builtin.image.
-type ImageArgs struct {
+// imageArgs are the options of muster.builtin.image.
+type imageArgs struct {
 	Name     string `arg:"name,required" alias:"reference" fetch:"names"`
 	Policy   string `arg:"pull" default:"missing" oneof:"missing,always,never" fetch:"decides"`
 	Platform string `arg:"platform" fetch:"names"`
@@ -25,15 +24,6 @@ type ImageArgs struct {
 	ValidateCerts bool   `arg:"validate_certs" default:"true"`
 }
 
-// Pull returns the image that the options name.
-func (a ImageArgs) Pull() (Pull, error) {
-	reference, err := registry.Parse(a.Name)
-	return Pull{
-		Name: reference.String(), Reference: reference, Platform: a.Platform, Always: a.Policy == "always", Place: a.Place,
-		Access: registry.Access{Username: a.Username, Password: a.Password, Insecure: !a.ValidateCerts},
-	}, err
-}
-
 type imageResult struct {
 	Changed bool `key:"changed"`
 	images.State
@@ -42,24 +32,39 @@ type imageResult struct {
 	Platform string `key:"platform,omitempty"`
 }
 
-func (a ImageArgs) Files() fileuse.Use { return fileuse.Use{Kind: fileuse.Checkout, Dest: a.Name} }
+func (a imageArgs) pull() images.Pull {
+	return images.Pull{
+		Name: a.Name, Platform: a.Platform, Always: a.Policy == "always", Place: a.Place,
+		Username: a.Username, Password: a.Password, Insecure: !a.ValidateCerts,
+	}
+}
+
+func (a imageArgs) Artifacts() []module.Artifact {
+	if a.Name == "" || a.Policy == "never" {
+		return nil
+	}
+	return []module.Artifact{a.pull()}
+}
+
+func (a imageArgs) Files() fileuse.Use { return fileuse.Use{Kind: fileuse.Checkout, Dest: a.Name} }
 
 // Image is muster.builtin.image.
 func Image() action.Action {
-	traits := module.Traits{Delivery: module.ByMuster, Args: reflect.TypeFor[ImageArgs]()}
+	traits := module.Traits{Delivery: module.ByMuster, Args: reflect.TypeFor[imageArgs]()}
 	return action.Action{Traits: action.Traits{Traits: traits}, Run: runImage}
 }
 
 func runImage(ctx context.Context, t *action.Task) (*value.Dict, error) {
-	var a ImageArgs
+	var a imageArgs
 	err := t.Bind(&a)
 	if err != nil {
 		return nil, err
 	}
 	p := puller{t: t}
-	if p.Pull, err = a.Pull(); err != nil {
+	if p.Pull, err = PullOf(a.pull()); err != nil {
 		return nil, err
 	}
+	p.Name = p.Reference.String()
 	if p.use, err = ownUse(t); err != nil {
 		return nil, err
 	}

@@ -2,14 +2,14 @@ package artifacts
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
-	"muster/internal/artifact"
 	"muster/internal/artifact/cmdline"
-	"muster/internal/artifact/registry"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
-	"muster/internal/host/module/download"
+	"muster/internal/host/module/command"
 	"muster/internal/host/module/images"
 	"muster/internal/project/content"
 	"muster/internal/run/action"
@@ -18,20 +18,26 @@ import (
 // ServeMore has muster also deliver what hosts otherwise always fetch for themselves, as a lock file needs:
 // the image of a command that does nothing but pull it, and apt's deb.
 func ServeMore(s *action.Services) {
-	for name, serve := range map[string]func(context.Context, *action.Task, action.Action) (*value.Dict, error){
-		"ansible.builtin.command": servePull, "ansible.builtin.shell": servePull, "ansible.builtin.apt": serveDeb,
-	} {
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(s.Modules)), maps.Keys(s.Actions)) {
 		plain := s.Choose(content.Action{Name: name})
+		if plain.Traits.Delivery != module.ByMusterIfPinned {
+			continue
+		}
 		served := plain
-		served.Run = func(ctx context.Context, t *action.Task) (*value.Dict, error) { return serve(ctx, t, plain) }
+		served.Run = func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+			if line, ok := first[command.Line](t); ok {
+				return servePull(ctx, t, line, plain)
+			}
+			return serveFile(ctx, t, plain)
+		}
 		s.Actions[name] = served
 	}
 }
 
-// CommandPull returns the image of a command that pulls one. It has an Obstacle unless muster can do so in its place.
-func CommandPull(m cmdline.Mention, args *value.Dict) (Pull, error) {
-	p := Pull{Name: m.Reference, Platform: m.Platform, Always: !m.IfAbsent, Access: registry.Access{Insecure: m.Insecure}}
-	p.Access.Username, p.Access.Password, _ = strings.Cut(m.Login, ":")
+// CommandPull returns the image that a mention in a command pulls. It has an Obstacle unless muster can do so in its place.
+func CommandPull(m cmdline.Mention, line command.Line) (Pull, error) {
+	p := images.Pull{Name: m.Reference, Platform: m.Platform, Always: !m.IfAbsent, Insecure: m.Insecure}
+	p.Username, p.Password, _ = strings.Cut(m.Login, ":")
 	switch m.Program {
 	case "docker":
 		p.Place = images.Place{Runtime: images.Docker, Executable: m.Executable}
@@ -43,21 +49,19 @@ func CommandPull(m cmdline.Mention, args *value.Dict) (Pull, error) {
 		p.Place.Executable = strings.Replace(m.Executable, "nerdctl", "ctr", 1)
 	}
 	// nerdctl's namespace may come from its own configuration file.
-	if !m.Alone || m.Elsewhere || m.Program == "nerdctl" && m.Namespace == "" || p.Place.Runtime == "" || args.Text("creates")+args.Text("removes") != "" {
+	if !m.Alone || m.Elsewhere || m.Program == "nerdctl" && m.Namespace == "" || p.Place.Runtime == "" || line.Unless.Exists+line.Unless.Missing != "" {
 		p.Obstacle = "the rest of its command"
 	}
-	var err error
-	p.Reference, err = registry.Parse(m.Reference)
-	return p, err
+	return PullOf(p)
 }
 
-func servePull(ctx context.Context, t *action.Task, plain action.Action) (*value.Dict, error) {
-	mentions := Mentions(t.Action.Name, t.Args, t.Env)
+func servePull(ctx context.Context, t *action.Task, line command.Line, plain action.Action) (*value.Dict, error) {
+	mentions := cmdline.Of(line, t.Env)
 	if len(mentions) != 1 || mentions[0].Verb != cmdline.Pull || t.Check {
 		return plain.Run(ctx, t)
 	}
-	wanted, err := CommandPull(mentions[0], t.Args)
-	if err != nil || wanted.Obstacle != "" || IsLocalName(wanted.Name) {
+	wanted, err := CommandPull(mentions[0], line)
+	if err != nil || wanted.Obstacle != "" || images.IsLocalName(wanted.Name) {
 		return plain.Run(ctx, t)
 	}
 	use, ok, err := central(t, wanted.Reference.Host(), "")
@@ -74,32 +78,14 @@ func servePull(ctx context.Context, t *action.Task, plain action.Action) (*value
 	return plain.Run(ctx, t)
 }
 
-func serveDeb(ctx context.Context, t *action.Task, plain action.Action) (*value.Dict, error) {
-	address := t.Args.Text("deb")
-	if !isRemote(address) {
+func serveFile(ctx context.Context, t *action.Task, plain action.Action) (*value.Dict, error) {
+	file, ok := fileOfTask(t)
+	if !ok {
 		return plain.Run(ctx, t)
 	}
 	call := action.Call{Args: t.Args, Async: t.Async, Inputs: map[string]module.Input{}}
-	if err := supply(ctx, t, PlainFile(address, true), false, call.Inputs); err != nil {
+	if err := supply(ctx, t, file, false, call.Inputs); err != nil {
 		return nil, err
 	}
 	return t.RunModule(ctx, call)
-}
-
-// PlainFile is a download that has no options.
-func PlainFile(address string, validateCerts bool) File {
-	return File{FileRequest: artifact.FileRequest{Request: download.Get(address, validateCerts)}}
-}
-
-// HostUse is the route of a task whose host fetches for itself.
-func HostUse(t *action.Task) (artifact.Use, error) {
-	use, err := UseOf(t, ViaController)
-	if err != nil {
-		return use, err
-	}
-	target, err := t.Target()
-	if err == nil && !target.IsLocal() {
-		use.Route.Host, use.Route.Dial = use.Host, dialFrom(t.Pool, use.Host, target)
-	}
-	return use, err
 }

@@ -18,26 +18,21 @@ import (
 	"muster/internal/run/action"
 )
 
-// Pull is an image that a task asks for.
+// Pull is an image that a task asks for, with its name parsed.
 type Pull struct {
-	// Name is as the task gives it, with its tag.
-	Name      string
+	images.Pull
 	Reference registry.Reference
-	// Platform is empty for the host's own.
-	Platform string
-	// Always asks the registry even when the host has an image of that name.
-	Always bool
-	Access registry.Access
-	Place  images.Place
-	// AuthFile is a file of credentials on the host.
-	AuthFile string
-	// Obstacle is why only the task's own host can pull, if so.
-	Obstacle string
+}
+
+// PullOf parses the name of an image that a module names.
+func PullOf(named images.Pull) (Pull, error) {
+	reference, err := registry.Parse(named.Name)
+	return Pull{named, reference}, err
 }
 
 // Request returns what to fetch for a machine.
 func (p Pull) Request(m Machine) (request artifact.ImageRequest, err error) {
-	request = artifact.ImageRequest{Reference: p.Reference, Access: p.Access}
+	request = artifact.ImageRequest{Reference: p.Reference, Access: registry.Access{Username: p.Username, Password: p.Password, Insecure: p.Insecure}}
 	if p.Platform == "" {
 		request.Platform, err = m.Platform()
 	} else {

@@ -13,6 +13,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 	"muster/internal/run/action"
 )
 
@@ -21,6 +22,18 @@ const (
 	ViaHosts      = "hosts"
 	ViaController = "controller"
 )
+
+// first returns the first artifact of a type that a task names. A task whose arguments are invalid names none:
+// it is to fail in the module's own words, with nothing fetched.
+func first[A module.Artifact](t *action.Task) (found A, ok bool) {
+	traits := t.Traits()
+	for _, named := range traits.Artifacts(t.Args) {
+		if found, ok = named.(A); ok {
+			return found, traits.Accepts(t.Args)
+		}
+	}
+	return found, false
+}
 
 // Via returns who fetches for a task: ViaHosts, ViaController or the name of a host.
 func Via(t *action.Task) (string, error) {
@@ -42,7 +55,7 @@ func Via(t *action.Task) (string, error) {
 // UseOf says who asks, and along which route. via is not ViaHosts, which here means the controller.
 func UseOf(t *action.Task, via string) (artifact.Use, error) {
 	use := artifact.Use{Host: cmp.Or(t.DelegateTo, t.Host), Asker: t.Host, Task: t.Event, Hidden: t.NoLog}
-	use.Mask = SecretsOf(t.Action.Name, t.Args).After(t.Bus.Mask)
+	use.Mask = SecretsOf(t.Traits().Traits, t.Args).After(t.Bus.Mask)
 	for _, entry := range t.Env {
 		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {
 			use.Route.Env = append(use.Route.Env, entry)
@@ -115,4 +128,17 @@ func MachineOf(ctx context.Context, t *action.Task) (Machine, error) {
 		return Machine{}, fmt.Errorf("cannot tell the host's platform: uname said %q", answer.Stderr)
 	}
 	return Machine{words[len(words)-2], words[len(words)-1]}, nil
+}
+
+// HostUse is the route of a task whose host fetches for itself.
+func HostUse(t *action.Task) (artifact.Use, error) {
+	use, err := UseOf(t, ViaController)
+	if err != nil {
+		return use, err
+	}
+	target, err := t.Target()
+	if err == nil && !target.IsLocal() {
+		use.Route.Host, use.Route.Dial = use.Host, dialFrom(t.Pool, use.Host, target)
+	}
+	return use, err
 }

@@ -6,6 +6,7 @@ import (
 	"muster/internal/artifact/web"
 	"muster/internal/base/credential"
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 )
 
 // shortestSecret keeps a vault's "1" or "eu" from hiding every address that has those letters.
@@ -15,9 +16,13 @@ const shortestSecret = 4
 type Secrets []string
 
 // SecretsOf reads the options that name what a task fetches.
-func SecretsOf(action string, args *value.Dict) (secrets Secrets) {
-	for _, option := range append(SourceOf(action).Options, "checksum", "checksums_url") {
-		v, _ := args.Get(option)
+func SecretsOf(traits module.Traits, args *value.Dict) (secrets Secrets) {
+	var names []string
+	for _, option := range traits.OptionsThat(module.Names) {
+		names = append(names, option.Spellings()...)
+	}
+	for _, name := range append(names, "checksum", "checksums_url") {
+		v, _ := args.Get(name)
 		secrets = secrets.With(v)
 	}
 	return secrets

@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"maps"
 	"sync"
 
 	"muster/internal/host/module/builtin"
@@ -54,9 +55,7 @@ func Actions() map[string]action.Action {
 		"recordsansible.ara.ara_playbook": notes.Playbook(),
 		"recordsansible.ara.ara_record":   notes.Record(),
 	}
-	for name, puller := range artifacts.ContainerModules() {
-		actions[name] = puller.Action(name)
-	}
+	maps.Copy(actions, artifacts.ContainerActions())
 	return actions
 }
 

@@ -26,7 +26,7 @@ type dockerImageArgs struct {
 	namedImage
 	dockerDaemon
 	State       string      `arg:"state" default:"present" fetch:"decides"`
-	Source      string      `arg:"source" fetch:"decides"`
+	Source      string      `arg:"source" oneof:"pull,build,load,local" fetch:"decides"`
 	ForceSource bool        `arg:"force_source"`
 	Pull        *value.Dict `arg:"pull" fetch:"decides"`
 	Repository  string      `arg:"repository"`
