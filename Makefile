@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always | sed -E 's/^[0-9a-f]+$$/0.0.0+g&/; s/^v//; s/-([0-9]+)-g/+\1.g/')
 # Extra flags for `go test`, such as -race.
 TEST_FLAGS ?=
-# Decides where `make test-faults` strikes.
+# Decides where `make test-faults` puts its faults.
 SEED ?= 1
 # What `make bench` times; see test/lab/bench.
 HOSTS ?= 10
@@ -23,10 +23,14 @@ BUILD = CGO_ENABLED=0 go build -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal examples test/lab -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: build provider agents test test-integration test-app test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
+.PHONY: build build-race provider agents test test-integration test-app test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
 build: agents
 	$(BUILD) -tags agents -o bin/muster ./cmd/muster
+
+# What the tests run under -race. It serves local connections itself; the agents that it installs stay static.
+build-race: agents
+	CGO_ENABLED=1 go build -race -ldflags='-s -w' -tags agents -o bin/race/muster ./cmd/muster
 
 provider: agents
 	$(BUILD) -tags agents -o bin/terraform-provider-muster ./cmd/terraform-provider-muster
@@ -54,7 +58,7 @@ test-integration:
 test-app:
 	go test -tags integration -timeout 10m -parallel 8 $(TEST_FLAGS) ./test/app
 
-# Strikes 200 runs with faults at random points.
+# Disturbs 200 runs with faults at random points.
 test-faults:
 	go test -tags integration -count=1 -timeout 60m -parallel 4 -v ./test/faults -run TestSeededFaults -trials 200 -fleets 4 -seed $(SEED)
 

@@ -140,7 +140,7 @@ func engine(t *testing.T, dir string, p profile) (command, env []string) {
 	if *record {
 		return []string{p.reference(t) + "/ansible-playbook"}, []string{collectionsSetting(t)}
 	}
-	return []string{testenv.Muster(t), "playbook", "--compat=" + p.name}, env
+	return []string{testenv.Muster(t), "playbook", "--compat=" + p.name}, append(env, testenv.WatchRaces(t))
 }
 
 // collectionsSetting gives both references the same collections. Only the current one has any installed.

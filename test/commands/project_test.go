@@ -21,7 +21,7 @@ type project struct {
 func newProject(t *testing.T, files map[string]string) *project {
 	t.Helper()
 	p := &project{t: t, dir: t.TempDir()}
-	p.env = []string{"PATH=" + toolsOnly(t), "HOME=" + t.TempDir(), "LC_ALL=C.UTF-8", "MUSTER_HISTORY=false"}
+	p.env = []string{"PATH=" + toolsOnly(t), "HOME=" + t.TempDir(), "LC_ALL=C.UTF-8", "MUSTER_HISTORY=false", testenv.WatchRaces(t)}
 	for name, text := range files {
 		p.write(name, text)
 	}

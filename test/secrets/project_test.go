@@ -26,7 +26,7 @@ func newProject(t *testing.T, vaultPassword string) *project {
 	p := &project{t: t, dir: t.TempDir(), home: t.TempDir(), vaultPassword: vaultPassword}
 	p.env = []string{
 		"PATH=" + p.dir + "/bin:/usr/bin:/bin", "HOME=" + p.home, "LC_ALL=C.UTF-8", "ANSIBLE_LOG_PATH=" + p.home + "/log",
-		"ANSIBLE_INVENTORY=inventory", "ANSIBLE_VAULT_PASSWORD_FILE=vault-password", "MUSTER_COMPAT=current",
+		"ANSIBLE_INVENTORY=inventory", "ANSIBLE_VAULT_PASSWORD_FILE=vault-password", "MUSTER_COMPAT=current", testenv.WatchRaces(t),
 	}
 	p.write("vault-password", vaultPassword)
 	p.write("inventory", "solo ansible_connection=local\n")

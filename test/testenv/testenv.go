@@ -44,7 +44,7 @@ func Root(t testing.TB) string {
 	return must(t, root)
 }
 
-// Muster returns the path of bin/muster, freshly built.
+// Muster returns the path of a freshly built muster. It has the race detector when the tests do; see WatchRaces.
 func Muster(t testing.TB) string {
 	t.Helper()
 	binary := must(t, build)
@@ -121,8 +121,12 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	_, err = output(exec.Command("make", "-C", top, "build"))
-	return filepath.Join(top, "bin", "muster"), err
+	target, binary := "build", "bin/muster"
+	if underRace() {
+		target, binary = "build-race", "bin/race/muster"
+	}
+	_, err = output(exec.Command("make", "-C", top, target))
+	return filepath.Join(top, binary), err
 })
 
 func must(t testing.TB, get func() (string, error)) string {

@@ -34,7 +34,7 @@ func newSite(t *testing.T, ansible string) site {
 
 // command takes the words of args that start with ANSIBLE_ for the environment.
 func (s site) command(args string) *exec.Cmd {
-	environment := []string{"-i", "PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + s.dir, "MUSTER_ANSIBLE_PYTHON=" + s.python}
+	environment := []string{"-i", "PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + s.dir, "MUSTER_ANSIBLE_PYTHON=" + s.python, testenv.WatchRaces(s)}
 	words := []string{testenv.Muster(s), "playbook"}
 	for _, word := range strings.Fields(args) {
 		if strings.HasPrefix(word, "ANSIBLE_") {
