@@ -10,6 +10,7 @@ import (
 	"muster/internal/project/content"
 	"muster/internal/project/playbook"
 	"muster/internal/project/plugins"
+	"muster/internal/run/action"
 	"muster/internal/template/jinja"
 	"muster/internal/template/jinja/builtin"
 )
@@ -34,26 +35,29 @@ func (x *examination) taskTemplates(play *playbook.Play, t *playbook.Task) {
 			x.plugin(jinja.Reference{Kind: jinja.LookupName, Name: loop.With, Pos: value.PosOf(loop.Items).Or(t.Pos)})
 		}
 	}
-	switch t.Resolved.Name {
-	case "ansible.builtin.assert":
-		that, _ := args.Delete("that")
-		conditions = append(conditions, that)
-	case "ansible.builtin.validate_argument_spec":
-		args.Delete("argument_spec")
-	case "ansible.builtin.template":
-		x.namedFile(play, t, "templates", "src", x.templateFile)
-	case "ansible.builtin.include_vars":
-		x.namedFile(play, t, "vars", "file", x.varsFile)
-		x.namedFile(play, t, "vars", "_raw_params", x.varsFile)
+	switch chosen := x.Services.Actions[t.Resolved.Name]; {
+	case chosen.Traits.RendersSource:
+		x.sourceFile(play, t, chosen.Traits, x.templateFile)
+	case chosen.Traits.Purpose == action.LoadsVariables:
+		x.sourceFile(play, t, chosen.Traits, x.varsFile)
+	case chosen.Traits.Purpose != action.Prints:
+		// debug renders these itself. Those of assert are conditions, and any others are no templates at all.
+		for _, option := range chosen.Unrendered {
+			if raw, _ := args.Delete(option); chosen.Traits.Purpose == action.Checks {
+				conditions = append(conditions, raw)
+			}
+		}
 	}
 	x.templates(value.NewList(rendered...), Unsupported)
 	x.eachString(value.NewList(conditions...), Unsupported, jinja.ExpressionReferences)
 }
 
-func (x *examination) namedFile(play *playbook.Play, t *playbook.Task, folder, option string, look func(path string)) {
-	given, _ := t.Args.Get(option)
+// sourceFile looks at the controller's file that a task reads, unless its name is a template.
+func (x *examination) sourceFile(play *playbook.Play, t *playbook.Task, traits action.Traits, look func(path string)) {
+	source := traits.Files(t.Args).Source
+	given, _ := t.Args.Get(source.Option)
 	if name, _ := literal(given); name != "" {
-		if path, err := content.FindFile(t.SearchPath(play.Dir), folder, name); err == nil {
+		if path, err := content.FindFile(t.SearchPath(play.Dir), source.Folder, name); err == nil {
 			look(path)
 		}
 	}

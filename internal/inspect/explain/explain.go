@@ -12,6 +12,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
+	"muster/internal/run/action"
 	"muster/internal/run/event"
 	"muster/internal/session"
 	"muster/internal/template/jinja"
@@ -94,7 +95,7 @@ func (x *explanation) explainPlay() error {
 		}
 		if t.Register == x.name() {
 			setters = append(setters, "    register at "+t.Pos.FileLine()+"\n")
-		} else if t.Resolved.Name == "ansible.builtin.set_fact" && t.Args.Has(x.name()) {
+		} else if x.Services.TraitsOf(t.Resolved).Purpose == action.SetsVariables && t.Args.Has(x.name()) {
 			setters = append(setters, "    set_fact at "+t.Args.KeyPos(x.name()).FileLine()+"\n")
 		}
 	}

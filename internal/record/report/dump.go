@@ -6,6 +6,8 @@ import (
 
 	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
+	"muster/internal/run/action"
+	"muster/internal/run/action/catalog"
 	"muster/internal/run/event"
 )
 
@@ -18,13 +20,18 @@ func isAction(task *event.Task, names ...string) bool {
 	return slices.Contains(names, ShortAction(task))
 }
 
+// traitsOf goes by the name as written, which is all that a stored event has.
+func traitsOf(task *event.Task) action.Traits {
+	return catalog.Traits(fqcn.Builtin + "." + ShortAction(task))
+}
+
 func isInclude(task *event.Task) bool {
 	return isAction(task, "include_tasks", "include_role", "include")
 }
 
 // GathersFacts reports whether a result is the facts of a host.
 func GathersFacts(r event.Result) bool {
-	return r.Status == event.OK && isAction(r.Task, "setup", "gather_facts")
+	return r.Status == event.OK && traitsOf(r.Task).GathersFacts
 }
 
 // dump lays out the data of a result as the default callback does.

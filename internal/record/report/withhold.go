@@ -43,7 +43,7 @@ func isForThePlaybook(r event.Result, key string, v value.Value) bool {
 	case "ansible_facts":
 		return !GathersFacts(r)
 	case "results":
-		return r.Registered || r.Loop && isAction(r.Task, "set_fact", "include_vars", "getent", "add_host")
+		return r.Registered || r.Loop && setsVariables(r.Task)
 	case "add_host":
 		return true
 	case "diff":
@@ -52,6 +52,12 @@ func isForThePlaybook(r event.Result, key string, v value.Value) bool {
 		return false
 	}
 	return r.Registered
+}
+
+// setsVariables reports whether the results of a task hold variables for the playbook, registered or not.
+func setsVariables(task *event.Task) bool {
+	traits := traitsOf(task)
+	return traits.Purpose.SetsHostVariables() || traits.StoresArguments || traits.Fact(task.Args) != ""
 }
 
 // withoutInvocation leaves a module's arguments out of its result, and out of a loop's, below -vvv.
