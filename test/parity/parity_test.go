@@ -56,7 +56,7 @@ func TestSystemCases(t *testing.T) {
 	t.Cleanup(func() { os.RemoveAll(here) })
 	must(t, exec.Command("cp", "-a", ".", binary, here).Run())
 	t.Setenv("LAB_SHARE", here+" "+filepath.Dir(ansible))
-	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, "./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence)$"})
+	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, "./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence|TestDeclaredTraits)$"})
 	testenv.Lab(t, "1:systemd").Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
 }
 

@@ -1,0 +1,50 @@
+package parity
+
+import (
+	"syscall"
+	"testing"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/host/module/builtin"
+)
+
+// childFaults grows whenever this process has run a program.
+func childFaults(t *testing.T) int64 {
+	var usage syscall.Rusage
+	must(t, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return int64(usage.Minflt)
+}
+
+// TestDeclaredTraits holds each module to what it declares, in all of its cases.
+func TestDeclaredTraits(t *testing.T) {
+	eachCase(t, func(t *testing.T, c *testCase) {
+		traits := builtin.Table()[c.module].Traits
+		effect := traits.EffectWith(c.Args)
+		// These are slow, and promise nothing.
+		if effect == module.ChangesAnything && !traits.ReturnsFacts && c.System {
+			return
+		}
+		ranProgram := false
+		start, steps := c.play(t, func(t *testing.T, c *testCase, check bool) *value.Dict {
+			before := childFaults(t)
+			defer func() { ranProgram = ranProgram || childFaults(t) != before }()
+			return runNative(t, c, check)
+		})
+		run := steps[1]
+		if effect == module.OnlyReads && (run.result.Flag("changed") || run.state != start) {
+			t.Errorf("it is declared to only read, but gave %s and changed\n%sto\n%s", value.Repr(run.result), start, run.state)
+		}
+		// getent is asked about an owner that /etc/passwd lacks, before the call fails.
+		if effect == module.OnlyWritesFiles && ranProgram && !run.result.Flag("failed") {
+			t.Error("it is declared to only write files, but ran a program")
+		}
+		facts := run.result.Dict("ansible_facts")
+		if facts != nil && !traits.ReturnsFacts {
+			t.Errorf("it returned the facts %v without declaring that", facts.Names())
+		}
+		if fact := traits.Fact(c.Args); fact != "" && facts != nil && (facts.Len() != 1 || !facts.Has(fact)) {
+			t.Errorf("it declares the fact %s, but returned %v", fact, facts.Names())
+		}
+	})
+}
