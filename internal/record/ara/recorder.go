@@ -52,7 +52,8 @@ func NewRecorder(server Server) *Recorder {
 		plays: map[int]*step{}, tasks: map[int]*step{},
 		hosts: map[string]int64{}, files: map[string]int64{}, records: map[string]int64{},
 	}
-	r.Queue = event.NewQueue(sendInterval, func(batch []event.Timed) error {
+	// One event at a time, so that a run which waits for a slow server moves on steadily.
+	r.Queue = event.NewQueue(sendInterval, 1, func(batch []event.Timed) error {
 		for _, timed := range batch {
 			r.apply(timed.At, timed.Event)
 		}

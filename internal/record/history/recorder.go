@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"muster/internal/run/event"
@@ -32,7 +31,7 @@ type Recorder struct {
 // NewRecorder starts to record into the history in dir, and drops the runs that retention no longer covers.
 func NewRecorder(dir string, retention Retention) *Recorder {
 	r := &Recorder{dir: dir, retention: retention}
-	r.Queue = event.NewQueue(writeInterval, r.consume)
+	r.Queue = event.NewQueue(writeInterval, largestBatch, r.consume)
 	return r
 }
 
@@ -40,10 +39,8 @@ func (r *Recorder) consume(batch []event.Timed) error {
 	if r.store == nil {
 		return r.open()
 	}
-	for part := range slices.Chunk(batch, largestBatch) {
-		if err := r.writer.write(part); err != nil {
-			return r.store.explain(err)
-		}
+	if err := r.writer.write(batch); err != nil {
+		return r.store.explain(err)
 	}
 	return nil
 }

@@ -95,7 +95,7 @@ func (c *Callbacks) load() {
 		c.warn(err)
 		return
 	}
-	// The bus is busy with this sink, so what the plugins print cannot go through it.
+	// What the plugins print is their output, and no message of the run.
 	c.worker.sayTo(func(line string) { fmt.Fprintln(c.options.Stdout, line) })
 	loaded := c.send(message{
 		"event": "load", "stdout": c.options.StdoutPlugin, "enabled": c.options.Enabled, "colored": c.options.Color,

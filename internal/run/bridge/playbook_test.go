@@ -83,6 +83,8 @@ func TestEveryCore(t *testing.T) {
 				"reader: play objects says bon jour, loud, dark red, ['ferry'], 3 tasks, skips ['never']",
 				"reader: 'count' when ['true'] registers counted as count")
 			s.play("cached.yml ANSIBLE_STDOUT_CALLBACK=printer", true, "printer: assert is ok on near")
+			// ansible-core then prints through the bus, while the bus waits for the callback plugin.
+			s.play("cached.yml ANSIBLE_STDOUT_CALLBACK=printer ANSIBLE_DEBUG=1", true, "printer: assert is ok on near")
 			s.play("faults.yml", true, "the filter prints")
 			s.play("files.yml --modules=python", true)
 			s.play("foreign.yml", true, "the gate is shut")

@@ -27,7 +27,7 @@ func (b *Bridge) SetVariables(store *vars.Store) {
 }
 
 // snapshot returns the variables as they are before the first task. Callback plugins get these and not the store's own,
-// because they run while the bus is busy, and reading the store may emit an event.
+// because they run while the engine waits for the bus, perhaps in the middle of changing the store.
 func snapshot(store *vars.Store, withFiles bool) value.Scope {
 	hostvars, shared := value.NewDict(), value.NewDict().Set("playbook_dir", value.String(store.PlaybookDir()))
 	dir, top := store.PlaybookDir(), layered{shared, store.Run, store.Extra}

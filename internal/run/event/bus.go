@@ -2,22 +2,27 @@ package event
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 )
 
-// Bus redacts events and passes them to its sinks. It may be used from any goroutine.
+// Bus redacts events and passes them to its sinks. It may be used from any goroutine, and by a sink as Emit describes.
 type Bus struct {
 	known *knowledge
 
+	// mu is never held while a sink runs.
 	mu          sync.Mutex
 	sinks       []Sink
-	showSecrets bool
 	notes       Notes
-	warned      map[warningKey]bool
-	held        map[hostTask][]Output
+	showSecrets atomic.Bool
+
+	// delivery takes events to the sinks one at a time, and guards the fields below it.
+	delivery *serial
+	warned   map[warningKey]bool
+	held     map[hostTask][]Output
 	// facts are, by host, all that Facts events have given.
 	facts map[string]*value.Dict
 }
@@ -36,7 +41,7 @@ type warningKey struct {
 // NewBus returns a bus that feeds the sinks in the order given.
 func NewBus(sinks ...Sink) *Bus {
 	return &Bus{
-		known: newKnowledge(), sinks: sinks, notes: Notes{Records: map[string]Record{}},
+		known: newKnowledge(), delivery: newSerial(), sinks: sinks, notes: Notes{Records: map[string]Record{}},
 		warned: map[warningKey]bool{}, held: map[hostTask][]Output{}, facts: map[string]*value.Dict{},
 	}
 }
@@ -56,11 +61,7 @@ func (b *Bus) Attach(sink Sink) {
 }
 
 // ShowSecrets has screens shown what Ansible would print: all but the results of no_log tasks.
-func (b *Bus) ShowSecrets() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.showSecrets = true
-}
+func (b *Bus) ShowSecrets() { b.showSecrets.Store(true) }
 
 // Mask returns text without secrets and credentials, for what is written elsewhere than to a sink.
 func (b *Bus) Mask(text string) string {
@@ -87,11 +88,23 @@ func (b *Bus) MaskValue(v value.Value) value.Value {
 // Warn emits a warning. It is a diag.Warner.
 func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
 
-// Emit returns once every sink has taken the event.
+// Emit sends an event to every sink. Events from one goroutine arrive in the order that it emitted them.
+//
+// An event that tells how the run is going, such as a task's start or a result, waits until every sink has taken it.
+// That is how a slow sink slows the run, and why a sink must not emit one.
+// The others, such as warnings and messages, may come from anywhere, even from a sink or from a plugin that
+// a sink is waiting for. If the bus is busy, Emit returns at once, and they follow the event in progress.
 func (b *Bus) Emit(e Event) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.notes.take(e)
+	b.note(e)
+	switch e.(type) {
+	case Warning, Message, Error, SourceRead, Record, Label, RunNamed:
+		b.delivery.post(sizeOf(e), func() { b.dispatch(e) })
+	default:
+		b.delivery.do(func() { b.dispatch(e) })
+	}
+}
+
+func (b *Bus) dispatch(e Event) {
 	b.known.noteNoLog(e)
 	switch e := e.(type) {
 	case Warning:
@@ -117,25 +130,31 @@ func (b *Bus) Emit(e Event) {
 
 // Flush makes sinks that buffer write what they hold. Call it before prompting.
 func (b *Bus) Flush() {
+	b.delivery.postAndWait(func() {
+		for _, sink := range b.attached() {
+			if buffered, ok := sink.(interface{ Flush() }); ok {
+				buffered.Flush()
+			}
+		}
+	})
+}
+
+func (b *Bus) attached() []Sink {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, sink := range b.sinks {
-		if buffered, ok := sink.(interface{ Flush() }); ok {
-			buffered.Flush()
-		}
-	}
+	return b.sinks
 }
 
 func (b *Bus) send(e Event) {
-	if len(b.sinks) > 0 {
-		b.deliver(b.known.forms(e, b.showSecrets))
+	if len(b.attached()) > 0 {
+		b.deliver(b.known.forms(e, b.showSecrets.Load()))
 	}
 }
 
 // deliver takes a nil shown for an event that has one form.
 func (b *Bus) deliver(kept, shown Event) {
 	now := time.Now()
-	for _, sink := range b.sinks {
+	for _, sink := range b.attached() {
 		if screen, ok := sink.(Screen); ok && shown != nil {
 			screen.Show(now, kept, shown)
 		} else {
@@ -156,14 +175,14 @@ func (b *Bus) sendFacts(e Facts) {
 // warn takes, for a warning that quotes data, the plain values to search it for.
 func (b *Bus) warn(w diag.Warning, noLog bool, echoed *secrets) {
 	key := warningKey{w.Msg, w.Pos.Path(), w.Pos.Line}
-	if noLog && !b.showSecrets {
+	if noLog && !b.showSecrets.Load() {
 		key.msg = censoredWarning
 	}
 	if b.warned[key] {
 		return
 	}
 	b.warned[key] = true
-	kept, shown := b.known.forms(Warning{w}, b.showSecrets)
+	kept, shown := b.known.forms(Warning{w}, b.showSecrets.Load())
 	hidden := kept.(Warning)
 	if noLog {
 		hidden.Msg, hidden.Help = censoredWarning, ""

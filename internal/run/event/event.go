@@ -186,7 +186,7 @@ type RunEnded struct {
 	Interrupted bool
 }
 
-// Sink receives redacted events, one at a time and in order. It must not emit any itself.
+// Sink receives redacted events, one at a time and in order. It may use the bus meanwhile, within the limit that Bus.Emit gives.
 type Sink interface {
 	Handle(at time.Time, e Event)
 }

@@ -28,9 +28,8 @@ func (b *Bus) Hushed() bool { return b.known.hushed.Load() > 0 }
 // WarnOfData is Warn for templates and plugins, which quote what they work on and do not know for which task.
 // Their text is hidden while any no_log task is at work.
 func (b *Bus) WarnOfData(w diag.Warning) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.warn(w, b.Hushed(), &b.known.used)
+	hushed := b.Hushed()
+	b.delivery.post(sizeOf(Warning{w}), func() { b.warn(w, hushed, &b.known.used) })
 }
 
 // noteNoLog remembers what of a no_log task could come back in a later event: its text, and its statistics.

@@ -29,8 +29,10 @@ func (l Label) Apply(labels []string) []string {
 	return append(labels, l.Name)
 }
 
-func (n *Notes) take(e Event) {
-	switch e := e.(type) {
+func (b *Bus) note(e Event) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch n := &b.notes; e := e.(type) {
 	case RunStarted:
 		n.RunStarted, n.Started = e, time.Now()
 	case RunNamed:
@@ -53,10 +55,9 @@ func (b *Bus) Notes() Notes {
 
 // RunID returns the number that the first sink with numbers gave the run, or zero.
 func (b *Bus) RunID(ctx context.Context) int64 {
-	b.mu.Lock()
-	sinks := b.sinks
-	b.mu.Unlock()
-	for _, sink := range sinks {
+	// The sink is to know of all that was emitted before.
+	b.delivery.postAndWait(func() {})
+	for _, sink := range b.attached() {
 		if numbering, ok := sink.(interface{ ID(context.Context) int64 }); ok {
 			return numbering.ID(ctx)
 		}
