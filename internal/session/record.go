@@ -27,7 +27,7 @@ func (s *Session) record(ctx context.Context, info runInfo, run func() error) er
 		return err
 	}
 	defer closeLog()
-	recording, err := s.startRecording()
+	recording, err := s.startRecording(ctx)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func Retention(c *config.Config) history.Retention {
 	}
 }
 
-func (s *Session) startRecording() (*recorders, error) {
+func (s *Session) startRecording(ctx context.Context) (*recorders, error) {
 	r := &recorders{}
 	var sinks []event.Sink
 	if address := cmp.Or(s.options.Output.ARAServer, s.Config.ARAServer); address != "" {
@@ -46,10 +46,12 @@ func (s *Session) startRecording() (*recorders, error) {
 		}
 		s.Bus.AddSecret(server.Password)
 		r.ara = ara.NewRecorder(server)
+		r.ara.StopWaitingOn(ctx)
 		sinks = append(sinks, r.ara)
 	}
 	if s.Config.History && !s.options.Output.NoHistory {
 		r.history = history.NewRecorder(HistoryDir(s.Config), Retention(s.Config))
+		r.history.StopWaitingOn(ctx)
 		sinks = append(sinks, r.history)
 	}
 	if sinks != nil {
