@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"muster/internal/base/credential"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/project/kvargs"
-	"muster/internal/run/event"
 )
 
 func (p *Project) readExtraVars() (*value.Dict, error) {
@@ -40,7 +40,7 @@ func (p *Project) readExtraVars() (*value.Dict, error) {
 		if strings.HasPrefix(name, "ansible_") {
 			marks = value.Secret
 		}
-		vars.SetKey(key, event.MarkCredentials(name, v, marks))
+		vars.SetKey(key, credential.MarkNamed(name, v, marks))
 	}
 	p.Bus.AddMarked(vars)
 	return vars, nil

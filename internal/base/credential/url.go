@@ -25,6 +25,24 @@ func MaskPasswords(text string) string {
 
 const longestAccount = 16
 
+// MaskBareLogins returns text without the password in any user:password@, which needs no scheme before it.
+// That form is common in other text too, so this suits only a log that may as well lose too much.
+func MaskBareLogins(text string) string {
+	var passwords []Span
+	start := 0 // of the password, once a user and a colon have been passed
+	for i := 1; i < len(text); i++ {
+		switch c, before := text[i], text[i-1]; {
+		case c == '@' && start > 0 && i > start:
+			passwords, start = append(passwords, Span{start, i}), 0
+		case strings.IndexByte("@ \t\n\f\r", c) >= 0, c == '/' && i == start:
+			start = 0
+		case c == ':' && start == 0 && isNameByte(before) && before != '-' && before != '.':
+			start = i + 1
+		}
+	}
+	return MaskSpans(text, passwords)
+}
+
 // urlSpans appends the credentials of the address at text[start:end].
 func urlSpans(spans []Span, text string, start, end int) []Span {
 	if scheme, rest, found := strings.Cut(text[start:end], "://"); found {

@@ -1,10 +1,8 @@
 package module
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"muster/internal/base/credential"
 	"muster/internal/base/value"
@@ -58,28 +56,6 @@ func (h *Host) shown(o Option, v value.Value) string {
 			v = masked
 		}
 	}
-	text := value.Text(redact(withoutCredentials(v), h.secrets))
-	if strings.Contains(text, "@") {
-		text = bareLogin().ReplaceAllString(text, "${1}"+credential.Mask+"@")
-	}
-	return credential.MaskSource(text)
-}
-
-// bareLogin matches the user:password@ of an address with no scheme.
-var bareLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w:)[^\s/@][^\s@]*@`) })
-
-// withoutCredentials masks the entries of a mapping, such as a request's headers or body, by their names.
-func withoutCredentials(v value.Value) value.Value {
-	dict, ok := v.(*value.Dict)
-	if !ok {
-		return v
-	}
-	masked := value.NewDictSize(dict.Len())
-	for key, item := range dict.All() {
-		if credential.Name(value.Text(key)) {
-			item = value.String(credential.Mask)
-		}
-		masked.SetKey(key, withoutCredentials(item))
-	}
-	return masked
+	text := value.Text(redact(credential.MaskNamed("", v), h.secrets))
+	return credential.MaskSource(credential.MaskBareLogins(text))
 }

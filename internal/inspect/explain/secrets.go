@@ -25,7 +25,7 @@ func (g *guarded) Lookup(name string) (value.Value, value.Marks, bool) {
 		g.readNumber = g.readNumber || credential.Name(name) || len(definitions) > 0 && inVault(name, definitions[0])
 	case value.Str, *value.List, *value.Dict:
 		if len(g.Definitions(name)) > 0 {
-			raw = event.MarkCredentials(name, raw, value.Secret)
+			raw = credential.MarkNamed(name, raw, value.Secret)
 		}
 	}
 	return raw, marks, found
@@ -45,15 +45,13 @@ func (x *explanation) masked(v value.Value, from playbook.Layer) string {
 		return event.Mask
 	}
 	for _, name := range strings.FieldsFunc(x.Variable, func(r rune) bool { return r == '.' || r == '[' }) {
-		v = byName(name, v)
+		v = credential.MaskNamed(name, v)
 	}
-	return value.Repr(x.Services.Bus.MaskValue(v))
+	return value.Repr(x.Services.Bus.MaskValue(byLooks(v)))
 }
 
-func byName(name string, v value.Value) value.Value {
-	if credential.Name(name) {
-		return value.String(event.Mask)
-	}
+// byLooks masks inline vault values, and the credentials inside texts.
+func byLooks(v value.Value) value.Value {
 	switch v := v.(type) {
 	case value.Vaulted:
 		return value.String(event.Mask)
@@ -64,13 +62,13 @@ func byName(name string, v value.Value) value.Value {
 	case *value.List:
 		out := value.NewList()
 		for _, item := range v.Items() {
-			out.Append(byName("", item))
+			out.Append(byLooks(item))
 		}
 		return out
 	case *value.Dict:
 		out := value.NewDict()
 		for key, item := range v.All() {
-			out.SetKey(key, byName(value.Text(key), item))
+			out.SetKey(key, byLooks(item))
 		}
 		return out
 	}

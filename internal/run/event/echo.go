@@ -13,7 +13,7 @@ import (
 // plain returns a text as it is searched for in such places.
 func plain(text string) (one secret, ok bool) {
 	text = strings.TrimSpace(text)
-	return secret{text: text, bounded: true, wordy: true}, len(text) >= minSecret && len(text) < 2*minWord && !isKeyword(text)
+	return secret{text: text, bounded: true, wordy: true}, len(text) >= minSecret && len(text) < 2*minWord && !credential.Keyword(text)
 }
 
 // Give is AddMarked for what a task works on. The task's own results and output are also searched for the plain values in it.

@@ -103,30 +103,6 @@ func namesCredential(key value.Value) bool {
 	return credential.Name(name)
 }
 
-// MarkCredentials returns v with marks on the texts that its dicts have under the names of credentials.
-func MarkCredentials(name string, v value.Value, marks value.Marks) value.Value {
-	switch v := v.(type) {
-	case value.Str:
-		if credential.Name(name) && !isHarmless(v.S) {
-			return v.Marked(marks)
-		}
-	case *value.List:
-		out := value.NewList(slices.Clone(v.Items())...)
-		for i, item := range v.Items() {
-			out.Items()[i] = MarkCredentials(name, item, marks)
-		}
-		out.Pos, out.Tuple = v.Pos, v.Tuple
-		return out
-	case *value.Dict:
-		out := v.Copy()
-		for key, item := range v.All() {
-			out.SetKey(key, MarkCredentials(value.Text(key), item, marks))
-		}
-		return out
-	}
-	return v
-}
-
 func (b *Bus) learn(l lesson) {
 	if l.text = strings.TrimSpace(l.text); l.text == "" || len(l.text) > maxSecret || strings.HasPrefix(l.text, "{{ ") && strings.HasSuffix(l.text, " }}") {
 		return
@@ -168,7 +144,7 @@ func (k *knowledge) take(l lesson) {
 	address, notAddress := netip.ParseAddr(l.text)
 	var forms []string
 	switch word := isWord(l.text); {
-	case isKeyword(l.text) || address.IsUnspecified() || address.IsLoopback():
+	case credential.Keyword(l.text) || address.IsUnspecified() || address.IsLoopback():
 		return
 	case word && len(l.text) < minWord:
 		// With "password" for a password, muster's own messages would spell it out by their gaps.
@@ -197,22 +173,6 @@ func (k *knowledge) take(l lesson) {
 	for _, one.text = range append(forms, l.text) {
 		k.add(one)
 	}
-}
-
-// isKeyword reports whether text only says yes, no or nothing.
-func isKeyword(text string) bool {
-	return len(text) <= len("disabled") &&
-		slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "none", "null", "enabled", "disabled"}, strings.ToLower(text))
-}
-
-// isHarmless reports whether text is no credential although it has the name of one: a switch, the path of a key's file,
-// a bare server's address, or what nsswitch.conf has after "passwd:".
-func isHarmless(text string) bool {
-	if scheme, rest, _ := strings.Cut(text, "://"); (scheme == "http" || scheme == "https") && !strings.ContainsAny(strings.TrimSuffix(rest, "/"), "/?@") {
-		return true
-	}
-	return isKeyword(text) || slices.ContainsFunc([]string{"/etc/", "/var/", "/opt/", "/usr/", "/home/", "/root/", "/srv/", "/run/", "~/", "files ", "compat "},
-		func(start string) bool { return strings.HasPrefix(text+" ", start) })
 }
 
 // isWord reports whether text is letters in lower case, in upper case, or with a capital.

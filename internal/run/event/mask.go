@@ -212,7 +212,7 @@ func firstEntries(d *value.Dict, count int) *value.Dict {
 // assigned returns the literals that text gives to the names of credentials, apart from the harmless ones.
 func assigned(text string) []credential.Span {
 	return slices.DeleteFunc(credential.Assigned(text), func(span credential.Span) bool {
-		return isHarmless(strings.Trim(text[span.Start:span.End], `"',;`))
+		return credential.Harmless(strings.Trim(text[span.Start:span.End], `"',;`))
 	})
 }
 

@@ -287,14 +287,11 @@ func (r redactor) stats(custom *value.Dict) *value.Dict {
 
 // withoutCredentials masks the facts that are named like credentials, and the hashes that getent reads.
 func withoutCredentials(facts *value.Dict) *value.Dict {
-	out := facts
-	for name, v := range facts.Fields() {
-		text, isText := value.AsString(v)
-		if isText && !isHarmless(text) && credential.Name(name) || name == "getent_shadow" || name == "getent_gshadow" {
-			if out == facts {
-				out = facts.Copy()
-			}
-			out.Set(name, value.String(Mask))
+	mask := value.String(Mask)
+	out := credential.ChangeNamed("", facts, func(value.Str) value.Str { return mask }).(*value.Dict)
+	for _, name := range [...]string{"getent_shadow", "getent_gshadow"} {
+		if out.Has(name) {
+			out = out.Copy().Set(name, mask)
 		}
 	}
 	return out
