@@ -15,3 +15,4 @@
     - name: Show the greeting
       ansible.builtin.debug:
         msg: "{{ lookup('file', out + '/greeting') }}"
+      when: not ansible_check_mode
