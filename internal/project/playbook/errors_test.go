@@ -28,7 +28,7 @@ func TestErrors(t *testing.T) {
 			"roles/b/meta/main.yml:1:16", "A recursion loop was detected", "dependencies"},
 		{onePlay + "  handlers: [include_role: {name: a}]", "site.yml:2:14", "Using 'include_role' as a handler is not supported", ""},
 		{oneTask + "name: nothing", "site.yml:3:7", "no module/action detected in task", "indentation"},
-		{oneTask + "cpoy: {}", "site.yml:3:7", "couldn't resolve module/action 'cpoy'", "copy"},
+		{oneTask + "coppy: {}", "site.yml:3:7", "couldn't resolve module/action 'coppy'", "copy"},
 		{oneTask + "acme.tools.saw: {}", "site.yml:3:7", "couldn't resolve module/action 'acme.tools.saw'", "install acme.tools"},
 		{oneTask + "ping:\n      regster: r", "site.yml:4:7", "conflicting action statements: ping, regster", "register"},
 		{oneTask + "{action: ping, local_action: ping}", "site.yml:3:7", "action and local_action are mutually exclusive", ""},
@@ -44,7 +44,7 @@ func TestErrors(t *testing.T) {
 		{oneTask + "import_tasks: {file: a.yml, apply: {tags: a}}", "site.yml:3:35", "Invalid options for import_tasks: apply", ""},
 		{oneTask + "import_tasks: nosuch.yml", "site.yml:3:7", "nosuch.yml", "Check the name"},
 		{oneTask + "import_tasks: '{{ inventory_hostname }}.yml'", "site.yml:3:21", "Error when evaluating variable in import path", "include_tasks"},
-		{oneTask + "import_tasks: a.yml\n-- a.yml --\n- ping:\n- cpoy:", "a.yml:2:3", "couldn't resolve module/action 'cpoy'", ""},
+		{oneTask + "import_tasks: a.yml\n-- a.yml --\n- ping:\n- coppy:", "a.yml:2:3", "couldn't resolve module/action 'coppy'", ""},
 		{oneTask + "include_tasks: a.yml\n      become: true", "site.yml:4:7", "'become' is not a valid attribute for a TaskInclude", "apply"},
 		{oneTask + "include_role: {}", "site.yml:3:7", "'name' is a required field for include_role", ""},
 		{oneTask + "import_role: {name: a, tasks_from: b}\n-- roles/a/tasks/main.yml --\n[]", "site.yml:3:7", "Could not find specified file in role: tasks/b", ""},
@@ -97,7 +97,7 @@ func TestAMissingIncludeIsToldFromAWrongOne(t *testing.T) {
 		"include_role: {name: nosuch}": true,
 		"include_tasks: wrong.yml":     false,
 	} {
-		p := current(t, oneTask+"{name: include, "+include+"}\n-- wrong.yml --\n- cpoy:")
+		p := current(t, oneTask+"{name: include, "+include+"}\n-- wrong.yml --\n- coppy:")
 		play := p.Plays()[0]
 		task := named(t, play.Steps(), "include")
 		_, err := p.Loader.Include(play, task, task.Args, nil)
@@ -108,7 +108,7 @@ func TestAMissingIncludeIsToldFromAWrongOne(t *testing.T) {
 }
 
 func TestOnProblemHearsEveryErrorAndLoadingGoesOn(t *testing.T) {
-	p := current(t, onePlay+"  roles: [nosuch]\n  tasks:\n    - cpoy:\n    - {name: probe, ping: }\n- tasks: []")
+	p := current(t, onePlay+"  roles: [nosuch]\n  tasks:\n    - coppy:\n    - {name: probe, ping: }\n- tasks: []")
 	var lines []int32
 	p.Loader.OnProblem = func(err error) { lines = append(lines, diag.PosOf(err).Line) }
 	probe(t, p)
