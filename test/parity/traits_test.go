@@ -13,7 +13,7 @@ import (
 func childFaults(t *testing.T) int64 {
 	var usage syscall.Rusage
 	must(t, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
-	return int64(usage.Minflt)
+	return usage.Minflt
 }
 
 // TestDeclaredTraits holds each module to what it declares, in all of its cases.
