@@ -24,8 +24,7 @@ var (
 	ErrTooMuchText  = errors.New("the result would be more than 64 MiB of text")
 
 	errIntTooLarge = errors.New("the result would be an integer of more than 65536 bits")
-	// ErrZeroDivisor is Python's ZeroDivisionError.
-	ErrZeroDivisor = errors.New("division by zero")
+	errZeroDivisor = errors.New("division by zero")
 )
 
 // Binary applies one of + - * / // % **. A resulting string has the spreading marks of the operands that are strings.
@@ -119,7 +118,7 @@ func Unary(op string, v value.Value) (value.Value, error) {
 
 func arithmetic(op string, a, b value.Value) (value.Value, error) {
 	if (op == "/" || op == "//" || op == "%") && !value.Truthy(b) {
-		return nil, ErrZeroDivisor
+		return nil, errZeroDivisor
 	}
 	if x, ok := smallInt(a); ok {
 		if y, ok := smallInt(b); ok {

@@ -7,7 +7,6 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
-	"muster/internal/py"
 	"muster/internal/template/jinja/builtin"
 )
 
@@ -162,9 +161,5 @@ func (e *Env) notFound(kind, name string, pos diag.Pos, err error) error {
 	if !e.Profile.OlderTemplateWording {
 		return diag.Errorf(pos, "Syntax error in template: No %s named '%s'.", kind, name).WithHelp(installHelp)
 	}
-	reason := "no " + kind + " named " + name
-	if strings.ContainsFunc(name, func(r rune) bool { return r != '.' && !py.IsWordRune(r) }) {
-		reason = "invalid plugin name: ansible.builtin." + name
-	}
-	return diag.Errorf(pos, "TemplateSyntaxError: Could not load %q: '%s'", name, reason).WithHelp(installHelp)
+	return diag.Errorf(pos, "template error while templating string: Could not load %q: no %s named '%s'", name, kind, name).WithHelp(installHelp)
 }
