@@ -1,5 +1,5 @@
-// Terraform-provider-muster is the Terraform and OpenTofu provider. It holds all of muster, and starts itself
-// under that name for each piece of work, so it needs nothing else installed.
+// Terraform-provider-muster is the Terraform and OpenTofu provider. It holds all of muster,
+// so it needs nothing else installed.
 package main
 
 import (
@@ -10,16 +10,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
 	"muster/internal/app/provider"
-	"muster/internal/cli"
 	"muster/internal/connect/remote"
 )
 
 func main() {
 	if status, ok := remote.Helper(os.Args); ok {
 		os.Exit(status)
-	}
-	if os.Args[0] == provider.CommandName {
-		os.Exit(cli.Main(os.Args))
 	}
 	if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: provider.Address}); err != nil {
 		log.Fatal(err)

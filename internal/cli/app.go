@@ -34,7 +34,6 @@ func (a *app) applicationCommand() *cobra.Command {
 	command.AddCommand(
 		a.initCommand(), a.publishCommand(), a.releaseCommand(), a.closeCommand(), a.renameCommand(), a.infoCommand(),
 		a.deployCommand(), a.refreshCommand(), a.configCommand(), a.scaleCommand(), a.statusCommand(), a.removeCommand(),
-		a.requestCommand(),
 	)
 	return command
 }

@@ -84,9 +84,7 @@ func (f *changeFlags) completeRequest(p *session.Project) (*apps.Request, error)
 	if f.set.Changed("constraints") {
 		r.Constraints = &f.constraints
 	}
-	if r.Config == nil {
-		r.Config = map[string]string{}
-	}
+	r.Config = map[string]string{}
 	if err := readConfigFile(p.Keyring, f.configFile, r.Config); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -120,16 +119,6 @@ func (a *app) removeCommand() *cobra.Command {
 	})
 	f.registerForce()
 	return command
-}
-
-// requestCommand is how the Terraform provider makes one change of several things, with no secret in an argument.
-func (a *app) requestCommand() *cobra.Command {
-	f := new(changeFlags)
-	return a.changeCommand(&cobra.Command{Use: "request", Hidden: true, Args: cobra.NoArgs}, f, func([]string) error {
-		decoder := json.NewDecoder(a.Stdin)
-		decoder.DisallowUnknownFields()
-		return decoder.Decode(&f.request)
-	})
 }
 
 func (a *app) statusCommand() *cobra.Command {

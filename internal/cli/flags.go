@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -105,7 +104,7 @@ func runOnceModes() []string {
 	return []string{engine.RunOnceWarn, engine.RunOncePerVariant, engine.RunOnceStrict}
 }
 
-// options checks the flags, and takes apart those that hold lists.
+// options checks the flags.
 func (f *sessionFlags) options() (o session.Options, err error) {
 	o = f.Options
 	if err := cmp.Or(session.CheckChoice("run-once", o.RunOnce, runOnceModes()...), session.CheckChoice("modules", o.Modules, "auto", "python")); err != nil {
@@ -116,7 +115,6 @@ func (f *sessionFlags) options() (o session.Options, err error) {
 			return o, session.UsageError{Err: err}
 		}
 	}
-	o.Tags, o.SkipTags, o.ModulePath = splitAll(o.Tags, ","), splitAll(o.SkipTags, ","), splitAll(o.ModulePath, ":")
 	return o, nil
 }
 
@@ -133,14 +131,4 @@ func parseForks(text string) (int, error) {
 		return 0, errors.New("The number of processes (--forks) must be >= 1")
 	}
 	return forks, nil
-}
-
-func splitAll(given []string, separator string) []string {
-	var parts []string
-	for _, text := range given {
-		for part := range strings.SplitSeq(text, separator) {
-			parts = append(parts, strings.TrimSpace(part))
-		}
-	}
-	return parts
 }

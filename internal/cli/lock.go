@@ -67,7 +67,7 @@ func (a *app) runLock(ctx context.Context, f *lockFlags, words []string) (err er
 	if len(l.Playbooks) == 0 && (l.Prune || len(l.Update)+len(l.Platforms) == 0) {
 		return session.UsageError{Err: errors.New("Name a playbook; only --update and --platform work without one.")}
 	}
-	f.Check, l.Platforms = false, splitAll(l.Platforms, ",")
+	f.Check, l.Platforms = false, session.SplitAll(l.Platforms, ",")
 	for i, given := range l.Platforms {
 		if l.Platforms[i], err = registry.Platform(given); err != nil {
 			return session.UsageError{Err: err}

@@ -32,7 +32,7 @@ type Options struct {
 	Inventory []string
 	Limit     string
 	Slice     inventory.Slice
-	// ModulePath holds folders of modules to search first.
+	// ModulePath holds folders of modules to search first. One entry may have several, with colons between them.
 	ModulePath []string
 	FlushCache bool
 
@@ -51,6 +51,7 @@ type Options struct {
 	// RunOnce, Modules and FetchVia replace the settings of those names.
 	RunOnce, Modules, FetchVia string
 
+	// One entry of Tags or SkipTags may have several, with commas between them.
 	Tags, SkipTags []string
 	// StartAt skips the tasks before the first whose name matches. Step asks before each task.
 	StartAt             string
@@ -90,4 +91,15 @@ func CheckChoice(flag, given string, choices ...string) error {
 		return nil
 	}
 	return UsageError{fmt.Errorf("--%s is %q; choose one of %s", flag, given, strings.Join(choices, ", "))}
+}
+
+// SplitAll takes apart texts that may each hold a list.
+func SplitAll(given []string, separator string) []string {
+	var parts []string
+	for _, text := range given {
+		for part := range strings.SplitSeq(text, separator) {
+			parts = append(parts, strings.TrimSpace(part))
+		}
+	}
+	return parts
 }

@@ -51,9 +51,9 @@ func (o Options) override(c *config.Config) {
 	c.Forks = max(1, cmp.Or(max(o.Forks, 0), c.Forks))
 	c.RunOnce, c.Modules, c.FetchVia = cmp.Or(o.RunOnce, c.RunOnce), cmp.Or(o.Modules, c.Modules), cmp.Or(o.FetchVia, c.FetchVia)
 	c.ForceHandlers = c.ForceHandlers || o.ForceHandlers
-	c.RunTags, c.SkipTags = append(c.RunTags, o.Tags...), append(c.SkipTags, o.SkipTags...)
+	c.RunTags, c.SkipTags = append(c.RunTags, SplitAll(o.Tags, ",")...), append(c.SkipTags, SplitAll(o.SkipTags, ",")...)
 	var library []string
-	for _, dir := range o.ModulePath {
+	for _, dir := range SplitAll(o.ModulePath, ":") {
 		library = append(library, c.Absolute(dir))
 	}
 	c.Library = append(library, c.Library...)

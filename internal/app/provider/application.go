@@ -1,12 +1,10 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
@@ -16,7 +14,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"muster/internal/app"
+	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
+	"muster/internal/record/report"
+	"muster/internal/session"
 )
 
 type applicationResource struct{ provider *musterProvider }
@@ -52,26 +53,40 @@ func (applicationResource) ValidateConfig(ctx context.Context, req resource.Vali
 	positive(inOrigin("revision"), s.Origin.Revision)
 }
 
-// ask runs a `muster app` command on a model. It returns nil when the application has no unit.
-func (r applicationResource) ask(ctx context.Context, m model, stdin []byte, command ...string) (*app.Status, error) {
-	var stdout bytes.Buffer
-	if err := r.provider.run(ctx, slices.Concat([]string{"app"}, command, []string{"--json"}, r.provider.modelArgs(m)), stdin, &stdout); err != nil {
-		return nil, err
-	}
-	var report app.Report
-	if err := json.Unmarshal(stdout.Bytes(), &report); err != nil || len(report.Applications) == 0 {
-		return nil, err
-	}
-	return &report.Applications[0], nil
+// status returns nil when the application has no unit.
+func (r applicationResource) status(ctx context.Context, m model, name string) (*app.Status, error) {
+	var found app.Report
+	_, err := r.provider.withSession(ctx, r.provider.modelOptions(m), func(s *session.Session) error {
+		return fleet.Read(ctx, s, func(manager *app.Manager) (err error) {
+			found, err = manager.Status(ctx, name)
+			return err
+		})
+	})
+	return onlyApplication(found), err
 }
 
-func (r applicationResource) send(ctx context.Context, m model, request app.Request, more ...string) (*app.Status, error) {
+// change makes a change, and returns what it leads to. In check mode it only plans, and is not recorded.
+func (r applicationResource) change(ctx context.Context, m model, request app.Request, check bool) (*app.Status, error) {
 	request.Catalog = r.provider.catalog
-	text, err := json.Marshal(request)
+	options := r.provider.modelOptions(m)
+	options.Check, options.Output = check, session.Output{Format: string(report.Compact), NoHistory: check}
+	options.Command = commandLine(options, "app", string(request.Operation), request.Name)
+	var plan *app.Plan
+	_, err := r.provider.withSession(ctx, options, func(s *session.Session) (err error) {
+		plan, err = fleet.Change(ctx, s, func(*session.Project) (*app.Request, error) { return &request, nil })
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return r.ask(ctx, m, text, append([]string{"request", "--output=compact"}, more...)...)
+	return onlyApplication(plan.Report()), nil
+}
+
+func onlyApplication(found app.Report) *app.Status {
+	if len(found.Applications) == 0 {
+		return nil
+	}
+	return &found.Applications[0]
 }
 
 // modelOf returns a model that validation, or an import, has accepted.
@@ -98,7 +113,7 @@ func (r applicationResource) apply(ctx context.Context, operation app.Operation,
 	request := written.request(ctx, operation, planned.Name.ValueString())
 	// What the plan showed is what is deployed, even if the channel has moved since.
 	request.Revision = cmp.Or(int(planned.Origin.Revision.ValueInt64()), request.Revision)
-	found, err := r.send(ctx, modelOf(planned), request)
+	found, err := r.change(ctx, modelOf(planned), request, false)
 	if err != nil {
 		problems.AddError(fmt.Sprintf("Cannot %s %s", operation, request.Name), err.Error())
 		return problems
@@ -112,10 +127,10 @@ func (r applicationResource) Read(ctx context.Context, req resource.ReadRequest,
 	if !r.provider.known || failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	found, err := r.ask(ctx, modelOf(s), nil, "status", s.Name.ValueString())
+	found, err := r.status(ctx, modelOf(s), s.Name.ValueString())
 	importing := s.Origin == nil
 	switch {
-	case exitCode(err) == 4 && !importing:
+	case errors.Is(err, app.ErrUnknownHosts) && !importing:
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The state of %s may be out of date", s.Name.ValueString()), err.Error())
 	case err != nil:
 		resp.Diagnostics.AddError("Cannot read "+s.Name.ValueString(), err.Error())
@@ -132,7 +147,7 @@ func (r applicationResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	if _, err := r.send(ctx, modelOf(s), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}); err != nil {
+	if _, err := r.change(ctx, modelOf(s), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}, false); err != nil {
 		resp.Diagnostics.AddError("Cannot remove "+s.Name.ValueString(), err.Error())
 	}
 }

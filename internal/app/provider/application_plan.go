@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
@@ -124,12 +125,12 @@ func (p *planning) keepWhatStays() {
 
 // check returns what the request would lead to, or nil. Hosts that are absent may be there by the time of the apply.
 func (p *planning) check(ctx context.Context, m model, request app.Request) *app.Status {
-	found, err := p.send(ctx, m, request, "--check", "--no-history")
-	switch code := exitCode(err); {
+	found, err := p.change(ctx, m, request, true)
+	switch unavailable := errors.Is(err, app.ErrUnknownHosts); {
 	case err == nil:
 		p.plan.Origin.absorb(found.Origin)
-	case code == 4 && len(m.inventory) == 1 && m.inventory[0] == noHosts:
-	case code == 4 || code == 3:
+	case unavailable && len(m.inventory) == 1 && m.inventory[0] == noHosts:
+	case unavailable || errors.Is(err, app.ErrTooFewHosts):
 		p.problems.AddWarning(fmt.Sprintf("%s needs hosts that are not there yet", request.Name), err.Error())
 	default:
 		p.problems.AddError("Cannot plan "+request.Name, err.Error())

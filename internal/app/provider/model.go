@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
@@ -15,6 +14,8 @@ import (
 
 	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
+	"muster/internal/base/value"
+	"muster/internal/session"
 )
 
 // model is an inventory with defaults. No server keeps it, so its ID says all of it: NAME?KEY=VALUE&...
@@ -65,21 +66,16 @@ func checkModelName(name string) error {
 	return nil
 }
 
-// modelArgs are the flags that make muster see a model.
-func (p *musterProvider) modelArgs(m model) []string {
-	args := flags("inventory", p.inventoryOr(m.inventory))
-	if m.limit != "" {
-		args = append(args, "--limit="+m.limit)
-	}
-	defaults := map[string]string{}
+// modelOptions make a session see a model.
+func (p *musterProvider) modelOptions(m model) session.Options {
+	defaults := value.NewDict()
 	if m.constraints != "" {
-		defaults[fleet.ConstraintsVariable] = m.constraints
+		defaults.Set(fleet.ConstraintsVariable, value.String(m.constraints))
 	}
 	if m.base != "" {
-		defaults[fleet.BaseVariable] = m.base
+		defaults.Set(fleet.BaseVariable, value.String(m.base))
 	}
-	text, _ := json.Marshal(defaults) // text always encodes
-	return append(args, "--extra-vars="+string(text))
+	return session.Options{Inventory: p.inventoryOr(m.inventory), Limit: m.limit, Variables: defaults}
 }
 
 type modelResource struct{ provider *musterProvider }

@@ -64,7 +64,7 @@ func (playbookResource) ValidateConfig(ctx context.Context, req resource.Validat
 		return
 	}
 	for name, variables := range map[string]types.Dynamic{"variables": s.Variables, "sensitive_variables": s.SensitiveVariables} {
-		if _, err := variablesFile(ctx, variables); err != nil && known(ctx, variables) {
+		if _, err := variablesYAML(ctx, variables); err != nil && known(ctx, variables) {
 			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid value", err.Error())
 		}
 	}
@@ -96,14 +96,18 @@ func (r playbookResource) isStale(ctx context.Context, written, state playbookSt
 	if written.DetectDrift.Equal(types.BoolValue(false)) {
 		return false
 	}
-	outcome, err := r.run(ctx, written, "--check", "--no-history")
+	result, err := r.run(ctx, written, true)
 	if err != nil {
 		problems.AddWarning("Check mode did not finish for "+name, err.Error())
 	}
-	if len(outcome.changes) > 0 {
-		problems.AddWarning("The hosts have drifted from "+name, lastLines(strings.Join(outcome.changes, "\n")))
+	var changes []string
+	for _, change := range result.Changes {
+		changes = append(changes, change.Host+": "+change.Task)
 	}
-	return len(outcome.changes) > 0
+	if changes != nil {
+		problems.AddWarning("The hosts have drifted from "+name, lastLines(strings.Join(changes, "\n")))
+	}
+	return changes != nil
 }
 
 func (r playbookResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -123,8 +127,8 @@ func (r playbookResource) apply(ctx context.Context, config tfsdk.Config, state 
 		return problems
 	}
 	name := s.Playbook.ValueString()
-	outcome, err := r.run(ctx, s)
-	files := watched(name, slices.Concat(r.provider.inventoryOr(texts(s.Inventory)), texts(s.Watch)), outcome.read)
+	result, err := r.run(ctx, s, false)
+	files := watched(name, slices.Concat(r.provider.inventoryOr(texts(s.Inventory)), texts(s.Watch)), result.Files)
 	var sum string
 	if err == nil {
 		sum, err = fingerprint(ctx, newSalt(), files, s.SensitiveVariables)

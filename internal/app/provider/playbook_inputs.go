@@ -19,13 +19,17 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/py/yaml"
 )
 
 // hashRounds makes it slow to guess a sensitive variable from the state.
 const hashRounds = 600_000
 
-// variablesFile returns an object as YAML, or nil for null.
-func variablesFile(ctx context.Context, variables types.Dynamic) ([]byte, error) {
+// variablesYAML returns an object as YAML, or nil for null.
+func variablesYAML(ctx context.Context, variables types.Dynamic) ([]byte, error) {
 	raw, err := variables.ToTerraformValue(ctx)
 	if err != nil || raw.IsNull() {
 		return nil, err
@@ -36,6 +40,19 @@ func variablesFile(ctx context.Context, variables types.Dynamic) ([]byte, error)
 	text, err := flowYAML(raw)
 	// The tag covers all that is inside, so that braces are never evaluated.
 	return []byte("!unsafe " + text), err
+}
+
+// variablesOf returns an object as muster's data, or nil for null.
+func variablesOf(ctx context.Context, variables types.Dynamic) (*value.Dict, error) {
+	text, err := variablesYAML(ctx, variables)
+	if err != nil || text == nil {
+		return nil, err
+	}
+	src := &diag.Source{Path: "<Terraform variables>", Text: string(text)}
+	data, err := yaml.Load(src, yaml.Options{})
+	src.Text = "" // it may hold secrets, so no error quotes it
+	dict, _ := data.(*value.Dict)
+	return dict, err
 }
 
 func isMapping(v tftypes.Value) bool {
@@ -112,7 +129,7 @@ func newSalt() string { return rand.Text() }
 
 // fingerprint returns SALT:HASH. A path that is absent counts too, so that making it is a change.
 func fingerprint(ctx context.Context, salt string, paths []string, sensitive types.Dynamic) (string, error) {
-	secrets, err := variablesFile(ctx, sensitive)
+	secrets, err := variablesYAML(ctx, sensitive)
 	if err != nil {
 		return "", err
 	}

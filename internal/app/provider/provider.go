@@ -1,5 +1,5 @@
 // Package provider is the Terraform provider: muster_model, muster_application and muster_playbook.
-// It decides nothing that muster can decide, and asks it through its command line.
+// It decides nothing that muster can decide, and asks it through a session in its own process.
 package provider
 
 import (
