@@ -1,27 +1,41 @@
 package session
 
 import (
-	"strings"
-
+	"muster/internal/base/fqcn"
 	"muster/internal/record/report"
 	"muster/internal/run/bridge"
 )
 
+// nativeCallback returns the short name of a callback plugin that muster has a version of, and else "".
+// A plugin of the same name in any other collection is a different one.
+func nativeCallback(name string) string {
+	switch short := fqcn.Short(name); short {
+	case "default", "minimal", "oneline", "yaml", "profile_tasks":
+		return short
+	}
+	switch name {
+	case "community.general.yaml":
+		return "yaml"
+	case "ansible.posix.profile_tasks":
+		return "profile_tasks"
+	}
+	return ""
+}
+
 // applyCallbacks turns the callback plugins that are configured into what muster has in their place, and leaves the rest to Python.
 func (s *Session) applyCallbacks(options *report.Options, info runInfo) {
-	short := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 	s.callbacks = &bridge.CallbackOptions{Playbooks: info.playbooks, Check: s.options.Check, Flush: func() { s.Console.View().Flush() }}
-	switch name := s.Config.StdoutCallback; short(name) {
+	switch native := nativeCallback(s.Config.StdoutCallback); native {
 	case "default":
 	case "minimal", "oneline":
-		options.Style = report.Style(short(name))
+		options.Style = report.Style(native)
 	case "yaml":
 		options.YAMLResults = true
 	default:
-		s.callbacks.StdoutPlugin = name
+		s.callbacks.StdoutPlugin = s.Config.StdoutCallback
 	}
 	for _, name := range s.Config.CallbacksEnabled {
-		if short(name) == "profile_tasks" {
+		if nativeCallback(name) == "profile_tasks" {
 			options.Slowest = true
 		} else {
 			s.callbacks.Enabled = append(s.callbacks.Enabled, name)
