@@ -32,7 +32,10 @@ type Module struct {
 
 // RunModule runs a module, and shows and records the run.
 func (s *Session) RunModule(ctx context.Context, m Module) error {
-	info := runInfo{style: report.Minimal, tree: m.Tree}
+	info := runInfo{style: report.Minimal}
+	if m.Tree != "" {
+		info.tree = s.Config.Process.Path(m.Tree)
+	}
 	if m.OneLine {
 		info.style = report.Oneline
 	}

@@ -17,6 +17,7 @@ type Options struct {
 	// Console is required, and serves one session.
 	Console *console.Console
 	// Process is the working directory and the environment of the session, and of the programs that it starts.
+	// The process's own still count for the caches, registry logins, proxies, and Jinja's filters on paths.
 	Process process.Environment
 	// Command is the command line that the history shows, program first.
 	Command []string

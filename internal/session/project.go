@@ -63,7 +63,7 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 	if err := p.openPython(ctx); err != nil {
 		return nil, err
 	}
-	p.Plugins = plugins.New(plugins.Options{Loader: p.Files, Config: s.Config, Content: p.Content, External: s.python})
+	p.Plugins = plugins.New(plugins.Options{Loader: p.Files, Config: s.Config, Content: p.Content, Stderr: s.Console.Stderr, External: s.python})
 	if p.ExtraVars, err = p.readExtraVars(); err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (p *Project) newRunner(ctx context.Context, pins Pins, given passwords.Conn
 	if pins.Lock != nil {
 		fetching.Pins, fetching.Locking = lockfile.Pins{Lock: pins.Lock, Adds: pins.Adds, Mask: p.Bus.Mask}, pins.Adds
 	}
-	pool := remote.Options{LocalDir: p.PlaybookDir, Terminal: p.Console.ForSSH(ctx)}
+	pool := remote.Options{LocalDir: p.PlaybookDir, Process: p.Config.Process, Terminal: p.Console.ForSSH(ctx)}
 	if max(p.Verbosity, p.Config.LogVerbosity) >= 3 {
 		pool.Trace = func(line string) { p.Bus.Emit(event.Message{Verbosity: 3, Text: line}) }
 	}

@@ -15,21 +15,18 @@ import (
 type Environment struct {
 	// Dir is absolute, or "" for the process's working directory.
 	Dir string
-	// Variables are NAME=VALUE, or nil for the process's. Of two with one name, the later counts.
+	// Variables are NAME=VALUE, and are set over the process's own. Of two with one name, the later counts.
 	Variables []string
 }
 
 // Lookup is os.LookupEnv.
 func (e Environment) Lookup(name string) (string, bool) {
-	if e.Variables == nil {
-		return os.LookupEnv(name)
-	}
 	for _, variable := range slices.Backward(e.Variables) {
 		if text, found := strings.CutPrefix(variable, name+"="); found {
 			return text, true
 		}
 	}
-	return "", false
+	return os.LookupEnv(name)
 }
 
 // Get is os.Getenv.
@@ -38,12 +35,9 @@ func (e Environment) Get(name string) string {
 	return text
 }
 
-// With returns the variables and some more, for a child process.
+// With returns all the variables and some more, for a child process.
 func (e Environment) With(more ...string) []string {
-	if e.Variables == nil {
-		return append(os.Environ(), more...)
-	}
-	return append(slices.Clone(e.Variables), more...)
+	return slices.Concat(os.Environ(), e.Variables, more)
 }
 
 // Path returns a path that the os package finds the file by. It is as the user wrote it wherever that works,
@@ -61,8 +55,10 @@ func (e Environment) Abs(path string) (string, error) { return filepath.Abs(e.Pa
 // Command is exec.CommandContext. It finds the program in this environment's PATH, and starts it here.
 func (e Environment) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env = e.Dir, e.Variables
-	if e.Variables != nil && !strings.Contains(program, "/") {
+	if cmd.Dir = e.Dir; e.Variables == nil {
+		return cmd
+	}
+	if cmd.Env = e.With(); !strings.Contains(program, "/") {
 		cmd.Path, cmd.Err = e.find(program)
 	}
 	return cmd

@@ -51,7 +51,7 @@ func newConnection(p *Pool, settings transport.Settings) *connection {
 // run is the connection's whole life.
 func (c *connection) run(newLogin bool) {
 	if c.commands, c.err = c.settings.Commands(newLogin); c.err == nil {
-		c.commands.Prompter = c.pool.prompter
+		c.commands.Prompter, c.commands.Process = c.pool.prompter, c.pool.options.Process
 		if c.settings.Connection == transport.Local {
 			c.serveInProcess()
 		} else {

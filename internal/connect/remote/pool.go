@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/base/process"
 	"muster/internal/connect/remote/agents"
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent"
@@ -43,6 +44,8 @@ func Helper(args []string) (status int, ok bool) {
 type Options struct {
 	// LocalDir is the working folder on local connections, where Ansible uses the playbook's.
 	LocalDir string
+	// Process is where ssh and its like start, and holds the environment of local connections.
+	Process process.Environment
 	// MaxConnections defaults to what the limit on open files allows. Beyond it, idle connections make room.
 	MaxConnections int
 	// Agents default to those in this binary.
@@ -85,7 +88,7 @@ func NewPool(options Options) *Pool {
 		options.MaxConnections = connectionLimit()
 	}
 	p := &Pool{
-		options: options, self: self, pacer: transport.NewPacer(), prompter: transport.NewPrompter(options.Terminal),
+		options: options, self: self, pacer: transport.NewPacer(), prompter: transport.NewPrompter(options.Terminal, options.Process),
 		byKey: map[transport.Settings]*connection{}, reset: map[transport.Settings]bool{},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"muster/internal/connect/remote/turn"
 	"muster/internal/host/agent"
@@ -39,7 +40,7 @@ func (s *Session) Call(ctx context.Context, req *module.Request) (response *modu
 // A request that turns out to need a fork is sent again, with those after it, once the turn of ctx has one.
 func (s *Session) CallBatch(ctx context.Context, requests []*module.Request) iter.Seq2[*module.Response, error] {
 	return func(yield func(*module.Response, error) bool) {
-		for rest := requests; len(rest) > 0; {
+		for rest := s.withLocalEnvironment(requests); len(rest) > 0; {
 			declined, err := s.send(ctx, rest, func(response *module.Response) bool {
 				rest = rest[1:]
 				return yield(response, nil)
@@ -59,6 +60,20 @@ func (s *Session) CallBatch(ctx context.Context, requests []*module.Request) ite
 			}
 		}
 	}
+}
+
+// withLocalEnvironment gives a local connection the run's variables, which the process itself may lack.
+func (s *Session) withLocalEnvironment(requests []*module.Request) []*module.Request {
+	variables := s.pool.options.Process.Variables
+	if variables == nil || !s.target.IsLocal() || s.target.Becomes() {
+		return requests
+	}
+	copies := make([]*module.Request, len(requests))
+	for i, req := range requests {
+		copies[i] = new(*req)
+		copies[i].Env = slices.Concat(variables, req.Env)
+	}
+	return copies
 }
 
 // send makes one round trip. It gives answer each result, and returns the response that declines, if there is one.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"muster/internal/base/process"
 )
 
 // askpassSocket tells muster, run as SSH_ASKPASS, where the Prompter listens.
@@ -49,8 +51,8 @@ type Prompter struct {
 }
 
 // NewPrompter returns nil when there is no terminal, or the user has a program of their own that ssh is to ask.
-func NewPrompter(terminal Terminal) *Prompter {
-	if terminal == nil || os.Getenv("SSH_ASKPASS") != "" && slices.Contains([]string{"force", "prefer"}, os.Getenv("SSH_ASKPASS_REQUIRE")) {
+func NewPrompter(terminal Terminal, env process.Environment) *Prompter {
+	if terminal == nil || env.Get("SSH_ASKPASS") != "" && slices.Contains([]string{"force", "prefer"}, env.Get("SSH_ASKPASS_REQUIRE")) {
 		return nil
 	}
 	p := &Prompter{terminal: terminal, answers: map[string]string{}}
@@ -98,11 +100,11 @@ func (p *Prompter) Close() {
 }
 
 // environment returns that of an ssh which asks the Prompter, or nil. A jump host's ssh inherits it.
-func (p *Prompter) environment() []string {
+func (p *Prompter) environment(env process.Environment) []string {
 	if p == nil || p.listen() == nil {
-		return nil
+		return env.With()
 	}
-	return append(asAskpass(), askpassSocket+"="+p.listen().Addr().String())
+	return append(asAskpass(env), askpassSocket+"="+p.listen().Addr().String())
 }
 
 // AskedSince reports whether a question has been waiting for the user at any moment since then.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"muster/internal/base/process"
 )
 
 // The environment of ssh tells muster, run as SSH_ASKPASS, what to answer and to which question.
@@ -41,21 +43,21 @@ func (l *commandLine) ssh(s Settings, newLogin bool) {
 	l.add("-o", "NumberOfPasswordPrompts=1", "-o", "ServerAliveInterval=15", "-o", "ServerAliveCountMax=4", "-T", s.Host)
 }
 
-func askpassEnvironment(s Settings) []string {
+func askpassEnvironment(s Settings, env process.Environment) []string {
 	prompt := "assword"
 	if s.PKCS11 != "" {
 		prompt = "Enter PIN for "
 	}
-	return append(asAskpass(), askpassAnswer+"="+s.Password, askpassPrompt+"="+cmp.Or(s.PasswordPrompt, prompt))
+	return append(asAskpass(env), askpassAnswer+"="+s.Password, askpassPrompt+"="+cmp.Or(s.PasswordPrompt, prompt))
 }
 
 // asAskpass returns an environment in which ssh puts its questions to this program.
-func asAskpass() []string {
+func asAskpass(env process.Environment) []string {
 	// Should the path be unknown, ssh reports that it could not ask.
 	self, _ := os.Executable()
-	return append(os.Environ(), "SSH_ASKPASS="+self, "SSH_ASKPASS_REQUIRE=force",
+	return env.With("SSH_ASKPASS="+self, "SSH_ASKPASS_REQUIRE=force",
 		// OpenSSH before 8.4 asks a program only when there is a display.
-		"DISPLAY="+cmp.Or(os.Getenv("DISPLAY"), "-"))
+		"DISPLAY="+cmp.Or(env.Get("DISPLAY"), "-"))
 }
 
 // AskpassInvoked reports whether ssh has started this process to ask it a question.

@@ -2,6 +2,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"muster/internal/base/fqcn"
+	"muster/internal/base/process"
 	"muster/internal/py/shellwords"
 )
 
@@ -87,7 +89,9 @@ type Commands struct {
 	Settings
 	// Prompter, when set, gets the questions that ssh has for the user.
 	Prompter *Prompter
-	prefix   []string
+	// Process is where the commands start.
+	Process process.Environment
+	prefix  []string
 }
 
 // Commands checks the settings. newLogin keeps ssh from joining a shared connection that is already open.
@@ -106,14 +110,14 @@ func (s Settings) Commands(newLogin bool) (*Commands, error) {
 
 // Command returns a command that gives line to a shell on the host.
 func (c *Commands) Command(line string) *exec.Cmd {
-	cmd := exec.Command(c.prefix[0], c.prefix[1:]...)
+	cmd := c.Process.Command(context.Background(), c.prefix[0], c.prefix[1:]...)
 	cmd.Args = append(cmd.Args, line)
 	// Away from the terminal, Ctrl-C reaches muster alone, which then ends things in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if c.Password != "" {
-		cmd.Env = askpassEnvironment(c.Settings)
+		cmd.Env = askpassEnvironment(c.Settings, c.Process)
 	} else if c.Connection == SSH {
-		cmd.Env = c.Prompter.environment()
+		cmd.Env = c.Prompter.environment(c.Process)
 	}
 	return cmd
 }
@@ -121,7 +125,7 @@ func (c *Commands) Command(line string) *exec.Cmd {
 // RemoteShell returns an ssh command without its host, as rsync wants it, and the environment that a password needs.
 func (c *Commands) RemoteShell() (words, env []string) {
 	if c.Password != "" {
-		env = askpassEnvironment(c.Settings)
+		env = askpassEnvironment(c.Settings, c.Process)
 	}
 	return slices.Clone(c.prefix[:len(c.prefix)-1]), env
 }

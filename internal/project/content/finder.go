@@ -57,7 +57,9 @@ type Finder struct {
 	Rejected   []string
 	RejectedBy string
 
-	paths        *config.Paths
+	paths *config.Paths
+	// absolute is where a path that the user gave leads.
+	absolute     func(path string) string
 	checksGroups bool
 	core         *Core
 	playbookDir  string
@@ -83,7 +85,7 @@ type memory struct {
 // New returns a Finder, which reads nothing until it is asked. core is nil when no ansible-core is installed.
 func New(cfg *config.Config, core *Core, playbookDir string) *Finder {
 	f := &Finder{
-		paths: &cfg.Paths, checksGroups: cfg.ValidateActionGroupMetadata, core: core, playbookDir: playbookDir, cacheDir: config.CacheDir(),
+		paths: &cfg.Paths, absolute: cfg.Absolute, checksGroups: cfg.ValidateActionGroupMetadata, core: core, playbookDir: playbookDir, cacheDir: config.CacheDir(),
 		native: slices.Sorted(maps.Keys(builtin.Table())), memory: &memory{},
 	}
 	if playbookDir != "" {

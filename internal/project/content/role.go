@@ -34,11 +34,11 @@ func (f *Finder) FindRole(name string, collections []string, dirs []string) (Rol
 		if !filepath.IsAbs(name) {
 			path = filepath.Join(dir, name)
 		}
-		if path = expand(path); name != "" && isDir(path) {
+		if path = f.absolute(path); name != "" && isDir(path) {
 			return RoleLocation{Name: name, Path: path}, nil
 		}
 	}
-	if path := expand(name); name != "" && isDir(path) {
+	if path := f.absolute(name); name != "" && isDir(path) {
 		return RoleLocation{Name: filepath.Base(name), Path: path}, nil
 	}
 	return RoleLocation{}, fmt.Errorf("the role '%s' was not found in %s", name, strings.Join(slices.Concat(collections, searched), ":"))

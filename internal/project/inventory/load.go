@@ -62,9 +62,9 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 	options.Templates = cmp.Or(options.Templates, &jinja.Env{Profile: options.Profile, Warn: options.Warn})
 	inv := &Inventory{options: options, sourceDirs: map[string]string{}}
 	for _, source := range sources {
-		if source != "" && !isHostList(source) {
+		if source != "" && !options.isHostList(source) {
 			var err error
-			if source, err = filepath.Abs(config.ExpandPath(source)); err != nil {
+			if source, err = options.Config.Process.Abs(options.Config.Expand(source)); err != nil {
 				return nil, err
 			}
 		}
@@ -75,11 +75,11 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 	return inv, inv.Reload(ctx)
 }
 
-func isHostList(source string) bool {
+func (o Options) isHostList(source string) bool {
 	if !strings.Contains(source, ",") {
 		return false
 	}
-	_, err := os.Stat(source)
+	_, err := os.Stat(o.Config.Process.Path(source))
 	return err != nil
 }
 
@@ -147,7 +147,7 @@ func (r *reader) read(source string, inside []os.FileInfo) (err error) {
 	info, statErr := os.Stat(source)
 	if statErr == nil && info.IsDir() {
 		r.sourceDirs[source] = source
-	} else if !isHostList(source) {
+	} else if !r.isHostList(source) {
 		r.sourceDirs[source] = filepath.Dir(source)
 	}
 	switch {

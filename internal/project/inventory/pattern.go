@@ -41,7 +41,7 @@ func (inv *Inventory) SetLimit(pattern string) error {
 	inv.limit = nil
 	terms := splitTerms(pattern)
 	if path, isFile := strings.CutPrefix(pattern, "@"); isFile {
-		if _, err := os.Stat(path); err == nil {
+		if _, err := os.Stat(inv.options.Config.Process.Path(path)); err == nil {
 			terms = []string{pattern} // a file's name may hold spaces and commas
 		}
 	}
@@ -51,7 +51,7 @@ func (inv *Inventory) SetLimit(pattern string) error {
 			inv.limit = append(inv.limit, term)
 			continue
 		}
-		lines, err := readLimit(path)
+		lines, err := readLimit(inv.options.Config.Process.Path(path))
 		if err != nil {
 			return err
 		}

@@ -116,7 +116,7 @@ func (r *reader) readNamedPlugin() error {
 }
 
 func (r *reader) readHostList(ranges bool) error {
-	if !isHostList(r.source) {
+	if !r.isHostList(r.source) {
 		return errDeclined
 	}
 	for entry := range strings.SplitSeq(r.source, ",") {

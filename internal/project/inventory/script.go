@@ -25,7 +25,7 @@ func (r *reader) readScript() error {
 
 func (r *reader) runScript(args ...string) (*value.Dict, error) {
 	var stderr bytes.Buffer
-	command := exec.CommandContext(r.ctx, r.source, args...)
+	command := r.Config.Process.Command(r.ctx, r.source, args...)
 	command.Stderr, command.WaitDelay = &stderr, time.Second
 	stdout, err := command.Output()
 	complaint := strings.TrimSpace(stderr.String())

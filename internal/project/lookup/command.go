@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -17,12 +16,12 @@ import (
 
 // output runs a shell command in the playbook's folder.
 func (c call) output(lookup string, command value.Value) (string, error) {
-	cmd := exec.CommandContext(c.Ctx, "/bin/sh", "-c", value.Text(command))
-	cmd.Dir, cmd.Stderr = c.baseDir(), os.Stderr
+	cmd := c.Config.Process.Command(c.Ctx, "/bin/sh", "-c", value.Text(command))
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = c.Config.Process.Path(c.baseDir()), c.Stderr, time.Second
 	// What the command complains of may quote its secrets, so then it goes where they are masked.
 	if secretMarks(command) != 0 || c.Hushed() {
 		var complaints strings.Builder
-		cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
+		cmd.Stderr = &complaints
 		defer func() {
 			if text := strings.TrimSpace(complaints.String()); text != "" {
 				c.Warn.Warnf(c.Pos, "The command of the %s lookup wrote: %s", lookup, text)

@@ -15,7 +15,6 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
-	"muster/internal/project/config"
 	"muster/internal/py/passhash"
 	"muster/internal/py/pyrandom"
 	"muster/internal/template/filter"
@@ -68,7 +67,7 @@ func passwordTerm(c call, term string) (path string, o passwordOptions, err erro
 	case len(unknown) > 0:
 		return "", o, fmt.Errorf("Unrecognized parameter(s) given to password lookup: %s", strings.Join(unknown, ", "))
 	}
-	if path = config.ExpandPath(path); !filepath.IsAbs(path) {
+	if path = c.Config.Expand(path); !filepath.IsAbs(path) {
 		path = filepath.Join(c.baseDir(), path)
 	}
 	err = c.bind(&o, inline)

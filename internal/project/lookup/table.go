@@ -5,6 +5,7 @@ package lookup
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"muster/internal/base/value"
@@ -20,6 +21,8 @@ import (
 type Sources struct {
 	Loader *datafile.Loader
 	Config *config.Config
+	// Stderr takes what the commands of lookups complain of.
+	Stderr io.Writer
 	// HasPython reports whether Ansible's own lookups can run.
 	HasPython func() bool
 }

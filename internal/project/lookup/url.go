@@ -3,7 +3,6 @@ package lookup
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ func (c call) urlSettings() *value.Dict {
 			continue
 		} else if v := c.variable(name); !value.IsNone(v) {
 			settings.Set(option, v)
-		} else if text, set := os.LookupEnv(strings.ToUpper(name)); set {
+		} else if text, set := c.Config.Process.Lookup(strings.ToUpper(name)); set {
 			settings.Set(option, value.String(text))
 		} else if text, set := c.Config.INI("url_lookup", key); set {
 			settings.Set(option, value.String(text))

@@ -3,7 +3,6 @@ package lookup
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func environment(c call, term string) ([]value.Value, error) {
 	words := strings.Fields(term)
 	if len(words) == 0 {
 		return nil, errors.New("the name of an environment variable is required")
-	} else if text, set := os.LookupEnv(words[0]); set {
+	} else if text, set := c.Config.Process.Lookup(words[0]); set {
 		return one(value.String(text).Marked(givenAs(words[0]))), nil
 	}
 	fallback, given := c.options.Get("default")

@@ -131,7 +131,7 @@ func (l *Loader) findPlaybook(name, dir string, from *importer) (string, error) 
 			path = filepath.Join(dir, path)
 		}
 		var err error
-		if path, err = filepath.Abs(path); err != nil {
+		if path, err = l.Config.Process.Abs(path); err != nil {
 			return "", err
 		}
 		collection = l.Content.CollectionOf(path)

@@ -4,6 +4,7 @@ package plugins
 
 import (
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,8 @@ type Options struct {
 	Loader  *datafile.Loader
 	Config  *config.Config
 	Content *content.Finder
+	// Stderr takes what the commands of lookups complain of. It may be nil.
+	Stderr io.Writer
 	// External may be nil, and then only the native plugins exist.
 	External External
 }
@@ -47,7 +50,7 @@ type Registry struct {
 // New returns the plugins of a run.
 func New(o Options) *Registry {
 	r := &Registry{options: o}
-	r.lookups = lookup.Table(lookup.Sources{Loader: o.Loader, Config: o.Config, HasPython: r.hasPython})
+	r.lookups = lookup.Table(lookup.Sources{Loader: o.Loader, Config: o.Config, Stderr: o.Stderr, HasPython: r.hasPython})
 	return r
 }
 

@@ -6,8 +6,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
 	"sync"
 
@@ -148,9 +146,9 @@ func (b *Bridge) start(ctx context.Context) error {
 		return err
 	}
 	core := b.options.Content.Core()
-	cmd := exec.Command(core.Python, "-c", bootstrap, own, shared)
+	cmd := b.options.Config.Process.Command(context.WithoutCancel(ctx), core.Python, "-c", bootstrap, own, shared)
 	if file := b.options.Config.File; file != "" {
-		cmd.Env = append(os.Environ(), "ANSIBLE_CONFIG="+file)
+		cmd.Env = b.options.Config.Process.With("ANSIBLE_CONFIG=" + file)
 	}
 	if b.zygote, err = forkserver.StartZygote(ctx, cmd, new(any)); err != nil {
 		return fmt.Errorf("could not load ansible-core %s in %s: %w", core.Version, core.Python, err)

@@ -1,8 +1,6 @@
 package bridge
 
 import (
-	"path/filepath"
-
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 )
@@ -63,7 +61,7 @@ func (c *call) baseDir() string {
 	if dirs := c.options.Content.PlaybookDirs(); len(dirs) > 0 {
 		return dirs[0]
 	}
-	dir, _ := filepath.Abs(".")
+	dir, _ := c.options.Config.Process.Abs(".")
 	return dir
 }
 

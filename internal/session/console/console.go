@@ -42,6 +42,10 @@ func New(streams Streams) *Console {
 	if c.output = (&checkedOutput{Writer: c.Stdout}); !IsTerminal(c.Stdout) {
 		c.Stdout = c.output
 	}
+	// The programs that a run starts write here too. A file takes care of that itself.
+	if _, isFile := c.Stderr.(*os.File); !isFile {
+		c.Stderr = &sharedWriter{writer: c.Stderr}
+	}
 	c.display.view = report.NewConsole(report.Options{Stdout: c.Stdout, Stderr: c.Stderr, Style: report.Problems, Profile: compat.Current()})
 	c.Bus = event.NewBus(&c.display)
 	return c
@@ -64,6 +68,10 @@ func (d *display) Flush()                                     { d.view.Flush() }
 // SetView must be called before other goroutines emit events.
 func (c *Console) SetView(next View) {
 	c.Bus.Flush()
+	// The programs that a run starts write here too. A file takes care of that itself.
+	if _, isFile := c.Stderr.(*os.File); !isFile {
+		c.Stderr = &sharedWriter{writer: c.Stderr}
+	}
 	c.display.view = next
 }
 

@@ -54,3 +54,15 @@ func (c *Console) StdoutFile() (*os.File, bool) {
 	file, ok := c.output.Writer.(*os.File)
 	return file, ok
 }
+
+// sharedWriter lets several goroutines write.
+type sharedWriter struct {
+	mu     sync.Mutex
+	writer io.Writer
+}
+
+func (w *sharedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.writer.Write(data)
+}
