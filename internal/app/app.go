@@ -5,6 +5,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,6 +70,9 @@ var (
 	ErrUnknownHosts error = statusError{"the model's hosts are not available", 4}
 )
 
+// ErrLockLost says that another controller could now change the application too.
+var ErrLockLost = errors.New("the lock was lost")
+
 // statusError is a session.StatusError.
 type statusError struct {
 	text   string
@@ -101,6 +105,8 @@ type Fleet interface {
 	Model(ctx context.Context) (Model, error)
 	// Lock keeps other controllers from changing the application, until the Fleet's owner closes it.
 	Lock(ctx context.Context, name string) error
+	// CheckLocks returns an ErrLockLost that names the hosts whose locks have ended since, or nil.
+	CheckLocks(name string) error
 	// Units returns the units of the named application, or of all for "", by application and in the hosts' order.
 	Units(ctx context.Context, name string) (map[string][]*Unit, error)
 	Machines(ctx context.Context, hosts []string) (map[string]spec.Machine, error)

@@ -11,9 +11,15 @@ import (
 	"muster/internal/base/diag"
 )
 
-// Roll carries out a plan, and stops at the first failure. The records are true at every moment, so that
-// after a failure or a kill the same request plans exactly what is left.
+// Roll carries out a plan. It stops at the first failure, and begins no step once a lock is lost.
+// The records are true at every moment, so that after a failure or a kill the same request plans exactly what is left.
 func (m *Manager) Roll(ctx context.Context, plan *Plan) error {
+	err := m.roll(ctx, plan)
+	return errors.Join(err, m.Fleet.CheckLocks(plan.Name))
+}
+
+// roll leaves it to Roll to say which locks are lost.
+func (m *Manager) roll(ctx context.Context, plan *Plan) error {
 	for _, c := range plan.Changes {
 		if c.Build == nil {
 			continue
@@ -25,13 +31,16 @@ func (m *Manager) Roll(ctx context.Context, plan *Plan) error {
 			return fmt.Errorf("the role of %s: %w", c.Setup.Origin, err)
 		}
 	}
+	if m.Fleet.CheckLocks(plan.Name) != nil {
+		return nil
+	}
 	// Running units learn of the goal, new constraints included, before any new unit exists.
 	for _, running := range []bool{true, false} {
 		if err := m.Fleet.Save(ctx, plan.Name, those(plan.outdated, func(u *Unit) bool { return (u.Installed != nil) == running })); err != nil {
 			return err
 		}
 	}
-	for rest := plan.Changes; len(rest) > 0; {
+	for rest := plan.Changes; len(rest) > 0 && m.Fleet.CheckLocks(plan.Name) == nil; {
 		size := batchSize(rest, max(plan.request.Serial, 1))
 		if err := m.runBatch(ctx, plan, rest[:size]); err != nil {
 			return err

@@ -35,6 +35,16 @@ func TestRefreshStopsAtAFailureAndResumes(t *testing.T) {
 	}
 }
 
+func TestALostLockStopsTheRolloutAfterTheStepInHand(t *testing.T) {
+	w := deployed(t)
+	w.unlockOn = "h2"
+	if err := w.try(Request{Operation: Refresh}); !errors.Is(err, ErrLockLost) {
+		t.Errorf("got %v", err)
+	}
+	w.shows("ready", "ready", "waiting: refresh to revision 2")
+	w.does(Request{Operation: Refresh}, "refresh h3 r2 debian@12 amd64")
+}
+
 func TestRollbackReturnsToTheLastRevisionThatWasEverywhere(t *testing.T) {
 	w := deployed(t)
 	w.refuses(Request{Operation: Rollback}, "nothing to roll back")

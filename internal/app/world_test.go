@@ -43,6 +43,9 @@ type world struct {
 	log      []string
 	contacts int
 	failOn   string
+	// unlockOn is a host during whose step a lock is lost.
+	unlockOn string
+	unlocked bool
 	// life counts the writes and steps until the controller is killed; below zero it never is.
 	life int
 }
@@ -80,7 +83,7 @@ func (w *world) manager() *Manager {
 }
 
 func (w *world) try(r Request) error {
-	w.log, w.contacts, r.Name = nil, 0, "web"
+	w.log, w.contacts, w.unlocked, r.Name = nil, 0, false, "web"
 	plan, err := w.manager().Plan(w.Context(), &r, true)
 	if err != nil {
 		return err
@@ -129,6 +132,13 @@ func (w *world) Prepare(string, spec.Step, *catalog.Build) error { return nil }
 
 func (w *world) Lock(context.Context, string) error {
 	w.contacts++
+	return nil
+}
+
+func (w *world) CheckLocks(string) error {
+	if w.unlocked {
+		return ErrLockLost
+	}
 	return nil
 }
 
@@ -183,6 +193,7 @@ func (w *world) Run(_ context.Context, _ string, step spec.Step, jobs []Job) (fa
 		if w.running[job.Host] = job.Setup.Origin.Revision; step == spec.Remove {
 			delete(w.running, job.Host)
 		}
+		w.unlocked = w.unlocked || job.Host == w.unlockOn
 		if job.Host == w.failOn {
 			failed = append(failed, job.Host)
 		}

@@ -112,12 +112,11 @@ func connections(d *desk) {
 
 func killAndRace(d *desk) {
 	hold, fail := d.root()+".hold", d.root()+".fail"
-	reaches := func(host, step string) { d.eventually(d.ShLine(host) + " grep -q " + step + " " + d.root() + ".log") }
 	d.publish("web", "debian@12", "amd64", "stable")
 
 	d.Sh(d.T, "h2", "touch "+hold)
 	first := d.start("exec muster app deploy web -i amd64")
-	reaches("h2", "install")
+	d.reaches("h2", "install")
 	d.run("muster app deploy web -i amd64", 1, "cannot lock web on h1: it is being changed by process")
 	d.run("muster app status -i amd64", 0, "h2 amd64 none running: install")
 	d.Sh(d.T, "h2", "rm "+hold)
@@ -129,7 +128,7 @@ func killAndRace(d *desk) {
 	d.publish("web", "debian@12", "amd64", "stable")
 	d.Sh(d.T, "h2", "touch "+hold)
 	doomed := d.start("exec muster app refresh web -i amd64")
-	reaches("h2", "refresh")
+	d.reaches("h2", "refresh")
 	if err := doomed.Process.Kill(); err != nil {
 		d.Fatal(err)
 	}

@@ -32,7 +32,9 @@ func TestApplications(t *testing.T) {
 	l.startRegistry(t)
 	for name, test := range map[string]func(*desk){
 		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace, "Secrets": secrets,
+		"LostLock": lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
+		"TerraformInterrupt": terraformInterrupt,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -173,6 +175,12 @@ func (d *desk) ran(host string, want ...string) {
 	if got := d.Sh(d.T, host, "touch "+log+"; cat "+log+"; rm "+log); got != strings.Join(want, "\n") {
 		d.Fatalf("%s ran %q, want %q", host, got, want)
 	}
+}
+
+// reaches waits until a host has begun a step.
+func (d *desk) reaches(host, step string) {
+	d.Helper()
+	d.eventually(d.ShLine(host) + " grep -q " + step + " " + d.root() + ".log")
 }
 
 // blocks returns the fenced blocks of one language in a page of the manual.

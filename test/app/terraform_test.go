@@ -162,3 +162,28 @@ resource "muster_playbook" "site" {
 	holds("{{ 2 opensesametwo")
 	d.run("! grep -rle opensesame -e mustnotshow log state terraform.tfstate*", 0)
 }
+
+// terraformInterrupt stops an apply in the middle of a task, which finishes. The next never begins.
+func terraformInterrupt(d *desk) {
+	hold, log := d.root()+".hold", d.root()+".log"
+	d.write("site.yml", `
+- hosts: h1
+  gather_facts: false
+  tasks:
+    - shell: echo begun >> `+log+`; while [ -e `+hold+` ]; do sleep 0.1; done; echo finished >> `+log+`
+    - shell: echo next >> `+log)
+	d.write("main.tf", preamble+`
+resource "muster_playbook" "site" {
+  playbook  = "site.yml"
+  inventory = ["amd64"]
+}`)
+	d.Sh(d.T, "h1", "touch "+hold)
+	applying := d.start("TF_LOG=trace TF_LOG_PATH=trace exec " + apply + " > output 2>&1")
+	d.reaches("h1", "begun")
+	d.interrupt(applying)
+	d.eventually("grep -q 'Closed all our contexts' trace")
+	d.Sh(d.T, "h1", "rm "+hold)
+	d.ends(applying, 1, "User interrupted execution")
+	d.ran("h1", "begun", "finished")
+	d.run("muster runs list", 0, "interrupted")
+}

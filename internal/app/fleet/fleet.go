@@ -43,7 +43,9 @@ type Fleet struct {
 	hosts map[string]host
 	// workDir takes the unpacked roles.
 	workDir string
-	locks   locks
+	locks   *locks
+	// saved holds the text of the record that was last written to each host.
+	saved sync.Map
 }
 
 type host struct {
@@ -213,16 +215,17 @@ func machineOf(facts *value.Dict) spec.Machine {
 // Save implements app.Fleet. It also removes the files of revisions that a unit has left behind.
 func (f *Fleet) Save(ctx context.Context, name string, units []*app.Unit) error {
 	return each("record the unit of "+name, app.HostsOf(units), func(i int, host string) error {
-		text, err := json.MarshalIndent(units[i].Record, "", "  ")
-		if err != nil {
-			return err
-		}
 		keep := []string{}
 		for _, setup := range units[i].Setups() {
 			keep = append(keep, setup.FilesKey())
 		}
-		return f.write(ctx, host, name, string(text)+"\n", keep)
+		return f.write(ctx, host, name, recordText(units[i]), keep)
 	})
+}
+
+func recordText(u *app.Unit) string {
+	text, _ := json.MarshalIndent(u.Record, "", "  ") // a record is only text, numbers and booleans
+	return string(text) + "\n"
 }
 
 // Forget implements app.Fleet.
@@ -233,6 +236,11 @@ func (f *Fleet) Forget(ctx context.Context, name string, units []*app.Unit) erro
 }
 
 func (f *Fleet) write(ctx context.Context, host, name, record string, keep []string) error {
+	// Without the lock, what is there may be someone else's by now.
+	if f.locks.lost(host) != nil {
+		return app.ErrLockLost
+	}
+	f.saved.Store(host, record)
 	_, err := f.call(ctx, host, request(unit.WriteName, map[string]any{
 		"dir": f.dir(host, name), "holder": f.locks.holder, "record": record, "keep": keep,
 	}))

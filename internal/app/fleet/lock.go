@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"muster/internal/app"
 	"muster/internal/base/diag"
 	"muster/internal/host/module"
 	"muster/internal/host/module/unit"
@@ -26,19 +28,45 @@ const (
 type locks struct {
 	holder   string
 	released chan struct{}
-	held     *sync.WaitGroup
+	calls    sync.WaitGroup
+
+	mu     sync.Mutex
+	byHost map[string]hostLock
 }
 
-func newLocks() locks {
+// hostLock is a context that lasts as long as the call that holds one host's lock. Its cause is why that ended.
+type hostLock struct {
+	context.Context
+	end context.CancelCauseFunc
+}
+
+func newLocks() *locks {
 	controller, _ := os.Hostname() // it only informs
 	holder := fmt.Sprintf("process %d on %s, since %s (%.8s)", os.Getpid(), controller, time.Now().UTC().Format(time.RFC3339), rand.Text())
-	return locks{holder: holder, released: make(chan struct{}), held: new(sync.WaitGroup)}
+	return &locks{holder: holder, released: make(chan struct{}), byHost: map[string]hostLock{}}
 }
 
 // release lets go of the locks. It comes before the connections are closed.
-func (l locks) release() {
+func (l *locks) release() {
 	close(l.released)
-	l.held.Wait()
+	l.calls.Wait()
+}
+
+func (l *locks) set(host string, held hostLock) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.byHost[host] = held
+}
+
+func (l *locks) of(host string) hostLock {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byHost[host]
+}
+
+// lost returns why a lock that was taken is no longer held, or nil.
+func (l *locks) lost(host string) error {
+	return context.Cause(l.of(host))
 }
 
 // Lock implements app.Fleet. Every controller starts with the same host, so that of two that race, one wins outright.
@@ -59,29 +87,72 @@ func (f *Fleet) Lock(ctx context.Context, name string) error {
 }
 
 func (f *Fleet) lock(ctx context.Context, host, name string) error {
-	acquired, ended := make(signal, 1), make(chan error, 1)
+	acquired := make(signal, 1)
 	req := request(unit.LockName, map[string]any{"dir": f.dir(host, name), "holder": f.locks.holder, "patience": lockPatience.Seconds()})
 	req.Outputs = map[string]io.Writer{unit.Acquired: acquired}
 	req.Inputs = map[string]module.Input{unit.Heartbeat: {Open: func(ctx context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(heartbeat{ctx, f.locks.released}), nil
 	}}}
 	// Hosts finish their task after an interrupt, so that ends only the wait for the lock.
-	holding, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, giveUp)()
-	f.locks.held.Go(func() {
-		defer giveUp()
+	holding, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	f.locks.calls.Go(func() {
 		_, err := f.call(holding, host, req)
-		ended <- err
+		if err == nil {
+			err = errors.New("the host let go of the lock, having heard nothing from here")
+		}
+		end(err)
 	})
+	f.locks.set(host, hostLock{holding, end})
 	select {
 	case <-acquired:
-		return nil
-	case err := <-ended:
-		if err == nil {
-			err = errors.New("the lock was lost at once")
-		}
-		return err
+	case <-ctx.Done():
+		end(ctx.Err())
+	case <-holding.Done():
 	}
+	return context.Cause(holding)
+}
+
+// CheckLocks implements app.Fleet.
+func (f *Fleet) CheckLocks(name string) error {
+	var lost []string
+	for _, host := range f.names {
+		if cause := f.locks.lost(host); cause != nil {
+			lost = append(lost, fmt.Sprintf("%s: %v", host, cause))
+		}
+	}
+	if lost == nil {
+		return nil
+	}
+	if len(lost) > maxProblems {
+		lost = append(lost[:maxProblems], fmt.Sprintf("and on %d more hosts", len(lost)-maxProblems))
+	}
+	return diag.Errorf(diag.Pos{}, "the rollout of %s has stopped, since %w on\n%s", name, app.ErrLockLost, strings.Join(lost, "\n")).
+		WithHelp("See 'muster app status %s' for what the hosts have now, and run the same command to go on from there.", name)
+}
+
+// relock takes a host's lock again if the step that has just succeeded there ended it, as a reboot does.
+// Where that cannot be done safely, the lock counts as lost.
+func (f *Fleet) relock(ctx context.Context, host, name string) {
+	// The call that holds the lock may not have noticed a reboot yet, so the host is asked.
+	found, err := f.unitsOf(ctx, host, name)
+	if ctx.Err() != nil || err == nil && found[name] != nil && found[name].Busy && f.locks.lost(host) == nil {
+		return
+	}
+	if err == nil {
+		f.locks.of(host).end(nil)
+		err = f.lock(ctx, host, name)
+	}
+	if err == nil {
+		found, err = f.unitsOf(ctx, host, name)
+	}
+	if saved, _ := f.saved.Load(host); err == nil && (found[name] == nil || recordText(found[name]) != saved) {
+		err = errors.New("its unit has been changed by someone else since")
+	}
+	if err != nil {
+		f.locks.of(host).end(err)
+		return
+	}
+	f.bus.Warn(diag.Warning{Msg: fmt.Sprintf("The lock of %s on %s ended during its step, as it does in a reboot, and has been taken again.", name, host)})
 }
 
 // signal tells of the one write that it is given.

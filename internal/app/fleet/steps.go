@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"muster/internal/app"
 	"muster/internal/app/catalog"
@@ -47,7 +49,18 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	if err != nil {
 		return nil, err
 	}
-	return f.run.Engine.RunPlay(ctx, play, hosts)
+	failed, err := f.run.Engine.RunPlay(ctx, play, hosts)
+	if err != nil {
+		return nil, err
+	}
+	var asking sync.WaitGroup
+	for _, host := range hosts {
+		if !slices.Contains(failed, host) {
+			asking.Go(func() { f.relock(ctx, host, name) })
+		}
+	}
+	asking.Wait()
+	return failed, nil
 }
 
 // describe is the variable `app`.
