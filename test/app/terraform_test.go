@@ -168,6 +168,7 @@ func terraformInterrupt(d *desk) {
 	hold, log := d.root()+".hold", d.root()+".log"
 	d.write("site.yml", `
 - hosts: h1
+  become: true
   gather_facts: false
   tasks:
     - shell: echo begun >> `+log+`; while [ -e `+hold+` ]; do sleep 0.1; done; echo finished >> `+log+`

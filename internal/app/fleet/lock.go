@@ -66,7 +66,10 @@ func (l *locks) of(host string) hostLock {
 
 // lost returns why a lock that was taken is no longer held, or nil.
 func (l *locks) lost(host string) error {
-	return context.Cause(l.of(host))
+	if held := l.of(host); held.Context != nil {
+		return context.Cause(held)
+	}
+	return nil
 }
 
 // Lock implements app.Fleet. Every controller starts with the same host, so that of two that race, one wins outright.
