@@ -11,7 +11,7 @@ import (
 
 	"muster/internal/artifact/lockfile"
 	"muster/internal/base/compat"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/executor"
 	"muster/internal/session"
 )
 
@@ -101,7 +101,7 @@ func registerLockFile(command *cobra.Command, path *string) {
 }
 
 func runOnceModes() []string {
-	return []string{engine.RunOnceWarn, engine.RunOncePerVariant, engine.RunOnceStrict}
+	return []string{executor.RunOnceWarn, executor.RunOncePerVariant, executor.RunOnceStrict}
 }
 
 // options checks the flags.

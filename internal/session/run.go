@@ -16,6 +16,7 @@ import (
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/action/catalog"
 	"muster/internal/run/engine"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/template/jinja"
 )
 
@@ -34,7 +35,7 @@ type Run struct {
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
 func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil) }
 
-func (r *Runner) newRun(ctx context.Context, rehearsal *engine.Rehearsal) *Run {
+func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal) *Run {
 	o, templates := r.options, r.newTemplates()
 	store := vars.NewStore(vars.Options{
 		Inventory: r.Inventory, Config: r.Config, Jinja: templates, Files: r.Files, Warn: r.Bus.Warn,
@@ -46,7 +47,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsal *engine.Rehearsal) *Run {
 		Modules: builtin.Table(), Actions: catalog.Actions(), Python: action.ForkedPython{Python: r.python}, ForcePython: r.Config.Modules == "python",
 		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal,
 	}
-	if r.Pins.Lock != nil && rehearsal == nil {
+	if r.Pins.Lock != nil && rehearsing == nil {
 		artifacts.ServeMore(services)
 	}
 	loader := &playbook.Loader{
@@ -56,20 +57,24 @@ func (r *Runner) newRun(ctx context.Context, rehearsal *engine.Rehearsal) *Run {
 		},
 	}
 	tags := playbook.TagFilter{Only: r.Config.RunTags, Skip: r.Config.SkipTags}
+	newEngine := engine.New
+	if rehearsing != nil {
+		newEngine = rehearsing.Engine
+	}
 	return &Run{
 		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
-		Engine: engine.New(engine.Options{
+		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags,
-			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, Rehearsal: rehearsal,
+			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient,
 		}),
 	}
 }
 
 // Rehearse walks the playbooks in an engine of its own, changing nothing.
 // All that it leaves to a later run are the open connections and the answers to prompts.
-func (r *Runner) Rehearse(ctx context.Context, playbooks []string, rehearsal *engine.Rehearsal) error {
+func (r *Runner) Rehearse(ctx context.Context, playbooks []string, rehearsing *rehearsal.Rehearsal) error {
 	defer r.terminal.remember()()
-	run, untouched, started := r.newRun(ctx, rehearsal), r.Inventory.Version(), time.Now()
+	run, untouched, started := r.newRun(ctx, rehearsing), r.Inventory.Version(), time.Now()
 	if err := run.playbooks(ctx, playbooks); err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (x *examination) problem(err error) {
 
 func (x *examination) play(play *playbook.Play) {
 	x.Vars.SetPlaybookDir(play.Dir)
-	if name, pos := literal(play.Strategy); name != "" && !engine.HasStrategy(name) {
+	if name, pos := literal(play.Strategy); name != "" && engine.CheckStrategy(x.Services.Content, name) != nil {
 		x.report.add(Unsupported, "strategy", name, "Use linear, free or host_pinned.", pos)
 	}
 	x.hosts(vars.NewPlay(play))

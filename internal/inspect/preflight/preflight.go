@@ -11,7 +11,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/git"
 	"muster/internal/run/action/artifacts"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 )
 
@@ -21,7 +21,7 @@ const Git store.Kind = "git"
 // Survey is all that a rehearsal found.
 type Survey struct {
 	Wants    []*Want
-	Gaps     []engine.Gap
+	Gaps     []rehearsal.Gap
 	Variants []Variants
 }
 

@@ -31,6 +31,7 @@ const (
 	Callbacks   Kind = "callback"
 	Connections Kind = "connection"
 	Becomes     Kind = "become"
+	Strategies  Kind = "strategy"
 )
 
 // Kinds returns every Kind.
@@ -100,6 +101,7 @@ func (f *Finder) configuredPath(kind Kind) []string {
 		Modules: p.Library, ModuleUtils: p.ModuleUtils, Actions: p.ActionPlugins, Filters: p.FilterPlugins,
 		Tests: p.TestPlugins, Lookups: p.LookupPlugins, Vars: p.VarsPlugins, Inventories: p.InventoryPlugins,
 		Caches: p.CachePlugins, Callbacks: p.CallbackPlugins, Connections: p.ConnectionPlugins, Becomes: p.BecomePlugins,
+		Strategies: p.StrategyPlugins,
 	}[kind]
 }
 

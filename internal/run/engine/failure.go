@@ -2,124 +2,87 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/fate"
+	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 )
 
-// fail sends a host whose task has failed towards the nearest rescue or always section.
-func (r *round) fail(h *host) {
-	h.failing = true
-	if !r.frame.rescued {
-		r.lists.setOut(h, true)
-	}
-	if !r.frame.rescued && !r.frame.cleanedUp {
-		r.bar(h)
-	}
-}
-
-// bar keeps a host out of the play's lists and out of later plays, even if a rescue section lets it finish this one.
-func (b *batch) bar(h *host) {
-	if !h.barred {
-		b.lost++
-	}
-	h.barred = true
-	b.lists.setOut(h, true)
-}
-
-// countFailure records a failure that is not ignored.
-func (r *round) countFailure(x *execution, result *value.Dict) {
-	if r.frame.rescued {
-		x.host.stats.Rescued++
-		x.host.vars.Set("ansible_failed_task", r.describeTask(x))
-		x.host.vars.Set("ansible_failed_result", result)
+// countFailure records a failure that is not ignored, and sends the host towards the nearest rescue or always section.
+func (c *committer) countFailure(r *round, h *host, x *executor.Execution) {
+	if r.frame.onFailure == fate.Rescue {
+		h.stats.Rescued++
+		h.vars.Set("ansible_failed_task", x.Describe(c.ctx))
+		h.vars.Set("ansible_failed_result", x.Registered)
 	} else {
-		x.host.stats.Failed++
+		h.stats.Failed++
 	}
-	r.fail(x.host)
-	for _, h := range x.standsFor {
-		if h != x.host {
-			h.strike()
-			r.lists.setOut(h, true)
-			h.unlisted = true
+	c.roster.set(h, h.fate.Fail(r.frame.onFailure))
+	for _, other := range x.StandsFor {
+		if other := c.roster.fleet.host(other.Name); other != h {
+			c.roster.set(other, other.fate.FailWithRunOnce())
 		}
 	}
 }
 
-// strike fails a host for another's failure. One that is failing already also misses the section that it was waiting for.
-func (h *host) strike() {
-	switch {
-	case h.ended:
-	case h.failing:
-		h.extraStrikes++
-	default:
-		h.failing = true
-	}
-}
-
-// describeTask is the variable ansible_failed_task.
-func (r *round) describeTask(x *execution) *value.Dict {
-	t := r.task
-	name := t.Name.S
-	if eval, err := r.evaluator(t, x.host); err == nil {
-		name = r.title(eval, t.Name)
-	}
-	args := x.outcome.args
-	if args == nil {
-		args = t.Args
-	}
-	about := value.NewDict().Set("name", value.String(name)).Set("action", t.Action).Set("args", args).
-		Set("tags", value.Strings(r.event.Tags)).Set("when", value.NewList(t.When...)).Set("register", value.None)
-	if t.Register != "" {
-		about.Set("register", value.String(t.Register))
-	}
-	for k := range playbook.Keywords {
-		about.Set(k.String(), value.None)
-		if setting := t.Setting(k); setting != nil {
-			about.Set(k.String(), setting.Value)
+// spreadFailure applies any_errors_fatal and max_fail_percentage, which is negative for no limit, once every host has its result.
+func (c *committer) spreadFailure(r *round, executions []*executor.Execution, maxFailPercentage float64) {
+	members := c.roster.members
+	if r.failsTogether(executions) {
+		statuses := map[*vars.Host]event.Status{}
+		for _, x := range executions {
+			statuses[x.Host] = x.Outcome.Status
 		}
+		c.roster.setEach(those(members, func(h *host) bool {
+			return statuses[h.vars] != event.Failed && (!h.fate.Unreachable() || statuses[h.vars] == event.Unreachable)
+		}), fate.State.FailFatally)
 	}
-	return value.Mark(about, value.Unsafe).(*value.Dict)
-}
-
-// spreadFailure applies any_errors_fatal and max_fail_percentage once every host has its result.
-func (r *round) spreadFailure(executions []*execution) {
-	if r.independent {
+	if maxFailPercentage < 0 {
 		return
 	}
-	if r.failsTogether(executions) {
-		statuses := map[*host]event.Status{}
-		for _, x := range executions {
-			statuses[x.host] = x.outcome.status
-		}
-		for _, h := range r.members {
-			if statuses[h] != event.Failed && (!h.unreachable || statuses[h] == event.Unreachable) {
-				h.strike()
-				r.bar(h)
-			}
-		}
-	}
-	if limit := r.settings.maxFailPercentage; limit >= 0 && float64(r.lost)/float64(len(r.members)) > limit/100 {
-		r.stopRun()
+	if lost := those(members, func(h *host) bool { return h.fate.Lost() }); float64(len(lost))/float64(len(members)) > maxFailPercentage/100 {
+		c.roster.stopRun(c.env.Bus)
 	}
 }
 
 // failsTogether reports whether a host's failure, or its loss, fails the others. A run_once task's does,
 // but for a later variant, which Ansible would not have run.
-func (r *round) failsTogether(executions []*execution) bool {
-	together := r.anyErrorsFatal || r.action.Once
-	return (together || r.runOnce) && !r.task.Says(playbook.IgnoreErrors, false) && slices.ContainsFunc(executions, func(x *execution) bool {
-		failed := x.outcome.status == event.Failed || x.outcome.status == event.Unreachable
-		return failed && (together || x == executions[0] || stopsDelivery(x.outcome))
+func (r *round) failsTogether(executions []*executor.Execution) bool {
+	together := r.anyErrorsFatal || r.step.Action.Once
+	return (together || r.runOnce) && !r.step.Task.Says(playbook.IgnoreErrors, false) && slices.ContainsFunc(executions, func(x *executor.Execution) bool {
+		failed := x.Outcome.Status == event.Failed || x.Outcome.Status == event.Unreachable
+		return failed && (together || x == executions[0] || x.Outcome.LacksOwnFile())
 	})
 }
 
-// stopRun fails every host of the batch, past any rescue, and ends the run.
-func (r *round) stopRun() {
-	for _, h := range those(r.members, func(h *host) bool { return !h.unreachable }) {
-		h.failing, h.ended = h.failing || !h.ended, true
+// refuse fails the hosts of a run_once task without running it, and stops the run.
+func (c *committer) refuse(r *round, refused *runonce.RefusedError) {
+	data := value.NewDict().Set("failed", value.Bool(true)).Set("changed", value.Bool(false)).
+		Set("msg", value.String("The run_once task has variants, and --run-once=strict does not let it run."))
+	c.env.Bus.Emit(event.Error{Err: refused.Err})
+	for _, h := range refused.Hosts {
+		c.roster.fleet.host(h.Name).stats.Failed++
+		c.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.Name, Status: event.Failed, Data: data, Started: time.Now()})
 	}
-	r.stopped = true
-	r.Bus.Emit(event.NoHostsRemaining{})
+	c.roster.stopRun(c.env.Bus)
+}
+
+// failInclude fails the hosts whose file or role does not exist. ignore_errors does not cover that,
+// and a rescue section only lets the host finish the play.
+func (c *committer) failInclude(r *round, inc *include, err error) {
+	first := inc.requests[0].outcome
+	data := first.Data.Copy().Set("failed", value.Bool(true)).Set("reason", value.String(err.Error()))
+	data.Delete("include_args")
+	for _, request := range inc.requests {
+		h := request.host
+		h.stats.Failed++
+		request.execution.Outcome.Status = event.Failed
+		c.roster.set(h, h.fate.Fail(fate.Nothing))
+		c.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.name, Status: event.Failed, NoLog: first.NoLog, Data: data, Err: err, Started: time.Now()})
+	}
 }

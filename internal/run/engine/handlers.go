@@ -1,35 +1,59 @@
 package engine
 
 import (
+	"context"
+	"maps"
 	"slices"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/run/engine/executor"
 	"muster/internal/run/event"
 )
 
-// handlerIndex remembers which handlers a notification reaches, until an included role brings more.
-type handlerIndex struct {
-	groups  int
+// handlers knows which handlers of a play each host has notified.
+type handlers struct {
+	ctx  context.Context
+	env  *executor.Env
+	play *vars.Play
+
+	// saved are the notifications that wait for the next flush, which matches them to the handlers that are then due.
+	saved map[*vars.Host][]string
+	due   map[*vars.Host]map[*playbook.Task]bool
+
+	// reached remembers which handlers a notification reaches, as long as the play has this many groups of them.
 	reached map[string][]*playbook.Task
+	groups  int
 	names   map[*playbook.Task]string
 }
 
-// handlersFor returns the last handler of that name, and all that listen to it.
-func (b *batch) handlersFor(notification string) []*playbook.Task {
-	groups, index := b.play.Roles().Handlers, &b.handlers
-	if index.reached == nil || index.groups != len(groups) {
-		index.groups, index.reached = len(groups), map[string][]*playbook.Task{}
+func newHandlers(ctx context.Context, env *executor.Env, play *vars.Play) *handlers {
+	return &handlers{
+		ctx: ctx, env: env, play: play, saved: map[*vars.Host][]string{}, due: map[*vars.Host]map[*playbook.Task]bool{},
+		reached: map[string][]*playbook.Task{}, names: map[*playbook.Task]string{},
 	}
-	if known, ok := index.reached[notification]; ok {
+}
+
+// all returns the handlers in the order in which they run.
+func (hs *handlers) all() []*playbook.Task { return slices.Concat(hs.play.Roles().Handlers...) }
+
+// reachedBy returns the last handler of that name, and all that listen to it.
+func (hs *handlers) reachedBy(notification string) []*playbook.Task {
+	groups := hs.play.Roles().Handlers
+	if hs.groups != len(groups) {
+		hs.groups = len(groups)
+		clear(hs.reached)
+	}
+	if known, ok := hs.reached[notification]; ok {
 		return known
 	}
 	var reached []*playbook.Task
 	named, listening := false, map[string]bool{}
 	for _, group := range slices.Backward(groups) {
 		for _, handler := range group {
-			name := b.handlerName(handler)
+			name := hs.name(handler)
 			byName := !named && name != "" && slices.Contains(handler.Aliases(name), notification)
 			byTopic := slices.Contains(handler.Listen, notification) && !listening[name]
 			if byName || byTopic {
@@ -41,101 +65,103 @@ func (b *batch) handlersFor(notification string) []*playbook.Task {
 			}
 		}
 	}
-	index.reached[notification] = reached
+	hs.reached[notification] = reached
 	return reached
 }
 
-// handlerName renders a handler's name, which is the same for all hosts and so cannot use their variables.
-func (b *batch) handlerName(handler *playbook.Task) string {
-	if name, ok := b.handlers.names[handler]; ok {
+// name renders a handler's name, which is the same for all hosts and so cannot use their variables.
+func (hs *handlers) name(handler *playbook.Task) string {
+	if name, ok := hs.names[handler]; ok {
 		return name
 	}
 	var name value.Value
-	eval, err := b.evaluator(handler, nil)
+	eval, err := hs.env.Evaluator(hs.ctx, hs.play, handler, nil)
 	if err == nil {
 		name, err = eval.Resolve(handler.Name)
 	}
 	if err != nil {
 		if len(handler.Listen) == 0 {
-			b.warnf(handler.Pos, "Handler '%s' is unusable because it has no listen topics and the name could not be templated "+
+			hs.env.Warnf(handler.Pos, "Handler '%s' is unusable because it has no listen topics and the name could not be templated "+
 				"(host-specific variables are not supported in handler names). The error: %v", handler.Name.S, err)
 		}
 		name = value.String("")
 	}
-	if b.handlers.names == nil {
-		b.handlers.names = map[*playbook.Task]string{}
-	}
-	b.handlers.names[handler] = value.Text(name)
+	hs.names[handler] = value.Text(name)
 	return value.Text(name)
 }
 
-// notify records notifications. They are matched to handlers at the next flush, or at once during one.
-func (r *round) notify(h *host, notifications []string) error {
+func (hs *handlers) title(handler *playbook.Task) string { return handler.Title(hs.name(handler)) }
+
+// notify saves a task's notifications. Those of a handler make others due at once.
+func (hs *handlers) notify(step *executor.Step, h *vars.Host, notifications []string) error {
 	for _, notification := range notifications {
 		switch {
-		case len(r.handlersFor(notification)) == 0:
-			if err := r.missingHandler(notification); err != nil {
+		case len(hs.reachedBy(notification)) == 0:
+			if err := hs.missing(step.Task, notification); err != nil {
 				return err
 			}
-		case r.frame.flushing:
-			r.makeDue(h, notification)
-		case !slices.Contains(h.notifications, notification):
-			h.notifications = append(h.notifications, notification)
-			r.Bus.Emit(event.Message{Verbosity: 2, Text: "Notification for handler " + notification + " has been saved."})
+		case step.Handling:
+			hs.makeDue(h, notification)
+		case !slices.Contains(hs.saved[h], notification):
+			hs.saved[h] = append(hs.saved[h], notification)
+			hs.env.Bus.Emit(event.Message{Verbosity: 2, Text: "Notification for handler " + notification + " has been saved."})
 		}
 	}
 	return nil
 }
 
-func (r *round) missingHandler(notification string) error {
+func (hs *handlers) missing(t *playbook.Task, notification string) error {
 	var known []string
-	for _, handler := range slices.Concat(r.play.Roles().Handlers...) {
-		known = append(append(known, r.handlerName(handler)), handler.Listen...)
+	for _, handler := range hs.all() {
+		known = append(append(known, hs.name(handler)), handler.Listen...)
 	}
-	err := diag.Errorf(r.task.Setting(playbook.Notify).Pos,
+	err := diag.Errorf(t.Setting(playbook.Notify).Pos,
 		"The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list", notification)
 	err.Help = diag.DidYouMean(notification, known)
-	if r.Config.ErrorOnMissingHandler {
+	if hs.env.Config.ErrorOnMissingHandler {
 		return err
 	}
-	r.Bus.Warn(diag.Warning{Pos: err.Pos, Msg: err.Error(), Help: err.Help})
+	hs.env.Bus.Warn(diag.Warning{Pos: err.Pos, Msg: err.Error(), Help: err.Help})
 	return nil
 }
 
-func (b *batch) makeDue(h *host, notification string) {
-	if h.dueHandlers == nil {
-		h.dueHandlers = map[*playbook.Task]bool{}
+func (hs *handlers) makeDue(h *vars.Host, notification string) {
+	if hs.due[h] == nil {
+		hs.due[h] = map[*playbook.Task]bool{}
 	}
-	for _, handler := range b.handlersFor(notification) {
-		if !h.dueHandlers[handler] {
-			h.dueHandlers[handler] = true
-			b.Bus.Emit(event.Notified{Handler: handler.Title(b.handlerName(handler)), Host: h.name})
+	for _, handler := range hs.reachedBy(notification) {
+		if !hs.due[h][handler] {
+			hs.due[h][handler] = true
+			hs.env.Bus.Emit(event.Notified{Handler: hs.title(handler), Host: h.Name})
 		}
 	}
 }
 
-// flush runs the handlers that are due, in the order they were defined.
-func (w *walker) flush(f frame, hosts []*host) error {
+// startFlush matches the hosts' saved notifications to handlers, and returns the hosts that have any due.
+func (hs *handlers) startFlush(hosts []*host) []*host {
 	for _, h := range hosts {
-		for _, notification := range h.notifications {
-			w.makeDue(h, notification)
+		for _, notification := range hs.saved[h.vars] {
+			hs.makeDue(h.vars, notification)
 		}
-		h.notifications = nil
+		delete(hs.saved, h.vars)
 	}
-	if hosts = those(hosts, func(h *host) bool { return len(h.dueHandlers) > 0 }); len(hosts) == 0 {
-		return nil
+	return those(hosts, func(h *host) bool { return len(hs.due[h.vars]) > 0 })
+}
+
+// take returns the hosts that are to run a handler now. It is then no longer due on them.
+func (hs *handlers) take(handler *playbook.Task, hosts []*host) []*host {
+	hosts = those(hosts, func(h *host) bool { return h.active() && hs.due[h.vars][handler] })
+	for _, h := range hosts {
+		delete(hs.due[h.vars], handler)
 	}
-	f.flushing = true
-	for _, handler := range slices.Concat(w.play.Roles().Handlers...) {
-		due := those(hosts, func(h *host) bool { return h.active() && h.dueHandlers[handler] })
-		for _, h := range due {
-			delete(h.dueHandlers, handler)
-		}
-		w.work.setHandler(due, handler)
-		if err := w.steps(f, []playbook.Step{handler}, due); err != nil {
-			return err
-		}
-		w.work.setHandler(due, nil)
+	return hosts
+}
+
+// pending returns the handlers that a host has notified and not run, with those of some more notifications.
+func (hs *handlers) pending(h *vars.Host, more []string) []*playbook.Task {
+	pending := slices.Collect(maps.Keys(hs.due[h]))
+	for _, notification := range slices.Concat(hs.saved[h], more) {
+		pending = append(pending, hs.reachedBy(notification)...)
 	}
-	return nil
+	return pending
 }

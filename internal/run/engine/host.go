@@ -2,54 +2,92 @@ package engine
 
 import (
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"muster/internal/base/value"
-	"muster/internal/connect/remote/turn"
+	"muster/internal/project/inventory"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
+	"muster/internal/run/engine/fate"
 	"muster/internal/run/event"
 )
 
-// host is a host's progress through the run. Only the coordinator touches it, `out` aside.
+// fleet is every host that a run has come to.
+type fleet struct {
+	vars  *vars.Store
+	hosts map[string]*host
+	// stopped is set when failures end the whole run, not just the hosts that had them.
+	stopped bool
+	// lastBatch are the hosts whose latest fate gives the exit code.
+	lastBatch []*host
+}
+
+func (f *fleet) host(name string) *host {
+	h := f.hosts[name]
+	if h == nil {
+		h = &host{name: name, vars: f.vars.Host(name), stats: event.Stats{Host: name}}
+		f.hosts[name] = h
+	}
+	return h
+}
+
+// names returns the hosts that a play's patterns match, in its order.
+func (f *fleet) names(patterns []string, order string) (names []string, err error) {
+	f.vars.ReadInventory(func(inv *inventory.Inventory) {
+		var selected []*inventory.Host
+		selected, err = inv.Select(patterns, order)
+		for _, h := range selected {
+			names = append(names, h.Name)
+		}
+	})
+	return names, err
+}
+
+func (f *fleet) matching(patterns []string, order string) ([]*host, error) {
+	names, err := f.names(patterns, order)
+	hosts := make([]*host, len(names))
+	for i, name := range names {
+		hosts[i] = f.host(name)
+	}
+	return hosts, err
+}
+
+func (f *fleet) exitCode() int {
+	// As in Ansible, a host that a rescue section saw through the last batch is no failure, although it is out of the run.
+	failures := -len(those(f.lastBatch, func(h *host) bool { return h.fate.Rescued() && !h.fate.Unreachable() }))
+	for _, h := range f.hosts {
+		if h.fate.Unreachable() && !f.stopped {
+			return ExitUnreachable
+		}
+		if h.fate.Failed() || h.fate.Unreachable() {
+			failures++
+		}
+	}
+	if failures > 0 {
+		return ExitFailed
+	}
+	return ExitOK
+}
+
+// host is a host's progress through the run. Only the walker that holds the scheduler's lock touches it.
 type host struct {
 	name  string
 	vars  *vars.Host
 	stats event.Stats
-	// failed and unreachable keep the host out of later plays.
-	failed, unreachable bool
-	// rescuedIn is the batch that the host has finished in good order, and is barred all the same.
-	rescuedIn *batch
-
-	progress
-	// out says that the host has left the play's lists of hosts. Templates read it from any goroutine.
-	out atomic.Bool
-	// pinnedFork is the claim that the host keeps from task to task under the host_pinned strategy.
-	pinnedFork *turn.Fork
+	// fate changes only through the roster while a batch runs.
+	fate fate.State
+	at   position
 }
 
-// progress is the part of a host's state that starts afresh with each play.
-type progress struct {
-	// failing skips tasks until a rescue or always section takes the host in.
-	failing bool
-	// section is the list of steps in a block where the host's last task stands directly, if any. Of the sections
-	// that follow it in that block, the host misses one for each of its extraStrikes.
-	section      *[]playbook.Step
-	extraStrikes int
-	// unlisted keeps a host out of the play's lists although a rescue section has taken it in, and barred out of later plays too.
-	unlisted, barred bool
-	// pardons counts clear_host_errors, so that a failure put aside for an always section can be dropped too.
-	pardons int
-	// pardoned says that the failure no longer counts, although the host has not reached the next section yet.
-	pardoned bool
-	ended    bool
-	// leaving is the role that end_role has ended.
-	leaving *playbook.Role
+// position is how far a host has come in a play.
+type position struct {
+	// section is the part of a block in which the host's last task stands directly, if any.
+	section *[]playbook.Step
+	roles   map[int]roleProgress
+	// endedRole is the role that end_role has ended.
+	endedRole *playbook.Role
+}
 
-	notifications []string
-	dueHandlers   map[*playbook.Task]bool
-	roles         map[int]roleProgress
+func (p *position) isIn(block *playbook.Block) bool {
+	return p.section == &block.Body || p.section == &block.Rescue
 }
 
 type roleProgress uint8
@@ -59,29 +97,17 @@ const (
 	roleCompleted
 )
 
-func (e *Engine) host(name string) *host {
-	h := e.hosts[name]
-	if h == nil {
-		h = &host{name: name, vars: e.Vars.Host(name), stats: event.Stats{Host: name}}
-		e.hosts[name] = h
+func (p *position) advanceRole(role *playbook.Role, to roleProgress) {
+	if p.roles == nil {
+		p.roles = map[int]roleProgress{}
 	}
-	return h
+	p.roles[role.ID] = max(p.roles[role.ID], to)
 }
 
-// present reports whether the host still follows the play, failing or not.
-func (h *host) present() bool { return !h.unreachable && !h.ended && h.leaving == nil }
-
-func (h *host) active() bool { return h.present() && !h.failing }
+func (h *host) active() bool { return h.fate.Active() }
 
 func (h *host) mustRun(t *playbook.Task) bool {
-	return h.active() && (t.Role == nil || t.InHandlers || t.Role.AllowDuplicates || h.roles[t.Role.ID] != roleCompleted)
-}
-
-func (h *host) advanceRole(role *playbook.Role, to roleProgress) {
-	if h.roles == nil {
-		h.roles = map[int]roleProgress{}
-	}
-	h.roles[role.ID] = max(h.roles[role.ID], to)
+	return h.active() && (t.Role == nil || t.InHandlers || t.Role.AllowDuplicates || h.at.roles[t.Role.ID] != roleCompleted)
 }
 
 // those returns the hosts that pass the test. The result may share memory with hosts.
@@ -101,37 +127,10 @@ func namesOf(hosts []*host) []string {
 	return names
 }
 
-// hostLists serves ansible_play_hosts and its kin. A list is built when a template asks for it, and then shared.
-type hostLists struct {
-	mu         sync.Mutex
-	all, batch []*host
-	built      [vars.FailedBatch + 1]value.Value
-}
-
-func (l *hostLists) list(set vars.HostSet) value.Value {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.built[set] == nil {
-		hosts := l.batch
-		if set == vars.AllHosts || set == vars.LiveHosts {
-			hosts = l.all
-		}
-		hosts = those(hosts, func(h *host) bool { return set == vars.AllHosts || h.out.Load() == (set == vars.FailedBatch) })
-		l.built[set] = value.Strings(namesOf(hosts))
+func varsOf(hosts []*host) []*vars.Host {
+	all := make([]*vars.Host, len(hosts))
+	for i, h := range hosts {
+		all[i] = h.vars
 	}
-	return l.built[set]
-}
-
-func (l *hostLists) setOut(h *host, out bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	h.out.Store(out)
-	clear(l.built[vars.LiveHosts:])
-}
-
-func (l *hostLists) setAll(all []*host) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.all = all
-	clear(l.built[:])
+	return all
 }

@@ -2,52 +2,40 @@ package engine
 
 import (
 	"errors"
-	"time"
+	"path/filepath"
 
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/uncertain"
 	"muster/internal/run/event"
 )
 
 // include is one file or role, with the hosts that asked for it with the same arguments.
 type include struct {
-	request    *outcome
-	requests   []*outcome
-	executions []*execution
-	hosts      []*host
-	marks      value.Marks
-	steps      []playbook.Step
+	requests []includeRequest
+	// marks are those of the values that chose it.
+	marks  value.Marks
+	loaded playbook.Included
 }
 
-// loadIncludes loads what the hosts asked an include task for, each distinct request once.
-func (r *round) loadIncludes(executions []*execution) ([]*include, error) {
-	if r.task.Kind == playbook.ActionTask {
-		return nil, nil
-	}
-	includes := groupIncludes(executions)
-	for _, inc := range includes {
-		loaded, err := r.Loader.Include(r.play.Play, r.task, inc.request.args, inc.request.loopVars)
-		if _, missing := errors.AsType[playbook.NotFoundError](err); missing {
-			r.failInclude(inc, err)
-			continue
-		}
-		if err != nil {
-			return nil, SyntaxError{err}
-		}
-		inc.steps = loaded.Steps
-		for _, h := range inc.hosts {
-			h.stats.OK++
-		}
-		shown := event.Included{Task: r.event, Path: loaded.Name, Hosts: namesOf(inc.hosts), Label: inc.request.label}
-		if inc.request.noLog && shown.Label != nil {
-			shown.Label = value.String("(censored due to no_log)")
-		}
-		r.Bus.Emit(shown)
-	}
-	return includes, nil
+// includeRequest is one host's result of an include task, or of one item of its loop.
+type includeRequest struct {
+	host      *host
+	execution *executor.Execution
+	outcome   *executor.Outcome
+	item      int
 }
 
-func groupIncludes(executions []*execution) []*include {
+func (inc *include) hosts() []*host {
+	hosts := make([]*host, len(inc.requests))
+	for i, request := range inc.requests {
+		hosts[i] = request.host
+	}
+	return hosts
+}
+
+func groupIncludes(fleet *fleet, executions []*executor.Execution) []*include {
 	type key struct {
 		request string
 		// repeat tells apart the equal items of one host's loop.
@@ -56,35 +44,80 @@ func groupIncludes(executions []*execution) []*include {
 	var includes []*include
 	byKey := map[key]*include{}
 	for _, x := range executions {
-		for _, request := range x.outcome.parts() {
-			if request.status != event.OK {
+		h := fleet.host(x.Host.Name)
+		for i, o := range x.Outcome.Parts() {
+			if o.Status != event.OK {
 				continue
 			}
-			k := key{request: value.Repr(request.args) + value.Repr(request.loopVars)}
-			for byKey[k] != nil && byKey[k].hosts[len(byKey[k].hosts)-1] == x.host {
+			k := key{request: value.Repr(o.Args) + value.Repr(o.LoopVars)}
+			for byKey[k] != nil && byKey[k].requests[len(byKey[k].requests)-1].host == h {
 				k.repeat++
 			}
 			inc := byKey[k]
 			if inc == nil {
-				inc = &include{request: request}
+				inc = &include{}
 				byKey[k], includes = inc, append(includes, inc)
 			}
-			inc.requests = append(inc.requests, request)
-			inc.executions, inc.hosts, inc.marks = append(inc.executions, x), append(inc.hosts, x.host), inc.marks|x.marks
+			inc.requests, inc.marks = append(inc.requests, includeRequest{h, x, o, i}), inc.marks|x.Marks
 		}
 	}
 	return includes
 }
 
-// failInclude fails the hosts whose file or role does not exist. ignore_errors does not cover that,
-// and a rescue section only lets the host finish the play.
-func (r *round) failInclude(inc *include, err error) {
-	data := inc.request.data.Copy().Set("failed", value.Bool(true)).Set("reason", value.String(err.Error()))
-	data.Delete("include_args")
-	for _, x := range inc.executions {
-		x.host.stats.Failed++
-		x.outcome.status, x.host.failing = event.Failed, true
-		r.bar(x.host)
-		r.Bus.Emit(event.Result{Task: r.event, Host: x.host.name, Status: event.Failed, NoLog: inc.request.noLog, Data: data, Err: err, Started: time.Now()})
+// loadIncludes loads what the hosts asked an include task for, each distinct request once. It returns those that exist.
+func (w *walker) loadIncludes(r *round, executions []*executor.Execution) (loaded []*include, err error) {
+	t := r.step.Task
+	if t.Kind == playbook.ActionTask {
+		return nil, nil
 	}
+	for _, inc := range groupIncludes(w.roster.fleet, executions) {
+		first, hosts := inc.requests[0].outcome, inc.hosts()
+		inc.loaded, err = w.loader.Include(w.batch.play.Play, t, first.Args, first.LoopVars)
+		_, missing := errors.AsType[playbook.NotFoundError](err)
+		switch {
+		case err != nil && w.tolerates(t, hosts, err):
+			continue
+		case missing:
+			w.committer.failInclude(r, inc, err)
+			continue
+		case err != nil:
+			return nil, SyntaxError{err}
+		}
+		for _, h := range hosts {
+			h.stats.OK++
+		}
+		shown := event.Included{Task: r.step.Event, Path: inc.loaded.Name, Hosts: namesOf(hosts), Label: first.Label}
+		if first.NoLog && shown.Label != nil {
+			shown.Label = value.String("(censored due to no_log)")
+		}
+		w.env.Bus.Emit(shown)
+		loaded = append(loaded, inc)
+	}
+	return loaded, nil
+}
+
+// include walks what an include has loaded. once says that one host runs it for all.
+func (w *walker) include(r *round, inc *include, once bool) error {
+	t, steps := r.step.Task, inc.loaded.Steps
+	var hosts []*host
+	items, doubtful := map[string]int{}, map[*host]uncertain.Branch{}
+	for _, request := range inc.requests {
+		h := request.host
+		if cause := request.outcome.Doubt.Cause; cause != nil {
+			branch := uncertain.Branch{Cause: *cause, Include: t.Pos.String() + " " + inc.loaded.Name}
+			// A file that includes itself until some result is in has nothing new to show.
+			if w.env.Uncertain.Of(h.vars).IsWithin(branch.Include) {
+				continue
+			}
+			doubtful[h] = branch
+		}
+		if hosts = append(hosts, h); t.Loop != nil {
+			items[h.name] = request.item
+		}
+	}
+	inner := r.frame
+	inner.section, inner.marks, inner.included, inner.once = nil, inner.marks|inc.marks, steps, inner.once || once
+	// The folder is left out, so that a project can be moved.
+	inner.addresses = newAddresses(r.step.Event.Address.Included(filepath.Base(inc.loaded.Name), items), playbook.Tasks(steps))
+	return w.branch(inner, steps, hosts, doubtful)
 }

@@ -1,106 +1,118 @@
 package engine
 
 import (
-	"errors"
 	"time"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/connect/remote"
 	"muster/internal/project/inventory"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/fate"
+	"muster/internal/run/engine/keyword"
 	"muster/internal/run/event"
 )
 
 // metaAction is what a meta task does for the hosts whose condition holds.
 type metaAction struct {
-	do func(r *round, hosts []*host) error
-	// once actions take the first host's word, and unconditional ones ignore `when`.
+	do func(w *walker, r *round, hosts []*host) error
+	// once actions take the first host's word for the whole batch, and unconditional ones ignore `when`.
 	once, unconditional bool
+	// ends says that hosts skip the steps that follow.
+	ends bool
 }
 
 func metaActionNamed(name string) (metaAction, bool) {
 	switch name {
 	case "noop":
-		return metaAction{do: func(*round, []*host) error { return nil }, unconditional: true}, true
+		return metaAction{do: func(*walker, *round, []*host) error { return nil }, unconditional: true}, true
 	case "flush_handlers":
-		return metaAction{do: (*round).flushHandlers}, true
+		return metaAction{do: (*walker).flushHandlers}, true
 	case "reset_connection":
-		return metaAction{do: (*round).resetConnections, unconditional: true}, true
+		return metaAction{do: (*walker).resetConnections, unconditional: true}, true
 	case "refresh_inventory":
-		return metaAction{do: (*round).refreshInventory, once: true, unconditional: true}, true
+		return metaAction{do: (*walker).refreshInventory, once: true, unconditional: true}, true
 	case "clear_facts":
-		return metaAction{do: (*round).clearFacts, once: true}, true
+		return metaAction{do: (*walker).clearFacts, once: true}, true
 	case "clear_host_errors":
-		return metaAction{do: (*round).clearHostErrors, once: true}, true
+		return metaAction{do: (*walker).clearHostErrors, once: true}, true
 	case "end_host":
-		return metaAction{do: (*round).endHosts}, true
+		return metaAction{do: (*walker).endHosts, ends: true}, true
 	case "end_role":
-		return metaAction{do: (*round).endRole}, true
+		return metaAction{do: (*walker).endRole, ends: true}, true
 	case "end_batch":
-		return metaAction{do: (*round).endBatch, once: true}, true
+		return metaAction{do: (*walker).endHosts, once: true, ends: true}, true
 	case "end_play":
-		return metaAction{do: (*round).endPlay, once: true}, true
+		return metaAction{do: (*walker).endPlay, once: true, ends: true}, true
 	}
 	return metaAction{}, false
 }
 
-func (r *round) meta(hosts []*host) error {
-	name := r.task.Meta()
+func (w *walker) meta(r *round, hosts []*host) error {
+	t, name := r.step.Task, r.step.Task.Meta()
 	meta, ok := metaActionNamed(name)
 	if !ok {
-		return diag.Errorf(r.task.Pos, "invalid meta action requested: %s", name).WithHelp("The actions are noop, flush_handlers, " +
+		return diag.Errorf(t.Pos, "invalid meta action requested: %s", name).WithHelp("The actions are noop, flush_handlers, " +
 			"reset_connection, refresh_inventory, clear_facts, clear_host_errors, end_host, end_role, end_batch and end_play.")
 	}
-	if meta.unconditional && len(r.task.When) > 0 {
-		r.warnf(r.task.Pos, "%s task does not support when conditional", name)
+	if meta.unconditional && len(t.When) > 0 {
+		w.env.Warnf(t.Pos, "%s task does not support when conditional", name)
 	}
 	if meta.once {
 		hosts = hosts[:1]
 	}
 	var chosen []*host
-	for _, h := range hosts {
-		applies, err := r.metaApplies(meta, h)
+	for i, h := range hosts {
+		applies, condition, err := w.metaApplies(r, meta, h)
 		if err != nil {
 			return err
 		}
-		if applies {
-			chosen = append(chosen, h)
+		if !applies {
+			continue
+		}
+		affected := hosts[i : i+1]
+		if meta.once {
+			affected = w.roster.members
+		}
+		// A meta task that may not run is not carried out. Handlers are in doubt anyway.
+		if cause := w.env.Uncertain.Of(h.vars).Doubt(r.step.Place, condition).Cause; cause == nil || name == "flush_handlers" {
+			chosen = append(chosen, affected...)
+		} else if meta.ends {
+			for _, h := range affected {
+				w.env.Uncertain.Of(h.vars).MayEnd(r.step.Place.Batch, cause)
+			}
 		}
 	}
 	if len(chosen) == 0 {
 		return nil
 	}
-	return meta.do(r, chosen)
+	return meta.do(w, r, chosen)
 }
 
 // metaApplies shows the task for one host, as Ansible does, and evaluates its condition there.
-func (r *round) metaApplies(meta metaAction, h *host) (bool, error) {
-	shown := *r.event
-	shown.ID = r.nextID()
-	r.Bus.Emit(event.TaskStarted{Task: &shown})
-	name, applies := r.task.Meta(), true
-	var culprit value.Value
-	if !meta.unconditional {
-		eval, err := r.evaluator(r.task, h)
+// The condition that it returns is a value.Unknown if it only may hold.
+func (w *walker) metaApplies(r *round, meta metaAction, h *host) (applies bool, condition value.Value, err error) {
+	t, bus, shown := r.step.Task, w.env.Bus, *r.step.Event
+	shown.ID = w.ids.next()
+	bus.Emit(event.TaskStarted{Task: &shown})
+	name := t.Meta()
+	if applies = true; !meta.unconditional {
+		eval, err := w.env.Evaluator(w.ctx, r.step.Play, t, h.vars)
 		if err == nil {
-			applies, culprit, err = holds(eval, r.task.When)
+			applies, condition, err = keyword.Holds(eval, t.When)
 		}
 		if err != nil {
-			return false, diag.At(r.task.Pos, err)
+			return false, nil, diag.At(t.Pos, err)
 		}
 	}
-	if applies && r.rehearsal != nil {
-		return r.rehearseMeta(h, culprit, meta.once), nil
-	}
 	if applies {
-		r.Bus.Emit(event.Message{Verbosity: 2, Text: "META: " + describeMeta(name, h.name)})
-		return true, nil
+		bus.Emit(event.Message{Verbosity: 2, Text: "META: " + describeMeta(name, h.name)})
+		return true, condition, nil
 	}
 	reason := name + " conditional evaluated to False, continuing execution for " + h.name
-	r.Bus.Emit(event.Message{Verbosity: 2, Text: "META: " + reason})
+	bus.Emit(event.Message{Verbosity: 2, Text: "META: " + reason})
 	data := value.NewDict().Set("msg", value.String(name)).Set("skipped", value.Bool(true)).Set("skip_reason", value.String(reason))
-	r.Bus.Emit(event.Result{Task: &shown, Host: h.name, Status: event.Skipped, Data: data, Started: time.Now()})
-	return false, nil
+	bus.Emit(event.Result{Task: &shown, Host: h.name, Status: event.Skipped, Data: data, Started: time.Now()})
+	return false, nil, nil
 }
 
 func describeMeta(name, host string) string {
@@ -117,81 +129,58 @@ func describeMeta(name, host string) string {
 	return name
 }
 
-func (r *round) flushHandlers(hosts []*host) error {
-	if r.frame.flushing {
-		return diag.Errorf(r.task.Pos, "flush_handlers cannot be used as a handler")
+func (w *walker) flushHandlers(r *round, hosts []*host) error {
+	if r.frame.handling {
+		return diag.Errorf(r.step.Task.Pos, "flush_handlers cannot be used as a handler")
 	}
-	return r.flush(r.frame, hosts)
+	return w.flush(r.frame, r.step.Event.Address, hosts)
 }
 
-func (r *round) resetConnections(hosts []*host) error {
+func (w *walker) resetConnections(r *round, hosts []*host) error {
 	for _, h := range hosts {
-		scope, err := r.Vars.Scope(r.ctx, r.play, r.task, h.vars)
-		if err != nil {
+		if err := w.env.Source.ResetConnection(w.ctx, &executor.Execution{Env: w.env, Step: r.step, Host: h.vars}); err != nil {
 			return err
 		}
-		target, err := r.target(h.name, scope, scope)
-		// A plugin's connection lasts for one task only.
-		if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
-			continue
-		}
-		if err != nil {
-			return diag.At(r.task.Pos, err)
-		}
-		r.Pool.Reset(target)
 	}
 	return nil
 }
 
-func (r *round) refreshInventory([]*host) error {
-	err := r.Vars.ChangeInventory(func(inv *inventory.Inventory) error { return inv.Reload(r.ctx) })
+func (w *walker) refreshInventory(*round, []*host) error {
+	err := w.env.Vars.ChangeInventory(func(inv *inventory.Inventory) error { return inv.Reload(w.ctx) })
 	if err != nil {
 		return err
 	}
-	all, err := r.hostsOf(r.settings.Patterns, "inventory")
-	r.lists.setAll(all)
+	all, err := w.roster.fleet.matching(w.batch.settings.Patterns, "inventory")
+	w.roster.setAll(all)
 	return err
 }
 
-func (r *round) clearFacts([]*host) error {
-	for _, h := range r.members {
+func (w *walker) clearFacts(_ *round, hosts []*host) error {
+	for _, h := range hosts {
 		h.vars.ClearFacts()
 	}
 	return nil
 }
 
-// clearHostErrors lets hosts into later plays again. One that has failed for good sits out the rest of this play,
-// and one that waits for a rescue or always section goes on from there.
-func (r *round) clearHostErrors([]*host) error {
-	for _, h := range r.members {
-		h.ended = h.ended || h.failing && h.barred
-		h.failing = h.failing && !h.barred
-		h.pardoned, h.barred, h.failed, h.unreachable = h.failing, false, false, false
-		h.pardons++
-		r.lists.setOut(h, h.ended)
-	}
-	r.lost = 0
+func (w *walker) clearHostErrors(_ *round, hosts []*host) error {
+	w.roster.setEach(hosts, fate.State.ClearErrors)
 	return nil
 }
 
-func (r *round) endHosts(hosts []*host) error {
+func (w *walker) endHosts(_ *round, hosts []*host) error {
+	w.roster.setEach(hosts, fate.State.EndPlay)
+	return nil
+}
+
+func (w *walker) endRole(r *round, hosts []*host) error {
 	for _, h := range hosts {
-		h.ended = true
-		r.lists.setOut(h, true)
+		h.at.endedRole = r.step.Task.Role
 	}
+	w.roster.setEach(hosts, fate.State.EndRole)
 	return nil
 }
 
-func (r *round) endRole(hosts []*host) error {
-	for _, h := range hosts {
-		h.leaving = r.task.Role
-	}
-	return nil
-}
-
-func (r *round) endBatch([]*host) error { return r.endHosts(r.members) }
-
-func (r *round) endPlay([]*host) error {
-	r.endsPlay = true
-	return r.endHosts(r.members)
+func (w *walker) endPlay(r *round, hosts []*host) error {
+	w.batch.endsPlay = true
+	return w.endHosts(r, hosts)
 }

@@ -4,34 +4,34 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/project/vars"
 	"muster/internal/run/action"
+	"muster/internal/run/engine/executor"
 	"muster/internal/run/event"
 	"muster/internal/template/jinja"
 )
 
 // prompt asks for the play's vars_prompt, except those that -e has given.
-func (e *Engine) prompt(ctx context.Context, play *vars.Play) error {
+func prompt(ctx context.Context, env *executor.Env, play *vars.Play) error {
 	if len(play.Prompts) == 0 {
 		return nil
 	}
-	scope, err := e.Vars.Scope(ctx, play, nil, nil)
+	scope, err := env.Vars.Scope(ctx, play, nil, nil)
 	if err != nil {
 		return err
 	}
-	eval, answers := e.Jinja.Evaluator(ctx, scope), value.NewDict()
+	eval, answers := env.Jinja.Evaluator(ctx, scope), value.NewDict()
 	for _, raw := range play.Prompts {
 		rendered, err := eval.Resolve(raw)
 		if err != nil {
 			return err
 		}
 		question := rendered.(*value.Dict)
-		if name := question.Text("name"); !e.Vars.Extra.Has(name) {
-			answer, err := e.answer(ctx, eval, question)
+		if name := question.Text("name"); !env.Vars.Extra.Has(name) {
+			answer, err := ask(ctx, env, eval, question)
 			if err != nil {
 				return diag.At(raw.Pos, err)
 			}
@@ -42,7 +42,7 @@ func (e *Engine) prompt(ctx context.Context, play *vars.Play) error {
 	return nil
 }
 
-func (e *Engine) answer(ctx context.Context, eval *jinja.Evaluator, question *value.Dict) (value.Value, error) {
+func ask(ctx context.Context, env *executor.Env, eval *jinja.Evaluator, question *value.Dict) (value.Value, error) {
 	flag := func(name string, fallback bool) bool {
 		v, _ := question.Get(name)
 		set, ok := value.ParseBool(v)
@@ -55,17 +55,17 @@ func (e *Engine) answer(ctx context.Context, eval *jinja.Evaluator, question *va
 	} else {
 		answer = value.None
 	}
-	typed, err := e.askUntilConfirmed(ctx, text+": ", flag("private", true), flag("confirm", false))
+	typed, err := askUntilConfirmed(ctx, env, text+": ", flag("private", true), flag("confirm", false))
 	switch {
 	case errors.Is(err, action.ErrNoTerminal):
-		e.warnf(diag.Pos{}, "Not prompting as we are not in interactive mode")
+		env.Warnf(diag.Pos{}, "Not prompting as we are not in interactive mode")
 	case err != nil:
 		return nil, err
 	case typed != "" || !hasDefault:
 		answer = value.Written(typed, question.Pos)
 		if flag("private", true) {
 			answer = value.Mark(answer, value.Secret)
-			e.Bus.AddSecret(typed)
+			env.Bus.AddSecret(typed)
 		}
 	}
 	if question.Flag("encrypt") {
@@ -78,32 +78,16 @@ func (e *Engine) answer(ctx context.Context, eval *jinja.Evaluator, question *va
 	return answer, nil
 }
 
-func (e *Engine) askUntilConfirmed(ctx context.Context, text string, hidden, confirm bool) (string, error) {
+func askUntilConfirmed(ctx context.Context, env *executor.Env, text string, hidden, confirm bool) (string, error) {
 	for {
-		first, err := e.Terminal.Ask(ctx, text, hidden)
+		first, err := env.Terminal.Ask(ctx, text, hidden)
 		if err != nil || !confirm {
 			return first, err
 		}
-		second, err := e.Terminal.Ask(ctx, "confirm "+text, hidden)
+		second, err := env.Terminal.Ask(ctx, "confirm "+text, hidden)
 		if err != nil || first == second {
 			return first, err
 		}
-		e.Bus.Emit(event.Message{Text: "***** VALUES ENTERED DO NOT MATCH ****"})
+		env.Bus.Emit(event.Message{Text: "***** VALUES ENTERED DO NOT MATCH ****"})
 	}
-}
-
-// stepAllows asks whether to run a task, under --step.
-func (b *batch) stepAllows(title string) (bool, error) {
-	if !b.Step {
-		return true, nil
-	}
-	reply, err := b.Terminal.ReadLine(b.ctx, "Perform task: TASK: "+title+" (N)o/(y)es/(c)ontinue: ")
-	switch strings.ToLower(strings.TrimSpace(reply)) {
-	case "c", "continue":
-		b.Step = false
-		return true, err
-	case "y", "yes":
-		return true, err
-	}
-	return false, err
 }

@@ -16,7 +16,7 @@ func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []strin
 		return nil, err
 	}
 	for _, name := range hosts {
-		if h := e.host(name); h.failed || h.unreachable || e.stopped {
+		if fate := e.fleet.host(name).fate; fate.Failed() || fate.Unreachable() || e.fleet.stopped {
 			unfinished = append(unfinished, name)
 		}
 	}
@@ -25,20 +25,20 @@ func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []strin
 
 // Recap sums up the plays that RunPlay has run, if there were any.
 func (e *Engine) Recap() {
-	if len(e.hosts) > 0 {
-		e.Bus.Emit(e.recap())
+	if len(e.fleet.hosts) > 0 {
+		e.env.Bus.Emit(e.recap())
 	}
 }
 
 // Outside returns a host's variables and its connection settings as they are outside any play.
 func (e *Engine) Outside(ctx context.Context, host *vars.Host, k remote.Keywords) (value.Scope, remote.Target, error) {
-	scope, err := e.Vars.Scope(ctx, nil, nil, host)
+	scope, err := e.env.Vars.Scope(ctx, nil, nil, host)
 	if err == nil {
 		err = host.Load()
 	}
 	if err != nil {
 		return nil, remote.Target{}, err
 	}
-	target, err := e.resolveTarget(ctx, host.Name, scope, k)
+	target, err := e.env.Target(ctx, host.Name, scope, k)
 	return scope, target, err
 }

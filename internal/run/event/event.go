@@ -29,6 +29,8 @@ type Task struct {
 	// ID is unique in the run. Sinks compare IDs, never pointers.
 	ID   int
 	Play *Play
+	// Address is the same in every run. It is not masked, so a sink keeps only a digest of it.
+	Address *Address
 	// Name is rendered, and has the role prefix.
 	Name string
 	// Action is the module's name as the task wrote it.

@@ -11,22 +11,22 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/run/action/catalog"
+	"muster/internal/run/engine/rehearsal"
 
 	"muster/internal/base/diag"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/artifacts"
-	"muster/internal/run/engine"
 	"muster/internal/run/event"
 )
 
-// Finder is an engine.Visitor.
+// Finder is an rehearsal.Visitor.
 type Finder struct {
 	// assumed is the platform that every host is taken to have. It is nil when hosts have their own.
 	assumed *artifacts.Machine
 
 	mu       sync.Mutex
 	wants    map[string][]*preflight.Want
-	gaps     []engine.Gap
+	gaps     []rehearsal.Gap
 	variants []preflight.Variants
 	// machines and explained hold a func for each key, which works its answer out once.
 	machines, explained sync.Map
@@ -35,14 +35,14 @@ type Finder struct {
 }
 
 // New returns a Finder and the rehearsal that feeds it. Given a platform, every host is taken to have that one.
-func New(platform string) (*Finder, *engine.Rehearsal) {
+func New(platform string) (*Finder, *rehearsal.Rehearsal) {
 	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}}
-	rehearsal := &engine.Rehearsal{Visitor: f}
+	r := &rehearsal.Rehearsal{Visitor: f}
 	if platform != "" {
 		f.assumed = new(machineFor(platform))
-		rehearsal.Facts = factsOf(*f.assumed)
+		r.Facts = factsOf(*f.assumed)
 	}
-	return f, rehearsal
+	return f, r
 }
 
 // Survey returns what has been found, host by host.
@@ -54,22 +54,22 @@ func (f *Finder) Survey() *preflight.Survey {
 	return survey
 }
 
-// Wants implements engine.Visitor.
+// Wants implements rehearsal.Visitor.
 func (f *Finder) Wants(action string) bool {
 	return catalog.Traits(action).NamesArtifacts()
 }
 
-// Knows implements engine.Visitor.
+// Knows implements rehearsal.Visitor.
 func (f *Finder) Knows(action string) bool { return !catalog.Traits(action).FetchesUnlisted }
 
-// Gap implements engine.Visitor.
-func (f *Finder) Gap(gap engine.Gap) {
+// Gap implements rehearsal.Visitor.
+func (f *Finder) Gap(gap rehearsal.Gap) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.gaps = append(f.gaps, gap)
 }
 
-// Variants implements engine.Visitor.
+// Variants implements rehearsal.Visitor.
 func (f *Finder) Variants(task *event.Task, mode, description string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -79,8 +79,8 @@ func (f *Finder) Variants(task *event.Task, mode, description string) {
 	}
 }
 
-// Visit implements engine.Visitor.
-func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
+// Visit implements rehearsal.Visitor.
+func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
 	s := f.search(ctx, v, v.Task)
 	wants := s.wants
 	if s.awaits != nil && v.Fault == nil && slices.ContainsFunc(wants, isUnknown) {
@@ -100,7 +100,7 @@ func (f *Finder) Visit(ctx context.Context, v *engine.Visit) {
 func isUnknown(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }
 
 // withGuesses adds the references that the task has if the doubtful tasks before it all run, or if none does.
-func (f *Finder) withGuesses(ctx context.Context, v *engine.Visit, unsure *search) []*preflight.Want {
+func (f *Finder) withGuesses(ctx context.Context, v *rehearsal.Visit, unsure *search) []*preflight.Want {
 	wants, guessed := unsure.wants, false
 	for _, task := range v.Guesses() {
 		for _, w := range f.search(ctx, v, task).wants {
@@ -117,7 +117,7 @@ func (f *Finder) withGuesses(ctx context.Context, v *engine.Visit, unsure *searc
 	return wants
 }
 
-func faultOutcome(v *engine.Visit) preflight.Outcome {
+func faultOutcome(v *rehearsal.Visit) preflight.Outcome {
 	detail := v.Fault.Error()
 	if v.NoLog && !v.Certain {
 		detail = "(hidden by no_log)"

@@ -21,14 +21,14 @@ import (
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/rehearsal"
 )
 
 // search is the search of one task, on one host, for its references.
 type search struct {
 	finder *Finder
 	ctx    context.Context
-	visit  *engine.Visit
+	visit  *rehearsal.Visit
 	task   *action.Task
 	traits module.Traits
 
@@ -43,11 +43,11 @@ type search struct {
 	// hasCommand says that the task's free-form words are a command, and not a template for its options.
 	hasCommand bool
 	wants      []*preflight.Want
-	gaps       []engine.Gap
+	gaps       []rehearsal.Gap
 	secrets    artifacts.Secrets
 }
 
-func (f *Finder) search(ctx context.Context, v *engine.Visit, task *action.Task) *search {
+func (f *Finder) search(ctx context.Context, v *rehearsal.Visit, task *action.Task) *search {
 	s := &search{finder: f, ctx: ctx, visit: v, task: task, traits: task.Traits().Traits, condition: v.Awaits}
 	s.takeArguments()
 	s.secrets = append(s.secrets, artifacts.SecretsOf(s.traits, s.args)...)
@@ -87,7 +87,7 @@ func (s *search) take(named module.Artifact) {
 
 // gap notes a part of the task that may fetch what cannot be listed.
 func (s *search) gap(what string, awaits *value.Unknown, err error) {
-	s.gaps = append(s.gaps, engine.Gap{
+	s.gaps = append(s.gaps, rehearsal.Gap{
 		Task: s.task.Event.Name, Pos: s.task.Event.Pos, Hosts: []string{s.task.Host}, What: what, Awaits: awaits, Err: err, NoLog: s.task.NoLog,
 	})
 }

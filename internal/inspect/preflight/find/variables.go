@@ -7,7 +7,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/inspect/preflight"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 	"muster/internal/template/jinja"
 )
@@ -21,7 +21,7 @@ const (
 
 // tracer follows the templates that built a reference back to their variables.
 type tracer struct {
-	visit     *engine.Visit
+	visit     *rehearsal.Visit
 	reference string
 	// logins holds what stands before the @ in the task's addresses.
 	logins string

@@ -14,7 +14,8 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/inspect/preflight"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 )
 
@@ -115,7 +116,7 @@ func New(survey *preflight.Survey, strict bool, mask func(string) string) *Repor
 	failed := slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return w.Blocks(false) })
 	for _, v := range survey.Variants {
 		r.RunOnce = append(r.RunOnce, RunOnce{b.place(v.Task, v.Pos), v.Mode, b.mask(v.Description)})
-		failed = failed || v.Mode == engine.RunOnceStrict
+		failed = failed || v.Mode == executor.RunOnceStrict
 	}
 	switch {
 	case failed:
@@ -216,7 +217,7 @@ func (b builder) addUse(a *Artifact, w *preflight.Want) {
 	}
 }
 
-func (b builder) gaps(found []engine.Gap) []*Gap {
+func (b builder) gaps(found []rehearsal.Gap) []*Gap {
 	gaps, byKey := []*Gap{}, map[[3]string]*Gap{}
 	for _, g := range found {
 		gap := &Gap{Place: b.place(g.Task, g.Pos), What: g.What, WaitsOn: b.awaited(g.Awaits), Module: g.Module}

@@ -10,7 +10,8 @@ import (
 	"muster/internal/artifact/store"
 	"muster/internal/base/value"
 	"muster/internal/inspect/preflight"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 )
 
@@ -43,9 +44,9 @@ func TestResult(t *testing.T) {
 		"possibly needed":  {surveyOf(want("a", "x", preflight.Missing, possible)), Inconclusive, Doubtful},
 		"tolerated":        {surveyOf(want("a", "x", preflight.Missing, tolerated)), Inconclusive, Doubtful},
 		"not verified":     {surveyOf(want("a", "x", preflight.Unverified)), Inconclusive, Doubtful},
-		"a gap":            {&preflight.Survey{Gaps: []engine.Gap{{What: "include"}}}, Inconclusive, Doubtful},
-		"refused variants": {&preflight.Survey{Variants: []preflight.Variants{{Mode: engine.RunOnceStrict}}}, Failed, Failed},
-		"warned variants":  {&preflight.Survey{Variants: []preflight.Variants{{Mode: engine.RunOnceWarn}}}, Passed, Passed},
+		"a gap":            {&preflight.Survey{Gaps: []rehearsal.Gap{{What: "include"}}}, Inconclusive, Doubtful},
+		"refused variants": {&preflight.Survey{Variants: []preflight.Variants{{Mode: executor.RunOnceStrict}}}, Failed, Failed},
+		"warned variants":  {&preflight.Survey{Variants: []preflight.Variants{{Mode: executor.RunOnceWarn}}}, Passed, Passed},
 	} {
 		if normal, strict := New(c.survey, false, mask).Result, New(c.survey, true, mask).Result; normal != c.normal || strict != c.strict {
 			t.Errorf("%s: %s, and %s when strict; want %s and %s", title, normal, strict, c.normal, c.strict)
@@ -77,7 +78,7 @@ linux/arm64
 
 func TestWhatBlocksIsShownLast(t *testing.T) {
 	survey := surveyOf(want("a", "http://h/a", preflight.Missing), want("a", "http://h/b", preflight.Missing, tolerated), want("a", "http://h/c", preflight.Found))
-	survey.Gaps = []engine.Gap{{Task: "up", Hosts: []string{"b"}, What: "module", Module: "helm"}, {Task: "up", Hosts: []string{"a"}, What: "module", Module: "helm"}}
+	survey.Gaps = []rehearsal.Gap{{Task: "up", Hosts: []string{"b"}, What: "module", Module: "helm"}, {Task: "up", Hosts: []string{"a"}, What: "module", Module: "helm"}}
 	r := New(survey, false, mask)
 	var headings []string
 	for line := range strings.Lines(r.Problems()) {
@@ -99,7 +100,7 @@ func TestSecretsAreLeftOut(t *testing.T) {
 		}),
 		want("a", "http://h/unlogged", preflight.Missing, func(w *preflight.Want) { w.NoLog, w.Outcome.Detail = true, "no /unlogged here" }),
 	)
-	survey.Gaps = []engine.Gap{{What: "task", Err: errors.New("unlogged"), NoLog: true}}
+	survey.Gaps = []rehearsal.Gap{{What: "task", Err: errors.New("unlogged"), NoLog: true}}
 	r := New(survey, false, mask)
 	document, err := json.Marshal(r)
 	if err != nil {

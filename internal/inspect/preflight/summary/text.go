@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/inspect/preflight"
 	"muster/internal/record/report"
-	"muster/internal/run/engine"
+	"muster/internal/run/engine/executor"
 )
 
 const (
@@ -49,7 +49,7 @@ func (r *Report) Problems() string {
 		}
 	}
 	for _, once := range r.RunOnce {
-		fmt.Fprintf(&out, "%s: the run_once task %s has %s\n\n", severity(once.Mode == engine.RunOnceStrict), once.Place, once.Variants)
+		fmt.Fprintf(&out, "%s: the run_once task %s has %s\n\n", severity(once.Mode == executor.RunOnceStrict), once.Place, once.Variants)
 	}
 	for _, blocking := range []bool{false, true} {
 		for _, a := range r.Artifacts {

@@ -1,0 +1,140 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/run/event"
+)
+
+// Execution is one task on one host. It runs beside the others, and changes nothing shared.
+type Execution struct {
+	Env  *Env
+	Step *Step
+	Host *vars.Host
+	// StandsFor are the hosts that get the result: the host alone, unless the task is run_once.
+	StandsFor []*vars.Host
+	// Once is set for a run_once task, unless it is to run as in Ansible.
+	Once *Once
+	// Args, if set, replace those of the task, and Overrides are variables above all others. The debugger sets both.
+	Args, Overrides *value.Dict
+
+	// Run sets the rest. There is no Outcome if there is an Abort, a fault that ends the whole run.
+	Outcome *Outcome
+	Abort   error
+	// Registered is the result as `register` keeps it.
+	Registered *value.Dict
+	// Marks are those of all that the execution has read.
+	Marks value.Marks
+	// LoopAwaits is set when it is not known which items the loop has.
+	LoopAwaits *value.Unknown
+
+	scope    *vars.Scope
+	reporter reporter
+}
+
+// Task returns the task with the arguments that this execution has.
+func (x *Execution) Task() *playbook.Task {
+	if x.Args == nil {
+		return x.Step.Task
+	}
+	revised := *x.Step.Task
+	revised.Args = x.Args
+	return &revised
+}
+
+// Run works out the result, and shows it unless the step is quick.
+func (x *Execution) Run(ctx context.Context) {
+	started, step := time.Now(), x.Step
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.Abort = diag.At(step.Task.Pos, withoutData(diag.Panic(cause), step.Event.NoLog || step.Task.UnderNoLog()))
+		}
+	}()
+	x.reporter = reporter{bus: x.Env.Bus, step: step, host: x.Host.Name, holds: step.IsQuick()}
+	if x.Abort = x.loadVariables(ctx); x.Abort != nil {
+		return
+	}
+	x.repeatKeptFacts()
+	if step.Event.NoLog {
+		defer x.Env.Bus.Hush()()
+	}
+	x.reporter.emit(event.HostStarted{Task: step.Event, Host: x.Host.Name})
+	if step.Task.Loop != nil {
+		x.Outcome = x.loop(ctx)
+	} else {
+		x.Outcome = x.runItem(x.newItem(ctx, nil, nil))
+	}
+	x.Outcome.started, x.Registered = started, x.Outcome.registered()
+	if ctx.Err() == nil {
+		x.reporter.emit(x.reporter.result(x.Outcome))
+	}
+}
+
+// withoutData keeps a panic from quoting what no_log hides. The stack stays.
+func withoutData(err error, noLog bool) error {
+	if bug, ok := errors.AsType[*diag.Bug](err); ok && noLog && bug.MayQuoteData {
+		bug.Cause = "(hidden by no_log)"
+	}
+	return err
+}
+
+func (x *Execution) loadVariables(ctx context.Context) (err error) {
+	x.scope, err = x.Env.Vars.Scope(ctx, x.Step.Play, x.Step.Task, x.Host)
+	return err
+}
+
+func (x *Execution) runItem(it *Item) *Outcome {
+	o := it.run()
+	x.Marks |= it.marks
+	return o
+}
+
+// Show emits the events that a quick step has held back.
+func (x *Execution) Show() { x.reporter.release() }
+
+// Variables returns the task's variables on the host, once it has run.
+func (x *Execution) Variables() value.Scope {
+	if x.Overrides.Len() == 0 {
+		return x.scope
+	}
+	return &vars.Overlay{Vars: x.Overrides, Under: x.scope}
+}
+
+// Target returns the connection settings that the task has, without running it. The delegate may be nil.
+func (x *Execution) Target(ctx context.Context, delegate *vars.Host) (remote.Target, error) {
+	if err := x.loadVariables(ctx); err != nil {
+		return remote.Target{}, err
+	}
+	it := x.newItem(ctx, nil, nil)
+	it.Outcome.Delegate = delegate
+	return it.Target()
+}
+
+// Describe returns the task as the variable ansible_failed_task has it.
+func (x *Execution) Describe(ctx context.Context) *value.Dict {
+	t := x.Task()
+	name := t.Name.S
+	if eval, err := x.Env.Evaluator(ctx, x.Step.Play, x.Step.Task, x.Host); err == nil {
+		name = x.Env.Title(eval, t.Name)
+	}
+	about := value.NewDict().Set("name", value.String(name)).Set("action", t.Action).Set("args", cmp.Or(x.Outcome.Args, t.Args)).
+		Set("tags", value.Strings(x.Step.Event.Tags)).Set("when", value.NewList(t.When...)).Set("register", value.None)
+	if t.Register != "" {
+		about.Set("register", value.String(t.Register))
+	}
+	for k := range playbook.Keywords {
+		about.Set(k.String(), value.None)
+		if setting := t.Setting(k); setting != nil {
+			about.Set(k.String(), setting.Value)
+		}
+	}
+	return value.Mark(about, value.Unsafe).(*value.Dict)
+}

@@ -1,0 +1,157 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote/turn"
+	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
+	"muster/internal/run/action"
+	"muster/internal/run/engine/keyword"
+	"muster/internal/run/event"
+)
+
+// loop is a task's loop on one host.
+type loop struct {
+	ctx     context.Context
+	of      *Execution
+	task    *playbook.Task
+	items   *value.List
+	control LoopControl
+	// carried holds what earlier items have set: their facts, and the registered result of the last.
+	carried *value.Dict
+	added   additions
+	done    []*Outcome
+	broken  bool
+	// fault is the item that has ended the loop, where the profile has LoopStopsAtError.
+	fault *Outcome
+}
+
+func (x *Execution) loop(ctx context.Context) *Outcome {
+	whole := x.newItem(ctx, nil, nil)
+	l := &loop{ctx: ctx, of: x, task: x.Task(), carried: value.NewDict(), added: additions{}}
+	var err error
+	if l.items, err = LoopItems(whole.Eval, l.task); err == nil {
+		l.control, err = x.Env.LoopControl(whole.Eval, l.task.Loop)
+	}
+	x.Marks |= whole.Eval.Touched()
+	switch {
+	case err != nil:
+		whole.Faults.Loop = err
+		return x.runItem(whole)
+	case l.items.Len() == 0:
+		data := value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
+			Set("skipped_reason", value.String("No items in the list")).Set("results", value.NewList())
+		return &Outcome{Data: data, Status: event.Skipped}
+	}
+	if _, _, inUse := x.scope.Lookup(l.control.variable); inUse {
+		x.Env.Bus.Warn(diag.Warning{
+			Pos: l.task.Pos, Msg: fmt.Sprintf("The loop variable '%s' is already in use.", l.control.variable),
+			Help: "Give this loop another name with loop_control's loop_var.",
+		})
+	}
+	if unknown, ok := l.items.At(0).(value.Unknown); ok && l.items.Len() == 1 {
+		x.LoopAwaits = &unknown
+		l.guessItems()
+	}
+	l.runItems()
+	if l.fault != nil {
+		return l.fault
+	}
+	all := summary(l.done)
+	all.settle(x.Env.Profile)
+	return all
+}
+
+// guessItems puts the items that an unknown list would have, by a guess at the variables, before the one that stands for the rest.
+func (l *loop) guessItems() {
+	env := l.of.Env
+	for _, scope := range env.Uncertain.Of(l.of.Host).Guessing(l.of.scope) {
+		guessed, err := LoopItems(env.Jinja.Evaluator(l.ctx, scope), l.task)
+		if err != nil || guessed.Len() == 0 {
+			continue
+		}
+		if _, unknown := guessed.At(0).(value.Unknown); !unknown {
+			l.items = value.NewList(append(slices.Clone(guessed.Items()), l.items.At(0))...)
+			return
+		}
+	}
+}
+
+func (l *loop) runItems() {
+	var line *pipeline
+	if l.mayShareRoundTrips() {
+		line = &pipeline{ctx: l.ctx, run: l.of.runItem, finish: l.finish, register: l.task.Register}
+		defer line.flush()
+	}
+	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes()
+	for i := 0; i < l.items.Len() && !l.broken && turn.Of(l.ctx).Proceed() == nil && l.ctx.Err() == nil; i++ {
+		if i > 0 && pauses && action.Sleep(l.ctx, action.Seconds(l.control.pause)) != nil {
+			return
+		}
+		loopVars := l.control.Variables(l.items, i)
+		it := l.of.newItem(l.ctx, func(scope value.Scope) value.Scope {
+			return &vars.Overlay{Vars: loopVars, Under: line.guard(&vars.Overlay{Vars: l.carried, Under: scope})}
+		}, loopVars)
+		if it.added = l.added; l.of.LoopAwaits != nil {
+			it.Condition = *l.of.LoopAwaits
+		}
+		if line != nil {
+			line.start(it)
+		} else {
+			l.of.runItem(it)
+			l.finish(it)
+		}
+		if l.endsAt(it) {
+			return
+		}
+	}
+}
+
+func (l *loop) endsAt(it *Item) bool { return it.Outcome.unprepared && it.Env.Profile.LoopStopsAtError }
+
+// finish reports an item that has run, and lets the later ones see what it set.
+func (l *loop) finish(it *Item) {
+	o := &it.Outcome
+	if l.endsAt(it) {
+		l.fault = o
+		return
+	}
+	l.added.remember(it.Host, o)
+	if o.Status != event.Skipped || l.task.Register != "" {
+		l.carried.Update(it.produced())
+	}
+	o.Data.Update(o.LoopVars)
+	o.Label, _ = o.LoopVars.Get(l.control.variable)
+	if raw := l.task.Loop.Label; value.Truthy(raw) {
+		if label, err := it.Eval.Resolve(raw); err == nil {
+			o.Label = label
+		} else {
+			it.failAfterwards(fmt.Errorf("Failed to template loop_control.label: %w", err))
+		}
+	}
+	if len(l.task.Loop.BreakWhen) > 0 {
+		broken, culprit, err := keyword.Holds(it.Eval, l.task.Loop.BreakWhen)
+		if unknown, ok := culprit.(value.Unknown); ok {
+			broken, l.of.LoopAwaits = false, &unknown
+		}
+		if l.broken = broken; err != nil {
+			it.failAfterwards(err)
+		}
+	}
+	l.done = append(l.done, o)
+	if l.ctx.Err() == nil {
+		it.reporter.emit(event.ItemResult{Result: it.reporter.result(o), Label: o.Label})
+	}
+}
+
+func (it *Item) failAfterwards(err error) {
+	o := &it.Outcome
+	o.Err, o.ignoreErrors = err, it.Keywords().Flag(playbook.IgnoreErrors, false)
+	o.Data.Set("failed", value.Bool(true)).Set("msg", value.String(err.Error()))
+	o.settle(it.Env.Profile)
+}

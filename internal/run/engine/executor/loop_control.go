@@ -1,0 +1,77 @@
+package executor
+
+import (
+	"cmp"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/project/lookup"
+	"muster/internal/project/playbook"
+	"muster/internal/run/engine/keyword"
+	"muster/internal/template/jinja"
+)
+
+// LoopControl is loop_control, rendered.
+type LoopControl struct {
+	variable, indexVariable string
+	pause                   float64
+	extended, allItems      bool
+}
+
+// LoopItems renders a task's loop. A list that is not known has one unknown item.
+func LoopItems(eval *jinja.Evaluator, t *playbook.Task) (*value.List, error) {
+	loop, pos := t.Loop, value.PosOf(t.Loop.Items)
+	if loop.With != "" {
+		items, err := lookup.Loop(eval, loop.With, loop.Items, t.Action.S)
+		return value.NewList(items...), diag.At(pos, err)
+	}
+	rendered, err := eval.ResolveLoop("", loop.Items)
+	if _, unknown := rendered.(value.Unknown); unknown {
+		return value.NewList(rendered), nil
+	}
+	items, ok := rendered.(*value.List)
+	if err != nil || ok {
+		return items, err
+	}
+	failure := module.Failf("The `loop` value must resolve to a 'list', not '%s'.", rendered.TypeName())
+	return nil, &diag.Error{Pos: pos, Err: failure, Help: "Give a list. A lookup gives one when it is called as query()."}
+}
+
+// LoopControl renders loop_control.
+func (e *Env) LoopControl(eval *jinja.Evaluator, raw *playbook.Loop) (LoopControl, error) {
+	k := e.Keywords(eval, nil)
+	control := LoopControl{
+		variable:      cmp.Or(keyword.TextOr(k.Own("loop_var", "str", raw.Var), ""), "item"),
+		indexVariable: keyword.TextOr(k.Own("index_var", "str", raw.IndexVar), ""),
+		pause:         keyword.FloatOr(k.Own("pause", "float", raw.Pause), 0),
+		extended:      keyword.BoolOr(k.Own("extended", "bool", raw.Extended), false),
+		allItems:      keyword.BoolOr(k.Own("extended_allitems", "bool", raw.AllItems), true),
+	}
+	return control, k.Err
+}
+
+// Variables returns the loop's variables for item i.
+func (c LoopControl) Variables(items *value.List, i int) *value.Dict {
+	set := value.NewDictSize(2).Set(c.variable, items.At(i)).Set("ansible_loop_var", value.String(c.variable))
+	if c.indexVariable != "" {
+		set.Set(c.indexVariable, value.Int(i)).Set("ansible_index_var", value.String(c.indexVariable))
+	}
+	if !c.extended {
+		return set
+	}
+	count := items.Len()
+	about := value.NewDict().Set("index", value.Int(i+1)).Set("index0", value.Int(i)).
+		Set("first", value.Bool(i == 0)).Set("last", value.Bool(i == count-1)).Set("length", value.Int(count)).
+		Set("revindex", value.Int(count-i)).Set("revindex0", value.Int(count-i-1))
+	if c.allItems {
+		about.Set("allitems", items)
+	}
+	if i+1 < count {
+		about.Set("nextitem", items.At(i+1))
+	}
+	if i > 0 {
+		about.Set("previtem", items.At(i-1))
+	}
+	return set.Set("ansible_loop", about)
+}

@@ -1,0 +1,183 @@
+package executor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/base/compat"
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/host/module"
+	"muster/internal/project/vars"
+	"muster/internal/run/action"
+	"muster/internal/run/engine/uncertain"
+	"muster/internal/run/event"
+)
+
+// Outcome is what a task, or one item of its loop, came to on one host.
+type Outcome struct {
+	// Data is the result as the playbook sees it.
+	Data   *value.Dict
+	Status event.Status
+	// Err is the cause of a failure on the controller.
+	Err            error
+	Ignored, NoLog bool
+	// Doubt is set with a result that is assumed, if the task may not run at all.
+	Doubt uncertain.Doubt
+
+	// Purpose is that of the action, and Args are its rendered arguments.
+	Purpose   action.Purpose
+	Args      *value.Dict
+	Notify    []string
+	Cacheable bool
+
+	Delegate      *vars.Host
+	DelegateFacts bool
+
+	// Items are set for a loop; LoopVars and Label for each of them.
+	Items    []*Outcome
+	LoopVars *value.Dict
+	Label    value.Value
+
+	started time.Time
+	// unprepared is set when the task failed before its action could start.
+	unprepared                      bool
+	ignoreErrors, ignoreUnreachable bool
+
+	// These are only for showing the result.
+	showData, showDiff                bool
+	python, delegateName, delegateVia string
+}
+
+// Parts returns the items of a loop, or else the outcome itself.
+func (o *Outcome) Parts() []*Outcome {
+	if o.Items != nil {
+		return o.Items
+	}
+	return []*Outcome{o}
+}
+
+func (o *Outcome) Changed() bool { return o.Data.Flag("changed") }
+
+// failed lets failed_when have the last word, even over retries that have run out.
+func (o *Outcome) failed() bool {
+	judged := func(part *Outcome) bool { return part.Data.Has("failed_when_result") }
+	if !slices.ContainsFunc(o.Parts(), judged) {
+		return o.Data.Flag("failed")
+	}
+	// An item that could not be judged still counts, where Ansible would let its failure pass.
+	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool {
+		return part.Data.Flag("failed_when_result") || part.Data.Flag("failed") && (!judged(part) || part.Err != nil)
+	})
+}
+
+func (o *Outcome) Facts() *value.Dict {
+	if o.Purpose == action.Prints {
+		return nil
+	}
+	return o.Data.Dict("ansible_facts")
+}
+
+// registered is the result as `register` keeps it.
+func (o *Outcome) registered() *value.Dict {
+	if !o.Data.Has("invocation") {
+		return o.Data
+	}
+	data := o.Data.Copy()
+	data.Delete("invocation")
+	return data
+}
+
+// TakeResult stores an action's result, moving the keys that are meant for the engine into fields.
+func (o *Outcome) TakeResult(data *value.Dict) {
+	o.Data, o.Err = data, nil
+	o.showData = data.Flag("_ansible_verbose_always")
+	o.Cacheable = data.Flag("_ansible_facts_cacheable")
+	o.NoLog = o.NoLog || data.Flag("_ansible_no_log")
+	for _, key := range data.Keys() {
+		if name := value.Text(key); strings.HasPrefix(name, "_ansible_") {
+			data.Delete(name)
+		}
+	}
+}
+
+// takeError turns a failure on the controller into a result.
+func (o *Outcome) takeError(err error, pos diag.Pos, profile *compat.Profile) {
+	o.Data, o.Err, o.showData = module.FailedResult(err), diag.At(pos, err), false
+	_, fromModule := errors.AsType[*module.Failure](err)
+	_, inArguments := errors.AsType[*module.ArgError](err)
+	if !profile.OlderTaskWording && !fromModule && !inArguments {
+		o.Data.Set("msg", value.String("Task failed: "+o.Data.Text("msg")))
+	}
+	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
+		o.Data.Delete("failed")
+		o.Data.Set("unreachable", value.Bool(true))
+	}
+	// A message may quote a host or a template.
+	o.Data = value.Mark(o.Data, value.Unsafe).(*value.Dict)
+}
+
+// settle derives the status once the data is final.
+func (o *Outcome) settle(profile *compat.Profile) {
+	if !o.Data.Has("changed") {
+		o.Data.Set("changed", value.Bool(false))
+	}
+	switch {
+	case o.failed():
+		o.Status, o.Ignored = event.Failed, o.ignoreErrors
+		if !profile.FailuresWithoutException && o.Items == nil && !o.Data.Has("exception") {
+			o.Data.Set("exception", value.String("(traceback unavailable)"))
+		}
+	case o.Data.Flag("unreachable"):
+		o.Status, o.Ignored = event.Unreachable, o.ignoreUnreachable
+	case o.Data.Flag("skipped"):
+		o.Status = event.Skipped
+	}
+}
+
+// summary is the outcome of a whole loop.
+func summary(items []*Outcome) *Outcome {
+	results := value.NewList()
+	all := &Outcome{Items: items, Data: value.NewDict().Set("results", results), ignoreErrors: true, ignoreUnreachable: true}
+	for _, item := range items {
+		results.Append(item.Data)
+		all.gather("warnings", item.Data)
+		all.gather("deprecations", item.Data)
+		all.NoLog, all.showDiff = all.NoLog || item.NoLog, all.showDiff || item.showDiff
+		all.ignoreErrors = all.ignoreErrors && (item.Status != event.Failed || item.Ignored)
+		all.ignoreUnreachable = all.ignoreUnreachable && (item.Status != event.Unreachable || item.Ignored)
+		if item.python != "" {
+			all.python = item.python
+		}
+	}
+	some := func(status event.Status) bool {
+		return slices.ContainsFunc(items, func(o *Outcome) bool { return o.Status == status })
+	}
+	skipped, msg := !some(event.OK) && !some(event.Failed) && !some(event.Unreachable), "All items completed"
+	all.Data.Set("skipped", value.Bool(skipped))
+	if slices.ContainsFunc(items, (*Outcome).Changed) {
+		all.Data.Set("changed", value.Bool(true))
+	}
+	if some(event.Unreachable) {
+		all.Data.Set("unreachable", value.Bool(true))
+	}
+	if slices.ContainsFunc(items, func(o *Outcome) bool { return o.Data.Flag("failed") }) {
+		all.Data.Set("failed", value.Bool(true))
+		msg = "One or more items failed"
+	} else if skipped {
+		msg = "All items skipped"
+	}
+	all.Data.Set("msg", value.String(msg))
+	return all
+}
+
+// gather moves a list from an item's result to the loop's.
+func (o *Outcome) gather(key string, item *value.Dict) {
+	if more := item.List(key); more.Len() > 0 {
+		item.Delete(key)
+		o.Data.Set(key, value.NewList(slices.Concat(o.Data.List(key).Items(), more.Items())...))
+	}
+}

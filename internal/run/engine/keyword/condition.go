@@ -1,0 +1,20 @@
+package keyword
+
+import (
+	"muster/internal/base/value"
+	"muster/internal/template/jinja"
+)
+
+// Holds evaluates conditions in order. It returns the first that is false, or else any result that is not known.
+func Holds(eval *jinja.Evaluator, conditions []value.Value) (ok bool, culprit value.Value, err error) {
+	for _, condition := range conditions {
+		result, err := eval.Condition(condition)
+		if err != nil || !value.Truthy(result) {
+			return false, condition, err
+		}
+		if _, unknown := result.(value.Unknown); unknown {
+			culprit = result
+		}
+	}
+	return true, culprit, nil
+}
