@@ -12,8 +12,8 @@ type Profile struct {
 
 	// Templating.
 
-	// TextResults renders a template to text and reads lists, dicts and booleans back from it.
-	TextResults bool
+	// RendersToText renders a template to text and reads lists, dicts and booleans back from it.
+	RendersToText bool
 	// PrintsTuples prints a tuple as `(1, 2)`, not as a list.
 	PrintsTuples bool
 	// NewlineOptionEndsFile applies a template's own newline_sequence to its trailing newlines too.

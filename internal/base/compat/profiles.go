@@ -63,7 +63,7 @@ func Classic() *Profile {
 		Name:    "classic",
 		Version: "2.18.6",
 
-		TextResults:             true,
+		RendersToText:           true,
 		PrintsTuples:            true,
 		NewlineOptionEndsFile:   true,
 		RendersFilesWithoutTags: true,

@@ -105,7 +105,7 @@ func (c *constructor) evaluate(ev *jinja.Evaluator, expression value.Value) (val
 		ev = ev.With(c.extra)
 	}
 	// Such a profile renders the expression as a template, so a computed number becomes text.
-	if c.Profile.TextResults && !jinja.IsTemplate(text.S) {
+	if c.Profile.RendersToText && !jinja.IsTemplate(text.S) {
 		return ev.Resolve(text.Part("{{ " + text.S + " }}"))
 	}
 	return ev.Expression(text)

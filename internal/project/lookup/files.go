@@ -211,7 +211,7 @@ func template(c call, name string) ([]value.Value, error) {
 		Load: f.Include, TrimBlocks: o.TrimBlocks, ConvertData: convert,
 		VariableStart: o.VariableStart, VariableEnd: o.VariableEnd, CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
 	})
-	if text, ok := result.(value.Str); ok && !convert && c.Profile.TextResults {
+	if text, ok := result.(value.Str); ok && !convert && c.Profile.RendersToText {
 		result = text.Marked(value.Verbatim)
 	}
 	return one(result), err

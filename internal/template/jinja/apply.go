@@ -124,7 +124,7 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 	} else if err != nil {
 		return nil, ev.failure(pos, op.description, err)
 	}
-	if s, ok := v.(value.Str); ok && op.has(verbatim) && ev.env.Profile.TextResults {
+	if s, ok := v.(value.Str); ok && op.has(verbatim) && ev.env.Profile.RendersToText {
 		return s.Unvaulted().Marked(value.Verbatim), nil
 	}
 	return v, nil

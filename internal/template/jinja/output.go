@@ -29,7 +29,7 @@ func (r *renderer) print(out *output, v value.Value) error {
 		return err
 	}
 	if value.IsNone(v) {
-		if !r.env.Profile.TextResults {
+		if !r.env.Profile.RendersToText {
 			return nil
 		}
 		if !r.env.Native || !r.readsBack {
@@ -71,12 +71,12 @@ func (r *renderer) result(out *output) (value.Value, error) {
 		v = py.SecretIn(value.Str{S: string(out.text), Marks: out.marks}, out.secrets)
 	}
 	switch {
-	case r.env.Profile.TextResults && (!r.env.Native || !r.readsBack):
+	case r.env.Profile.RendersToText && (!r.env.Native || !r.readsBack):
 		return r.textResult(v)
 	case v == nil:
 		return value.None, nil
 	}
-	if s, ok := v.(value.Str); ok && r.env.Profile.TextResults && !strings.HasPrefix(s.S, " ") {
+	if s, ok := v.(value.Str); ok && r.env.Profile.RendersToText && !strings.HasPrefix(s.S, " ") {
 		return r.readBack(s, value.ParseLiteral), nil
 	}
 	return v, nil

@@ -166,7 +166,7 @@ func (r *renderer) renderSource(src *source, marks value.Marks) (value.Value, er
 }
 
 func (r *renderer) renderTree(tree *syntax.Template, src *source) (value.Value, error) {
-	if r.env.Profile.TextResults && r.readsBack {
+	if r.env.Profile.RendersToText && r.readsBack {
 		if v, ok := r.loneVariable(tree, src); ok {
 			return v, nil
 		}
