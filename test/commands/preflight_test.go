@@ -28,7 +28,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {get_url: {url: "{{ web }}/x", dest: f}, when: answer is failed}
   - {get_url: {url: "{{ web }}/z", dest: f}, when: "'rc' in answer"}
   - {get_url: {url: "{{ web }}/y", dest: f}, when: answer is defined}`, "/x: missing possible\n/z: missing possible\n/y: missing BLOCKS\n/{{ ? }}: unknown until run ask"},
-		"a possible set_fact blurs only what it changes": {ask + `
+		"a possible set_fact makes unknown only what it changes": {ask + `
   - set_fact: {same: x, other: a}
   - {set_fact: {same: x, other: b}, when: answer.rc == 0}
   - get_url: {url: "{{ web }}/{{ same }}", dest: f}

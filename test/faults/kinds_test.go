@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// The fault strikes the victim, or the controller. The bystander is left alone.
+// The fault hits the victim, or the controller. The bystander is left alone.
 const (
 	victim    = "h1"
 	bystander = "h2"
@@ -18,28 +18,28 @@ const (
 // fault is one kind of misfortune. Any of its steps may be nil.
 type fault struct {
 	name                  string
-	prepare, strike, heal func(*trial)
+	prepare, inject, heal func(*trial)
 	// silent faults are noticed only through time-outs, which are shortened for them.
 	silent bool
 	// harmless faults may not fail any host.
 	harmless bool
 	// abrupt faults leave the agent no chance to clean up.
 	abrupt bool
-	// endsRun is set when the controller itself is struck.
+	// endsRun is set when the controller itself is hit.
 	endsRun bool
 }
 
 func faults() []fault {
 	return []fault{
-		{name: "link cut", strike: onVictim("ip link set eth0 down"), heal: onVictim("ip link set eth0 up"), silent: true},
-		{name: "agent killed", strike: killAgent, abrupt: true},
-		{name: "controller killed", strike: killController, endsRun: true},
-		{name: "controller interrupted", strike: func(t *trial) { t.run.signalGroup(syscall.SIGINT) }, endsRun: true},
-		{name: "host rebooted", strike: func(t *trial) { t.Reboot(t.T, victim) }, abrupt: true},
-		{name: "host frozen", strike: signalProcesses("STOP"), heal: signalProcesses("CONT"), silent: true},
-		{name: "disk full", prepare: mountSmallDisks, strike: fillDisks, heal: freeDisks},
+		{name: "link cut", inject: onVictim("ip link set eth0 down"), heal: onVictim("ip link set eth0 up"), silent: true},
+		{name: "agent killed", inject: killAgent, abrupt: true},
+		{name: "controller killed", inject: killController, endsRun: true},
+		{name: "controller interrupted", inject: func(t *trial) { t.run.signalGroup(syscall.SIGINT) }, endsRun: true},
+		{name: "host rebooted", inject: func(t *trial) { t.Reboot(t.T, victim) }, abrupt: true},
+		{name: "host frozen", inject: signalProcesses("STOP"), heal: signalProcesses("CONT"), silent: true},
+		{name: "disk full", prepare: mountSmallDisks, inject: fillDisks, heal: freeDisks},
 		{name: "agent damaged", prepare: damageAgent, harmless: true},
-		{name: "second controller", strike: runSecondController, harmless: true},
+		{name: "second controller", inject: runSecondController, harmless: true},
 	}
 }
 

@@ -38,7 +38,7 @@ func TestAPackageManagerFinishes(t *testing.T) {
 	for _, tc := range []struct {
 		name   string
 		args   []string
-		strike func(*testing.T, *run)
+		inject func(*testing.T, *run)
 	}{
 		{"Ctrl-C", []string{"-tapt"}, send(syscall.SIGINT)},
 		{"closed terminal", []string{"-tapt"}, send(syscall.SIGHUP, syscall.SIGHUP)},
@@ -58,7 +58,7 @@ func TestAPackageManagerFinishes(t *testing.T) {
 			c.Sh(t, victim, "dpkg --purge slow; rm -f /srv/started /srv/go /srv/after")
 			r := c.start(t, append(tc.args, "testdata/package.yml")...)
 			c.await(t, victim, "[ -e /srv/started ]")
-			tc.strike(t, r)
+			tc.inject(t, r)
 			// Long enough for whatever would end the package manager to do so.
 			c.Sh(t, victim, "sleep 1.5; touch /srv/go")
 			r.wait(t)

@@ -18,7 +18,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "decides the point and the details of each fault")
-	trials = flag.Int("trials", len(faults()), "how many runs to strike")
+	trials = flag.Int("trials", len(faults()), "how many runs to disturb")
 	fleets = flag.Int("fleets", 2, "how many trials to run side by side, since much of one is spent waiting")
 )
 
@@ -36,7 +36,7 @@ type bench struct {
 	commands, lastEvent int
 }
 
-// trial is one run that a fault strikes.
+// trial is one run that a fault disturbs.
 type trial struct {
 	*testing.T
 	*bench
@@ -82,7 +82,7 @@ func newBench(t *testing.T) *bench {
 func (t *trial) conduct() {
 	t.reset(t.random.IntN(4) == 0 && t.prepare == nil)
 	t.step(t.prepare)
-	t.run = t.play("struck", t.timeOuts()...)
+	t.run = t.play("disturbed", t.timeOuts()...)
 	for range t.random.IntN(t.lastEvent - 3) {
 		<-t.run.progress
 	}
@@ -102,11 +102,11 @@ func (t *trial) conduct() {
 	}
 	t.checkNextRunConverges()
 	if t.Failed() {
-		t.Logf("the run that was struck:\n%s", t.run)
+		t.Logf("the run that was disturbed:\n%s", t.run)
 	}
 }
 
-// land holds the controller still while a host is struck, or a busy machine would let the run end first.
+// land holds the controller still while a host is hit, or a busy machine would let the run end first.
 func (t *trial) land() {
 	if !t.endsRun && !t.harmless {
 		controller := t.run.cmd.Process
@@ -114,7 +114,7 @@ func (t *trial) land() {
 		_ = controller.Signal(syscall.SIGSTOP)
 		defer func() { _ = controller.Signal(syscall.SIGCONT) }()
 	}
-	t.step(t.strike)
+	t.step(t.inject)
 }
 
 func (t *trial) step(do func(*trial)) {
@@ -123,7 +123,7 @@ func (t *trial) step(do func(*trial)) {
 	}
 }
 
-// reset gives the hosts their old files. Without its agent, the victim may be struck during the upload.
+// reset gives the hosts their old files. Without its agent, the victim may be hit during the upload.
 func (t *trial) reset(dropAgent bool) {
 	for _, host := range []string{victim, bystander} {
 		t.Sh(t.T, host, "rm -rf /srv/managed; mkdir /srv/managed"+writeOldFiles)
