@@ -1,8 +1,6 @@
 package history
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -105,53 +103,4 @@ func artifactStates(w Whole) map[string]string {
 		states[name] = strings.TrimSpace(states[name] + " " + artifact.Digest)
 	}
 	return states
-}
-
-// taskNames names each task by its play and its own name, numbering those that repeat.
-func taskNames(tasks []Task) (names []string, byName map[string]Task) {
-	byName = map[string]Task{}
-	seen := map[string]int{}
-	for _, task := range tasks {
-		name := task.PlayName + " / " + task.Name
-		if seen[name]++; seen[name] > 1 {
-			name += fmt.Sprintf(" (%d)", seen[name])
-		}
-		names, byName[name] = append(names, name), task
-	}
-	return names, byName
-}
-
-func (s *Store) compareTasks(a, b Whole) ([]Difference, error) {
-	namesA, tasksA := taskNames(a.Tasks)
-	namesB, tasksB := taskNames(b.Tasks)
-	removed := slices.DeleteFunc(namesA, func(name string) bool { return tasksB[name].ID != 0 })
-	found := []Difference{}
-	for _, name := range append(namesB, removed...) {
-		before, inA := tasksA[name]
-		after, inB := tasksB[name]
-		d := Difference{Name: name, Kind: kindOf(inA, inB), A: before.Outcomes.String(), B: after.Outcomes.String()}
-		if inA && inB {
-			statusesA, errA := s.statuses(a.Run.ID, before.ID)
-			statusesB, errB := s.statuses(b.Run.ID, after.ID)
-			if err := cmp.Or(errA, errB); err != nil {
-				return nil, err
-			}
-			d.Hosts = slices.DeleteFunc(differences(statusesA, statusesB), func(d Difference) bool { return d.Kind != "changed" })
-		}
-		if inA != inB || d.A != d.B || len(d.Hosts) > 0 {
-			found = append(found, d)
-		}
-	}
-	return found, nil
-}
-
-// statuses returns how a task ended on each host.
-func (s *Store) statuses(run int64, task int) (map[string]string, error) {
-	pairs, err := list(s, func(p *[2]string) []any { return []any{&p[0], &p[1]} },
-		"SELECT name, status FROM results r CROSS JOIN hosts h ON h.run = r.run AND h.id = host WHERE r.run = ? AND task = ?", run, task)
-	statuses := make(map[string]string, len(pairs))
-	for _, pair := range pairs {
-		statuses[pair[0]] = pair[1]
-	}
-	return statuses, err
 }

@@ -17,8 +17,8 @@ func (s *Store) fingerprintKey() (keyfile.Key, error) {
 }
 
 // fingerprint starts with a name for the key, so that a new key is not taken for a change to every file.
-func fingerprint(k keyfile.Key, content string) string {
-	return k.Sum("key")[:8] + ":" + k.Sum("file "+content)
+func fingerprint(k keyfile.Key, kind, content string) string {
+	return k.Sum("key")[:8] + ":" + k.Sum(kind+" "+content)
 }
 
 // sameKey reports whether two fingerprints can be compared.

@@ -135,6 +135,7 @@ type Task struct {
 	Started  Time     `json:"started"`
 	Duration Duration `json:"duration"`
 	Outcomes Outcomes `json:"outcomes"`
+	address  string
 }
 
 // Host is a host's part in one run.

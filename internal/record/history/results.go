@@ -8,8 +8,9 @@ import (
 func (s *Store) tasks(clauses string, args ...any) ([]Task, error) {
 	return list(s, func(t *Task) []any {
 		return []any{&t.ID, &t.Play, &t.PlayName, &t.Name, &t.Action, &t.Role, &t.Path, &t.Line, asJSON{&t.Tags}, &t.Handler,
-			&t.Python, &t.Started, &t.Duration, asJSON{&t.Outcomes}}
-	}, `SELECT t.id, play, p.name, t.name, action, role, path, line, tags, handler, python, t.started, ended - t.started AS took, outcomes
+			&t.Python, &t.Started, &t.Duration, asJSON{&t.Outcomes}, &t.address}
+	}, `SELECT t.id, play, p.name, t.name, action, role, path, line, tags, handler, python, t.started, ended - t.started AS took,
+		outcomes, address
 		FROM tasks t CROSS JOIN plays p ON p.run = t.run AND p.id = play WHERE t.run = ?`+clauses, args...)
 }
 

@@ -21,8 +21,11 @@ var schema1 string
 //go:embed schema_2.sql
 var schema2 string
 
+//go:embed schema_3.sql
+var schema3 string
+
 // migrations lists the steps from an empty database; the schema's version is the number of steps taken.
-func migrations() []string { return []string{schema1, schema2} }
+func migrations() []string { return []string{schema1, schema2, schema3} }
 
 // applicationID marks a database as muster's.
 const applicationID = 0x6d757374

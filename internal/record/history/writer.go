@@ -155,7 +155,7 @@ func (w *writer) file(file keep.File) {
 	if file.Text == nil {
 		onDisk := ""
 		if file.OnDisk != nil {
-			onDisk = fingerprint(w.key, *file.OnDisk)
+			onDisk = fingerprint(w.key, "file", *file.OnDisk)
 		}
 		w.files++
 		w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, '', ?, ?)", w.run.ID, path, string(keep.NoText), onDisk)

@@ -20,8 +20,10 @@ const (
 
 type taskRow struct {
 	*event.Task
-	id, play       int
-	python         string
+	id, play int
+	python   string
+	// firstHost by name gives the row its address, where a looped include has brought hosts here for different items.
+	firstHost      string
 	started, ended time.Time
 	outcomes       Outcomes
 }
@@ -48,9 +50,10 @@ func (w *writer) saveTask(t *taskRow) {
 	for i, tag := range t.Tags {
 		tags[i] = report.InertLine(tag)
 	}
-	w.exec("REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, t.id, t.play,
+	w.exec("REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, t.id, t.play,
 		report.InertLine(t.Name), report.InertLine(t.Action), report.InertLine(t.Role), report.InertLine(t.Pos.Path()), t.Pos.Line,
-		asJSON{tags}, t.Handler, report.InertLine(t.python), t.started.UnixMicro(), t.ended.UnixMicro(), asJSON{t.outcomes})
+		asJSON{tags}, t.Handler, report.InertLine(t.python), t.started.UnixMicro(), t.ended.UnixMicro(), asJSON{t.outcomes},
+		fingerprint(w.key, "task", t.Address.On(t.firstHost)))
 }
 
 func (w *writer) host(name string) *hostRow {
@@ -85,6 +88,7 @@ func (w *writer) result(at time.Time, kept keep.Result) {
 	r := kept.Result
 	task, host, status := w.task(at, r.Task), w.host(r.Host), r.Outcome()
 	task.ended, task.python = at, cmp.Or(task.python, r.Python)
+	task.firstHost = min(cmp.Or(task.firstHost, r.Host), r.Host)
 	task.outcomes[status]++
 	host.outcomes[status]++
 	w.run.Outcomes[status]++
