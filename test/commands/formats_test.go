@@ -31,17 +31,21 @@ func TestTheFirstHistoryIsComparedAsFarAsItCanBe(t *testing.T) {
 	p.run("runs", "diff").exits(0).says("site.yml", "changed", "inventory", "unknown", "+# a remark")
 }
 
-// testdata/formats-2 holds the formats that have a second version, and is never written anew either.
-func TestTheSecondHistoryOpensAndGrows(t *testing.T) {
-	p := newProject(t, nil)
-	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-2/recorded")); err != nil {
-		t.Fatal(err)
+// testdata/formats-2 and formats-3 hold the formats that have such a version, and are never written anew either.
+func TestTheLaterHistoriesOpenAndGrow(t *testing.T) {
+	for _, sample := range []string{"formats-2", "formats-3"} {
+		t.Run(sample, func(t *testing.T) {
+			p := newProject(t, nil)
+			if err := os.CopyFS(p.dir, os.DirFS("testdata/"+sample+"/recorded")); err != nil {
+				t.Fatal(err)
+			}
+			p.env = append(p.env, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0")
+			p.play().exits(0).omits("WARNING")
+			p.run("runs", "show", "1", "--details").exits(0).says("root on controller", "what the console showed", "+a note", "Hello", "1 result without details")
+			p.run("runs", "export", "1").exits(0).says("without no_log tasks", "(no_log)")
+			p.run("runs", "diff").exits(0).says("No differences")
+		})
 	}
-	p.env = append(p.env, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0")
-	p.play().exits(0).omits("WARNING")
-	p.run("runs", "show", "1", "--details").exits(0).says("root on controller", "what the console showed", "+a note", "Hello", "1 result without details")
-	p.run("runs", "export", "1").exits(0).says("without no_log tasks", "(no_log)")
-	p.run("runs", "diff").exits(0).says("No differences")
 }
 
 func TestTheFirstStoreServesTheFirstLockFile(t *testing.T) {

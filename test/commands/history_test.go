@@ -281,16 +281,19 @@ func TestPruningErasesAnOldHistory(t *testing.T) {
 }
 
 func TestAComparisonPairsTasksByTheirAddresses(t *testing.T) {
-	play := func(keywords string) string {
-		return "- {hosts: all, gather_facts: false, " + keywords + `, tasks: [
-			{name: Look, debug: {}, when: "inventory_hostname == 'a'"},
-			{name: Look, include_tasks: part.yml, loop: [1, 2]}]}`
-	}
 	p := recordedProject(t, map[string]string{
-		"inventory": "a ansible_connection=local\nb ansible_connection=local\n",
-		"site.yml":  strings.ReplaceAll(play(`strategy: "{{ how }}", serial: "{{ size }}"`), "\t", " "),
-		"part.yml":  `[{name: Look, debug: {}, changed_when: "item == changes and inventory_hostname == 'b'"}]`,
+		"site.yml": `
+- hosts: all
+  gather_facts: false
+  strategy: "{{ how }}"
+  serial: "{{ size }}"
+  tasks:
+    - {name: Look, debug: {}, when: "inventory_hostname == 'a'"}
+    - {name: Look, include_tasks: part.yml, loop: [1, 2]}
+`,
+		"part.yml": `[{name: Look, debug: {}, changed_when: "item == changes and inventory_hostname == 'b'"}]`,
 	})
+	p.write("inventory", "a ansible_connection=local\nb ansible_connection=local\n")
 	p.play("-e", `{how: linear, size: 2, changes: 0}`).exits(0)
 	p.play("-e", `{how: free, size: 2, changes: 0}`).exits(0)
 	p.run("runs", "diff").says("No differences")
