@@ -68,10 +68,6 @@ func (d *display) Flush()                                     { d.view.Flush() }
 // SetView must be called before other goroutines emit events.
 func (c *Console) SetView(next View) {
 	c.Bus.Flush()
-	// The programs that a run starts write here too. A file takes care of that itself.
-	if _, isFile := c.Stderr.(*os.File); !isFile {
-		c.Stderr = &sharedWriter{writer: c.Stderr}
-	}
 	c.display.view = next
 }
 
