@@ -59,7 +59,7 @@ func (f *sessionFlags) registerRunning(command *cobra.Command) {
 	f.set.StringVar(&f.Modules, "modules", "", "`kind` of modules: auto (native where there is one) or python")
 	completeWith(command, "modules", "auto", "python")
 	f.set.StringVar(&f.RunOnce, "run-once", "", "`mode` for a run_once task that differs between hosts: per-variant (the default), warn or strict")
-	completeWith(command, "run-once", runOnceModes()...)
+	completeWith(command, "run-once", executor.RunOnceModes()...)
 	f.set.StringVar(&f.FetchVia, "fetch-via", "", "`who` fetches files and images: hosts (each for itself), controller, or the name of a host")
 	completeWith(command, "fetch-via", "hosts", "controller")
 }
@@ -100,14 +100,10 @@ func registerLockFile(command *cobra.Command, path *string) {
 	command.Flags().StringVar(path, "lock-file", lockfile.DefaultName, "`path` of the lock file")
 }
 
-func runOnceModes() []string {
-	return []string{executor.RunOnceWarn, executor.RunOncePerVariant, executor.RunOnceStrict}
-}
-
 // options checks the flags.
 func (f *sessionFlags) options() (o session.Options, err error) {
 	o = f.Options
-	if err := cmp.Or(session.CheckChoice("run-once", o.RunOnce, runOnceModes()...), session.CheckChoice("modules", o.Modules, "auto", "python")); err != nil {
+	if err := cmp.Or(session.CheckChoice("run-once", o.RunOnce, executor.RunOnceModes()...), session.CheckChoice("modules", o.Modules, "auto", "python")); err != nil {
 		return o, err
 	}
 	if f.set != nil && f.set.Changed("forks") {

@@ -34,6 +34,14 @@ const (
 // maxProblems limits the hosts that one error lists.
 const maxProblems = 10
 
+// joinProblems makes one error of those of several hosts, a line each.
+func joinProblems(problems []error) error {
+	if len(problems) > maxProblems {
+		problems = append(problems[:maxProblems], fmt.Errorf("and on %d more hosts", len(problems)-maxProblems))
+	}
+	return errors.Join(problems...)
+}
+
 // Fleet implements app.Fleet. It borrows the session's pool of connections, and never closes or resets one.
 type Fleet struct {
 	run   *session.Run
@@ -137,11 +145,7 @@ func each(doing string, hosts []string, work func(i int, host string) error) err
 		})
 	}
 	working.Wait()
-	problems = slices.DeleteFunc(problems, func(err error) bool { return err == nil })
-	if len(problems) > maxProblems {
-		problems = append(problems[:maxProblems], fmt.Errorf("and on %d more hosts", len(problems)-maxProblems))
-	}
-	err := errors.Join(problems...)
+	err := joinProblems(slices.DeleteFunc(problems, func(err error) bool { return err == nil }))
 	if _, lost := errors.AsType[*remote.UnreachableError](err); lost {
 		return diag.Errorf(diag.Pos{}, "%w:\n%w", app.ErrUnknownHosts, err).
 			WithHelp("Any of them may hold a unit. To go on without one, leave it out with --limit.")

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -117,19 +116,17 @@ func (f *Fleet) lock(ctx context.Context, host, name string) error {
 
 // CheckLocks implements app.Fleet.
 func (f *Fleet) CheckLocks(name string) error {
-	var lost []string
+	var lost []error
 	for _, host := range f.names {
 		if cause := f.locks.lost(host); cause != nil {
-			lost = append(lost, fmt.Sprintf("%s: %v", host, cause))
+			lost = append(lost, fmt.Errorf("%s: %w", host, cause))
 		}
 	}
 	if lost == nil {
 		return nil
 	}
-	if len(lost) > maxProblems {
-		lost = append(lost[:maxProblems], fmt.Sprintf("and on %d more hosts", len(lost)-maxProblems))
-	}
-	return diag.Errorf(diag.Pos{}, "the rollout of %s has stopped, since %w on\n%s", name, app.ErrLockLost, strings.Join(lost, "\n")).
+	// The causes are only quoted, so that they do not decide the exit code.
+	return diag.Errorf(diag.Pos{}, "the rollout of %s has stopped, since %w on\n%s", name, app.ErrLockLost, joinProblems(lost).Error()).
 		WithHelp("See 'muster app status %s' for what the hosts have now, and run the same command to go on from there.", name)
 }
 

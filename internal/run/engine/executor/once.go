@@ -17,6 +17,9 @@ const (
 	RunOnceStrict     = "strict"
 )
 
+// RunOnceModes lists the modes that a user may choose.
+func RunOnceModes() []string { return []string{RunOnceWarn, RunOncePerVariant, RunOnceStrict} }
+
 // Once is the part that an execution has in a run_once task.
 type Once struct {
 	// Job has what the ledger needs to know of the hosts and the variants.

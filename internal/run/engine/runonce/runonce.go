@@ -118,7 +118,7 @@ func (p *Planner) mode(ctx context.Context, step *executor.Step, first *vars.Hos
 		return p.env.Config.RunOnce, false, err
 	}
 	mode = value.Text(chosen)
-	if !slices.Contains([]string{executor.RunOnceWarn, executor.RunOncePerVariant, executor.RunOnceStrict}, mode) {
+	if !slices.Contains(executor.RunOnceModes(), mode) {
 		return "", false, diag.Errorf(value.PosOf(chosen).Or(step.Task.Pos), "muster_run_once cannot be %s", value.Repr(chosen)).
 			WithHelp("Use warn, per-variant or strict.")
 	}
