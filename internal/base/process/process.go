@@ -55,10 +55,12 @@ func (e Environment) Abs(path string) (string, error) { return filepath.Abs(e.Pa
 // Command is exec.CommandContext. It finds the program in this environment's PATH, and starts it here.
 func (e Environment) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	if cmd.Dir = e.Dir; e.Variables == nil {
+	cmd.Dir = e.Dir
+	if e.Variables == nil {
 		return cmd
 	}
-	if cmd.Env = e.With(); !strings.Contains(program, "/") {
+	cmd.Env = e.With()
+	if !strings.Contains(program, "/") {
 		cmd.Path, cmd.Err = e.find(program)
 	}
 	return cmd

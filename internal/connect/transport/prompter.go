@@ -99,7 +99,7 @@ func (p *Prompter) Close() {
 	}
 }
 
-// environment returns that of an ssh which asks the Prompter, or nil. A jump host's ssh inherits it.
+// environment returns that of an ssh which asks the Prompter, if there is one. A jump host's ssh inherits it.
 func (p *Prompter) environment(env process.Environment) []string {
 	if p == nil || p.listen() == nil {
 		return env.With()

@@ -19,11 +19,11 @@ func prompt(ctx context.Context, env *executor.Env, play *vars.Play) error {
 	if len(play.Prompts) == 0 {
 		return nil
 	}
-	scope, err := env.Vars.Scope(ctx, play, nil, nil)
+	eval, err := env.Evaluator(ctx, play, nil, nil)
 	if err != nil {
 		return err
 	}
-	eval, answers := env.Jinja.Evaluator(ctx, scope), value.NewDict()
+	answers := value.NewDict()
 	for _, raw := range play.Prompts {
 		rendered, err := eval.Resolve(raw)
 		if err != nil {

@@ -9,17 +9,16 @@ import (
 	"strings"
 	"sync"
 
-	"muster/internal/host/module"
-	"muster/internal/run/action/catalog"
-	"muster/internal/run/engine/rehearsal"
-
 	"muster/internal/base/diag"
+	"muster/internal/host/module"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/artifacts"
+	"muster/internal/run/action/catalog"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 )
 
-// Finder is an rehearsal.Visitor.
+// Finder is a rehearsal.Visitor.
 type Finder struct {
 	// assumed is the platform that every host is taken to have. It is nil when hosts have their own.
 	assumed *artifacts.Machine
