@@ -11,9 +11,9 @@ from ansible.utils.context_objects import CLIArgs
 RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
 
 if RELEASE >= (2, 19):
-    from . import core_current as _adapter
+    from . import core_2_19 as _adapter
 else:
-    from . import core_classic as _adapter  # type: ignore[no-redef]
+    from . import core_2_14 as _adapter  # type: ignore[no-redef]
 
 OMIT = _adapter.OMIT
 trusted = _adapter.trusted
