@@ -12,6 +12,7 @@ import (
 func (p *Project) openPython(ctx context.Context) error {
 	p.python = bridge.New(bridge.Options{
 		Config: p.Config, Content: p.Content, Keyring: p.Keyring, Warn: p.Bus.Warn, WarnOfData: p.Bus.WarnOfData, Verbosity: p.Verbosity,
+		OnSecret: p.Bus.AddSecret,
 		Say: func(text string) {
 			if p.Bus.Hushed() {
 				p.Bus.WarnOfData(diag.Warning{Msg: text})
@@ -29,3 +30,6 @@ func (p *Project) openPython(ctx context.Context) error {
 	}
 	return err
 }
+
+// CheckPython starts the installed ansible-core, and returns why muster cannot work with it, or nil.
+func (r *Run) CheckPython(ctx context.Context) error { return r.python.Check(ctx) }

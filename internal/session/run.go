@@ -15,6 +15,7 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/action/catalog"
+	"muster/internal/run/bridge"
 	"muster/internal/run/engine"
 	"muster/internal/run/engine/rehearsal"
 	"muster/internal/template/jinja"
@@ -30,6 +31,8 @@ type Run struct {
 	Plugins     *plugins.Registry
 	Connections *remote.Defaults
 	Tags        playbook.TagFilter
+
+	python *bridge.Bridge
 }
 
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
@@ -62,6 +65,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal) *R
 		newEngine = rehearsing.Engine
 	}
 	return &Run{
+		python:   r.python,
 		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
 		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags,

@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -67,10 +68,23 @@ func ClassicAnsible(t testing.TB) string {
 	return reference(t, "reference-classic")
 }
 
+// NextAnsible returns the bin folder of the newest ansible-core.
+func NextAnsible(t testing.TB) string {
+	t.Helper()
+	return reference(t, "reference-next")
+}
+
 // DebianAnsible returns the bin folder of Debian's ansible-core, the oldest that muster supports.
 func DebianAnsible(t testing.TB) string {
 	t.Helper()
 	return reference(t, "reference-debian")
+}
+
+// AnsibleRelease returns the bin folder of any ansible-core that the lab has, such as "2.16" or "next".
+func AnsibleRelease(t testing.TB, release string) string {
+	t.Helper()
+	named := map[string]string{"2.14": "reference-debian", "2.17": "reference-classic", "2.20": "reference"}
+	return reference(t, cmp.Or(named[release], "reference-"+release))
 }
 
 // AnsibleRunner returns the path of Debian's ansible-runner, which has no Ansible beside it.

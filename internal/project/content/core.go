@@ -12,6 +12,10 @@ import (
 // PythonVariable names the Python whose ansible-core muster uses.
 const PythonVariable = "MUSTER_ANSIBLE_PYTHON"
 
+// InstallHelp tells a user how to get an ansible-core that works. pipx alone could bring one that muster has never met.
+const InstallHelp = "Muster works with ansible-core 2.14 to 2.22. Install one with `pipx install 'ansible-core<2.21'`, " +
+	"or set " + PythonVariable + " to a Python that has one."
+
 // landmark is the command that gives an installation away. Unlike ansible-playbook, it is never a link to muster.
 const landmark = "ansible-config"
 

@@ -14,6 +14,10 @@ func (t *Task) cleanResult(result *value.Dict) *value.Dict {
 	if result == nil {
 		return value.NewDict()
 	}
+	// From ansible-core 2.22, a module leaves its no_log values in the result, and lists them for the controller to mask.
+	if secrets, ok := result.Delete("_ansible_new_secrets"); ok {
+		result = t.markSecrets(result, secrets)
+	}
 	for _, key := range result.Keys() {
 		name := value.Text(key)
 		if name == "add_host" || name == "add_group" || strings.HasPrefix(name, "_ansible_") && name != "_ansible_parsed" {
@@ -28,6 +32,22 @@ func (t *Task) cleanResult(result *value.Dict) *value.Dict {
 	}
 	AddLines(result)
 	return result
+}
+
+// markSecrets has the listed texts masked from now on. The bus does not search for plain words, so they are marked too.
+func (t *Task) markSecrets(result *value.Dict, listed value.Value) *value.Dict {
+	list, _ := listed.(*value.List)
+	secrets := map[string]bool{}
+	for _, secret := range list.Items() {
+		secrets[value.Text(secret)] = true
+		t.Bus.AddSecret(value.Text(secret))
+	}
+	return value.MapStrings(result, func(s value.Str) value.Str {
+		if secrets[strings.TrimSpace(s.S)] {
+			return s.Marked(value.Secret)
+		}
+		return s
+	}).(*value.Dict)
 }
 
 func dropInternalKeys(v value.Value) {

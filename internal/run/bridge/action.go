@@ -77,6 +77,7 @@ func (b *Bridge) runTask(ctx context.Context, t *action.Task, method string, par
 		return nil, &remote.UnreachableError{Msg: result.Text("msg")}
 	}
 	result.Delete("_ansible_parsed")
+	result.Delete("ansible_parsed") // its name from 2.21
 	return value.MapStrings(result, func(s value.Str) value.Str {
 		if s.Marks.Has(value.Trusted) && b.tracksTrust() {
 			return s

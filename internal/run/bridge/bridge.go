@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/base/vault"
 	"muster/internal/host/forkserver"
@@ -43,7 +44,9 @@ type Options struct {
 	// WarnOfData, if set, takes the warnings of plugins, which may quote what they work on.
 	WarnOfData diag.Warner
 	// Say shows what a plugin printed or displayed.
-	Say       func(text string)
+	Say func(text string)
+	// OnSecret takes what ansible-core, from 2.22, would mask in its own output.
+	OnSecret  func(text string)
 	Verbosity int
 }
 
@@ -104,7 +107,16 @@ func (b *Bridge) needCore(what string) error {
 		return nil
 	}
 	return diag.Errorf(diag.Pos{}, "%s needs ansible-core, which is not installed", what).
-		WithHelp("Install it with `pipx install ansible-core`, or set %s to a Python that has it.", content.PythonVariable)
+		WithHelp("%s", content.InstallHelp)
+}
+
+// Check starts the installed ansible-core, and returns why muster cannot work with it, or nil.
+func (b *Bridge) Check(ctx context.Context) error {
+	if err := b.needCore("running Python plugins and modules"); err != nil {
+		return err
+	}
+	_, err := b.newCall(nil).run(ctx, b.computations, "exists", message{"kind": string(content.Filters), "name": fqcn.Builtin + ".bool"})
+	return err
 }
 
 // hire returns a worker that serves no one else until it is given to release.
@@ -125,7 +137,7 @@ func (b *Bridge) hire(ctx context.Context) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newWorker(child, b.options.Say), nil
+	return newWorker(child, b.options.Say, b.options.OnSecret), nil
 }
 
 func (b *Bridge) release(w *worker) {

@@ -72,11 +72,9 @@ func (s site) write(name, text string) {
 }
 
 func TestEveryCore(t *testing.T) {
-	for name, ansible := range map[string]func(testing.TB) string{
-		"2.20": testenv.Ansible, "2.17": testenv.ClassicAnsible, "2.14": testenv.DebianAnsible,
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t, ansible(t))
+	for _, release := range []string{"2.14", "2.15", "2.16", "2.17", "2.19", "2.20", "next"} {
+		t.Run(release, func(t *testing.T) {
+			s := newSite(t, testenv.AnsibleRelease(t, release))
 			s.play("modules.yml", true, "the probe warns", "the probe is old")
 			s.play("plugins.yml", true, "tally: near failed carry, ignored=True", "tally: ['near']")
 			s.play("objects.yml ANSIBLE_CALLBACKS_ENABLED=reader -e shout=loud --skip-tags never", true,
@@ -129,7 +127,7 @@ func TestWithoutAnsible(t *testing.T) {
 		`debug: {msg: "{{ q('render') }}"}`: "render",
 	} {
 		s.write("one.yml", "- {hosts: near, tasks: [{"+task+"}]}")
-		s.play("one.yml", false, plugin, "needs ansible-core", "pipx install ansible-core")
+		s.play("one.yml", false, plugin, "needs ansible-core", "pipx install 'ansible-core<2.21'")
 	}
 	s.write("one.yml", "- {hosts: near, tasks: [{jsonargs: {}}]}")
 	s.play("one.yml", true)

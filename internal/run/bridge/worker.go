@@ -20,21 +20,22 @@ const exitLimit = 10 * time.Second
 // worker is a Python process with ansible-core loaded, which serves one call at a time; link.py is its other end.
 //
 // Each message is a line of JSON. After a request, the worker sends any number of questions, each of which
-// is answered, and then a result or an error.
+// is answered, and then a result or an error. Before any of these it may list secrets, which needs no answer.
 type worker struct {
 	child    *forkserver.Child
 	messages *bufio.Reader
 	printed  forkserver.Tail
 	drained  chan struct{}
 	say      atomic.Pointer[func(line string)]
+	onSecret func(text string)
 	ended    bool
 	// knownRoots and knownRun tell which setting it was last sent.
 	knownRoots int
 	knownRun   *value.Dict
 }
 
-func newWorker(child *forkserver.Child, say func(string)) *worker {
-	w := &worker{child: child, messages: bufio.NewReader(child.Stdout), drained: make(chan struct{}), knownRoots: -1}
+func newWorker(child *forkserver.Child, say, onSecret func(string)) *worker {
+	w := &worker{child: child, messages: bufio.NewReader(child.Stdout), drained: make(chan struct{}), onSecret: onSecret, knownRoots: -1}
 	w.sayTo(say)
 	go func() {
 		defer close(w.drained)
@@ -86,13 +87,20 @@ func (w *worker) exchange(message *value.Dict) (*value.Dict, error) {
 	if _, err := io.WriteString(w.child.Stdin, text+"\n"); err != nil {
 		return nil, err
 	}
-	line, err := w.messages.ReadString('\n')
-	if err != nil {
-		return nil, err
+	for {
+		line, err := w.messages.ReadString('\n')
+		if err != nil {
+			return nil, err
+		}
+		reply, err := value.ParseJSON(line)
+		fields, _ := reply.(*value.Dict)
+		if !fields.Has("secrets") {
+			return fields, err
+		}
+		for _, secret := range texts(new(codec).decode(fields.List("secrets"))) {
+			w.onSecret(secret)
+		}
 	}
-	reply, err := value.ParseJSON(line)
-	fields, _ := reply.(*value.Dict)
-	return fields, err
 }
 
 // end hangs up, waits for the process, and says how it ended.

@@ -64,8 +64,10 @@ def _run(tree: str, name: str, profile: str) -> None:
     if setting["masked"]:
         _log_masked(setting["masked"])
     if profile:
-        loader = importlib.import_module(LOADER)
-        loader.run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={})
+        run_module = importlib.import_module(LOADER).run_module
+        # From 2.22 it takes secrets to keep out of the log, which `masked` has seen to.
+        more: dict[str, object] = {"secrets": frozenset()} if "secrets" in run_module.__code__.co_varnames else {}
+        run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={}, **more)
         return
     vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = params
     # respawn_module reads these two globals.

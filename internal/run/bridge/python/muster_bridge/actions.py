@@ -110,6 +110,7 @@ def _run(call: Call, params: dict[str, Any], direct: bool, work: Callable[[Any, 
         finally:
             plugin.cleanup()
             call.loader.cleanup_all_tmp_files()
+            call.link.tell_secrets()  # a fork's would be lost with it
 
     # A foreign connection stays open for the next item of a loop, so its plugin cannot run in a fork.
     if not params.get("apart") or params["target"]["foreign"]:

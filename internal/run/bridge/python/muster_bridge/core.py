@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The one place that knows how the releases of ansible-core differ. 2.19 rewrote templating and errors."""
+"""Chooses the adapter for the installed ansible-core. Only the adapters know how its releases differ."""
 
 from __future__ import annotations
 
@@ -10,8 +10,12 @@ from ansible.utils.context_objects import CLIArgs
 
 RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
 
-if RELEASE >= (2, 19):
-    from . import core_2_19 as _adapter
+if RELEASE >= (2, 22):
+    from . import core_2_22 as _adapter
+elif RELEASE >= (2, 21):
+    from . import core_2_21 as _adapter  # type: ignore[no-redef]
+elif RELEASE >= (2, 19):
+    from . import core_2_19 as _adapter  # type: ignore[no-redef]
 else:
     from . import core_2_14 as _adapter  # type: ignore[no-redef]
 
@@ -33,6 +37,7 @@ wrap_module = _adapter.wrap_module
 task_result = _adapter.task_result
 silence_stdout_callback = _adapter.silence_stdout_callback
 set_resolved_action = _adapter.set_resolved_action
+new_secrets = _adapter.new_secrets
 
 
 def start() -> None:

@@ -103,3 +103,8 @@ def silence_stdout_callback(manager: Any) -> None:
 
 def set_resolved_action(task: Any, name: str) -> None:
     task.resolved_action = name
+
+
+def new_secrets() -> list[str]:
+    """These releases keep no list of secrets."""
+    return []

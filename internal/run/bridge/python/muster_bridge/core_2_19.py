@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The adapter for ansible-core 2.19 and later, where only a string tagged as trusted is a template."""
+"""The adapter for ansible-core 2.19 and 2.20, where only a string tagged as trusted is a template."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ansible._internal._templating import _jinja_bits, _jinja_common, _jinja_plu
 from ansible._internal._templating._errors import AnsibleTemplatePluginRuntimeError
 from ansible._internal._templating._lazy_containers import _AnsibleLazyTemplateMixin
 from ansible.errors import AnsibleError
+from ansible.executor import task_result as _results
 from ansible.executor.module_common import modify_module
-from ansible.executor.task_result import _RawTaskResult
 from ansible.parsing.vault import VaultSecretsContext
 
 OMIT: Any = _utils.Omit
@@ -138,7 +138,7 @@ def wrap_module(**arguments: Any) -> tuple[bytes, str]:
 
 def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
     _captured.AnsibleActionCapturedError.normalize_result_exception(data)
-    return _RawTaskResult(host, task, data, task.dump_attrs())
+    return _results._RawTaskResult(host, task, data, task.dump_attrs())
 
 
 def silence_stdout_callback(manager: Any) -> None:
@@ -146,4 +146,10 @@ def silence_stdout_callback(manager: Any) -> None:
 
 
 def set_resolved_action(task: Any, name: str) -> None:
-    task._resolved_action = name
+    # 2.20 made it a property that cannot be set.
+    setattr(task, "_resolved_action" if hasattr(task, "_resolved_action") else "resolved_action", name)
+
+
+def new_secrets() -> list[str]:
+    """These releases keep no list of secrets."""
+    return []

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
+from . import core
 from .codec import Codec
 
 
@@ -37,7 +38,17 @@ class Link:
         return self._codec.decode(line) if line else None
 
     def send(self, message: dict[str, object]) -> None:
-        self._outgoing.write(self._codec.encode(message) + b"\n")
+        line = self._codec.encode(message)
+        # muster must know a secret before it reads a message that may hold it. Encoding can decrypt one.
+        self.tell_secrets()
+        self._write(line)
+
+    def tell_secrets(self) -> None:
+        if secrets := core.new_secrets():
+            self._write(self._codec.encode({"secrets": secrets}))
+
+    def _write(self, line: bytes) -> None:
+        self._outgoing.write(line + b"\n")
         self._outgoing.flush()
 
     def ask(self, question: str, **params: object) -> Any:

@@ -11,7 +11,8 @@
     - {acme.tools.handsaw: {}, register: sawn}
     - assert:
         that:
-          - "[first.word, first.env, first.check, first.said] == ['hello', '1', false, 'token ********']"
+          - "[first.word, first.env, first.check] == ['hello', '1', false]"
+          - first.said == 'token ' ~ ('swordfish' if first.release is version('2.22', '>=') else '********')
           - first.tmpdir is not exists
           - ansible_facts.discovered_interpreter_python is abs
           - second.check and second.env is none
