@@ -27,17 +27,26 @@ func (a *app) playbookCommand() *cobra.Command {
 			return a.runPlaybooks(command.Context(), &f, names)
 		},
 	}
+	f.register(command)
+	return command
+}
+
+// register adds all the flags of `playbook`.
+func (f *playbookFlags) register(command *cobra.Command) {
 	f.registerPlaybooks(command)
 	registerPinning(command, &f.pinning)
 	f.set.BoolVar(&f.syntaxCheck, "syntax-check", false, "load the playbooks, and run nothing")
 	f.set.BoolVar(&f.listTasks, "list-tasks", false, "list the tasks that would run")
 	f.set.BoolVar(&f.listTags, "list-tags", false, "list the tags that can be chosen")
-	return command
+}
+
+func (f *playbookFlags) onlyLists() bool {
+	return f.syntaxCheck || f.listHosts || f.listTasks || f.listTags
 }
 
 func (a *app) runPlaybooks(ctx context.Context, f *playbookFlags, names []string) error {
 	return a.withSession(ctx, &f.sessionFlags, func(s *session.Session) error {
-		if f.syntaxCheck || f.listHosts || f.listTasks || f.listTags {
+		if f.onlyLists() {
 			s.IntroduceCommand()
 			return s.Inspect(ctx, names, func(run *session.Run) error { return a.listPlaybooks(ctx, run, f, names) })
 		}

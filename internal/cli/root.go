@@ -23,6 +23,7 @@ func (a *app) commands() []*cobra.Command {
 		a.inventoryCommand(),
 		a.vaultCommand(),
 		a.doctorCommand(),
+		a.verifyCommand(),
 		a.explainCommand(),
 		a.preflightCommand(),
 		a.lockCommand(),

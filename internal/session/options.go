@@ -42,6 +42,8 @@ type Options struct {
 	Variables, SecretVariables *value.Dict
 	Vault                      passwords.VaultSources
 	Passwords                  passwords.Sources
+	// Answers, if set, stand in for the sources of passwords.
+	Answers *Answers
 
 	Connection Connection
 	Output     Output

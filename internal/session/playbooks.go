@@ -1,6 +1,10 @@
 package session
 
-import "context"
+import (
+	"context"
+
+	"muster/internal/run/engine/executor"
+)
 
 // Playbooks is a run of playbooks.
 type Playbooks struct {
@@ -8,6 +12,8 @@ type Playbooks struct {
 	Pinning Pinning
 	// Before, if set, is called when all is ready and no host has been changed. Its error stops the run.
 	Before func(context.Context, *Runner) error
+	// Source, if set, stands between the engine and the hosts.
+	Source executor.Source
 }
 
 // RunPlaybooks runs playbooks in turn until one fails, and shows and records the run.
@@ -31,8 +37,16 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 				return err
 			}
 		}
-		return s.recordingLock(pins, func() error { return runner.NewRun(ctx).playbooks(ctx, books.Names) })
+		return s.recordingLock(pins, func() error { return runner.newRun(ctx, nil, books.Source).playbooks(ctx, books.Names) })
 	})
+}
+
+// Open is ConnectAround for work that fetches nothing. It asks for passwords in the order that a run does.
+func (s *Session) Open(ctx context.Context, playbooks []string) (*Runner, error) {
+	if _, err := s.connectionPasswords(ctx); err != nil {
+		return nil, err
+	}
+	return s.ConnectAround(ctx, playbooks, s.Unpinned())
 }
 
 // ConnectAround is LoadAround and then Connect.

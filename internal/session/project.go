@@ -42,8 +42,7 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 	if p.PlaybookDir, err = s.Config.Process.Abs(cmp.Or(playbookDir, s.Config.PlaybookDir)); err != nil {
 		return nil, err
 	}
-	reader := s.PasswordReader()
-	if p.Keyring, err = reader.Keyring(ctx, reader.VaultIDs(s.options.Vault), false); err != nil {
+	if p.Keyring, err = s.keyring(ctx); err != nil {
 		return nil, err
 	}
 	// The passwords are known by now, and what follows are inline values.

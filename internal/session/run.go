@@ -17,6 +17,7 @@ import (
 	"muster/internal/run/action/catalog"
 	"muster/internal/run/bridge"
 	"muster/internal/run/engine"
+	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/rehearsal"
 	"muster/internal/template/jinja"
 )
@@ -36,9 +37,9 @@ type Run struct {
 }
 
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
-func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil) }
+func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil, nil) }
 
-func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal) *Run {
+func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, source executor.Source) *Run {
 	o, templates := r.options, r.newTemplates()
 	store := vars.NewStore(vars.Options{
 		Inventory: r.Inventory, Config: r.Config, Jinja: templates, Files: r.Files, Warn: r.Bus.Warn,
@@ -68,7 +69,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal) *R
 		python:   r.python,
 		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
 		Engine: newEngine(engine.Options{
-			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags,
+			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags, Source: source,
 			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient,
 		}),
 	}
@@ -77,8 +78,9 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal) *R
 // Rehearse walks the playbooks in an engine of its own, changing nothing.
 // All that it leaves to a later run are the open connections and the answers to prompts.
 func (r *Runner) Rehearse(ctx context.Context, playbooks []string, rehearsing *rehearsal.Rehearsal) error {
-	defer r.terminal.remember()()
-	run, untouched, started := r.newRun(ctx, rehearsing), r.Inventory.Version(), time.Now()
+	r.terminal.remembers = true
+	defer r.terminal.rewound()
+	run, untouched, started := r.newRun(ctx, rehearsing, nil), r.Inventory.Version(), time.Now()
 	if err := run.playbooks(ctx, playbooks); err != nil {
 		return err
 	}

@@ -76,10 +76,14 @@ func (p *Project) newRunner(ctx context.Context, pins Pins, given passwords.Conn
 	}
 	settings := p.Config.Connections
 	settings.BecomePassword = cmp.Or(given.Become, settings.BecomePassword)
+	asking := &terminal{console: p.Console, stdout: p.stdout, prompts: &prompts{console: p.Console}}
+	if earlier := p.options.Answers; earlier != nil {
+		asking.prompts = earlier.prompts.rewound()
+	}
 	return &Runner{
 		Project: p, Pins: pins, Pool: remote.NewPool(pool), Artifacts: artifact.New(fetching),
 		connections: &remote.Defaults{Connections: settings, Replaced: p.Content.Replaces, Password: given.Login},
-		terminal:    &terminal{console: p.Console, stdout: p.stdout},
+		terminal:    asking,
 	}
 }
 

@@ -67,6 +67,9 @@ func With(ctx context.Context, options Options, use func(*Session) error) (*Resu
 
 func open(options Options) (s *Session, err error) {
 	s = &Session{Console: options.Console, Bus: options.Console.Bus, options: options, stdout: options.Console.Stdout}
+	if options.Answers != nil {
+		s.passwords = options.Answers.connectionFor(s.Bus)
+	}
 	if options.Output.OnStderr {
 		s.stdout = s.Console.Stderr
 	}

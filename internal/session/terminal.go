@@ -9,39 +9,11 @@ import (
 	"muster/internal/session/console"
 )
 
-// terminal lets tasks ask the person who started the run. What a rehearsal was told is not asked again.
+// terminal lets tasks ask the person who started the run.
 type terminal struct {
+	*prompts
 	console *console.Console
 	stdout  io.Writer
-
-	remembers        bool
-	prompts, answers []string
-	// next is the first of the answers that the current walk has not had.
-	next int
-}
-
-// remember keeps the answers from now on. After rewind, the next walk of the playbooks is given them in their order.
-func (t *terminal) remember() (rewind func()) {
-	t.remembers = true
-	return func() { t.next = 0 }
-}
-
-func (t *terminal) Ask(ctx context.Context, prompt string, hidden bool) (string, error) {
-	for i := t.next; i < len(t.prompts); i++ {
-		if t.prompts[i] == prompt {
-			t.next = i + 1
-			return t.answers[i], nil
-		}
-	}
-	if !console.IsTerminal(t.console.Stdin) {
-		return "", action.ErrNoTerminal
-	}
-	answer, err := t.console.Prompt(ctx, prompt, hidden)
-	if err == nil && t.remembers {
-		t.prompts, t.answers = slices.Insert(t.prompts, t.next, prompt), slices.Insert(t.answers, t.next, answer)
-		t.next++
-	}
-	return answer, err
 }
 
 func (t *terminal) ReadLine(ctx context.Context, prompt string) (string, error) {
@@ -49,3 +21,39 @@ func (t *terminal) ReadLine(ctx context.Context, prompt string) (string, error) 
 }
 
 func (t *terminal) Streams() (io.Reader, io.Writer) { return t.console.Stdin, t.stdout }
+
+// Reply is what was typed at one prompt of a playbook.
+type Reply struct{ Prompt, Answer string }
+
+// prompts asks a playbook's questions. Once it remembers, a later walk of the playbooks is not asked again.
+type prompts struct {
+	console   *console.Console
+	remembers bool
+	replies   []Reply
+	// next is the first of the replies that the current walk has not had.
+	next int
+}
+
+// rewound gives the next walk the replies from the first on.
+func (p *prompts) rewound() *prompts {
+	p.next = 0
+	return p
+}
+
+func (p *prompts) Ask(ctx context.Context, prompt string, hidden bool) (string, error) {
+	for i := p.next; i < len(p.replies); i++ {
+		if p.replies[i].Prompt == prompt {
+			p.next = i + 1
+			return p.replies[i].Answer, nil
+		}
+	}
+	if !console.IsTerminal(p.console.Stdin) {
+		return "", action.ErrNoTerminal
+	}
+	answer, err := p.console.Prompt(ctx, prompt, hidden)
+	if err == nil && p.remembers {
+		p.replies = slices.Insert(p.replies, p.next, Reply{prompt, answer})
+		p.next++
+	}
+	return answer, err
+}

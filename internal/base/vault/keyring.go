@@ -15,7 +15,8 @@ type Secret struct {
 	WithBOM string
 }
 
-func (s Secret) spellings() []string {
+// Spellings returns the passwords to try.
+func (s Secret) Spellings() []string {
 	if s.WithBOM == "" {
 		return []string{s.Password}
 	}
@@ -87,7 +88,7 @@ func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 			if (secret.ID == e.id) != labelled || k.MatchID && !labelled {
 				continue
 			}
-			for _, password := range secret.spellings() {
+			for _, password := range secret.Spellings() {
 				if plaintext, err := e.open(password); !errors.Is(err, errWrongPassword) {
 					return plaintext, Secret{ID: e.id, Password: password}, err
 				}

@@ -43,10 +43,15 @@ func (r Reader) VaultIDs(from VaultSources) []string {
 	return ids
 }
 
+// EmptyKeyring returns a keyring whose passwords the console will mask.
+func (r Reader) EmptyKeyring() *vault.Keyring {
+	return &vault.Keyring{MatchID: r.Config.VaultIDMatch, OnSecret: r.Console.Bus.AddSecret}
+}
+
 // Keyring reads the passwords of some vault ids.
 // It skips a file that gives no password, with a warning, unless none does. A fresh password is asked for twice.
 func (r Reader) Keyring(ctx context.Context, ids []string, fresh bool) (*vault.Keyring, error) {
-	keyring := &vault.Keyring{MatchID: r.Config.VaultIDMatch, OnSecret: r.Console.Bus.AddSecret}
+	keyring := r.EmptyKeyring()
 	var skipped error
 	for _, id := range ids {
 		label, source, labelled := strings.Cut(id, "@")

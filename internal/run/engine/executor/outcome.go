@@ -60,6 +60,9 @@ func (o *Outcome) Parts() []*Outcome {
 	return []*Outcome{o}
 }
 
+// DelegateName is what delegate_to rendered to.
+func (o *Outcome) DelegateName() string { return o.delegateName }
+
 func (o *Outcome) Changed() bool { return o.Data.Flag("changed") }
 
 // failed lets failed_when have the last word, even over retries that have run out.
