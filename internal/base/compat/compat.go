@@ -91,6 +91,12 @@ type Profile struct {
 	DebugShowsUntrustedVar bool
 	// DebugSaysNotDefined makes debug show an undefined `var` as "VARIABLE IS NOT DEFINED!", without a warning.
 	DebugSaysNotDefined bool
+	// StepsThroughRunRoles has a host keep step through a role that it does not run again, where it would wait after it.
+	StepsThroughRunRoles bool
+	// HandlersFailPastRescue counts a handler's failure as failed, not rescued, although the outermost block rescues it.
+	HandlersFailPastRescue bool
+	// EndingInRescueFails leaves a host failed that end_host or end_play ends in the outermost block's rescue section.
+	EndingInRescueFails bool
 	// OlderTaskWording words the errors and warnings of playbooks and tasks as releases before 2.19 did, without "Task failed:".
 	OlderTaskWording bool
 
@@ -131,8 +137,6 @@ type Profile struct {
 	NoLogHidesLoop bool
 	// DebugShowsLoopVars keeps ansible_loop_var and its kin in what debug shows.
 	DebugShowsLoopVars bool
-	// DebugLoopShowsSummary adds a "fatal:" line after the items of a debug loop that failed.
-	DebugLoopShowsSummary bool
 	// ShowsLocalDelegateAddress shows a delegate's ansible_host also when its connection is local.
 	ShowsLocalDelegateAddress bool
 	// LogOmitsProgress keeps task paths, retries, async polls and transfers out of the log_path file.

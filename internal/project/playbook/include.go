@@ -58,7 +58,9 @@ func (b *builder) expand(t *Task, fields *value.Dict, parent *Context) ([]Step, 
 	}
 	passedOn := *parent
 	passedOn.Vars, passedOn.Collections, passedOn.underNoLog = t.Vars, t.Collections, t.underNoLog
-	t.markDynamic(&passedOn)
+	if t.markDynamic(&passedOn); t.Kind == IncludeRole {
+		t.Params = t.raiseRoleParams(t.Params)
+	}
 	return []Step{t}, b.checkDynamicKeywords(t, fields)
 }
 
@@ -66,6 +68,14 @@ func (b *builder) expand(t *Task, fields *value.Dict, parent *Context) ([]Step, 
 func (t *Task) markDynamic(passedOn *Context) {
 	t.Params = withLayer(t.Params, "include parameters", t.ownVars)
 	passedOn.Params, t.passedOn = t.Params, passedOn
+}
+
+// raiseRoleParams puts the parameters of a role above those of the includes through which it takes in another role.
+func (t *Task) raiseRoleParams(params []Layer) []Layer {
+	if t.Role == nil {
+		return params
+	}
+	return withLayer(params, "parameters of role "+t.Role.FullName(), t.Role.use.params)
 }
 
 func checkMeta(t *Task) error {
@@ -183,7 +193,15 @@ func (b *builder) importTasks(t *Task) ([]Step, error) {
 	if err == nil && len(steps) == 0 {
 		b.Warn.Warnf(diag.Pos{}, "file %s is empty and had no tasks to include", path)
 	}
-	return steps, err
+	return imported(t, steps), err
+}
+
+// imported keeps the steps of an import together, except among handlers, which are one flat list.
+func imported(t *Task, steps []Step) []Step {
+	if t.InHandlers || len(steps) == 0 {
+		return steps
+	}
+	return []Step{&Block{Body: steps, Imported: true}}
 }
 
 // findTasksFile returns the file that an include names, or else the path to name in the error.

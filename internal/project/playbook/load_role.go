@@ -245,7 +245,8 @@ func (b *builder) importRole(t *Task) ([]Step, error) {
 		return nil, diag.At(t.Pos, err)
 	}
 	inner := t.Context
-	return b.includeRole(t, args.(*value.Dict), nil, &inner, true)
+	steps, err := b.includeRole(t, args.(*value.Dict), nil, &inner, true)
+	return imported(t, steps), err
 }
 
 // includeRole loads the role of an import_role or include_role task, whose arguments are rendered.
@@ -263,7 +264,7 @@ func (b *builder) includeRole(t *Task, args, loopVars *value.Dict, inner *Contex
 	if err != nil {
 		return nil, err
 	}
-	role.AllowDuplicates = flag("allow_duplicates", true)
+	role.AllowDuplicates, inner.Params = flag("allow_duplicates", true), t.raiseRoleParams(inner.Params)
 	if err := inner.enter(role.files.tasksPath, static, t.Pos); err != nil {
 		return nil, err
 	}

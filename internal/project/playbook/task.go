@@ -18,6 +18,8 @@ type Block struct {
 	Body, Rescue, Always []Step
 	// Role is set when the block is the whole of a role's tasks.
 	Role *Role
+	// Imported is set when the body is what an import_tasks or import_role stands for.
+	Imported bool
 }
 
 // Kind tells the tasks that the engine carries out itself from those that run an action.

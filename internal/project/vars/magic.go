@@ -73,8 +73,10 @@ func (s *Scope) playMagic(name string) value.Value {
 		return s.play.Hosts(AllHosts)
 	case "ansible_play_hosts":
 		return s.play.Hosts(LiveHosts)
-	case "ansible_play_batch", "play_hosts", "ansible_current_hosts":
+	case "ansible_play_batch", "play_hosts":
 		return s.play.Hosts(LiveBatch)
+	case "ansible_current_hosts":
+		return s.play.Hosts(CurrentBatch)
 	case "ansible_failed_hosts":
 		return s.play.Hosts(FailedBatch)
 	}

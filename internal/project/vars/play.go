@@ -21,6 +21,7 @@ const (
 	AllHosts HostSet = iota
 	LiveHosts
 	LiveBatch
+	CurrentBatch
 	FailedBatch
 )
 

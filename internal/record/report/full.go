@@ -134,7 +134,7 @@ func (f *full) result(r event.Result) {
 		f.skipped(r, "")
 	case event.Failed:
 		f.introduce(r.Task)
-		if !r.Loop || f.Profile.DebugLoopShowsSummary && isAction(r.Task, "debug") {
+		if !r.Loop || isAction(r.Task, "debug") {
 			f.explain(r)
 			if f.ShowPathOnFailure && f.Verbosity < 2 {
 				f.taskPath(r.Task)

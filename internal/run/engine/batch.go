@@ -5,9 +5,7 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
-	"muster/internal/run/engine/fate"
 	"muster/internal/run/event"
 )
 
@@ -22,6 +20,9 @@ type batch struct {
 	independent bool
 	// endsPlay is set by end_play.
 	endsPlay bool
+	// overLimit says that the run ends with this play, as after max_fail_percentage, and abandoned that no task follows.
+	overLimit, abandoned bool
+	flushes              flushes
 }
 
 func (e *Engine) newBatch(play *vars.Play, settings *Settings, address *event.Address, all, members []*host) *batch {
@@ -33,16 +34,17 @@ func (e *Engine) newBatch(play *vars.Play, settings *Settings, address *event.Ad
 
 func (e *Engine) newWalker(ctx context.Context, b *batch) *walker {
 	handlers := newHandlers(ctx, e.env, b.play)
-	return &walker{
+	w := &walker{
 		ctx: ctx, env: e.env, loader: e.loader, selection: e.selection, once: e.once, ids: e.ids,
 		batch: b, roster: b.roster, handlers: handlers, scheduler: newScheduler(e.env.Config, e.limits),
-		committer: &committer{ctx: ctx, env: e.env, roster: b.roster, handlers: handlers, once: e.once, stats: e.stats},
 	}
+	w.committer = &committer{ctx: ctx, env: e.env, roster: b.roster, handlers: handlers, once: e.once, stats: e.stats, next: w.next}
+	return w
 }
 
 func (e *Engine) runBatch(run context.Context, b *batch) error {
 	members := b.roster.members
-	e.fleet.lastBatch = members
+	e.fleet.lastBatch = nil
 	ctx, stop := context.WithCancelCause(run)
 	defer stop(nil)
 	w := e.newWalker(ctx, b)
@@ -64,36 +66,14 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 	if err != nil {
 		return diag.At(value.PosOf(b.play.Strategy).Or(b.play.Pos), err)
 	}
-	defer b.roster.setEach(members, fate.State.EndBatch)
-	outline := newOutline(b, first)
+	blocks := w.outline(first)
+	e.fleet.lastBatch = b
+	b.roster.begin(blocks)
+	defer b.roster.end()
 	if w.debugs = chosen == debug; chosen == linear || chosen == debug {
-		return w.walk(outline, members)
+		w.order.AddSteps(blocks)
+		return w.walk(members)
 	}
-	w.walkEach(outline, chosen == hostPinned, stop)
+	w.walkEach(chosen == hostPinned, stop)
 	return context.Cause(ctx)
-}
-
-// outline is the steps of a play, with the flushes of handlers that it implies.
-type outline struct {
-	steps     []playbook.Step
-	addresses addresses
-	// first is the task that --start-at-task names, if any.
-	first *playbook.Task
-}
-
-func newOutline(b *batch, first *playbook.Task) outline {
-	var steps []playbook.Step
-	for _, section := range b.play.Sections {
-		flush := &playbook.Task{Kind: playbook.MetaTask, Implicit: true}
-		if b.settings.forceHandlers {
-			steps = append(steps, &playbook.Block{Body: section, Always: []playbook.Step{flush}})
-		} else {
-			steps = append(append(steps, section...), flush)
-		}
-	}
-	opening := []playbook.Step{b.play.Gather}
-	if b.play.Validate != nil {
-		opening = append(opening, b.play.Validate)
-	}
-	return outline{steps, newAddresses(b.address, playbook.Tasks(append(opening, steps...))), first}
 }

@@ -17,7 +17,7 @@ import (
 	"muster/internal/run/event"
 )
 
-// committer makes results count: in the recap, in variables, in the inventory, for handlers and for the hosts' fates.
+// committer makes results count: in the recap, in variables, in the inventory, for handlers and for the hosts' standing.
 type committer struct {
 	ctx      context.Context
 	env      *executor.Env
@@ -25,6 +25,8 @@ type committer struct {
 	handlers *handlers
 	once     *runonce.Planner
 	stats    customStats
+	// next returns the task that a host would run next.
+	next func(*host) *stop
 }
 
 func (c *committer) commit(r *round, x *executor.Execution) error {
@@ -34,6 +36,8 @@ func (c *committer) commit(r *round, x *executor.Execution) error {
 	x.Show()
 	t, o, h := r.step.Task, x.Outcome, c.roster.fleet.host(x.Host.Name)
 	c.count(r, h, x)
+	// What the host runs next may depend on the result.
+	h.at.lookedAhead = false
 	if t.Role != nil && (o.Status == event.OK || o.Status == event.Failed) {
 		h.at.advanceRole(t.Role, roleBegun)
 	}
@@ -61,10 +65,10 @@ func (c *committer) count(r *round, h *host, x *executor.Execution) {
 	case o.Status == event.Skipped:
 		h.stats.Skipped++
 	case o.Status == event.Failed && !o.Ignored:
-		c.countFailure(r, h, x)
+		c.countFailure(h, x)
 	case o.Status == event.Unreachable && !o.Ignored:
 		h.stats.Unreachable++
-		c.roster.set(h, h.fate.BecomeUnreachable())
+		c.roster.change(h, func(s *standing) { s.unreachable, s.strikes = true, s.strikes+1 })
 	case o.Status == event.OK && r.step.Task.Kind != playbook.ActionTask:
 		// An include counts once for each file, when that has been loaded.
 	default:

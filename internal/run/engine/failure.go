@@ -8,45 +8,62 @@ import (
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 	"muster/internal/run/engine/executor"
-	"muster/internal/run/engine/fate"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 )
 
 // countFailure records a failure that is not ignored, and sends the host towards the nearest rescue or always section.
-func (c *committer) countFailure(r *round, h *host, x *executor.Execution) {
-	if r.frame.onFailure == fate.Rescue {
-		h.stats.Rescued++
-		h.vars.Set("ansible_failed_task", x.Describe(c.ctx))
-		h.vars.Set("ansible_failed_result", x.Registered)
-	} else {
-		h.stats.Failed++
-	}
-	c.roster.set(h, h.fate.Fail(r.frame.onFailure))
+func (c *committer) countFailure(h *host, x *executor.Execution) {
+	rescued := h.at.cursor.Guarded(!c.env.Profile.HandlersFailPastRescue)
+	c.roster.fail(h)
 	for _, other := range x.StandsFor {
 		if other := c.roster.fleet.host(other.Name); other != h {
-			c.roster.set(other, other.fate.FailWithRunOnce())
+			c.roster.fail(other)
 		}
 	}
-}
-
-// spreadFailure applies any_errors_fatal and max_fail_percentage, which is negative for no limit, once every host has its result.
-func (c *committer) spreadFailure(r *round, executions []*executor.Execution, maxFailPercentage float64) {
-	members := c.roster.members
-	if r.failsTogether(executions) {
-		statuses := map[*vars.Host]event.Status{}
-		for _, x := range executions {
-			statuses[x.Host] = x.Outcome.Status
-		}
-		c.roster.setEach(those(members, func(h *host) bool {
-			return statuses[h.vars] != event.Failed && (!h.fate.Unreachable() || statuses[h.vars] == event.Unreachable)
-		}), fate.State.FailFatally)
+	if h.at.cursor.Failed() && c.next(h) == nil {
+		c.roster.change(h, func(s *standing) { s.failed = true })
 	}
-	if maxFailPercentage < 0 {
+	if !rescued {
+		h.stats.Failed++
 		return
 	}
-	if lost := those(members, func(h *host) bool { return h.fate.Lost() }); float64(len(lost))/float64(len(members)) > maxFailPercentage/100 {
-		c.roster.stopRun(c.env.Bus)
+	h.stats.Rescued++
+	c.roster.change(h, func(s *standing) { s.strikes-- })
+	h.vars.Set("ansible_failed_task", x.Describe(c.ctx))
+	h.vars.Set("ansible_failed_result", x.Registered)
+}
+
+// spreadFailure applies any_errors_fatal and max_fail_percentage, once every host has its result.
+func (w *walker) spreadFailure(r *round, executions []*executor.Execution) {
+	if r.failsTogether(executions) {
+		w.loseOthers(r.left, executions)
+	}
+	w.limitFailures(r.left, executions)
+}
+
+// limitFailures applies max_fail_percentage. It does so after every task, so hosts that are on their way through
+// rescue and always sections are failed again there.
+func (w *walker) limitFailures(left []*host, executions []*executor.Execution) {
+	limit := w.batch.settings.maxFailPercentage
+	if limit < 0 || w.batch.independent || float64(w.roster.countLost())/float64(len(w.roster.members)) <= limit/100 {
+		return
+	}
+	w.loseOthers(left, executions)
+	w.batch.overLimit = true
+	w.env.Bus.Emit(event.NoHostsRemaining{})
+}
+
+// loseOthers fails the hosts but for those whose own result is a failure, even an ignored one.
+func (w *walker) loseOthers(hosts []*host, executions []*executor.Execution) {
+	failed := map[*vars.Host]bool{}
+	for _, x := range executions {
+		failed[x.Host] = x.Outcome.Status == event.Failed
+	}
+	for _, h := range hosts {
+		if !failed[h.vars] {
+			w.roster.lose(h)
+		}
 	}
 }
 
@@ -61,28 +78,35 @@ func (r *round) failsTogether(executions []*executor.Execution) bool {
 }
 
 // refuse fails the hosts of a run_once task without running it, and stops the run.
-func (c *committer) refuse(r *round, refused *runonce.RefusedError) {
+func (w *walker) refuse(r *round, refused *runonce.RefusedError) {
 	data := value.NewDict().Set("failed", value.Bool(true)).Set("changed", value.Bool(false)).
 		Set("msg", value.String("The run_once task has variants, and --run-once=strict does not let it run."))
-	c.env.Bus.Emit(event.Error{Err: refused.Err})
+	w.env.Bus.Emit(event.Error{Err: refused.Err})
 	for _, h := range refused.Hosts {
-		c.roster.fleet.host(h.Name).stats.Failed++
-		c.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.Name, Status: event.Failed, Data: data, Started: time.Now()})
+		w.roster.fleet.host(h.Name).stats.Failed++
+		w.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.Name, Status: event.Failed, Data: data, Started: time.Now()})
 	}
-	c.roster.stopRun(c.env.Bus)
+	for _, h := range those(r.left, func(h *host) bool { return !h.at.cursor.Ended() }) {
+		w.roster.lose(h)
+	}
+	w.batch.overLimit, w.batch.abandoned, w.roster.fleet.stopped = true, true, true
+	w.env.Bus.Emit(event.NoHostsRemaining{})
 }
 
-// failInclude fails the hosts whose file or role does not exist. ignore_errors does not cover that,
-// and a rescue section only lets the host finish the play.
+// failInclude gives the hosts whose file or role does not exist a failure, which ignore_errors does not cover.
 func (c *committer) failInclude(r *round, inc *include, err error) {
 	first := inc.requests[0].outcome
 	data := first.Data.Copy().Set("failed", value.Bool(true)).Set("reason", value.String(err.Error()))
 	data.Delete("include_args")
+	// The result of a loop is not shown.
+	loop := r.step.Task.Loop != nil && !first.NoLog
+	if loop {
+		c.env.Bus.Emit(event.Error{Err: err})
+	}
 	for _, request := range inc.requests {
 		h := request.host
 		h.stats.Failed++
 		request.execution.Outcome.Status = event.Failed
-		c.roster.set(h, h.fate.Fail(fate.Nothing))
-		c.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.name, Status: event.Failed, NoLog: first.NoLog, Data: data, Err: err, Started: time.Now()})
+		c.env.Bus.Emit(event.Result{Task: r.step.Event, Host: h.name, Status: event.Failed, NoLog: first.NoLog, Loop: loop, Data: data, Err: err, Started: time.Now()})
 	}
 }

@@ -126,10 +126,10 @@ func (hs *handlers) missing(t *playbook.Task, notification string) error {
 }
 
 func (hs *handlers) makeDue(h *vars.Host, notification string) {
-	if hs.due[h] == nil {
-		hs.due[h] = map[*playbook.Task]bool{}
-	}
 	for _, handler := range hs.reachedBy(notification) {
+		if hs.due[h] == nil {
+			hs.due[h] = map[*playbook.Task]bool{}
+		}
 		if !hs.due[h][handler] {
 			hs.due[h][handler] = true
 			hs.env.Bus.Emit(event.Notified{Handler: hs.title(handler), Host: h.Name})
@@ -137,24 +137,23 @@ func (hs *handlers) makeDue(h *vars.Host, notification string) {
 	}
 }
 
-// startFlush matches the hosts' saved notifications to handlers, and returns the hosts that have any due.
-func (hs *handlers) startFlush(hosts []*host) []*host {
-	for _, h := range hosts {
-		for _, notification := range hs.saved[h.vars] {
-			hs.makeDue(h.vars, notification)
-		}
-		delete(hs.saved, h.vars)
+// startFlush matches a host's saved notifications to handlers.
+func (hs *handlers) startFlush(h *vars.Host) {
+	for _, notification := range hs.saved[h] {
+		hs.makeDue(h, notification)
 	}
-	return those(hosts, func(h *host) bool { return len(hs.due[h.vars]) > 0 })
+	delete(hs.saved, h)
 }
 
-// take returns the hosts that are to run a handler now. It is then no longer due on them.
-func (hs *handlers) take(handler *playbook.Task, hosts []*host) []*host {
-	hosts = those(hosts, func(h *host) bool { return h.active() && hs.due[h.vars][handler] })
-	for _, h := range hosts {
-		delete(hs.due[h.vars], handler)
+// anyDue reports whether any host, even one that has failed, has a handler to run.
+func (hs *handlers) anyDue() bool { return len(hs.due) > 0 }
+
+func (hs *handlers) isDue(h *vars.Host, handler *playbook.Task) bool { return hs.due[h][handler] }
+
+func (hs *handlers) take(h *vars.Host, handler *playbook.Task) {
+	if delete(hs.due[h], handler); len(hs.due[h]) == 0 {
+		delete(hs.due, h)
 	}
-	return hosts
 }
 
 // pending returns the handlers that a host has notified and not run, with those of some more notifications.

@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"muster/internal/project/inventory"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
-	"muster/internal/run/engine/fate"
+	"muster/internal/run/engine/route"
 	"muster/internal/run/event"
 )
 
@@ -16,8 +17,8 @@ type fleet struct {
 	hosts map[string]*host
 	// stopped is set when failures end the whole run, not just the hosts that had them.
 	stopped bool
-	// lastBatch are the hosts whose latest fate gives the exit code.
-	lastBatch []*host
+	// lastBatch gives the exit code.
+	lastBatch *batch
 }
 
 func (f *fleet) host(name string) *host {
@@ -51,13 +52,19 @@ func (f *fleet) matching(patterns []string, order string) ([]*host, error) {
 }
 
 func (f *fleet) exitCode() int {
-	// As in Ansible, a host that a rescue section saw through the last batch is no failure, although it is out of the run.
-	failures := -len(those(f.lastBatch, func(h *host) bool { return h.fate.Rescued() && !h.fate.Unreachable() }))
+	failures := 0
+	if b := f.lastBatch; b != nil {
+		if b.overLimit {
+			return ExitFailed
+		}
+		// As in Ansible, a host that a rescue section saw through the last batch is no failure, although it is out of the run.
+		failures -= len(those(b.roster.members, func(h *host) bool { return h.failed && !h.at.cursor.Failed() }))
+	}
 	for _, h := range f.hosts {
-		if h.fate.Unreachable() && !f.stopped {
+		if h.unreachable {
 			return ExitUnreachable
 		}
-		if h.fate.Failed() || h.fate.Unreachable() {
+		if h.failed {
 			failures++
 		}
 	}
@@ -72,22 +79,67 @@ type host struct {
 	name  string
 	vars  *vars.Host
 	stats event.Stats
-	// fate changes only through the roster while a batch runs.
-	fate fate.State
-	at   position
+	// standing changes only through the roster while a batch runs.
+	standing
+	// wasUnreachable says that a batch has ended with the host unreachable. clear_host_errors then helps for one play only.
+	wasUnreachable bool
+	at             position
+}
+
+// standing is what a host's failures mean beyond its own way through the play.
+type standing struct {
+	// failed counts towards max_fail_percentage, and keeps the host out of later plays. In a batch it is only for a
+	// failure of that batch, and a rescue section may yet let the host finish it.
+	failed      bool
+	unreachable bool
+	// strikes keep the host out of ansible_play_hosts. Each failure is one, and a rescue section takes back only the host's own.
+	strikes int
+}
+
+// between is the standing outside a batch.
+func (s standing) between() standing {
+	if s.strikes = 0; s.failed || s.unreachable {
+		s.strikes = 1
+	}
+	return s
 }
 
 // position is how far a host has come in a play.
 type position struct {
-	// section is the part of a block in which the host's last task stands directly, if any.
-	section *[]playbook.Step
-	roles   map[int]roleProgress
-	// endedRole is the role that end_role has ended.
-	endedRole *playbook.Role
+	cursor route.Cursor[stop]
+	// last is the task at the cursor, and flush the frame of the latest flush.
+	last  *stop
+	flush *frame
+	// diverted says that the host has failed since that task.
+	diverted bool
+
+	// If lookedAhead, ahead is the cursor at the task next. That depends on whether any handler is due.
+	ahead               route.Cursor[stop]
+	next                *stop
+	lookedAhead, anyDue bool
+
+	roles map[int]roleProgress
+	// branches are the frames that the host is in and might not be.
+	branches []*frame
 }
 
-func (p *position) isIn(block *playbook.Block) bool {
-	return p.section == &block.Body || p.section == &block.Rescue
+// moveOn takes the host to the task that it has looked ahead to.
+func (h *host) moveOn() {
+	at := &h.at
+	at.cursor, at.ahead, at.last, at.diverted, at.lookedAhead = at.ahead, at.cursor, at.next, false, false
+}
+
+// steer returns the host's cursor, for a change.
+func (h *host) steer() *route.Cursor[stop] {
+	h.at.lookedAhead = false
+	return &h.at.cursor
+}
+
+func (h *host) frameOf(s *stop) *frame {
+	if s == nil {
+		return nil
+	}
+	return cmp.Or(s.frame, h.at.flush)
 }
 
 type roleProgress uint8
@@ -104,10 +156,11 @@ func (p *position) advanceRole(role *playbook.Role, to roleProgress) {
 	p.roles[role.ID] = max(p.roles[role.ID], to)
 }
 
-func (h *host) active() bool { return h.fate.Active() }
+func (h *host) active() bool { return !h.unreachable && !h.at.diverted && !h.at.cursor.Ended() }
 
-func (h *host) mustRun(t *playbook.Task) bool {
-	return h.active() && (t.Role == nil || t.InHandlers || t.Role.AllowDuplicates || h.at.roles[t.Role.ID] != roleCompleted)
+// hasRun reports whether a task is of a role that the host is not to run again.
+func (h *host) hasRun(t *playbook.Task) bool {
+	return t.Role != nil && !t.InHandlers && !t.Role.AllowDuplicates && h.at.roles[t.Role.ID] == roleCompleted
 }
 
 // those returns the hosts that pass the test. The result may share memory with hosts.

@@ -64,14 +64,14 @@ func groupIncludes(fleet *fleet, executions []*executor.Execution) []*include {
 	return includes
 }
 
-// loadIncludes loads what the hosts asked an include task for, each distinct request once. It returns those that exist.
-func (w *walker) loadIncludes(r *round, executions []*executor.Execution) (loaded []*include, err error) {
+// include loads what the hosts asked an include task for, each distinct request once, and makes that their next steps.
+func (w *walker) include(r *round, executions []*executor.Execution) error {
 	t := r.step.Task
-	if t.Kind == playbook.ActionTask {
-		return nil, nil
-	}
+	var all []*step
+	own, failed := map[*host][]*step{}, map[*host]bool{}
 	for _, inc := range groupIncludes(w.roster.fleet, executions) {
 		first, hosts := inc.requests[0].outcome, inc.hosts()
+		var err error
 		inc.loaded, err = w.loader.Include(w.batch.play.Play, t, first.Args, first.LoopVars)
 		_, missing := errors.AsType[playbook.NotFoundError](err)
 		switch {
@@ -79,28 +79,51 @@ func (w *walker) loadIncludes(r *round, executions []*executor.Execution) (loade
 			continue
 		case missing:
 			w.committer.failInclude(r, inc, err)
+			for _, h := range hosts {
+				failed[h] = true
+			}
 			continue
 		case err != nil:
-			return nil, SyntaxError{err}
+			return SyntaxError{err}
 		}
-		for _, h := range hosts {
-			h.stats.OK++
+		w.announce(r, inc)
+		f, entering := w.includeFrame(r, inc)
+		f.once = f.once || len(executions) == 1 && executions[0].Once != nil
+		blocks := (&outliner{walker: w}).file(f, inc.loaded.Steps)
+		all = append(all, blocks...)
+		for _, h := range entering {
+			own[h] = append(own[h], blocks...)
 		}
-		shown := event.Included{Task: r.step.Event, Path: inc.loaded.Name, Hosts: namesOf(hosts), Label: first.Label}
-		if first.NoLog && shown.Label != nil {
-			shown.Label = value.String("(censored due to no_log)")
-		}
-		w.env.Bus.Emit(shown)
-		loaded = append(loaded, inc)
 	}
-	return loaded, nil
+	for h := range failed {
+		w.roster.lose(h)
+	}
+	for h, blocks := range own {
+		h.steer().Insert(blocks)
+	}
+	if !w.batch.independent {
+		w.order.AddSteps(all)
+	}
+	return nil
 }
 
-// include walks what an include has loaded. once says that one host runs it for all.
-func (w *walker) include(r *round, inc *include, once bool) error {
-	t, steps := r.step.Task, inc.loaded.Steps
-	var hosts []*host
-	items, doubtful := map[string]int{}, map[*host]uncertain.Branch{}
+func (w *walker) announce(r *round, inc *include) {
+	first, hosts := inc.requests[0].outcome, inc.hosts()
+	for _, h := range hosts {
+		h.stats.OK++
+	}
+	shown := event.Included{Task: r.step.Event, Path: inc.loaded.Name, Hosts: namesOf(hosts), Label: first.Label}
+	if first.NoLog && shown.Label != nil {
+		shown.Label = value.String("(censored due to no_log)")
+	}
+	w.env.Bus.Emit(shown)
+}
+
+// includeFrame returns the frame of what an include has loaded, and the hosts that go into it.
+func (w *walker) includeFrame(r *round, inc *include) (f *frame, hosts []*host) {
+	t, steps, items := r.step.Task, inc.loaded.Steps, map[string]int{}
+	f = r.frame.inner()
+	f.marks, f.included, f.doubtful = f.marks|inc.marks, steps, map[*host]uncertain.Branch{}
 	for _, request := range inc.requests {
 		h := request.host
 		if cause := request.outcome.Doubt.Cause; cause != nil {
@@ -109,15 +132,13 @@ func (w *walker) include(r *round, inc *include, once bool) error {
 			if w.env.Uncertain.Of(h.vars).IsWithin(branch.Include) {
 				continue
 			}
-			doubtful[h] = branch
+			f.doubtful[h] = branch
 		}
 		if hosts = append(hosts, h); t.Loop != nil {
 			items[h.name] = request.item
 		}
 	}
-	inner := r.frame
-	inner.section, inner.marks, inner.included, inner.once = nil, inner.marks|inc.marks, steps, inner.once || once
 	// The folder is left out, so that a project can be moved.
-	inner.addresses = newAddresses(r.step.Event.Address.Included(filepath.Base(inc.loaded.Name), items), playbook.Tasks(steps))
-	return w.branch(inner, steps, hosts, doubtful)
+	f.addresses = newAddresses(r.step.Event.Address.Included(filepath.Base(inc.loaded.Name), items), playbook.Tasks(steps))
+	return f, hosts
 }

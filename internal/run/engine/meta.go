@@ -7,7 +7,6 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/inventory"
 	"muster/internal/run/engine/executor"
-	"muster/internal/run/engine/fate"
 	"muster/internal/run/engine/keyword"
 	"muster/internal/run/event"
 )
@@ -60,7 +59,6 @@ func (w *walker) meta(r *round, hosts []*host) error {
 	if meta.once {
 		hosts = hosts[:1]
 	}
-	var chosen []*host
 	for i, h := range hosts {
 		applies, condition, err := w.metaApplies(r, meta, h)
 		if err != nil {
@@ -75,17 +73,16 @@ func (w *walker) meta(r *round, hosts []*host) error {
 		}
 		// A meta task that may not run is not carried out. Handlers are in doubt anyway.
 		if cause := w.env.Uncertain.Of(h.vars).Doubt(r.step.Place, condition).Cause; cause == nil || name == "flush_handlers" {
-			chosen = append(chosen, affected...)
+			if err := meta.do(w, r, affected); err != nil {
+				return err
+			}
 		} else if meta.ends {
 			for _, h := range affected {
 				w.env.Uncertain.Of(h.vars).MayEnd(r.step.Place.Batch, cause)
 			}
 		}
 	}
-	if len(chosen) == 0 {
-		return nil
-	}
-	return meta.do(w, r, chosen)
+	return nil
 }
 
 // metaApplies shows the task for one host, as Ansible does, and evaluates its condition there.
@@ -133,7 +130,10 @@ func (w *walker) flushHandlers(r *round, hosts []*host) error {
 	if r.frame.handling {
 		return diag.Errorf(r.step.Task.Pos, "flush_handlers cannot be used as a handler")
 	}
-	return w.flush(r.frame, r.step.Event.Address, hosts)
+	for _, h := range hosts {
+		w.flush(h, h.at.last)
+	}
+	return nil
 }
 
 func (w *walker) resetConnections(r *round, hosts []*host) error {
@@ -162,21 +162,34 @@ func (w *walker) clearFacts(_ *round, hosts []*host) error {
 	return nil
 }
 
+// clearHostErrors lets the hosts go on from where their failures have left them. ansible_play_hosts does not take them back.
 func (w *walker) clearHostErrors(_ *round, hosts []*host) error {
-	w.roster.setEach(hosts, fate.State.ClearErrors)
+	for _, h := range hosts {
+		h.steer().Forgive()
+		w.roster.change(h, func(s *standing) { s.failed, s.unreachable = false, false })
+	}
 	return nil
 }
 
 func (w *walker) endHosts(_ *round, hosts []*host) error {
-	w.roster.setEach(hosts, fate.State.EndPlay)
+	for _, h := range those(hosts, func(h *host) bool { return !h.unreachable }) {
+		cursor := h.steer()
+		if cursor.InRescue() && !w.env.Profile.EndingInRescueFails {
+			cursor.Forgive()
+		}
+		cursor.End()
+		w.roster.change(h, func(s *standing) { s.strikes++ })
+	}
 	return nil
 }
 
-func (w *walker) endRole(r *round, hosts []*host) error {
+// endRole skips to the next end of a role, which may be that of one that this role imports.
+func (w *walker) endRole(_ *round, hosts []*host) error {
 	for _, h := range hosts {
-		h.at.endedRole = r.step.Task.Role
+		for next := w.next(h); next != nil && next.kind != roleEnd; next = w.next(h) {
+			h.moveOn()
+		}
 	}
-	w.roster.setEach(hosts, fate.State.EndRole)
 	return nil
 }
 

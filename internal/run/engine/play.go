@@ -53,9 +53,11 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 			return false, err
 		}
 	}
-	for _, h := range hosts {
-		h.fate, h.at = h.fate.StartPlay(), position{}
+	for _, h := range e.fleet.hosts {
+		h.unreachable = h.unreachable || h.wasUnreachable
+		h.standing = h.between()
 	}
+	overLimit := false
 	for _, members := range batches {
 		lossesBefore := losses(members)
 		b := e.newBatch(play, settings, address, all, members)
@@ -65,16 +67,23 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 		if b.endsPlay {
 			break
 		}
+		// A batch that is over the limit lets the next one run if some of its hosts had been lost before.
+		overLimit = overLimit || b.overLimit
 		if e.fleet.stopped || losses(members)-lossesBefore == len(members) {
+			e.fleet.stopped = e.fleet.stopped || overLimit
 			return false, nil
 		}
+		for _, h := range members {
+			h.wasUnreachable = h.wasUnreachable || h.unreachable
+		}
 	}
-	return true, nil
+	e.fleet.stopped = e.fleet.stopped || overLimit
+	return !overLimit, nil
 }
 
 // losses counts as Ansible does when it asks whether a whole batch is lost: twice for a host that is failed and unreachable.
 func losses(hosts []*host) int {
-	return len(those(hosts, func(h *host) bool { return h.fate.Failed() })) + len(those(hosts, func(h *host) bool { return h.fate.Unreachable() }))
+	return len(those(hosts, func(h *host) bool { return h.failed })) + len(those(hosts, func(h *host) bool { return h.unreachable }))
 }
 
 // splitBatches cuts the hosts by the sizes that `serial` gives. The last size repeats.

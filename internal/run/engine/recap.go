@@ -27,7 +27,7 @@ func (e *Engine) recap() event.Recap {
 func (e *Engine) writeRetryFile(playbookPath string) {
 	var names []string
 	for _, h := range e.fleet.hosts {
-		if e.env.Config.RetryFilesEnabled && (h.fate.Failed() || h.fate.Unreachable()) {
+		if e.env.Config.RetryFilesEnabled && (h.failed || h.unreachable) {
 			names = append(names, h.name+"\n")
 		}
 	}

@@ -29,7 +29,7 @@ func (s *selection) firstTask(ctx context.Context, play *vars.Play) (*playbook.T
 		s.startAt = ""
 		return nil, true, nil
 	}
-	for t := range playbook.Tasks(play.Steps()) {
+	for t := range playbook.Tasks(withoutRescue(play.Steps())) {
 		if !matches(t.Name.S) && !matches(writtenName(t)) {
 			continue
 		}
@@ -40,6 +40,17 @@ func (s *selection) firstTask(ctx context.Context, play *vars.Play) (*playbook.T
 		}
 	}
 	return nil, false, nil
+}
+
+func withoutRescue(steps []playbook.Step) (rest []playbook.Step) {
+	for _, s := range steps {
+		if block, ok := s.(*playbook.Block); ok {
+			rest = append(append(rest, withoutRescue(block.Body)...), withoutRescue(block.Always)...)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	return rest
 }
 
 // stepAllows asks whether to run a task, under --step.

@@ -16,7 +16,7 @@ func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []strin
 		return nil, err
 	}
 	for _, name := range hosts {
-		if fate := e.fleet.host(name).fate; fate.Failed() || fate.Unreachable() || e.fleet.stopped {
+		if h := e.fleet.host(name); h.failed || h.unreachable || e.fleet.stopped {
 			unfinished = append(unfinished, name)
 		}
 	}

@@ -48,25 +48,29 @@ func strategyOf(found *content.Finder, name string) (strategy, error) {
 }
 
 // walkEach lets every host go through the play at its own pace. Pinned hosts keep their fork until they finish.
-func (w *walker) walkEach(play outline, pinned bool, stop context.CancelCauseFunc) {
+func (w *walker) walkEach(pinned bool, stop context.CancelCauseFunc) {
 	if w.batch.settings.maxFailPercentage >= 0 {
 		w.env.Warnf(w.batch.play.Pos, "Using max_fail_percentage with the free strategy is not supported, as tasks are executed independently on each host")
 	}
 	w.batch.independent = true
-	var walkers sync.WaitGroup
-	for _, h := range w.roster.members {
-		own, release := *w, func() {}
-		if pinned {
-			own.pinnedFork, release = w.scheduler.pin()
-		}
-		walkers.Go(func() {
-			defer release()
-			if err := own.walk(play, []*host{h}); err != nil {
-				stop(err)
+	// clear_host_errors may give a host more to do after its walker has ended.
+	for hosts := w.roster.members; len(hosts) > 0 && w.ctx.Err() == nil; {
+		var walkers sync.WaitGroup
+		for _, h := range hosts {
+			own, release := *w, func() {}
+			if pinned {
+				own.pinnedFork, release = w.scheduler.pin()
 			}
-		})
+			walkers.Go(func() {
+				defer release()
+				if err := own.walk([]*host{h}); err != nil {
+					stop(err)
+				}
+			})
+		}
+		walkers.Wait()
+		hosts = those(w.roster.members, func(h *host) bool { return !h.unreachable && !h.at.cursor.Ended() })
 	}
-	walkers.Wait()
 }
 
 // checkIndependent refuses, or drops with a warning, what needs the hosts to keep step.

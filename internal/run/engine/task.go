@@ -1,13 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/debugger"
 	"muster/internal/run/engine/executor"
-	"muster/internal/run/engine/fate"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/engine/uncertain"
 	"muster/internal/run/event"
@@ -17,53 +17,58 @@ import (
 // round is one task on the hosts that have reached it. It holds what must be the same for all of them.
 type round struct {
 	step  *executor.Step
-	frame frame
+	frame *frame
+	// left are the hosts that could be reached before the task.
+	left []*host
 
 	runOnce, anyErrorsFatal bool
 	throttle                int
 }
 
-func (w *walker) task(f frame, t *playbook.Task, hosts []*host) error {
-	if w.skipUntil != nil && t != w.skipUntil {
-		return nil
+func (w *walker) task(s *stop, hosts, left []*host) error {
+	t := s.task
+	r, err := w.newRound(s, hosts[0])
+	if s.kind == handler {
+		w.beginHandler(t, hosts, err == nil && r.isForAll())
 	}
-	w.skipUntil = nil
-	if hosts = those(hosts, func(h *host) bool { return h.mustRun(t) }); len(hosts) == 0 {
-		return nil
-	}
-	if t.Implicit {
-		return w.flush(f, f.addresses.of(t), hosts)
-	}
-	tags, err := w.env.Tags(w.ctx, w.batch.play, t)
-	if err != nil || !t.InHandlers && !w.selection.tags.Selects(tags) {
-		return err
-	}
-	for _, h := range hosts {
-		h.at.section = f.section
-	}
-	r, err := w.newRound(f, t, tags, hosts[0])
 	if err != nil {
 		return err
 	}
-	if t.Kind == playbook.MetaTask {
-		return w.meta(r, hosts)
+	if r.left = left; t.Kind == playbook.MetaTask {
+		if err = w.meta(r, hosts); err == nil {
+			w.limitFailures(left, nil)
+		}
+	} else {
+		var allowed bool
+		if allowed, err = w.selection.stepAllows(w.ctx, r.step.Event.Name); allowed {
+			w.env.Bus.Emit(event.TaskStarted{Task: r.step.Event})
+			err = w.run(r, hosts)
+		}
 	}
-	if allowed, err := w.selection.stepAllows(w.ctx, r.step.Event.Name); !allowed {
-		return err
+	if err == nil && t.InHandlers {
+		w.endHandler(hosts)
 	}
-	w.env.Bus.Emit(event.TaskStarted{Task: r.step.Event})
-	return w.run(r, hosts)
+	return err
+}
+
+// isForAll reports whether one host runs the task for all.
+func (r *round) isForAll() bool {
+	if t := r.step.Task; t.Kind == playbook.MetaTask {
+		meta, _ := metaActionNamed(t.Meta())
+		return meta.once
+	}
+	return r.runOnce || r.step.Action.Once
 }
 
 // newRound renders with the first host's variables.
-func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host) (*round, error) {
-	env, b := w.env, w.batch
+func (w *walker) newRound(s *stop, first *host) (*round, error) {
+	env, b, t, f := w.env, w.batch, s.task, first.frameOf(s)
 	eval, err := env.Evaluator(w.ctx, b.play, t, first.vars)
-	if err != nil {
+	if err = cmp.Or(s.fault, err); err != nil {
 		return nil, err
 	}
 	step := &executor.Step{
-		Play: b.play, Task: t, SearchPath: t.SearchPath(b.play.Dir), Rescued: f.onFailure == fate.Rescue,
+		Play: b.play, Task: t, SearchPath: t.SearchPath(b.play.Dir), Rescued: first.at.cursor.Guarded(!env.Profile.HandlersFailPastRescue),
 		Handling: f.handling, OnNotify: w.scheduler.work.notify,
 		Place: uncertain.Place{Pos: t.Pos, Batch: b.event.ID, Patterns: b.settings.Patterns, MayBeNotified: f.handling && env.Source.Assumes()},
 	}
@@ -80,7 +85,7 @@ func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host)
 	}
 	step.Event = &event.Task{
 		ID: w.ids.next(), Play: b.event, Address: f.addresses.of(t), Name: t.Title(env.Title(eval, t.Name)),
-		Action: t.Action.S, Args: t.Args, Pos: t.Pos, Tags: tags, Handler: t.InHandlers, Resolved: t.Resolved.Name,
+		Action: t.Action.S, Args: t.Args, Pos: t.Pos, Tags: s.tags, Handler: t.InHandlers, Resolved: t.Resolved.Name,
 		// These two may need a loop's item, so an error is left to each execution, which renders them again.
 		Check: env.Keywords(eval, &t.Context).Flag(playbook.CheckMode, env.Check),
 		NoLog: env.Keywords(eval, &t.Context).Flag(playbook.NoLog, env.Config.NoLog),
@@ -100,7 +105,7 @@ func (w *walker) newRound(f frame, t *playbook.Task, tags []string, first *host)
 func (w *walker) run(r *round, hosts []*host) error {
 	executions, err := w.assign(r, hosts)
 	if refused, ok := errors.AsType[*runonce.RefusedError](err); ok {
-		w.committer.refuse(r, refused)
+		w.refuse(r, refused)
 		return nil
 	}
 	if err != nil || w.roster.fleet.stopped {
@@ -119,18 +124,12 @@ func (w *walker) run(r *round, hosts []*host) error {
 			return err
 		}
 	}
-	includes, err := w.loadIncludes(r, executions)
-	if err != nil {
-		return err
-	}
-	if !w.batch.independent {
-		w.committer.spreadFailure(r, executions, w.batch.settings.maxFailPercentage)
-	}
-	for _, inc := range includes {
-		if err := w.include(r, inc, len(executions) == 1 && executions[0].Once != nil); err != nil {
+	if r.step.Task.Kind != playbook.ActionTask {
+		if err := w.include(r, executions); err != nil {
 			return err
 		}
 	}
+	w.spreadFailure(r, executions)
 	return nil
 }
 
@@ -140,7 +139,7 @@ func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) 
 	if r.runOnce {
 		return w.once.Plan(templatefile.UnderNoLog(w.ctx, r.step.Task.UnderNoLog()), runonce.Request{
 			Step: r.step, Hosts: varsOf(hosts), Included: r.frame.included, Marks: r.frame.marks,
-			Reachable: varsOf(those(members, func(h *host) bool { return !h.fate.Unreachable() })), Active: varsOf(those(members, (*host).active)),
+			Reachable: varsOf(those(members, func(h *host) bool { return !h.unreachable })), Active: varsOf(those(members, (*host).active)),
 		})
 	}
 	if r.step.Action.Once {

@@ -2,16 +2,13 @@ package engine
 
 import (
 	"context"
-	"slices"
 
-	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 	"muster/internal/run/engine/executor"
-	"muster/internal/run/engine/fate"
 	"muster/internal/run/engine/keyword"
+	"muster/internal/run/engine/route"
 	"muster/internal/run/engine/runonce"
-	"muster/internal/run/engine/uncertain"
 	"muster/internal/run/event"
 )
 
@@ -30,42 +27,93 @@ type walker struct {
 	scheduler *scheduler
 	committer *committer
 
-	// skipUntil is the task that --start-at-task names, until it has been reached.
-	skipUntil *playbook.Task
+	// order and rounds choose among the tasks that the hosts are at.
+	order  route.Order[stop]
+	rounds int
+
 	// debugs and pinnedFork are set by the debug and host_pinned strategies.
 	debugs     bool
 	pinnedFork *pinnedFork
 }
 
-// frame is what the enclosing blocks and includes mean for a task.
-type frame struct {
-	addresses addresses
-	onFailure fate.Next
-	// section is the part of a block in which the task stands directly, if any.
-	section *[]playbook.Step
-	// handling says that handlers are running.
-	handling bool
-	// marks are those of the values that chose the includes which led here.
-	marks value.Marks
-	// included are the steps of the innermost include, and once says that a run_once include has led here.
-	included []playbook.Step
-	once     bool
-}
-
-func (w *walker) walk(play outline, hosts []*host) error {
+// walk runs task after task, each on the hosts whose next it is, until none has any left.
+func (w *walker) walk(hosts []*host) error {
 	w.scheduler.walking.Lock()
 	defer w.scheduler.walking.Unlock()
-	f := frame{addresses: play.addresses}
-	if err := w.task(f, w.batch.play.Gather, those(hosts, w.needsFacts)); err != nil {
-		return err
-	}
-	if validate := w.batch.play.Validate; validate != nil {
-		if err := w.task(f, validate, hosts); err != nil {
+	defer w.leaveBranches(hosts)
+	for !w.batch.abandoned && w.ctx.Err() == nil {
+		left := those(hosts, func(h *host) bool { return !h.unreachable })
+		s, present := w.nextRound(left)
+		if s == nil {
+			for _, h := range left {
+				h.moveOn()
+			}
+			break
+		}
+		if err := w.visit(s, present, left); err != nil && !w.tolerates(s.task, present, err) {
 			return err
 		}
+		if w.batch.overLimit && w.roster.countLost() >= len(left) {
+			w.batch.abandoned = true
+			w.env.Bus.Emit(event.NoHostsRemaining{})
+		}
 	}
-	w.skipUntil = play.first
-	return w.steps(f, play.steps, hosts)
+	return context.Cause(w.ctx)
+}
+
+// nextRound chooses a task, and moves the hosts that are to run it there.
+func (w *walker) nextRound(hosts []*host) (*stop, []*host) {
+	w.rounds++
+	var chosen *stop
+	flushAwaited := false
+	for _, h := range hosts {
+		s := w.next(h)
+		if w.env.Source.Assumes() {
+			w.followBranches(h, s)
+		}
+		if s != nil {
+			chosen, s.awaited, flushAwaited = s, w.rounds, flushAwaited || s.kind == sectionEnd
+		}
+	}
+	// The flushes that end the sections count as one task.
+	if chosen != nil && !w.batch.independent {
+		chosen = w.order.Next(func(s *stop) bool { return s.awaited == w.rounds || s.kind == sectionEnd && flushAwaited })
+	}
+	if chosen == nil {
+		return nil, nil
+	}
+	present := those(hosts, func(h *host) bool {
+		return h.at.next == chosen || h.at.next != nil && h.at.next.kind == sectionEnd && chosen.kind == sectionEnd
+	})
+	for _, h := range present {
+		h.moveOn()
+	}
+	return chosen, present
+}
+
+// next returns the task that a host would run next, if any, without moving it.
+func (w *walker) next(h *host) *stop {
+	at, anyDue := &h.at, w.handlers.anyDue()
+	if !at.lookedAhead || at.anyDue != anyDue {
+		at.ahead.CopyFrom(&at.cursor)
+		at.next = at.ahead.Advance(func(s *stop) bool { return w.stopsAt(h, s) }, w.env.Source.Assumes())
+		at.lookedAhead, at.anyDue = true, anyDue
+	}
+	return at.next
+}
+
+func (w *walker) stopsAt(h *host, s *stop) bool {
+	switch s.kind {
+	case beforeStart:
+		return false
+	case gathering:
+		return w.needsFacts(h)
+	case handler:
+		return w.handlers.isDue(h.vars, s.task)
+	case sectionEnd:
+		return w.handlers.anyDue() || len(w.handlers.saved[h.vars]) > 0
+	}
+	return w.env.Profile.StepsThroughRunRoles || !h.hasRun(s.task)
 }
 
 func (w *walker) needsFacts(h *host) bool {
@@ -74,57 +122,28 @@ func (w *walker) needsFacts(h *host) bool {
 	return wanted && (gathering != "smart" || !h.vars.Facts().Flag(vars.GatheredFact))
 }
 
-func (w *walker) steps(f frame, steps []playbook.Step, hosts []*host) error {
-	for _, step := range steps {
-		if hosts = those(hosts, func(h *host) bool { return !h.fate.Ended() }); w.ctx.Err() != nil {
-			return context.Cause(w.ctx)
-		}
-		switch step := step.(type) {
-		case *playbook.Task:
-			if err := w.task(f, step, hosts); err != nil && !w.tolerates(step, hosts, err) {
-				return err
-			}
-		case *playbook.Block:
-			if err := w.block(f, step, those(hosts, (*host).active)); err != nil {
-				return err
-			}
+// visit carries out a stop for the hosts that are there. The hosts left are those that could be reached before it.
+func (w *walker) visit(s *stop, hosts, left []*host) error {
+	if hosts = those(hosts, func(h *host) bool { return !h.hasRun(s.task) }); len(hosts) == 0 {
+		return nil
+	}
+	if (s.kind == sectionEnd || s.task.Meta() == "flush_handlers") && !w.batch.independent {
+		w.order.Add(w.handlerStops())
+	}
+	if !s.task.Implicit {
+		return w.task(s, hosts, left)
+	}
+	for _, h := range hosts {
+		if s.kind == sectionEnd {
+			w.flush(h, h.at.last)
+		} else if s.kind == roleEnd && h.at.roles[s.task.Role.ID] == roleBegun {
+			h.at.advanceRole(s.task.Role, roleCompleted)
 		}
 	}
+	w.limitFailures(left, nil)
 	return nil
 }
 
 func (w *walker) tolerates(t *playbook.Task, hosts []*host, err error) bool {
 	return tolerates(w.ctx, w.env, executor.Fault{What: "task", Name: writtenName(t), Pos: t.Pos, Hosts: varsOf(hosts), NoLog: t.UnderNoLog(), Err: err})
-}
-
-// branch is steps, for hosts of which some may never come here.
-func (w *walker) branch(f frame, steps []playbook.Step, hosts []*host, doubtful map[*host]uncertain.Branch) error {
-	for h, branch := range doubtful {
-		w.env.Uncertain.Of(h.vars).Enter(branch)
-	}
-	err := w.steps(f, steps, hosts)
-	for h := range doubtful {
-		// Outside a play there are no vars_files, and so no error.
-		scope, _ := w.env.Vars.Scope(w.ctx, nil, nil, h.vars)
-		w.env.Uncertain.Of(h.vars).Leave(scope)
-	}
-	return err
-}
-
-// flush runs the handlers that are due, in the order they were defined. The address is that of the task which asks for it.
-func (w *walker) flush(f frame, at *event.Address, hosts []*host) error {
-	if hosts = w.handlers.startFlush(hosts); len(hosts) == 0 {
-		return nil
-	}
-	all := w.handlers.all()
-	f.handling, f.addresses = true, newAddresses(at, slices.Values(all))
-	for _, handler := range all {
-		due := w.handlers.take(handler, hosts)
-		w.scheduler.work.setHandler(due, handler)
-		if err := w.steps(f, []playbook.Step{handler}, due); err != nil {
-			return err
-		}
-		w.scheduler.work.setHandler(due, nil)
-	}
-	return nil
 }

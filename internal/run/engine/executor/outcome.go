@@ -156,6 +156,9 @@ func summary(items []*Outcome) *Outcome {
 			all.python = item.python
 		}
 	}
+	if len(items) > 0 && !slices.ContainsFunc(items, func(o *Outcome) bool { return o.delegateName != items[0].delegateName }) {
+		all.delegateName, all.delegateVia = items[0].delegateName, items[0].delegateVia
+	}
 	some := func(status event.Status) bool {
 		return slices.ContainsFunc(items, func(o *Outcome) bool { return o.Status == status })
 	}
