@@ -7,6 +7,8 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always | sed -E 's/^[
 TEST_FLAGS ?=
 # Decides where `make test-faults` puts its faults.
 SEED ?= 1
+# How many playbooks `make test-generated` compares in each profile.
+SEEDS ?= 1000
 # What `make bench` times; see test/lab/bench.
 HOSTS ?= 10
 WORKLOAD ?= test/lab/workloads/converge/site.yml
@@ -23,7 +25,7 @@ BUILD = CGO_ENABLED=0 go build -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal examples test/lab -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: build build-race provider agents test test-integration test-app test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
+.PHONY: build build-race provider agents test test-integration test-app test-generated test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
 build: agents
 	$(BUILD) -tags agents -o bin/muster ./cmd/muster
@@ -57,6 +59,10 @@ test-integration:
 # Needs the same, with docker-registry and OpenTofu's tofu in PATH.
 test-app:
 	go test -tags integration -timeout 10m -parallel 8 $(TEST_FLAGS) ./test/app
+
+# Runs generated playbooks under muster and under the reference Ansibles.
+test-generated:
+	go test -count=1 -timeout 0 ./test/generated -run TestAgainstAnsible -seeds $(SEEDS)
 
 # Disturbs 200 runs with faults at random points.
 test-faults:
