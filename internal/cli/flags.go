@@ -67,11 +67,15 @@ func (f *sessionFlags) registerRunning(command *cobra.Command) {
 // registerPlaybooks adds to those the flags that choose which of a playbook's tasks run.
 func (f *sessionFlags) registerPlaybooks(command *cobra.Command) {
 	f.registerRunning(command)
-	f.set.StringArrayVarP(&f.Tags, "tags", "t", nil, "run only the tasks with these `tags`")
-	f.set.StringArrayVar(&f.SkipTags, "skip-tags", nil, "leave out the tasks with these `tags`")
+	f.registerTags()
 	f.set.StringVar(&f.StartAt, "start-at-task", "", "start at the first task whose `name` matches")
 	f.set.BoolVar(&f.Step, "step", false, "ask before each task")
 	f.set.BoolVar(&f.ForceHandlers, "force-handlers", false, "run notified handlers even on a host that has failed")
+}
+
+func (f *sessionFlags) registerTags() {
+	f.set.StringArrayVarP(&f.Tags, "tags", "t", nil, "run only the tasks with these `tags`")
+	f.set.StringArrayVar(&f.SkipTags, "skip-tags", nil, "leave out the tasks with these `tags`")
 }
 
 func registerOutput(command *cobra.Command, o *session.Output) {

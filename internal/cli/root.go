@@ -20,8 +20,10 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.playbookCommand(),
 		a.adhocCommand(),
+		a.pullCommand(),
 		a.inventoryCommand(),
 		a.vaultCommand(),
+		a.settingsCommand(),
 		a.doctorCommand(),
 		a.verifyCommand(),
 		a.explainCommand(),
@@ -42,7 +44,9 @@ func (a *app) linkedCommands() map[string]func() *cobra.Command {
 	return map[string]func() *cobra.Command{
 		"ansible":           a.adhocCommand,
 		"ansible-playbook":  a.playbookCommand,
+		"ansible-pull":      a.pullCommand,
 		"ansible-inventory": a.inventoryCommand,
+		"ansible-config":    a.settingsCommand,
 		"ansible-vault":     a.vaultCommand,
 	}
 }
@@ -72,16 +76,20 @@ func (a *app) run(ctx context.Context) int {
 
 // withSession calls use with the session that the flags describe.
 func (a *app) withSession(ctx context.Context, f *sessionFlags, use func(*session.Session) error) error {
-	options, err := f.options()
-	if err != nil {
-		return err
+	options, err := a.sessionOptions(f)
+	if err == nil {
+		_, err = session.With(ctx, options, use)
 	}
+	return err
+}
+
+func (a *app) sessionOptions(f *sessionFlags) (session.Options, error) {
+	options, err := f.options()
 	options.Console, options.Command, options.Impatient = a.Console, a.args, a.impatient
 	if a.linkedCommands()[a.program] != nil {
 		options.CalledAs = a.program
 	}
-	_, err = session.With(ctx, options, use)
-	return err
+	return options, err
 }
 
 // settings serves the commands that need no session.
@@ -99,7 +107,7 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "muster",
 		Short: "Run Ansible playbooks, unchanged and fast",
-		Long:  "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, ansible-playbook, ansible-inventory or ansible-vault, it acts as that command.",
+		Long:  "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, or ansible-playbook, -pull, -inventory, -vault or -config, it acts as that command.",
 	}
 	if linked := a.linkedCommands()[program]; linked != nil {
 		root = linked()
@@ -118,8 +126,11 @@ func (a *app) rootCommand(program string) *cobra.Command {
 
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := a.rootCommand(a.program)
+	if err := a.suggestPlaybook(root, args); err != nil {
+		return err
+	}
 	// The help command is not found here, since cobra adds it as it starts. A line that is being completed has unfinished flags.
-	if command, _, err := root.Find(args); err == nil && !isCompleting(args) {
+	if command, _, err := root.Find(args); err == nil && !isCompleting(args) && !command.DisableFlagParsing {
 		var named []string
 		if args, named, err = spellOutFlags(command, args); err != nil {
 			return usageError(command, err)

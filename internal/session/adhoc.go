@@ -20,6 +20,8 @@ type Module struct {
 	Pattern string
 	// Name and Args default to the settings. Args are key=value or JSON.
 	Name, Args string
+	// Options, if set, stand in for Args.
+	Options *value.Dict
 	// PlaybookDir stands in for a playbook's folder.
 	PlaybookDir string
 	// Timeout, Async and Poll are the task's keywords, in seconds.
@@ -96,7 +98,7 @@ func (m Module) play(c *config.Config) (*value.Dict, error) {
 	if fqcn.Short(name) == "import_playbook" {
 		return nil, BadOptions("'%s' is not a valid action for ad-hoc commands", name)
 	}
-	args, err := adhocArguments(name, text)
+	args, err := m.arguments(name, text)
 	if err != nil {
 		return nil, Unparsable(err)
 	}
@@ -114,7 +116,10 @@ func (m Module) play(c *config.Config) (*value.Dict, error) {
 		Set("gather_facts", value.Bool(false)).Set("tasks", value.NewList(task)), nil
 }
 
-func adhocArguments(module, text string) (value.Value, error) {
+func (m Module) arguments(module, text string) (value.Value, error) {
+	if m.Options != nil {
+		return m.Options, nil
+	}
 	// The text may hold a password, so it is never quoted or stored as a source.
 	written := value.Written(text, diag.Pos{})
 	if parsed, err := value.ParseJSON(text); err == nil && parsed.TypeName() == "dict" {

@@ -1,6 +1,9 @@
 package commands
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func tagged(t *testing.T) *project {
 	return newProject(t, map[string]string{"inventory": oneHost, "site.yml": `
@@ -76,4 +79,19 @@ func TestADelegateIsShownWithItsAddress(t *testing.T) {
 	// The labels are those of ansible-core 2.20 and 2.17.
 	p.play("--compat=current").exits(0).says("[solo -> far(127.0.0.2)]", "[solo -> near]")
 	p.play("--compat=classic").exits(0).says("[solo -> far(127.0.0.2)]", "[solo -> near(127.0.0.3)]")
+}
+
+func TestAPlaybookWithoutItsCommandGetsTheRightLine(t *testing.T) {
+	p := tagged(t)
+	for given, want := range map[string]string{
+		"site.yml":                         "site.yml",
+		"run site.yml --check":             "site.yml --check",
+		"-b -i inventory site.yml -t runs": "-b -i inventory site.yml -t runs",
+		"--check -t config run absent.yml": "--check -t config absent.yml",
+		"site.yml -e db_password=hunter2":  "site.yml -e 'db_password=********'",
+		"run":                              "PLAYBOOK",
+	} {
+		p.run(strings.Fields(given)...).exits(2).says("muster playbook " + want + "\n").omits("first")
+	}
+	p.run("playbok", "site.yml").exits(2).says("Did you mean", "playbook")
 }

@@ -56,6 +56,18 @@ func Muster(t testing.TB) string {
 	return binary
 }
 
+// Links returns a folder in which muster has each of Ansible's names.
+func Links(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name := range strings.FieldsSeq("ansible ansible-playbook ansible-pull ansible-inventory ansible-vault ansible-config") {
+		if err := os.Symlink(Muster(t), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
 // Ansible returns the bin folder of the reference for the current profile.
 func Ansible(t testing.TB) string {
 	t.Helper()

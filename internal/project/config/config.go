@@ -11,6 +11,8 @@ import "muster/internal/base/process"
 //	default  the value when nothing sets it; $HOME_DIR is the setting `home`
 //	oneof    the values allowed
 //	path     "one", or the separator of several; relative ones start at the file that names them
+//	plugin   the options of Ansible's plugins that it stands for, as type.plugin.option; with a name, it is a base setting too
+//	base     "text" if it is a path only for that plugin
 //
 // Where ini or env list several, the last that is set wins.
 type Config struct {
@@ -74,7 +76,7 @@ type Playbooks struct {
 	InvalidTaskAttributeFailed  bool     `ini:"invalid_task_attribute_failed" default:"true"`
 	EnableTaskDebugger          bool     `ini:"enable_task_debugger"`
 	TaskDebuggerIgnoreErrors    bool     `ini:"task_debugger_ignore_errors" default:"true"`
-	TaskTimeout                 int      `ini:"task_timeout"`
+	TaskTimeout                 int      `ini:"task_timeout" default:"0"`
 	PollInterval                int      `ini:"poll_interval" name:"DEFAULT_POLL_INTERVAL" default:"15"`
 	NoLog                       bool     `ini:"no_log" name:"DEFAULT_NO_LOG"`
 	RunTags                     []string `ini:"tags.run" env:"ANSIBLE_RUN_TAGS" name:"TAGS_RUN"`
@@ -99,45 +101,45 @@ type Playbooks struct {
 	FactsModules          []string `ini:"facts_modules" default:"smart"`
 	InjectFactsAsVars     bool     `ini:"inject_facts_as_vars" env:"ANSIBLE_INJECT_FACT_VARS" default:"true"`
 	FactCaching           string   `ini:"fact_caching" env:"ANSIBLE_CACHE_PLUGIN" name:"CACHE_PLUGIN" default:"memory"`
-	FactCachingConnection string   `ini:"fact_caching_connection" env:"ANSIBLE_CACHE_PLUGIN_CONNECTION" name:"CACHE_PLUGIN_CONNECTION" path:"one"`
-	FactCachingPrefix     string   `ini:"fact_caching_prefix" env:"ANSIBLE_CACHE_PLUGIN_PREFIX" name:"CACHE_PLUGIN_PREFIX"`
-	FactCachingTimeout    int      `ini:"fact_caching_timeout" env:"ANSIBLE_CACHE_PLUGIN_TIMEOUT" name:"CACHE_PLUGIN_TIMEOUT" default:"86400"`
+	FactCachingConnection string   `ini:"fact_caching_connection" env:"ANSIBLE_CACHE_PLUGIN_CONNECTION" name:"CACHE_PLUGIN_CONNECTION" path:"one" plugin:"cache.jsonfile._uri" base:"text"`
+	FactCachingPrefix     string   `ini:"fact_caching_prefix" env:"ANSIBLE_CACHE_PLUGIN_PREFIX" name:"CACHE_PLUGIN_PREFIX" plugin:"cache.jsonfile._prefix"`
+	FactCachingTimeout    int      `ini:"fact_caching_timeout" env:"ANSIBLE_CACHE_PLUGIN_TIMEOUT" name:"CACHE_PLUGIN_TIMEOUT" default:"86400" plugin:"cache.jsonfile._timeout"`
 }
 
 // Connections say how hosts are reached and how modules run there.
 type Connections struct {
 	Transport              string `ini:"transport" name:"DEFAULT_TRANSPORT" default:"ssh"`
-	RemoteUser             string `ini:"remote_user" name:"DEFAULT_REMOTE_USER"`
-	RemotePort             int    `ini:"remote_port" name:"DEFAULT_REMOTE_PORT"`
-	PrivateKeyFile         string `ini:"private_key_file" name:"DEFAULT_PRIVATE_KEY_FILE" path:"one"`
-	Timeout                int    `ini:"timeout,ssh_connection.timeout" env:"ANSIBLE_TIMEOUT,ANSIBLE_SSH_TIMEOUT" name:"DEFAULT_TIMEOUT" default:"10"`
-	HostKeyChecking        bool   `ini:"host_key_checking,ssh_connection.host_key_checking" env:"ANSIBLE_HOST_KEY_CHECKING,ANSIBLE_SSH_HOST_KEY_CHECKING" default:"true"`
+	RemoteUser             string `ini:"remote_user" name:"DEFAULT_REMOTE_USER" plugin:"connection.ssh.remote_user"`
+	RemotePort             int    `ini:"remote_port" name:"DEFAULT_REMOTE_PORT" plugin:"connection.ssh.port"`
+	PrivateKeyFile         string `ini:"private_key_file" name:"DEFAULT_PRIVATE_KEY_FILE" path:"one" plugin:"connection.ssh.private_key_file"`
+	Timeout                int    `ini:"timeout,ssh_connection.timeout" env:"ANSIBLE_TIMEOUT,ANSIBLE_SSH_TIMEOUT" name:"DEFAULT_TIMEOUT" default:"10" plugin:"connection.ssh.timeout"`
+	HostKeyChecking        bool   `ini:"host_key_checking,ssh_connection.host_key_checking" env:"ANSIBLE_HOST_KEY_CHECKING,ANSIBLE_SSH_HOST_KEY_CHECKING" default:"true" name:"HOST_KEY_CHECKING" plugin:"connection.ssh.host_key_checking"`
 	AskPass                bool   `ini:"ask_pass" name:"DEFAULT_ASK_PASS"`
 	ConnectionPasswordFile string `ini:"connection_password_file" path:"one"`
-	SSHArgs                string `ini:"ssh_connection.ssh_args"`
-	SSHCommonArgs          string `ini:"ssh_connection.ssh_common_args"`
-	SSHExtraArgs           string `ini:"ssh_connection.ssh_extra_args"`
-	SSHExecutable          string `ini:"ssh_connection.ssh_executable" default:"ssh"`
-	UseTTY                 bool   `ini:"ssh_connection.usetty" env:"ANSIBLE_SSH_USETTY" name:"-" default:"true"`
-	SSHRetries             int    `ini:"connection.retries,ssh_connection.retries" env:"ANSIBLE_SSH_RETRIES"`
+	SSHArgs                string `ini:"ssh_connection.ssh_args" plugin:"connection.ssh.ssh_args"`
+	SSHCommonArgs          string `ini:"ssh_connection.ssh_common_args" plugin:"connection.ssh.ssh_common_args"`
+	SSHExtraArgs           string `ini:"ssh_connection.ssh_extra_args" plugin:"connection.ssh.ssh_extra_args"`
+	SSHExecutable          string `ini:"ssh_connection.ssh_executable" default:"ssh" plugin:"connection.ssh.ssh_executable"`
+	UseTTY                 bool   `ini:"ssh_connection.usetty" env:"ANSIBLE_SSH_USETTY" name:"-" default:"true" plugin:"connection.ssh.use_tty"`
+	SSHRetries             int    `ini:"connection.retries,ssh_connection.retries" env:"ANSIBLE_SSH_RETRIES" default:"0" plugin:"connection.ssh.reconnection_retries"`
 
 	Become               bool   `ini:"privilege_escalation.become" name:"DEFAULT_BECOME"`
 	BecomeMethod         string `ini:"privilege_escalation.become_method" name:"DEFAULT_BECOME_METHOD" default:"sudo"`
-	BecomeUser           string `ini:"privilege_escalation.become_user" name:"DEFAULT_BECOME_USER" default:"root"`
-	BecomeExe            string `ini:"privilege_escalation.become_exe" name:"DEFAULT_BECOME_EXE"`
-	BecomeFlags          string `ini:"privilege_escalation.become_flags" name:"DEFAULT_BECOME_FLAGS"`
+	BecomeUser           string `ini:"privilege_escalation.become_user" name:"DEFAULT_BECOME_USER" default:"root" plugin:"become.sudo.become_user,become.su.become_user"`
+	BecomeExe            string `ini:"privilege_escalation.become_exe" name:"DEFAULT_BECOME_EXE" plugin:"become.sudo.become_exe,become.su.become_exe"`
+	BecomeFlags          string `ini:"privilege_escalation.become_flags" name:"DEFAULT_BECOME_FLAGS" plugin:"become.sudo.become_flags,become.su.become_flags"`
 	BecomeAskPass        bool   `ini:"privilege_escalation.become_ask_pass" name:"DEFAULT_BECOME_ASK_PASS"`
 	AgnosticBecomePrompt bool   `ini:"privilege_escalation.agnostic_become_prompt" default:"true"`
 	BecomeAllowSameUser  bool   `ini:"privilege_escalation.become_allow_same_user"`
 	BecomePasswordFile   string `ini:"become_password_file" path:"one"`
-	BecomePassword       string `ini:"sudo_become_plugin.password,su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS,ANSIBLE_SU_PASS" name:"-"`
+	BecomePassword       string `ini:"sudo_become_plugin.password,su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS,ANSIBLE_SU_PASS" name:"-" plugin:"become.sudo.become_pass,become.su.become_pass"`
 
 	Executable        string `ini:"executable" name:"DEFAULT_EXECUTABLE" default:"/bin/sh"`
-	RemoteTmp         string `ini:"remote_tmp" env:"ANSIBLE_REMOTE_TEMP,ANSIBLE_REMOTE_TMP" name:"-" default:"~/.ansible/tmp"`
-	AsyncDir          string `ini:"async_dir" name:"-" default:"~/.ansible_async"`
+	RemoteTmp         string `ini:"remote_tmp" env:"ANSIBLE_REMOTE_TEMP,ANSIBLE_REMOTE_TMP" name:"-" default:"~/.ansible/tmp" plugin:"shell.sh.remote_tmp"`
+	AsyncDir          string `ini:"async_dir" name:"-" default:"~/.ansible_async" plugin:"shell.sh.async_dir"`
 	InterpreterPython string `ini:"interpreter_python" env:"ANSIBLE_PYTHON_INTERPRETER" default:"auto"`
 
-	ModuleOpenFiles  int      `ini:"python_module_rlimit_nofile"`
+	ModuleOpenFiles  int      `ini:"python_module_rlimit_nofile" default:"0"`
 	TargetLogInfo    string   `ini:"target_log_info"`
 	SyslogFacility   string   `ini:"syslog_facility" name:"DEFAULT_SYSLOG_FACILITY" default:"LOG_USER"`
 	NoTargetSyslog   bool     `ini:"no_target_syslog" name:"DEFAULT_NO_TARGET_SYSLOG"`
@@ -151,8 +153,8 @@ type Inventories struct {
 	InventoryIgnoreExtensions []string `ini:"inventory_ignore_extensions,inventory.ignore_extensions" env:"ANSIBLE_INVENTORY_IGNORE" name:"INVENTORY_IGNORE_EXTS" default:".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.cfg,.retry"`
 	InventoryIgnorePatterns   []string `ini:"inventory_ignore_patterns,inventory.ignore_patterns" env:"ANSIBLE_INVENTORY_IGNORE_REGEX"`
 	InventoryExport           bool     `ini:"inventory.export" env:"ANSIBLE_INVENTORY_EXPORT" name:"INVENTORY_EXPORT"`
-	InventoryScriptStderr     bool     `ini:"inventory_plugin_script.always_show_stderr" env:"ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR" default:"true"`
-	InventoryUseExtraVars     bool     `ini:"inventory_plugins.use_extra_vars" env:"ANSIBLE_INVENTORY_USE_EXTRA_VARS"`
+	InventoryScriptStderr     bool     `ini:"inventory_plugin_script.always_show_stderr" env:"ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR" default:"true" plugin:"inventory.script.always_show_stderr"`
+	InventoryUseExtraVars     bool     `ini:"inventory_plugins.use_extra_vars" env:"ANSIBLE_INVENTORY_USE_EXTRA_VARS" plugin:"inventory.constructed.use_extra_vars"`
 	InventoryUnparsedWarning  bool     `ini:"inventory.inventory_unparsed_warning" default:"true"`
 	UnparsedIsFailed          bool     `ini:"inventory.unparsed_is_failed" env:"ANSIBLE_INVENTORY_UNPARSED_FAILED" name:"INVENTORY_UNPARSED_IS_FAILED"`
 	AnyUnparsedIsFailed       bool     `ini:"inventory.any_unparsed_is_failed" env:"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED" name:"INVENTORY_ANY_UNPARSED_IS_FAILED"`
@@ -160,7 +162,7 @@ type Inventories struct {
 	ForceValidGroupNames      string   `ini:"force_valid_group_names" env:"ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS" name:"TRANSFORM_INVALID_GROUP_CHARS" default:"never" oneof:"never,always,ignore,silently"`
 	LocalhostWarning          bool     `ini:"localhost_warning" default:"true"`
 	YAMLExtensions            []string `ini:"yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT" name:"YAML_FILENAME_EXTENSIONS" default:".yml,.yaml,.json"`
-	YAMLInventoryExtensions   []string `ini:"yaml_valid_extensions,inventory_plugin_yaml.yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT,ANSIBLE_INVENTORY_PLUGIN_EXTS" name:"-" default:".yml,.yaml,.json"`
+	YAMLInventoryExtensions   []string `ini:"yaml_valid_extensions,inventory_plugin_yaml.yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT,ANSIBLE_INVENTORY_PLUGIN_EXTS" name:"-" default:".yml,.yaml,.json" plugin:"inventory.yaml.yaml_extensions"`
 	VarsPluginsEnabled        []string `ini:"vars_plugins_enabled" env:"ANSIBLE_VARS_ENABLED" name:"VARIABLE_PLUGINS_ENABLED" default:"host_group_vars"`
 	Precedence                []string `ini:"precedence" name:"VARIABLE_PRECEDENCE" default:"all_inventory,groups_inventory,all_plugins_inventory,all_plugins_play,groups_plugins_inventory,groups_plugins_play"`
 }
@@ -180,23 +182,23 @@ type Vaults struct {
 
 // Display says what a run prints.
 type Display struct {
-	Verbosity           int      `ini:"verbosity" name:"DEFAULT_VERBOSITY"`
+	Verbosity           int      `ini:"verbosity" name:"DEFAULT_VERBOSITY" default:"0"`
 	VerboseToStderr     bool     `ini:"verbose_to_stderr"`
 	StdoutCallback      string   `ini:"stdout_callback" name:"DEFAULT_STDOUT_CALLBACK" default:"default"`
 	CallbacksEnabled    []string `ini:"callbacks_enabled"`
 	LoadCallbackPlugins bool     `ini:"bin_ansible_callbacks" env:"ANSIBLE_LOAD_CALLBACK_PLUGINS" name:"DEFAULT_LOAD_CALLBACK_PLUGINS"`
-	ResultFormat        string   `ini:"callback_result_format" default:"json" oneof:"json,yaml"`
-	ResultIndentation   int      `ini:"callback_result_indentation" default:"4"`
+	ResultFormat        string   `ini:"callback_result_format" default:"json" oneof:"json,yaml" plugin:"callback.default.result_format"`
+	ResultIndentation   int      `ini:"callback_result_indentation" default:"4" plugin:"callback.default.result_indentation"`
 	// FormatPretty is a boolean, or "" to leave it to the format and the verbosity.
-	FormatPretty          string `ini:"callback_format_pretty"`
-	DisplaySkippedHosts   bool   `ini:"display_skipped_hosts" default:"true"`
-	DisplayOKHosts        bool   `ini:"display_ok_hosts" default:"true"`
-	DisplayFailedStderr   bool   `ini:"display_failed_stderr"`
+	FormatPretty          string `ini:"callback_format_pretty" plugin:"callback.default.pretty_results"`
+	DisplaySkippedHosts   bool   `ini:"display_skipped_hosts" default:"true" name:"DISPLAY_SKIPPED_HOSTS" plugin:"callback.default.display_skipped_hosts"`
+	DisplayOKHosts        bool   `ini:"display_ok_hosts" default:"true" plugin:"callback.default.display_ok_hosts"`
+	DisplayFailedStderr   bool   `ini:"display_failed_stderr" plugin:"callback.default.display_failed_stderr"`
 	DisplayArgsToStdout   bool   `ini:"display_args_to_stdout"`
-	ShowCustomStats       bool   `ini:"show_custom_stats"`
-	ShowPerHostStart      bool   `ini:"show_per_host_start"`
-	ShowTaskPathOnFailure bool   `ini:"show_task_path_on_failure"`
-	CheckModeMarkers      bool   `ini:"check_mode_markers"`
+	ShowCustomStats       bool   `ini:"show_custom_stats" name:"SHOW_CUSTOM_STATS" plugin:"callback.default.show_custom_stats"`
+	ShowPerHostStart      bool   `ini:"show_per_host_start" plugin:"callback.default.show_per_host_start"`
+	ShowTaskPathOnFailure bool   `ini:"show_task_path_on_failure" plugin:"callback.default.show_task_path_on_failure"`
+	CheckModeMarkers      bool   `ini:"check_mode_markers" plugin:"callback.default.check_mode_markers"`
 	DeprecationWarnings   bool   `ini:"deprecation_warnings" default:"true"`
 	ActionWarnings        bool   `ini:"action_warnings" default:"true"`
 	DiffAlways            bool   `ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" name:"DIFF_ALWAYS"`

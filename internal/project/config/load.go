@@ -153,6 +153,11 @@ func (l loader) store(s setting, given choice) error {
 		if *variable = int(number); err != nil || float64(*variable) != number {
 			return given.invalid(s, "a whole number")
 		}
+	case *float64:
+		var err error
+		if *variable, err = strconv.ParseFloat(strings.TrimSpace(given.text), 64); err != nil {
+			return given.invalid(s, "a number")
+		}
 	case *string:
 		if *variable = given.text; pathKind != "" && given.text != "" {
 			*variable = l.resolvePath(given.text, dir)

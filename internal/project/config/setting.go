@@ -64,7 +64,7 @@ func (s setting) mayBeEmpty() bool {
 // "default", the path of the file, or "env: " and the variable.
 func (c *Config) Setting(name string) (v value.Value, origin string, ok bool) {
 	if name == "CONFIG_FILE" {
-		return noneIfEmpty(c.File), "default", true
+		return noneIfEmpty(c.File), DefaultOrigin, true
 	}
 	for s := range c.settings() {
 		if s.name != name || name == "-" {
@@ -73,12 +73,17 @@ func (c *Config) Setting(name string) (v value.Value, origin string, ok bool) {
 		if origin, set := c.origins[name]; set {
 			return value.From(s.variable.Interface()), origin, true
 		}
-		if s.variable.Kind() == reflect.String {
-			return noneIfEmpty(s.variable.String()), "default", true
-		}
-		return value.From(s.variable.Interface()), "default", true
+		return s.unsetValue(), DefaultOrigin, true
 	}
 	return nil, "", false
+}
+
+// unsetValue is the value of a setting that the user has left alone. A text or a number with no default is None.
+func (s setting) unsetValue() value.Value {
+	if kind := s.variable.Kind(); s.variable.IsZero() && s.tag.Get("default") == "" && (kind == reflect.String || kind == reflect.Int) {
+		return value.None
+	}
+	return value.From(s.variable.Interface())
 }
 
 func noneIfEmpty(s string) value.Value {

@@ -2,8 +2,10 @@ package content
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +18,11 @@ const PythonVariable = "MUSTER_ANSIBLE_PYTHON"
 const InstallHelp = "Muster works with ansible-core 2.14 to 2.22. Install one with `pipx install 'ansible-core<2.21'`, " +
 	"or set " + PythonVariable + " to a Python that has one."
 
-// landmark is the command that gives an installation away. Unlike ansible-playbook, it is never a link to muster.
+// landmark is the command that gives an installation away. Links to muster have this name too.
 const landmark = "ansible-config"
+
+// askingVariable is set for a program that is asked about ansible-core. Should that be muster in a wrapper, it asks no further.
+const askingVariable = "MUSTER_LOOKING_FOR_ANSIBLE"
 
 // Core is an installed ansible-core.
 type Core struct {
@@ -48,18 +53,33 @@ func DetectCore(getenv func(string) string, cacheDir string) (*Core, error) {
 		}
 		return core, nil
 	}
-	command := lookPath(landmark, getenv)
-	if command == "" {
+	if getenv(askingVariable) != "" {
 		return nil, nil
 	}
-	if python := interpreterOf(command, getenv); python != "" {
-		if core := coreIn(python, sitePath(python, getenv)); core != nil {
+	for command := range programs(landmark, getenv) {
+		if isMuster(command) {
+			continue
+		}
+		if python := interpreterOf(command, getenv); python != "" {
+			if core := coreIn(python, sitePath(python, getenv)); core != nil {
+				return core, nil
+			}
+		}
+		// A broken installation must not stop a run that does not need it.
+		if core, err := askOnce(command, cacheDir, askCommand); !errors.Is(err, errIsMuster) {
 			return core, nil
 		}
 	}
-	// A broken installation must not stop a run that does not need it.
-	core, _ := askOnce(command, cacheDir, askCommand)
-	return core, nil
+	return nil, nil
+}
+
+// isMuster reports whether a program is this one, or a link to a muster.
+func isMuster(program string) bool {
+	target, _ := filepath.EvalSymlinks(program)
+	self, _ := os.Executable()
+	own, ownErr := os.Stat(self)
+	info, err := os.Stat(program)
+	return filepath.Base(target) == "muster" || ownErr == nil && err == nil && os.SameFile(own, info)
 }
 
 // coreIn returns the first ansible-core in the given import folders.
@@ -127,15 +147,24 @@ func interpreterOf(script string, getenv func(string) string) string {
 }
 
 func lookPath(name string, getenv func(string) string) string {
+	for path := range programs(name, getenv) {
+		return path
+	}
+	return ""
+}
+
+// programs yields each program of a name on PATH.
+func programs(name string, getenv func(string) string) iter.Seq[string] {
 	dirs := filepath.SplitList(getenv("PATH"))
 	if strings.Contains(name, "/") {
 		dirs = []string{""}
 	}
-	for _, dir := range dirs {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return absolute(path)
+	return func(yield func(string) bool) {
+		for _, dir := range dirs {
+			path := filepath.Join(dir, name)
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 && !yield(absolute(path)) {
+				return
+			}
 		}
 	}
-	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -52,9 +53,14 @@ print(json.dumps({"Python": sys.executable, "SitePath": [os.path.dirname(ansible
 	return found, json.Unmarshal([]byte(lastLine(answer)), &found)
 }
 
+var errIsMuster = errors.New("the command is muster")
+
 // askCommand reads `ansible-config --version`, which sees through shims and wrappers.
 func askCommand(command string) (found installation, err error) {
 	answer, err := output(command, "--version")
+	if strings.Contains(answer, "\n  behaviour profile = ") {
+		return found, errIsMuster
+	}
 	for line := range strings.Lines(answer) {
 		switch key, text, _ := strings.Cut(strings.TrimSpace(line), " = "); key {
 		case "ansible python module location":
@@ -69,7 +75,9 @@ func askCommand(command string) (found installation, err error) {
 func output(program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, program, args...).Output()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(os.Environ(), askingVariable+"=1")
+	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%s (%w)", lastLine(string(exit.Stderr)), err)
 	}

@@ -226,8 +226,16 @@ func TestDetectCore(t *testing.T) {
 		"script/ansible-config": "#!" + root + "env/bin/python3.12 -sP\n",
 		"shim/ansible-config": "#!/bin/sh\necho asked >>\"$0.log\"\necho '  ansible python module location = " + root + site + "ansible'\n" +
 			"echo '  python version = 3.12.1 (main) [GCC] (" + root + "env/bin/python3.12)'\n",
-		"broken/ansible-config": "#!/bin/sh\nexit 1\n",
+		"broken/ansible-config":  "#!/bin/sh\nexit 1\n",
+		"wrapper/ansible-config": "#!/bin/sh\n[ -n \"$" + askingVariable + "\" ] && printf 'muster 1\\n  behaviour profile = current\\n'\n",
+		"links/muster":           "#!/bin/sh\nexit 1\n",
 	})
+	if err := os.Symlink("muster", bin+"/links/ansible-config"); err != nil {
+		t.Fatal(err)
+	}
+	if core, err := DetectCore(environment("PATH", bin+"/links:"+bin+"/wrapper:"+bin+"/script"), ""); core == nil || err != nil {
+		t.Errorf("behind muster's own names it found %+v, %v", core, err)
+	}
 	for _, dir := range []string{"script", "shim", "shim"} {
 		core, err := DetectCore(environment("PATH", bin+"/"+dir), root+"cache")
 		if err != nil || core == nil || core.Version != "2.17.6" || core.Minor != 17 || core.Python != root+"env/bin/python3.12" {

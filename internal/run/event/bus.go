@@ -70,6 +70,13 @@ func (b *Bus) Mask(text string) string {
 	return redactor{knowledge: b.known}.text(text)
 }
 
+// MaskCommand returns a command line as the history keeps it.
+func (b *Bus) MaskCommand(args []string) []string {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return redactor{knowledge: b.known}.command(args)
+}
+
 // MaskWritten is Mask for a file that the user wrote, whose plain words stay even if one of them is also a password.
 func (b *Bus) MaskWritten(text string) string {
 	b.known.mu.Lock()
