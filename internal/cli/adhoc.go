@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/inspect/complete"
 	"muster/internal/record/report"
 	"muster/internal/session"
 )
@@ -26,6 +27,7 @@ func (a *app) adhocCommand() *cobra.Command {
 		Args:    needs("PATTERN", cobra.ExactArgs(1)),
 		RunE:    func(command *cobra.Command, args []string) error { return a.runAdhoc(command.Context(), &f, args[0]) },
 	}
+	command.ValidArgsFunction = offerFirst(1, complete.Patterns)
 	f.registerRunning(command)
 	f.set.StringVarP(&f.module.Name, "module-name", "m", "", "the `module` to run (default: command)")
 	f.set.StringVarP(&f.module.Args, "args", "a", "", "its `arguments`, as key=value or JSON")

@@ -16,7 +16,7 @@ func (a *app) completionCommand() *cobra.Command {
 	links := slices.Sorted(maps.Keys(a.linkedCommands()))
 	command := &cobra.Command{
 		Use:       "completion {bash | zsh | fish}",
-		Short:     "Print a script with which a shell completes commands and flags",
+		Short:     "Print a script with which a shell completes commands, flags, hosts, tags, tasks and runs",
 		Example:   "  source <(muster completion bash)\n  source <(muster completion bash --link ansible-playbook)",
 		ValidArgs: []string{"bash", "zsh", "fish"},
 		Args:      needs("SHELL", cobra.ExactArgs(1)),
@@ -49,4 +49,13 @@ func completeWith(command *cobra.Command, flag string, choices ...string) {
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// checkChoice accepts an empty value too.
+// spellOutFinished is spellOutFlags for the words of a completion request that come before the unfinished one.
+func spellOutFinished(root *cobra.Command, args []string) []string {
+	finished := args[1:max(1, len(args)-1)]
+	if command, _, err := root.Find(finished); err == nil {
+		if spelled, _, err := spellOutFlags(command, finished); err == nil {
+			return slices.Concat(args[:1], spelled, args[1+len(finished):])
+		}
+	}
+	return args
+}

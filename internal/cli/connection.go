@@ -16,8 +16,7 @@ func registerConnection(command *cobra.Command, c *session.Connection) {
 	flags.StringVar(&c.SSHCommonArgs, "ssh-common-args", "", "more `arguments` for ssh, such as a ProxyJump")
 	flags.StringVar(&c.SSHExtraArgs, "ssh-extra-args", "", "yet more `arguments` for ssh")
 	for _, program := range []string{"scp", "sftp"} {
-		flags.String(program+"-extra-args", "", "")
-		cobra.CheckErr(flags.MarkDeprecated(program+"-extra-args", "it has no effect, since files travel over the ssh connection itself"))
+		registerPointless(flags, program+"-extra-args", "", "files travel over the ssh connection itself")
 	}
 	flags.BoolVarP(&c.Become, "become", "b", false, "run tasks as another user, by default root")
 	flags.StringVar(&c.BecomeMethod, "become-method", "", "`method` of becoming that user: sudo, su or doas")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -11,32 +12,50 @@ import (
 	"muster/internal/session"
 )
 
+type doctorFlags struct {
+	playbookFlags
+	format string
+	all    bool
+}
+
 func (a *app) doctorCommand() *cobra.Command {
-	var f sessionFlags
-	var format string
+	var f doctorFlags
 	command := &cobra.Command{
-		Use:     "doctor PLAYBOOK...",
-		Short:   "Say what in a playbook is native, bridged, removed from Ansible or unable to run",
-		Example: "  muster doctor -i inventory site.yml\n  muster doctor site.yml --format json",
+		Use:   "doctor PLAYBOOK...",
+		Short: "Say what in a playbook is native, bridged, removed from Ansible or unable to run",
+		Long: "Says what would keep `muster playbook` from running with the same flags, and counts the rest. It connects to no host.\n\n" +
+			"The exit code is 1 when something cannot run.",
+		Example: "  muster doctor -i inventory site.yml\n  muster doctor -i inventory site.yml -b --tags web --all\n  muster doctor site.yml --format json",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, names []string) error {
-			return a.runDoctor(command.Context(), &f, format, names)
-		},
+		RunE:    func(command *cobra.Command, names []string) error { return a.runDoctor(command.Context(), &f, names) },
 	}
-	f.registerReading(command)
-	f.set.StringVar(&format, "format", "text", "`format` of the output: text or json")
+	f.register(command)
+	f.set.StringVar(&f.format, "format", "text", "`format` of the report: text or json")
 	completeWith(command, "format", "text", "json")
+	f.set.BoolVar(&f.all, "all", false, "list everything that the playbooks use, as -v does, and not only the problems")
 	return command
 }
 
-func (a *app) runDoctor(ctx context.Context, f *sessionFlags, format string, names []string) error {
-	if err := session.CheckChoice("format", format, "text", "json"); err != nil {
+func (a *app) runDoctor(ctx context.Context, f *doctorFlags, names []string) error {
+	if err := cmp.Or(session.CheckChoice("format", f.format, "text", "json"), session.CheckChoice("output", f.Output.Format, session.OutputFormats()...)); err != nil {
 		return err
 	}
-	return a.withSession(ctx, f, func(s *session.Session) error {
+	if f.Output.Format == "json" && !f.set.Changed("format") {
+		f.format = "json"
+	}
+	return a.withSession(ctx, &f.sessionFlags, func(s *session.Session) error {
+		pins, err := s.OpenPins(f.pinning)
+		if err != nil {
+			return err
+		}
+		pins.Close()
 		return s.Inspect(ctx, names, func(run *session.Run) error {
-			found := doctor.Examine(ctx, run, names)
-			if err := a.printAnswer(found, format); err != nil || found.CanRun {
+			found := doctor.Examine(ctx, run, doctor.Request{Playbooks: names, LoadOnly: f.onlyLists(), StartAt: f.StartAt, Output: f.Output.Format})
+			found.ShowAll = f.all || f.Verbosity > 0
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := a.printAnswer(found, f.format); err != nil || found.CanRun {
 				return err
 			}
 			return failedAsShown("the playbooks cannot run")

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/artifact/lockfile"
 	"muster/internal/base/compat"
+	"muster/internal/base/diag"
 	"muster/internal/run/engine/executor"
 	"muster/internal/session"
 )
@@ -102,6 +103,26 @@ func registerPinning(command *cobra.Command, p *session.Pinning) {
 
 func registerLockFile(command *cobra.Command, path *string) {
 	command.Flags().StringVar(path, "lock-file", lockfile.DefaultName, "`path` of the lock file")
+}
+
+const pointlessKey = "pointless"
+
+// registerPointless adds a flag of Ansible's that cannot have an effect here, for the reason given.
+func registerPointless(flags *pflag.FlagSet, name, shorthand, reason string) {
+	flags.StringP(name, shorthand, "", "")
+	flag := flags.Lookup(name)
+	flag.Hidden, flag.Annotations = true, map[string][]string{pointlessKey: {reason}}
+}
+
+func (f *sessionFlags) warnOfPointless(warn diag.Warner) {
+	if f.set == nil {
+		return
+	}
+	f.set.Visit(func(flag *pflag.Flag) {
+		if reason := flag.Annotations[pointlessKey]; reason != nil {
+			warn.Warnf(diag.Pos{}, "--%s has no effect, since %s.", flag.Name, reason[0])
+		}
+	})
 }
 
 // options checks the flags.

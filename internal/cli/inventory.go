@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/inspect/complete"
 	"muster/internal/project/inventory"
 	"muster/internal/project/inventory/listing"
 	"muster/internal/record/report"
@@ -34,6 +35,7 @@ func (a *app) inventoryCommand() *cobra.Command {
 			})
 		},
 	}
+	command.ValidArgsFunction = offerFirst(1, complete.Groups)
 	f.registerInventory(command)
 	flags := command.Flags()
 	flags.BoolVar(&f.list, "list", false, "show everything, as an inventory script would")

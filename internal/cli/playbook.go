@@ -18,11 +18,10 @@ type playbookFlags struct {
 func (a *app) playbookCommand() *cobra.Command {
 	var f playbookFlags
 	command := &cobra.Command{
-		Use:               "playbook PLAYBOOK...",
-		Short:             "Run playbooks",
-		Example:           "  muster playbook -i inventory site.yml\n  muster playbook -i inventory site.yml --check --diff --limit web",
-		Args:              needs("PLAYBOOK", cobra.MinimumNArgs(1)),
-		ValidArgsFunction: cobra.FixedCompletions([]string{"yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt),
+		Use:     "playbook PLAYBOOK...",
+		Short:   "Run playbooks",
+		Example: "  muster playbook -i inventory site.yml\n  muster playbook -i inventory site.yml --check --diff --limit web",
+		Args:    needs("PLAYBOOK", cobra.MinimumNArgs(1)),
 		RunE: func(command *cobra.Command, names []string) error {
 			return a.runPlaybooks(command.Context(), &f, names)
 		},

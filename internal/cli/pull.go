@@ -41,8 +41,7 @@ func (a *app) pullCommand() *cobra.Command {
 	for _, flag := range [][2]string{
 		{"connection", "c"}, {"user", "u"}, {"timeout", "T"}, {"ssh-common-args"}, {"ssh-extra-args"}, {"scp-extra-args"}, {"sftp-extra-args"},
 	} {
-		f.set.StringP(flag[0], flag[1], "", "")
-		cobra.CheckErr(f.set.MarkDeprecated(flag[0], "it has no effect, since a pull works on this machine"))
+		registerPointless(f.set, flag[0], flag[1], "a pull works on this machine")
 	}
 	return command
 }
@@ -72,7 +71,8 @@ func (a *app) runPull(ctx context.Context, f *pullFlags) error {
 	}
 	defer outlastReader()()
 	return pull.Run(ctx, options, f.job, func(options session.Options, names []string) error {
-		f.Options = options
+		// The flags have been checked and warned of.
+		f.Options, f.set = options, nil
 		return a.runPlaybooks(ctx, &f.playbookFlags, names)
 	})
 }

@@ -84,6 +84,7 @@ func (a *app) withSession(ctx context.Context, f *sessionFlags, use func(*sessio
 }
 
 func (a *app) sessionOptions(f *sessionFlags) (session.Options, error) {
+	f.warnOfPointless(a.Bus.Warn)
 	options, err := f.options()
 	options.Console, options.Command, options.Impatient = a.Console, a.args, a.impatient
 	if a.linkedCommands()[a.program] != nil {
@@ -116,6 +117,7 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	} else {
 		root.AddCommand(a.commands()...)
 	}
+	completeNames(root)
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().Bool("version", false, "show the version and where settings come from")
 	root.SetIn(a.Stdin)
@@ -138,6 +140,9 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		if slices.Contains(named, "version") && command.Flag("version") == root.Flag("version") {
 			return a.printVersion(ctx)
 		}
+	}
+	if isCompleting(args) {
+		args = spellOutFinished(root, args)
 	}
 	// Whatever fails before a command starts is a mistake in the command line.
 	started := false

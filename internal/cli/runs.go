@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/inspect/complete"
 	"muster/internal/project/config"
 	"muster/internal/record/history"
 	"muster/internal/record/report"
@@ -92,6 +93,7 @@ func (a *app) runsListCommand() *cobra.Command {
 func (a *app) runsShowCommand() *cobra.Command {
 	var filter history.ResultFilter
 	command := &cobra.Command{Use: "show [RUN]", Short: "Show a run's tasks and their outcomes", Args: cobra.MaximumNArgs(1)}
+	command.ValidArgsFunction = offerFirst(1, complete.Runs)
 	flags := command.Flags()
 	flags.StringVar(&filter.Host, "host", "", "list the results on this `host`")
 	flags.IntVar(&filter.Task, "task", 0, "list the results of the task with this `number`")
@@ -122,6 +124,7 @@ func (a *app) runsDiffCommand() *cobra.Command {
 		Short: "Show which tasks, hosts, sources and artifacts differ between two runs (default: last~1 and last)",
 		Args:  cobra.MaximumNArgs(2),
 	}
+	command.ValidArgsFunction = offerFirst(2, complete.Runs)
 	return a.asksHistory(command, func(store *history.Store, args []string) (answer, error) {
 		names := []string{"last~1", "last"}
 		copy(names, args)
@@ -137,6 +140,7 @@ func (a *app) runsExportCommand() *cobra.Command {
 		Example: "  muster runs export last -o run.html\n  muster runs export last --format junit > junit.xml",
 		Args:    cobra.MaximumNArgs(1),
 	}
+	command.ValidArgsFunction = offerFirst(1, complete.Runs)
 	command.Flags().StringVar(&format, "format", "", "`format`: html or junit (default: junit for a .xml file, else html)")
 	completeWith(command, "format", "html", "junit")
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`, with mode 0600, instead of standard output")
@@ -194,6 +198,7 @@ func (a *app) runsPruneCommand() *cobra.Command {
 		Use:   "prune [RUN...]",
 		Short: "Delete the named runs, or those beyond a limit (default: the configured limits), and free their space",
 	}
+	command.ValidArgsFunction = offer(complete.Runs)
 	flags := command.Flags()
 	flags.IntVar(&f.keep, "keep", 0, "delete all but this `number` of the newest runs")
 	flags.Var(&f.olderThan, "older-than", "delete the runs older than this, such as 12h or 30d")

@@ -90,8 +90,9 @@ func pullSteps(t *testing.T, p pulling) {
 		{
 			"cd origin; sed s/other/named/ other.yml >" + name + ".yml; mkdir group_vars; mv vault.yml group_vars/all.yml; " +
 				"git add .; git commit -qm four",
-			"--full --vault-password-file ../pass", "0 named 3 vaulted False commits=4",
+			"--full --vault-password-file pass", "0 named 3 vaulted False commits=4",
 		},
+		{"echo 'word: file' >extra.yml", "--full --vault-id ../pass -e @extra.yml", "0 named 3 file False commits=4"},
 	} {
 		p.sh(step.before)
 		if got := p.pull(step.flags); got != step.want {

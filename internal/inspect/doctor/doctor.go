@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
-	"muster/internal/host/module"
 	"muster/internal/project/content"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
@@ -24,21 +24,44 @@ import (
 // examination is one look at some playbooks.
 type examination struct {
 	*session.Run
-	ctx    context.Context
-	report *Report
+	ctx     context.Context
+	request Request
+	report  *Report
 	// seen holds the includes, variables and files that have been looked at.
 	seen map[any]bool
+	// current is the play in hand.
+	current *vars.Play
+	// started is set once a play has been met that is not wholly before --start-at-task.
+	started bool
+	// dormant is set within a task that is tagged never, when no tags are asked for.
+	dormant bool
+
+	definitions    []*value.Dict
+	unknownOptions []unknownOption
+	// pythonFault is why ansible-core does not start, and loaded has the outcome of each import.
+	pythonFault error
+	loaded      map[pluginName]error
+}
+
+// Request is what is to be examined, with those flags of the run that its Run does not tell.
+type Request struct {
+	Playbooks []string
+	// LoadOnly stands for the flags with which no task runs, such as --syntax-check.
+	LoadOnly bool
+	StartAt  string
+	// Output is the format that the run would be shown in.
+	Output string
 }
 
 // Examine loads the playbooks, and all that they could include.
-func Examine(ctx context.Context, run *session.Run, names []string) *Report {
+func Examine(ctx context.Context, run *session.Run, request Request) *Report {
 	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, byKey: map[key]*Finding{}}
-	x := &examination{Run: run, ctx: ctx, report: report, seen: map[any]bool{}}
+	x := &examination{Run: run, ctx: ctx, request: request, report: report, seen: map[any]bool{}, loaded: map[pluginName]error{}}
 	run.Loader.OnProblem = x.problem
 	run.Loader.OnRemoved = func(pos diag.Pos, removed *playbook.RemovedError) {
 		report.add(Removed, "syntax", removed.Syntax, "Use "+removed.Instead+" instead.", pos)
 	}
-	for _, name := range names {
+	for _, name := range request.Playbooks {
 		book, err := run.Loader.Load(name)
 		if err != nil {
 			x.problem(err)
@@ -47,8 +70,35 @@ func Examine(ctx context.Context, run *session.Run, names []string) *Report {
 			x.play(play)
 		}
 	}
+	x.judgeOptions()
+	x.settings()
 	report.sort()
 	return report
+}
+
+// settings looks at what the flags and the configuration add to every play.
+func (x *examination) settings() {
+	c := x.Services.Config
+	if x.request.StartAt != "" && !x.started {
+		x.add(Ignored, "flag", "--start-at-task "+x.request.StartAt, "No task has this name, so none would run.", diag.Pos{})
+	}
+	if c.Transport != "ssh" && !x.request.LoadOnly {
+		x.namedTransport("connection", c.Transport, c.PosOf("DEFAULT_TRANSPORT"))
+	}
+	ownOutput := cmp.Or(x.request.Output, c.Output) != "default"
+	for _, f := range x.Followers() {
+		if f.Kind == content.Vars || !x.request.LoadOnly && (!f.ShowsRun || !ownOutput) {
+			x.follower(f)
+		}
+	}
+}
+
+// add records a finding.
+func (x *examination) add(status Status, kind, name, note string, pos diag.Pos) {
+	if x.dormant && status == Unsupported {
+		status, note = Unchecked, strings.TrimSpace(note+"\nIt cannot run, but its task is tagged never.")
+	}
+	x.report.add(status, kind, name, note, pos)
 }
 
 func (x *examination) once(what any) bool {
@@ -68,16 +118,23 @@ func (x *examination) problem(err error) {
 	} else if _, absent := errors.AsType[playbook.NotFoundError](err); absent {
 		kind = "file"
 	}
-	x.report.add(Unsupported, kind, err.Error(), diag.HelpOf(err), diag.PosOf(err))
+	x.add(Unsupported, kind, err.Error(), diag.HelpOf(err), diag.PosOf(err))
 }
 
 func (x *examination) play(play *playbook.Play) {
 	x.Vars.SetPlaybookDir(play.Dir)
 	if name, pos := literal(play.Strategy); name != "" && engine.CheckStrategy(x.Services.Content, name) != nil {
-		x.report.add(Unsupported, "strategy", name, "Use linear, free or host_pinned.", pos)
+		x.add(Unsupported, "strategy", name, "Use linear, free or host_pinned.", pos)
 	}
-	x.hosts(vars.NewPlay(play))
-	x.steps(play, play.Steps())
+	x.current = vars.NewPlay(play)
+	tasks := x.reached(x.current)
+	if len(tasks) == 0 && len(play.Steps()) > 0 {
+		return
+	}
+	x.hosts(x.current)
+	for _, t := range tasks {
+		x.task(play, t)
+	}
 	// Includes may have brought more handlers, and handlers may include.
 	for i := 0; i < len(play.Roles().Handlers); i++ {
 		for _, handler := range play.Roles().Handlers[i] {
@@ -114,6 +171,7 @@ func (x *examination) variables(layers []playbook.Layer) {
 		if !x.once(layer.Vars) {
 			continue
 		}
+		x.definitions = append(x.definitions, layer.Vars)
 		x.templates(layer.Vars, Unchecked)
 		connection, _ := layer.Vars.Get("ansible_connection")
 		method, _ := layer.Vars.Get("ansible_become_method")
@@ -131,22 +189,25 @@ func literal(v value.Value) (string, diag.Pos) {
 }
 
 func (x *examination) transport(kind string, v value.Value) {
-	name, pos := literal(v)
-	if name == "" {
-		return
+	if name, pos := literal(v); name != "" {
+		x.namedTransport(kind, name, pos)
 	}
+}
+
+func (x *examination) namedTransport(kind, name string, pos diag.Pos) {
 	_, err := x.Connections.Native(kind, name)
 	if _, foreign := errors.AsType[*remote.PluginError](err); foreign {
-		if _, found, _ := x.Services.Content.ResolvePlugin(content.Kind(kind), name); found {
-			x.report.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
+		if _, found, _ := x.Services.Content.ResolvePlugin(content.Kind(kind), name); !found {
+			err = fmt.Errorf("%w, and it is not installed", err)
+		} else if err = x.load(content.Kind(kind), name, pos); err == nil {
+			x.add(Bridged, kind, name, "Every task that uses it runs as in Ansible.", pos)
 			return
 		}
-		err = fmt.Errorf("%w, and it is not installed", err)
 	}
 	if err != nil {
-		x.report.add(Unsupported, kind, name, err.Error(), pos)
+		x.add(Unsupported, kind, name, err.Error(), pos)
 	} else {
-		x.report.add(Native, kind, name, "", pos)
+		x.add(Native, kind, name, "", pos)
 	}
 }
 
@@ -157,12 +218,22 @@ func (x *examination) steps(play *playbook.Play, steps []playbook.Step) {
 }
 
 func (x *examination) task(play *playbook.Play, t *playbook.Task) {
+	if !x.tagsSelect(t) {
+		if len(x.Tags.Only)+len(x.Tags.Skip) > 0 {
+			x.leaveOut(t)
+			return
+		}
+		defer func(before bool) { x.dormant = before }(x.dormant)
+		x.dormant = true
+	}
 	x.taskTemplates(play, t)
 	if setting := t.Setting(playbook.Connection); setting != nil {
 		x.transport("connection", setting.Value)
 	}
 	if setting := t.Setting(playbook.BecomeMethod); setting != nil {
 		x.transport("become", setting.Value)
+	} else if c := x.Services.Config; c.BecomeMethod != "sudo" && t.Says(playbook.Become, c.Become) {
+		x.namedTransport("become", c.BecomeMethod, t.Pos)
 	}
 	switch {
 	case t.Fault != nil:
@@ -179,17 +250,29 @@ func (x *examination) module(t *playbook.Task) {
 	reason := x.Services.NeedsPython(found)
 	switch {
 	case found.Name == "":
-		x.report.add(Unchecked, "module", t.Action.S, "Its name is a template.", pos)
+		x.add(Unchecked, "module", t.Action.S, "Its name is a template.", pos)
 	case reason == "":
-		x.report.add(Native, "module", found.Name, "", pos)
+		x.add(Native, "module", found.Name, "", pos)
 		x.options(t)
 	case isForWindows(found):
-		x.report.add(Unsupported, "module", found.Name, "Windows hosts are not supported.", pos)
+		x.add(Unsupported, "module", found.Name, "Windows hosts are not supported.", pos)
 	case x.Services.Content.Core() == nil && x.importsAnsible(found):
-		x.report.add(Unsupported, "module", found.Name, "It needs ansible-core, which is not installed: "+reason+".", pos)
+		x.add(Unsupported, "module", found.Name, "It needs ansible-core, which is not installed: "+reason+".", pos)
 	default:
-		x.report.add(Bridged, "module", found.Name, "", pos)
+		x.bridgedModule(found, pos)
 	}
+}
+
+func (x *examination) bridgedModule(found content.Action, pos diag.Pos) {
+	if found.ActionPath != "" {
+		if err := x.load(content.Actions, found.ActionName, pos); err != nil {
+			x.add(Unsupported, "module", found.Name, describe(err), pos)
+			return
+		}
+	} else if x.importsAnsible(found) {
+		x.pythonWorks(pos)
+	}
+	x.add(Bridged, "module", found.Name, "", pos)
 }
 
 func isForWindows(found content.Action) bool {
@@ -205,20 +288,6 @@ func (x *examination) importsAnsible(found content.Action) bool {
 	return err != nil || strings.Contains(source.Text, "module_utils")
 }
 
-// options finds the misspelt options of a module that takes its arguments as they are.
-func (x *examination) options(t *playbook.Task) {
-	native := x.Services.Modules[t.Resolved.Name]
-	if chosen, hasAction := x.Services.Actions[t.Resolved.Name]; hasAction && !chosen.Wraps || native == nil {
-		return
-	}
-	args := t.Args.Copy()
-	args.Delete("_raw_params")
-	t.ModerniseArgs(args)
-	if fault, ok := errors.AsType[*module.ArgError](native.CheckNames(t.Action.S, args)); ok && !jinja.IsTemplate(fault.Option) {
-		x.report.add(Unsupported, "option", t.Resolved.Name+": "+fault.Option, diag.DidYouMean(fault.Option, fault.Supported), args.KeyPos(fault.Option))
-	}
-}
-
 // include follows a dynamic include: to its target when that is known already, else to every file that could be it.
 func (x *examination) include(play *playbook.Play, t *playbook.Task) {
 	raw := t.Args.Copy()
@@ -230,13 +299,13 @@ func (x *examination) include(play *playbook.Play, t *playbook.Task) {
 		if args, err := x.Vars.RenderStatic(x.ctx, play, t, raw); err == nil {
 			choices = append(choices, args.(*value.Dict))
 		} else {
-			x.report.add(Unchecked, "include", value.Text(raw), "Its target depends on the host or on a loop.", t.Pos)
+			x.add(Unchecked, "include", value.Text(raw), "Its target depends on the host or on a loop.", t.Pos)
 		}
 	}
 	for _, args := range choices {
 		included, err := x.Loader.Include(play, t, args, nil)
 		if _, absent := errors.AsType[playbook.NotFoundError](err); absent && len(t.When) > 0 {
-			x.report.add(Unchecked, "include", err.Error(), "It fails only if its condition holds.", t.Pos)
+			x.add(Unchecked, "include", err.Error(), "It fails only if its condition holds.", t.Pos)
 		} else if err != nil {
 			x.problem(err)
 		}

@@ -2,9 +2,7 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"muster/internal/base/diag"
 )
@@ -12,13 +10,14 @@ import (
 // Status says how muster deals with something that a playbook uses.
 type Status string
 
-// The statuses. Removed syntax can run only in the classic profile.
+// The statuses. Removed syntax can run only in the classic profile, and a run warns of what is ignored and goes on.
 const (
 	Native      Status = "native"
 	Bridged     Status = "bridged"
 	Removed     Status = "removed"
 	Unsupported Status = "unsupported"
 	Unchecked   Status = "unchecked"
+	Ignored     Status = "ignored"
 )
 
 // Report is the doctor's answer. Its JSON form is versioned.
@@ -27,6 +26,11 @@ type Report struct {
 	Profile  string     `json:"profile"`
 	CanRun   bool       `json:"can_run"`
 	Findings []*Finding `json:"findings"`
+	// LeftOut counts the tasks that the flags keep from running.
+	LeftOut int `json:"left_out"`
+
+	// ShowAll makes Text list what it would count.
+	ShowAll bool `json:"-"`
 
 	byKey map[key]*Finding
 }
@@ -70,52 +74,4 @@ func (r *Report) sort() {
 	slices.SortFunc(r.Findings, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
-}
-
-// Text lays the report out for people, the worst news last.
-func (r *Report) Text() string {
-	var out strings.Builder
-	for _, section := range []struct {
-		status  Status
-		heading string
-		places  int
-	}{
-		{Native, "Native", 1},
-		{Bridged, "Bridged: runs through Python", 3},
-		{Unchecked, "Not checked: only a run can tell", 3},
-		{Removed, "Removed from Ansible: needs --compat=classic", 10},
-		{Unsupported, "Cannot run", 10},
-	} {
-		heading := section.heading + "\n"
-		for _, finding := range r.Findings {
-			if finding.Status == section.status {
-				out.WriteString(heading + finding.text(section.places))
-				heading = ""
-			}
-		}
-		if heading == "" {
-			out.WriteString("\n")
-		}
-	}
-	if r.CanRun {
-		return out.String() + "Everything that was checked can run in the " + r.Profile + " profile.\n"
-	}
-	return out.String() + "This playbook cannot run as it is in the " + r.Profile + " profile.\n"
-}
-
-func (f *Finding) text(limit int) string {
-	var places []string
-	for _, place := range f.Places[:min(limit, len(f.Places))] {
-		places = append(places, fmt.Sprintf("%s:%d:%d", place.File, place.Line, place.Column))
-	}
-	if more := len(f.Places) - limit; more > 0 {
-		places[limit-1] += fmt.Sprintf(" and %d more", more)
-	}
-	if f.Status == Native {
-		return fmt.Sprintf("  %-10s %-36s %s\n", f.Kind, f.Name, strings.Join(places, ""))
-	}
-	if f.Note != "" {
-		places = append([]string{f.Note}, places...)
-	}
-	return strings.Join(append([]string{fmt.Sprintf("  %-10s %s", f.Kind, f.Name)}, places...), "\n      ") + "\n"
 }

@@ -35,6 +35,9 @@ func (x *examination) taskTemplates(play *playbook.Play, t *playbook.Task) {
 			x.plugin(jinja.Reference{Kind: jinja.LookupName, Name: loop.With, Pos: value.PosOf(loop.Items).Or(t.Pos)})
 		}
 	}
+	if t.Resolved.Name == "ansible.builtin.set_fact" {
+		x.definitions = append(x.definitions, t.Args)
+	}
 	switch chosen := x.Services.Actions[t.Resolved.Name]; {
 	case chosen.Traits.RendersSource:
 		x.sourceFile(play, t, chosen.Traits, x.templateFile)
@@ -65,6 +68,9 @@ func (x *examination) sourceFile(play *playbook.Play, t *playbook.Task, traits a
 
 func (x *examination) varsFile(path string) {
 	if data, err := x.Services.Files.Load(path); err == nil && x.once(path) {
+		if vars, ok := data.(*value.Dict); ok {
+			x.definitions = append(x.definitions, vars)
+		}
 		x.templates(data, Unchecked)
 	}
 }
@@ -106,7 +112,7 @@ func (x *examination) eachString(v value.Value, broken Status, read func(value.S
 
 func (x *examination) references(references []jinja.Reference, err error, broken Status) {
 	if err != nil {
-		x.report.add(broken, "template", err.Error(), "", diag.PosOf(err))
+		x.add(broken, "template", err.Error(), "", diag.PosOf(err))
 	}
 	for _, reference := range references {
 		if reference.Kind != jinja.VariableName && reference.Kind != jinja.TemplateName {
@@ -117,28 +123,32 @@ func (x *examination) references(references []jinja.Reference, err error, broken
 
 func (x *examination) plugin(r jinja.Reference) {
 	kind := string(r.Kind)
-	status, err := x.statusOf(r.Kind, r.Name)
+	status, err := x.statusOf(r.Kind, r.Name, r.Pos)
 	if status == Unsupported && r.Kind == jinja.FilterName {
-		if asTest, _ := x.statusOf(jinja.TestName, r.Name); asTest != Unsupported {
-			x.report.add(Removed, "syntax", "The test '"+r.Name+"' as a filter", "Use 'is "+r.Name+"' instead.", r.Pos)
+		if asTest, _ := x.statusOf(jinja.TestName, r.Name, r.Pos); asTest != Unsupported {
+			x.add(Removed, "syntax", "The test '"+r.Name+"' as a filter", "Use 'is "+r.Name+"' instead.", r.Pos)
 			x.report.CanRun = x.report.CanRun && x.Services.Profile.TestsAsFilters
 			return
 		}
 	}
 	note := ""
 	if err != nil {
-		note = err.Error()
+		note = describe(err)
 	} else if status == Unsupported {
 		note = "No " + kind + " of this name is installed."
 	}
-	x.report.add(status, kind, r.Name, note, r.Pos)
+	x.add(status, kind, r.Name, note, r.Pos)
 }
 
-func (x *examination) statusOf(kind jinja.Kind, name string) (Status, error) {
+func (x *examination) statusOf(kind jinja.Kind, name string, pos diag.Pos) (Status, error) {
 	origin, err := x.Plugins.OriginOf(content.Kind(kind), name)
 	ownedByJinja := kind == jinja.FilterName && builtin.HasFilter(name) || kind == jinja.TestName && builtin.HasTest(name)
 	if err == nil && origin == plugins.Native {
 		return Native, nil
+	}
+	if x.pythonFault != nil && !ownedByJinja {
+		x.pythonWorks(pos)
+		return Bridged, nil
 	}
 	var found bool
 	switch kind {
@@ -147,10 +157,12 @@ func (x *examination) statusOf(kind jinja.Kind, name string) (Status, error) {
 	case jinja.TestName:
 		_, found, err = x.Plugins.Test(name)
 	default:
-		_, found, err = x.Plugins.Lookup(name)
+		if _, found, err = x.Plugins.Lookup(name); found {
+			err = x.load(content.Lookups, name, pos)
+		}
 	}
 	switch {
-	case found:
+	case found && err == nil, err != nil && x.Services.Content.Core() != nil && !x.pythonWorks(pos):
 		return Bridged, nil
 	case ownedByJinja:
 		return Native, nil

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"muster/internal/base/diag"
 	"muster/internal/base/value"
 )
 
@@ -91,6 +92,17 @@ func noneIfEmpty(s string) value.Value {
 		return value.None
 	}
 	return value.String(s)
+}
+
+// PosOf returns where the file gives a setting its value, if it does.
+func (c *Config) PosOf(name string) diag.Pos {
+	for s := range c.settings() {
+		if s.name == name && c.origins[name] == c.File {
+			given, _ := loader{lookupEnv: c.Process.Lookup}.chosen(c, s)
+			return given.pos
+		}
+	}
+	return diag.Pos{}
 }
 
 // INI returns any entry of the file, such as a plugin's option.

@@ -39,6 +39,8 @@ type Options struct {
 	LocalPython string
 	Plugins     Plugins
 	VarsPlugins VarsPlugins
+	// SkipScripts takes a program for a source with no hosts, and does not run it.
+	SkipScripts bool
 }
 
 // Plugins runs the inventory plugins that muster does not have itself.

@@ -16,6 +16,13 @@ func (r *reader) readScript() error {
 	if _, err := exec.LookPath(r.source); err != nil {
 		return errDeclined
 	}
+	if r.SkipScripts {
+		// A file of hosts may be executable too, on a file system without modes.
+		if src, err := r.Loader.Text(r.source); err == nil && !strings.HasPrefix(src.Text, "#!") {
+			return errDeclined
+		}
+		return nil
+	}
 	listing, err := r.runScript("--list")
 	if err != nil {
 		return err

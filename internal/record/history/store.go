@@ -39,9 +39,17 @@ type Store struct {
 	path string
 }
 
+const fileName = "history.db"
+
+// Exists reports whether dir holds a history.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	return err == nil
+}
+
 // Open opens the history in dir, creating it if there is none.
 func Open(dir string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(dir, "history.db"))
+	path, err := filepath.Abs(filepath.Join(dir, fileName))
 	if err == nil {
 		err = createPrivate(path)
 	}

@@ -107,16 +107,16 @@ func (c *Callbacks) load() {
 }
 
 func (c *Callbacks) wanted() []string {
-	wanted := append(c.selfEnabled(), c.options.Enabled...)
+	wanted := append(c.bridge.SelfEnabledCallbacks(), c.options.Enabled...)
 	if c.options.StdoutPlugin != "" {
 		wanted = append(wanted, c.options.StdoutPlugin)
 	}
 	return wanted
 }
 
-// selfEnabled lists the user's callback plugins that Ansible would run without being asked to.
-func (c *Callbacks) selfEnabled() []string {
-	files := c.bridge.options.Content.LocalFiles(content.Callbacks)
+// SelfEnabledCallbacks lists the files of the user's callback plugins that Ansible would run without being asked to.
+func (b *Bridge) SelfEnabledCallbacks() []string {
+	files := b.options.Content.LocalFiles(content.Callbacks)
 	if len(files) == 0 {
 		return nil
 	}

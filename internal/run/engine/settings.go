@@ -56,6 +56,12 @@ func (e *Engine) Settings(ctx context.Context, play *vars.Play) (*Settings, erro
 // Select returns the names of the hosts that a play runs on, in its order.
 func (e *Engine) Select(s *Settings) ([]string, error) { return e.fleet.names(s.Patterns, s.order) }
 
+// FirstTask finds where --start-at-task starts, for plays that are asked in order; nil is the play's start.
+// It reports false for a play that lies wholly before that.
+func (e *Engine) FirstTask(ctx context.Context, play *vars.Play) (*playbook.Task, bool, error) {
+	return e.selection.firstTask(ctx, play)
+}
+
 // TagsOf renders a task's tags, those it inherits included.
 func (e *Engine) TagsOf(ctx context.Context, play *vars.Play, t *playbook.Task) ([]string, error) {
 	return e.env.Tags(ctx, play, t)

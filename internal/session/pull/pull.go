@@ -94,7 +94,34 @@ func (p *puller) prepare() (wait int, err error) {
 	if err := cmp.Or(p.check(), session.CheckChoice("output", p.options.Output.Format, session.OutputFormats()...)); err != nil {
 		return 0, err
 	}
+	p.options = anchored(p.options, settings.Absolute)
 	return wait, p.placeCheckout(settings)
+}
+
+// anchored makes absolute the paths that count from where the pull was started. Those of -i, --vault-id and --limit count from the checkout.
+func anchored(o session.Options, absolute func(string) string) session.Options {
+	each := func(texts []string, change func(string) string) (changed []string) {
+		for _, text := range texts {
+			changed = append(changed, change(text))
+		}
+		return changed
+	}
+	file := func(path string) string {
+		if path == "" || path == "-" {
+			return path
+		}
+		return absolute(path)
+	}
+	o.Vault.Files, o.ModulePath = each(o.Vault.Files, file), each(session.SplitAll(o.ModulePath, ":"), file)
+	o.Passwords.LoginFile, o.Passwords.BecomeFile = file(o.Passwords.LoginFile), file(o.Passwords.BecomeFile)
+	o.Connection.PrivateKey = file(o.Connection.PrivateKey)
+	o.ExtraVars = each(o.ExtraVars, func(option string) string {
+		if path, isFile := strings.CutPrefix(option, "@"); isFile {
+			return "@" + absolute(path)
+		}
+		return option
+	})
+	return o
 }
 
 func (p *puller) sleep(ctx context.Context, seconds int) error {
@@ -166,10 +193,8 @@ func (p *puller) update(ctx context.Context) outcome {
 		s.Config.LoadCallbackPlugins, s.Config.ARAServer, s.Config.Output = false, "", string(report.Default)
 		// The tags that the settings choose are for the playbooks.
 		s.Config.RunTags, s.Config.SkipTags = nil, nil
-		if from.Connection.PrivateKey != "" {
-			s.Config.PrivateKeyFile = s.Config.Absolute(from.Connection.PrivateKey)
-		}
-		return s.RunModule(ctx, session.Module{Pattern: "all", Name: p.Module, Options: p.moduleOptions(s.Config.PrivateKeyFile)})
+		key := cmp.Or(from.Connection.PrivateKey, s.Config.PrivateKeyFile)
+		return s.RunModule(ctx, session.Module{Pattern: "all", Name: p.Module, Options: p.moduleOptions(key)})
 	})
 	if err == nil && len(result.Hosts) == 0 {
 		err = session.Conclude(ctx, options.Console, errors.New("the checkout was not updated, since the inventory has no hosts; add localhost to it"))

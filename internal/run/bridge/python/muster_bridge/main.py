@@ -19,11 +19,12 @@ Method = Callable[[Call, Any], object]
 
 def _methods() -> dict[str, Method]:
     # These import much of ansible-core, some of which needs the collection loader in place.
-    from . import actions, cache, callbacks, inventory, payload, templating, vars_plugins
+    from . import actions, cache, callbacks, inventory, loading, payload, templating, vars_plugins
 
     return {
         "payload": payload.build,
         "exists": templating.exists,
+        "load": loading.load,
         "local_names": templating.local_names,
         "apply": templating.apply,
         "lookup": templating.lookup,
