@@ -38,7 +38,7 @@ func Binary(op string, a, b value.Value) (value.Value, error) {
 			if len(x.S)+len(y.S) > MaxText {
 				return nil, ErrTooMuchText
 			}
-			return SecretIn(Derived(x, x.S+y.S).Marked(y.Marks&value.Spreading), AppendSecrets(AppendSecrets(nil, x, 0), y, len(x.S))), nil
+			return SecretIn(Derived(x, x.S+y.S).Marked(y.Marks&value.Spreading|x.Marks&y.Marks&value.Bytes), AppendSecrets(AppendSecrets(nil, x, 0), y, len(x.S))), nil
 		}
 		if op == "%" {
 			text, err := Percent(x.S, b)
@@ -96,7 +96,7 @@ func Repeat(text string, count int) (string, error) {
 func repeat(sequence value.Value, count int) (value.Value, error) {
 	if s, ok := sequence.(value.Str); ok {
 		text, err := Repeat(s.S, count)
-		return Derived(s, text), err
+		return Derived(s, text).Marked(s.Marks & value.Bytes), err
 	}
 	list := sequence.(*value.List)
 	if count > 0 && list.Len() > MaxItems/count {

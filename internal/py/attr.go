@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 
 	"muster/internal/base/value"
 )
@@ -77,10 +78,13 @@ func Attr(v value.Value, name string) (value.Value, bool) {
 		return bound(v, name, dictMethod(name))
 	case *value.List:
 		if v.Tuple && name != "index" && name != "count" {
-			return groupField(v, name)
+			return tupleField(v, name)
 		}
 		return bound(v, name, listMethod(name))
 	case value.Str:
+		if v.Marks.Has(value.Bytes) {
+			return bound(v, name, bytesMethod(name))
+		}
 		return bound(v, name, strMethod(name))
 	case Object:
 		return v.Attr(name)
@@ -90,6 +94,17 @@ func Attr(v value.Value, name string) (value.Value, bool) {
 		return numberAttr(v, name)
 	}
 	return nil, false
+}
+
+func tupleField(tuple *value.List, name string) (value.Value, bool) {
+	_, fields := tuple.Record.Describe()
+	switch i := slices.Index(fields, name); {
+	case i >= 0:
+		return tuple.At(i), true
+	case tuple.Record == value.StructTime:
+		return value.None, name == "tm_zone" || name == "tm_gmtoff"
+	}
+	return groupField(tuple, name)
 }
 
 // groupField names the halves of the pairs that the groupby filter makes.
@@ -116,6 +131,14 @@ func numberAttr(v value.Value, name string) (value.Value, bool) {
 		return value.Float(0), true
 	case name == "denominator" && whole:
 		return value.Int(1), true
+	case name == "to_bytes" && whole:
+		return bound(v, name, intToBytes)
+	case name == "from_bytes" && whole:
+		return bound(v, name, intFromBytes)
+	case name == "fromhex" && !whole:
+		return bound(v, name, floatFromHex)
+	case name == "hex" && !whole:
+		result = value.String(floatHex(float64(f)))
 	case name == "conjugate":
 		result = v
 	case name == "is_integer":

@@ -17,6 +17,11 @@ func Order(a, b value.Value) (int, error) {
 			return cmp.Compare(x, y), nil
 		}
 	}
+	if x, ok := a.(Clock); ok {
+		if y, ok := b.(Clock); ok {
+			return value.Compare(x.on(clockDay()), y.on(clockDay()))
+		}
+	}
 	return value.Compare(a, b)
 }
 
@@ -54,6 +59,9 @@ func Contains(container, item value.Value) (bool, error) {
 	}
 	switch c := container.(type) {
 	case value.Str:
+		if n, ok := item.(value.Int); ok && IsBytes(c) {
+			return 0 <= n && n < 256 && strings.IndexByte(c.S, byte(n)) >= 0, nil
+		}
 		part, ok := item.(value.Str)
 		if !ok {
 			return false, fmt.Errorf("'in <string>' requires string as left operand, not %s", item.TypeName())

@@ -96,6 +96,12 @@ func AsList(v value.Value) (*value.List, error) {
 		return value.NewList(v.Keys()...), nil
 	case value.Str:
 		items := make([]value.Value, 0, len(v.S))
+		if v.Marks.Has(value.Bytes) {
+			for _, b := range []byte(v.S) {
+				items = append(items, value.Int(b))
+			}
+			return value.NewList(items...), nil
+		}
 		for rest := v.S; rest != ""; {
 			_, size := utf8.DecodeRuneInString(rest)
 			items, rest = append(items, Derived(v, rest[:size])), rest[size:]
@@ -116,6 +122,9 @@ func Derived(source value.Str, text string) value.Str {
 func Len(v value.Value) (int, error) {
 	switch v := v.(type) {
 	case value.Str:
+		if v.Marks.Has(value.Bytes) {
+			return len(v.S), nil
+		}
 		return utf8.RuneCountInString(v.S), nil
 	case interface{ Len() int }:
 		return v.Len(), nil

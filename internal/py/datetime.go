@@ -2,7 +2,6 @@ package py
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"muster/internal/base/value"
@@ -36,36 +35,45 @@ func timeAttr(t value.Time, name string) (value.Value, bool) {
 		return value.Int(t.T.Month()), true
 	case "day":
 		return value.Int(t.T.Day()), true
-	case "hour":
-		return value.Int(t.T.Hour()), !t.DateOnly
-	case "minute":
-		return value.Int(t.T.Minute()), !t.DateOnly
-	case "second":
-		return value.Int(t.T.Second()), !t.DateOnly
-	case "microsecond":
-		return value.Int(t.T.Nanosecond() / 1000), !t.DateOnly
-	case "tzinfo":
-		return zoneName(t), !t.DateOnly
+	case "min":
+		return like(t, value.Time{}), true
+	case "max":
+		return like(t, value.Time{T: time.Date(9999, 12, 31, 23, 59, 59, 999999000, time.UTC)}), true
+	case "resolution":
+		if t.DateOnly {
+			return day, true
+		}
+		return Timedelta(1), true
 	}
-	return bound(t, name, timeMethod(name))
+	m := dateMethod(name)
+	if m == nil {
+		m = dateConstructor(name)
+	}
+	if m != nil || t.DateOnly {
+		return bound(t, name, m)
+	}
+	if v, ok := clockAttr(t, name); ok {
+		return v, true
+	}
+	return bound(t, name, datetimeMethod(name))
 }
 
-func zoneName(t value.Time) value.Value {
-	name, offset := t.T.Zone()
-	switch {
-	case !t.Zoned:
-		return value.None
-	case name == "" && offset != 0:
-		return value.String(t.T.Format("UTC-07:00"))
-	case name == "":
-		return value.String("UTC")
+// like makes a date of t if the model is one.
+func like(model, t value.Time) value.Time {
+	if model.DateOnly {
+		return dateOf(t)
 	}
-	return value.String(name)
+	return t
+}
+
+func dateOf(t value.Time) value.Time {
+	return value.Time{T: time.Date(t.T.Year(), t.T.Month(), t.T.Day(), 0, 0, 0, 0, time.UTC), DateOnly: true}
 }
 
 const unixEpochOrdinal = 719163
 
-func timeMethod(name string) method[value.Time] {
+// dateMethod returns a method that dates and datetimes share.
+func dateMethod(name string) method[value.Time] {
 	switch name {
 	case "strftime":
 		return func(t value.Time, args Args) (value.Value, error) {
@@ -77,18 +85,6 @@ func timeMethod(name string) method[value.Time] {
 		return isoFormat
 	case "replace":
 		return timeReplace
-	case "fromtimestamp", "utcfromtimestamp":
-		return fromTimestamp(name == "utcfromtimestamp")
-	case "timestamp":
-		return nullary(func(t value.Time) value.Float { return value.Float(instant(t).UnixMicro()) / 1e6 })
-	case "date":
-		return nullary(func(t value.Time) value.Time {
-			return value.Time{T: time.Date(t.T.Year(), t.T.Month(), t.T.Day(), 0, 0, 0, 0, time.UTC), DateOnly: true}
-		})
-	case "time":
-		return nullary(func(t value.Time) value.Str {
-			return value.String(value.Time{T: t.T}.ISO(" ")[len(time.DateOnly)+1:])
-		})
 	case "weekday":
 		return nullary(weekday)
 	case "isoweekday":
@@ -96,8 +92,10 @@ func timeMethod(name string) method[value.Time] {
 	case "isocalendar":
 		return nullary(func(t value.Time) *value.List {
 			year, week := t.T.ISOWeek()
-			return value.NewTuple(value.Int(year), value.Int(week), weekday(t)+1)
+			return record(value.ISOCalendarDate, year, week, int(weekday(t))+1)
 		})
+	case "timetuple":
+		return nullary(func(t value.Time) *value.List { return timeTuple(t.T, -1) })
 	case "toordinal":
 		return nullary(func(t value.Time) value.Int {
 			days, _ := Timedelta(inZone(t.T, time.UTC).UnixMicro()).split()
@@ -105,33 +103,49 @@ func timeMethod(name string) method[value.Time] {
 		})
 	case "ctime":
 		return nullary(func(t value.Time) value.Str { return value.String(t.T.Format(time.ANSIC)) })
-	case "tzname":
-		return nullary(zoneName)
-	case "utcoffset":
-		return nullary(func(t value.Time) value.Value {
-			if _, offset := t.T.Zone(); t.Zoned {
-				return Timedelta(offset) * second
-			}
-			return value.None
-		})
-	case "astimezone":
-		return nullary(func(t value.Time) value.Time { return value.Time{T: instant(t).Local(), Zoned: true} })
 	}
 	return nil
 }
 
-func fromTimestamp(utc bool) method[value.Time] {
-	return func(_ value.Time, args Args) (value.Value, error) {
-		var seconds float64
-		if err := args.Bind("timestamp", &seconds); err != nil {
-			return nil, err
+func datetimeMethod(name string) method[value.Time] {
+	switch name {
+	case "timestamp":
+		return nullary(func(t value.Time) value.Float { return value.Float(instant(t).UnixMicro()) / 1e6 })
+	case "date":
+		return nullary(dateOf)
+	case "time":
+		return nullary(func(t value.Time) Clock { return clockOf(Naive(t.T)) })
+	case "timetz":
+		return nullary(clockOf)
+	case "utctimetuple":
+		return nullary(func(t value.Time) *value.List { return timeTuple(t.T.UTC(), 0) })
+	case "astimezone":
+		return func(t value.Time, args Args) (value.Value, error) {
+			zone := value.None
+			if err := args.Bind("tz?", &zone); err != nil {
+				return nil, err
+			}
+			if value.IsNone(zone) {
+				zone = zoneOf(value.Time{T: instant(t).Local(), Zoned: true})
+			}
+			return momentIn(instant(t), zone)
 		}
-		t := time.UnixMicro(int64(math.Round(seconds * 1e6)))
-		if utc {
-			t = t.UTC()
-		}
-		return shift(Naive(t), 0)
 	}
+	return datetimeConstructor(name)
+}
+
+func record(kind value.Record, numbers ...int) *value.List {
+	tuple := value.NewTuple()
+	for _, n := range numbers {
+		tuple.Append(value.Int(n))
+	}
+	tuple.Record = kind
+	return tuple
+}
+
+func timeTuple(t time.Time, daylightSaving int) *value.List {
+	return record(value.StructTime, t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(),
+		int(weekday(value.Time{T: t})), t.YearDay(), daylightSaving)
 }
 
 func isoFormat(t value.Time, args Args) (value.Value, error) {
@@ -154,24 +168,40 @@ func isoFormat(t value.Time, args Args) (value.Value, error) {
 	return value.String(t.T.Format(time.DateOnly) + separator + t.T.Format(layout)), nil
 }
 
-func timeReplace(t value.Time, args Args) (value.Value, error) {
-	fields := func(t time.Time) [7]int {
-		return [...]int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond() / 1000}
-	}
-	f, zone := fields(t.T), t.T.Location()
-	var tzinfo value.Value
-	err := args.Bind("year?", &f[0], "month?", &f[1], "day?", &f[2], "hour?", &f[3], "minute?", &f[4], "second?", &f[5],
-		"microsecond?", &f[6], "tzinfo?", &tzinfo)
+// timeFields are a datetime's numbers, from its year to its microsecond.
+type timeFields [7]int
+
+func fieldsOf(t time.Time) timeFields {
+	return timeFields{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond() / 1000}
+}
+
+// in fails for a number that is out of its range. The zone is a Zone or None.
+func (f timeFields) in(zone value.Value) (value.Time, error) {
+	location, err := locationOf(zone)
 	if err != nil {
+		return value.Time{}, err
+	}
+	t := time.Date(f[0], time.Month(f[1]), f[2], f[3], f[4], f[5], f[6]*1000, location)
+	if fieldsOf(t) != f || f[0] < 1 || f[0] > 9999 {
+		return value.Time{}, errDateRange
+	}
+	return value.Time{T: t, Zoned: !value.IsNone(zone)}, nil
+}
+
+func timeReplace(t value.Time, args Args) (value.Value, error) {
+	f, zone := fieldsOf(t.T), zoneOf(t)
+	signature := []any{"year?", &f[0], "month?", &f[1], "day?", &f[2]}
+	if !t.DateOnly {
+		signature = append(signature, f.clockSignature(&zone)...)
+	}
+	if err := args.Bind(signature...); err != nil {
 		return nil, err
 	}
-	if tzinfo != nil {
-		if zone, t.Zoned = time.UTC, !value.IsNone(tzinfo); t.Zoned && value.Text(tzinfo) != "UTC" {
-			return nil, fmt.Errorf("tzinfo must be None or UTC, not %s", value.Repr(tzinfo))
-		}
-	}
-	if t.T = time.Date(f[0], time.Month(f[1]), f[2], f[3], f[4], f[5], f[6]*1000, zone); fields(t.T) != f {
-		return nil, errDateRange
-	}
-	return shift(t, 0)
+	replaced, err := f.in(zone)
+	return like(t, replaced), err
+}
+
+// clockSignature takes `fold` too, which means nothing in a zone of fixed offset.
+func (f *timeFields) clockSignature(zone *value.Value) []any {
+	return []any{"hour?", &f[3], "minute?", &f[4], "second?", &f[5], "microsecond?", &f[6], "tzinfo?", zone, "fold?", new(int)}
 }

@@ -24,7 +24,11 @@ func Item(container, key value.Value) (value.Value, bool) {
 			return c.At(i), true
 		}
 	case value.Str:
-		if i, ok := position(key, utf8.RuneCountInString(c.S)); ok {
+		if c.Marks.Has(value.Bytes) {
+			if i, ok := position(key, len(c.S)); ok {
+				return value.Int(c.S[i]), true
+			}
+		} else if i, ok := position(key, utf8.RuneCountInString(c.S)); ok {
 			return Derived(c, substring(c.S, i, i+1)), true
 		}
 	}
@@ -74,6 +78,8 @@ func Slice(sequence, start, stop, step value.Value) (value.Value, error) {
 	}
 	s, isText := sequence.(value.Str)
 	switch {
+	case s.Marks.Has(value.Bytes):
+		return Derived(s, string(stepped(from, to, stride, func(i int) byte { return s.S[i] }))).Marked(value.Bytes), nil
 	case isText && stride == 1:
 		return Derived(s, substring(s.S, from, to)), nil
 	case isText:

@@ -145,23 +145,18 @@ func (f spec) percent(v value.Value) (text string, err error) {
 
 // converted is str(), repr() or ascii().
 func converted(v value.Value, how byte) string {
-	switch how {
-	case 's':
+	switch {
+	case how == 's' && !IsBytes(v):
 		return value.Text(v)
-	case 'r':
+	case how != 'a':
 		return value.Repr(v)
 	}
 	var out []byte
 	for _, r := range value.Repr(v) {
-		switch {
-		case r < utf8.RuneSelf:
+		if r < utf8.RuneSelf {
 			out = append(out, byte(r))
-		case r < 0x100:
-			out = fmt.Appendf(out, `\x%02x`, r)
-		case r < 0x10000:
-			out = fmt.Appendf(out, `\u%04x`, r)
-		default:
-			out = fmt.Appendf(out, `\U%08x`, r)
+		} else {
+			out = appendCodePoint(out, r)
 		}
 	}
 	return string(out)

@@ -43,10 +43,13 @@ func (s *scanner) number() (n int) {
 // Format is Python's format(v, format).
 func Format(v value.Value, format string) (string, error) {
 	if format == "" {
-		return value.Text(v), nil
+		return converted(v, 's'), nil
 	}
-	if t, ok := v.(value.Time); ok {
+	switch t := v.(type) {
+	case value.Time:
 		return Strftime(t, format), nil
+	case Clock:
+		return Strftime(t.on(clockDay()), format), nil
 	}
 	in, f := scanner{format}, spec{precision: -1}
 	if _, size := utf8.DecodeRuneInString(format); len(format) > size && strings.IndexByte("<>=^", format[size]) >= 0 {

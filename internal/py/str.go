@@ -56,8 +56,11 @@ func strMethod(name string) textMethod {
 		return strTranslate
 	case "maketrans":
 		return strMakeTrans
-	case "encode", "decode":
-		return strRecode
+	case "encode":
+		return strEncode
+	case "decode":
+		// Python 2's text had it.
+		return bytesDecode
 	}
 	if change := caseChange(name); change != nil {
 		return nullary(func(s value.Str) value.Str { return value.String(change(s.S)) })
@@ -302,28 +305,4 @@ func strExpandTabs(s value.Str, args Args) (value.Value, error) {
 		}
 	}
 	return value.String(out.String()), nil
-}
-
-// strRecode is encode and decode. Text and bytes are one type here, which holds UTF-8.
-func strRecode(s value.Str, args Args) (value.Value, error) {
-	encoding, onError := "utf-8", "strict"
-	if err := args.Bind("encoding?", &encoding, "errors?", &onError); err != nil {
-		return nil, err
-	}
-	encoding = strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(encoding))
-	ascii := strings.Map(func(r rune) rune {
-		if r < utf8.RuneSelf {
-			return r
-		} else if onError == "replace" {
-			return '?'
-		}
-		return -1
-	}, s.S)
-	switch {
-	case encoding == "utf8", ascii == s.S && (encoding == "ascii" || encoding == "latin1" || encoding == "idna"):
-		return value.String(s.S), nil
-	case encoding == "ascii" && (onError == "ignore" || onError == "replace"):
-		return value.String(ascii), nil
-	}
-	return nil, fmt.Errorf("the text cannot be converted to or from '%s'", encoding)
 }

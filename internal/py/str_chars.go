@@ -6,32 +6,60 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
 	"muster/internal/base/value"
 )
 
 func caseChange(name string) func(string) string {
 	switch name {
 	case "lower":
-		return strings.ToLower
+		return lower
 	case "upper":
-		return func(s string) string { return strings.ToUpper(strings.ReplaceAll(s, "ß", "SS")) }
+		return upper
 	case "casefold":
-		return func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "ß", "ss") }
+		return caseFold
 	case "capitalize":
 		return func(s string) string { return TitleAfter(s, func(rune) bool { return false }) }
 	case "title":
 		return title
 	case "swapcase":
-		return func(s string) string { return strings.Map(swapCase, s) }
+		return swapCase
 	}
 	return nil
 }
 
-func swapCase(r rune) rune {
-	if unicode.IsUpper(r) {
-		return unicode.ToLower(r)
+// Beyond ASCII, a change of case may depend on a letter's place in its word, or make several letters of one.
+
+func lower(s string) string {
+	if isASCII(s) {
+		return strings.ToLower(s)
 	}
-	return unicode.ToUpper(r)
+	return cases.Lower(language.Und).String(s)
+}
+
+func upper(s string) string {
+	if isASCII(s) {
+		return strings.ToUpper(s)
+	}
+	return cases.Upper(language.Und).String(s)
+}
+
+func caseFold(s string) string { return cases.Fold().String(s) }
+
+func isASCII(s string) bool { return all(s, func(r rune) bool { return r < utf8.RuneSelf }) }
+
+func swapCase(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsUpper(r) {
+			out.WriteString(lower(string(r)))
+		} else {
+			out.WriteString(upper(string(r)))
+		}
+	}
+	return out.String()
 }
 
 func isCased(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) || unicode.IsTitle(r) }
@@ -41,14 +69,19 @@ func title(s string) string { return TitleAfter(s, func(r rune) bool { return !i
 // TitleAfter raises the first character and each one that follows a boundary, and lowers the others.
 func TitleAfter(s string, boundary func(rune) bool) string {
 	raise := true
-	return strings.Map(func(r rune) rune {
-		changed := unicode.ToLower(r)
-		if raise {
-			changed = unicode.ToTitle(r)
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case !raise:
+			out.WriteRune(unicode.ToLower(r))
+		case r < utf8.RuneSelf:
+			out.WriteRune(unicode.ToUpper(r))
+		default:
+			out.WriteString(cases.Title(language.Und).String(string(r)))
 		}
 		raise = boundary(r)
-		return changed
-	}, s)
+	}
+	return out.String()
 }
 
 func all(s string, holds func(rune) bool) bool {
@@ -66,7 +99,9 @@ func textPredicate(name string) func(string) bool {
 	case "isdecimal":
 		return every(unicode.IsDigit)
 	case "isdigit":
-		return every(func(r rune) bool { return unicode.IsDigit(r) || strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹", r) })
+		return every(func(r rune) bool {
+			return unicode.IsDigit(r) || strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉⓪①②③④⑤⑥⑦⑧⑨", r)
+		})
 	case "isnumeric":
 		return every(unicode.IsNumber)
 	case "isalpha":
@@ -78,7 +113,7 @@ func textPredicate(name string) func(string) bool {
 	case "islower", "isupper", "istitle":
 		return cased(caseChange(name[2:]))
 	case "isascii":
-		return func(s string) bool { return all(s, func(r rune) bool { return r < utf8.RuneSelf }) }
+		return isASCII
 	case "isprintable":
 		return func(s string) bool { return all(s, unicode.IsPrint) }
 	case "isidentifier":

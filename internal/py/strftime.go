@@ -110,7 +110,7 @@ func textField(t value.Time, verb byte) (string, bool) {
 	case 'z':
 		return zoneOffset(t, "-0700"), true
 	case 'Z':
-		name, _ := value.AsString(zoneName(t))
+		name, _ := value.AsString(aboutZone(zoneOf(t), "tzname"))
 		return name, true
 	}
 	i := strings.IndexByte("aAbhBpPcDxFTXRrnt%", verb)

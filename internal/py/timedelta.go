@@ -1,6 +1,7 @@
 package py
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,8 @@ type Timedelta int64
 const (
 	second Timedelta = 1_000_000
 	day              = 86400 * second
+	// longest is the most whole days that fit. Python allows ten times as many.
+	longest = math.MaxInt64 / day * day
 )
 
 func (Timedelta) TypeName() string { return "timedelta" }
@@ -45,7 +48,19 @@ func (d Timedelta) String() string {
 	return fmt.Sprintf("%d days, %s", days, text)
 }
 
-// Attr gives days, seconds, microseconds and total_seconds.
+// Repr is Python's repr().
+func (d Timedelta) Repr() string {
+	days, rest := d.split()
+	var parts []string
+	for i, n := range []Timedelta{days, rest / second, rest % second} {
+		if n != 0 {
+			parts = append(parts, fmt.Sprintf("%s=%d", [...]string{"days", "seconds", "microseconds"}[i], n))
+		}
+	}
+	return "datetime.timedelta(" + cmp.Or(strings.Join(parts, ", "), "0") + ")"
+}
+
+// Attr gives the fields, the limits and total_seconds.
 func (d Timedelta) Attr(name string) (value.Value, bool) {
 	switch days, rest := d.split(); name {
 	case "days":
@@ -54,6 +69,12 @@ func (d Timedelta) Attr(name string) (value.Value, bool) {
 		return value.Int(rest / second), true
 	case "microseconds":
 		return value.Int(rest % second), true
+	case "resolution":
+		return Timedelta(1), true
+	case "min":
+		return -longest, true
+	case "max":
+		return longest, true
 	case "total_seconds":
 		return bound(d, name, nullary(func(d Timedelta) value.Float { return value.Float(d) / value.Float(second) }))
 	}

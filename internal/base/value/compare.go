@@ -62,7 +62,7 @@ func equal(a, b Value, depth int) bool {
 	switch a := a.(type) {
 	case Str:
 		other, ok := b.(Str)
-		return ok && a.S == other.S
+		return ok && a.S == other.S && a.Marks&Bytes == other.Marks&Bytes
 	case Bool, Int, BigInt, Float:
 		order, ok := compareNumbers(a, b)
 		return ok && order == 0 && !isNaN(a) && !isNaN(b)
@@ -113,7 +113,7 @@ func compare(a, b Value, depth int) (int, error) {
 			return strings.Compare(a.S, other.S), nil
 		}
 	case Time:
-		if other, ok := b.(Time); ok && a.DateOnly == other.DateOnly {
+		if other, ok := b.(Time); ok && a.DateOnly == other.DateOnly && a.Zoned == other.Zoned {
 			return a.T.Compare(other.T), nil
 		}
 	case *List:

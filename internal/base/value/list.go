@@ -12,6 +12,28 @@ type List struct {
 	lazy  *laziness
 	Pos   diag.Pos
 	Tuple bool
+	// Record is set for a tuple whose items have names.
+	Record Record
+}
+
+// Record is a kind of named tuple. What is made from one is a plain tuple.
+type Record uint8
+
+// The named tuples that the methods of a date return.
+const (
+	StructTime Record = iota + 1
+	ISOCalendarDate
+)
+
+// Describe returns the name of the class, and those of the items.
+func (r Record) Describe() (class string, fields []string) {
+	switch r {
+	case StructTime:
+		return "time.struct_time", []string{"tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst"}
+	case ISOCalendarDate:
+		return "datetime.IsoCalendarDate", []string{"year", "week", "weekday"}
+	}
+	return "", nil
 }
 
 // NewList returns a list that takes ownership of items.

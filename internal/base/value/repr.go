@@ -19,6 +19,8 @@ func Text(v Value) string {
 		return v.S
 	case Time:
 		return v.ISO(" ")
+	case fmt.Stringer:
+		return v.String()
 	}
 	return Repr(v)
 }
@@ -41,13 +43,18 @@ func appendRepr(out []byte, v Value, inside []Value) []byte {
 	case Float:
 		return append(out, formatFloat(float64(v))...)
 	case Str:
-		return appendQuoted(out, v.S)
+		if v.Marks.Has(Bytes) {
+			return appendQuoted(append(out, 'b'), v.S, true)
+		}
+		return appendQuoted(out, v.S, false)
 	case Time:
 		return append(out, v.repr()...)
 	case *List:
 		return appendList(out, v, inside)
 	case *Dict:
 		return appendDict(out, v, inside)
+	case interface{ Repr() string }:
+		return append(out, v.Repr()...)
 	case fmt.Stringer:
 		return append(out, v.String()...)
 	}
@@ -74,10 +81,14 @@ func appendList(out []byte, list *List, inside []Value) []byte {
 			closing = ",)"
 		}
 	}
-	out, inside = append(out, opening...), append(inside, list)
+	class, fields := list.Record.Describe()
+	out, inside = append(append(out, class...), opening...), append(inside, list)
 	for i, item := range list.Items() {
 		if i > 0 {
 			out = append(out, ", "...)
+		}
+		if i < len(fields) {
+			out = append(append(out, fields[i]...), '=')
 		}
 		out = appendRepr(out, item, inside)
 	}
@@ -116,7 +127,7 @@ func formatFloat(f float64) string {
 	return text
 }
 
-func appendQuoted(out []byte, s string) []byte {
+func appendQuoted(out []byte, s string, byByte bool) []byte {
 	quote := '\''
 	if strings.Contains(s, "'") && !strings.Contains(s, `"`) {
 		quote = '"'
@@ -125,6 +136,8 @@ func appendQuoted(out []byte, s string) []byte {
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		switch {
+		case byByte && r >= utf8.RuneSelf:
+			out, size = fmt.Appendf(out, `\x%02x`, s[i]), 1
 		case r == utf8.RuneError && size == 1:
 			out = fmt.Appendf(out, `\udc%02x`, s[i])
 		case r == quote || r == '\\':
@@ -176,12 +189,19 @@ func (t Time) repr() string {
 	} else if t.T.Second() != 0 {
 		text += fmt.Sprintf(", %d", t.T.Second())
 	}
-	if _, offset := t.T.Zone(); t.Zoned && offset == 0 {
-		text += ", tzinfo=datetime.timezone.utc"
-	} else if t.Zoned && offset < 0 {
-		text += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(days=-1, seconds=%d))", offset+24*60*60)
-	} else if t.Zoned {
-		text += fmt.Sprintf(", tzinfo=datetime.timezone(datetime.timedelta(seconds=%d))", offset)
+	if _, offset := t.T.Zone(); t.Zoned {
+		text += ", tzinfo=" + ZoneRepr(offset)
 	}
 	return text + ")"
+}
+
+// ZoneRepr is the repr() of a timezone, which is some seconds east of UTC.
+func ZoneRepr(offset int) string {
+	switch {
+	case offset == 0:
+		return "datetime.timezone.utc"
+	case offset < 0:
+		return fmt.Sprintf("datetime.timezone(datetime.timedelta(days=-1, seconds=%d))", offset+24*60*60)
+	}
+	return fmt.Sprintf("datetime.timezone(datetime.timedelta(seconds=%d))", offset)
 }

@@ -28,6 +28,8 @@ const (
 	Generated
 	// Echoed text is what a task returned that repeats a value it was given from a vault. Only that value in it is secret.
 	Echoed
+	// Bytes is not text, but what `encode` made of some. It counts and compares by the byte.
+	Bytes
 
 	// Secret is either kind of text that is not to be kept.
 	Secret = Withheld | Generated
@@ -70,7 +72,12 @@ func Decrypted(s string, from Vaulted) Str {
 	return Str{S: s, origin: &origin{opened: &opened{from, s}}, Marks: Secret}
 }
 
-func (Str) TypeName() string { return "str" }
+func (s Str) TypeName() string {
+	if s.Marks.Has(Bytes) {
+		return "bytes"
+	}
+	return "str"
+}
 
 // Pos returns where the string was written.
 func (s Str) Pos() diag.Pos {

@@ -61,7 +61,7 @@ type answer struct {
 // The answers are written by testdata/record.py.
 func TestAgreesWithAnsible(t *testing.T) {
 	t.Setenv("SITE_WORD", "word")
-	for _, name := range []string{"filters", "collections", "lookups"} {
+	for _, name := range []string{"filters", "collections", "lookups", "methods"} {
 		var cases []struct {
 			Expression       string
 			Current, Classic *answer

@@ -18,6 +18,8 @@ type Codec struct {
 	page  *charmap.Charmap
 	order byteOrder
 	bom   bool
+	// wide is set for UTF-32.
+	wide bool
 }
 
 type byteOrder interface {
@@ -30,13 +32,13 @@ const bom = "\ufeff"
 // Named returns an encoding. It fails for one that only Python has.
 func Named(name string) (Codec, error) {
 	switch canonical(name) {
-	case "", "utf8":
+	case "", "utf8", "utf", "u8":
 		return Codec{}, nil
 	case "utf8sig":
 		return Codec{bom: true}, nil
 	case "ascii", "usascii":
 		return Codec{name: name, limit: 0x80}, nil
-	case "latin1", "iso88591":
+	case "latin1", "latin", "l1", "iso88591":
 		return Codec{name: name, limit: 0x100}, nil
 	case "utf16":
 		return Codec{name: name, order: binary.LittleEndian, bom: true}, nil
@@ -44,6 +46,12 @@ func Named(name string) (Codec, error) {
 		return Codec{name: name, order: binary.LittleEndian}, nil
 	case "utf16be":
 		return Codec{name: name, order: binary.BigEndian}, nil
+	case "utf32":
+		return Codec{name: name, order: binary.LittleEndian, bom: true, wide: true}, nil
+	case "utf32le":
+		return Codec{name: name, order: binary.LittleEndian, wide: true}, nil
+	case "utf32be":
+		return Codec{name: name, order: binary.BigEndian, wide: true}, nil
 	}
 	for _, candidate := range charmap.All {
 		if page, ok := candidate.(*charmap.Charmap); ok && canonical(page.String()) == canonical(name) {
@@ -67,6 +75,12 @@ func (c Codec) narrow(r rune) (byte, bool) {
 	return byte(r), r < c.limit
 }
 
+// Has reports whether the encoding can hold a character.
+func (c Codec) Has(r rune) bool {
+	_, fits := c.narrow(r)
+	return fits || c.limit == 0 && c.page == nil
+}
+
 // Encode returns the bytes of text.
 func (c Codec) Encode(text string) ([]byte, error) {
 	if c.bom {
@@ -74,6 +88,10 @@ func (c Codec) Encode(text string) ([]byte, error) {
 	}
 	var data []byte
 	switch {
+	case c.wide:
+		for _, r := range text {
+			data = c.order.AppendUint32(data, uint32(r))
+		}
 	case c.order != nil:
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = c.order.AppendUint16(data, unit)
@@ -95,10 +113,19 @@ func (c Codec) Encode(text string) ([]byte, error) {
 // Decode returns the text in data.
 func (c Codec) Decode(data string) (string, error) {
 	switch {
+	case c.wide && len(data)%4 != 0, c.order != nil && len(data)%2 != 0:
+		return "", fmt.Errorf("'%s' codec can't decode: truncated data", c.name)
+	case c.wide:
+		if c.bom && strings.HasPrefix(data, "\x00\x00\xfe\xff") {
+			c.order = binary.BigEndian
+		}
+		runes := make([]rune, len(data)/4)
+		for i := range runes {
+			runes[i] = rune(c.order.Uint32([]byte(data[4*i : 4*i+4])))
+		}
+		data = string(runes)
 	case c.order != nil:
-		if len(data)%2 != 0 {
-			return "", fmt.Errorf("'%s' codec can't decode: truncated data", c.name)
-		} else if c.bom && strings.HasPrefix(data, "\xfe\xff") {
+		if c.bom && strings.HasPrefix(data, "\xfe\xff") {
 			c.order = binary.BigEndian
 		}
 		units := make([]uint16, len(data)/2)

@@ -106,7 +106,7 @@ func typeDebug(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, err
 			name = "AnsibleVaultEncryptedUnicode"
 		}
 	case value.Str:
-		if c.Profile.StringClasses {
+		if c.Profile.StringClasses && !in.Marks.Has(value.Bytes) {
 			name = stringClass(in)
 		}
 	}

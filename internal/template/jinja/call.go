@@ -125,8 +125,13 @@ func (r *renderer) callMethod(method *py.Method, args Args) (value.Value, error)
 	case !r.env.Profile.EagerErrors || !stores && !isContainer(method.Receiver):
 		return nil, py.Need(direct.obstacle)
 	}
+	if _, isTime := method.Receiver.(value.Time); isTime && slices.Contains([]string{"now", "utcnow", "today"}, method.Name) {
+		if unknown := r.unpredictable(method.Name, r.call.Pos); unknown != nil {
+			return unknown, nil
+		}
+	}
 	switch method.Receiver.(type) {
-	case value.Str, value.Time:
+	case value.Str, value.Time, py.Clock:
 		return r.computed(method.Receiver, args, func() (value.Value, error) { return method.Call(args) })
 	}
 	return method.Call(args)

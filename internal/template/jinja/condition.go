@@ -16,9 +16,22 @@ var ErrUntrusted = errors.New("Encountered untrusted template or expression.")
 // Expression evaluates an expression without braces, as in `debug: var=`, to a finished value.
 // One that holds a template is rendered first, by the rules for conditions. Untrusted text is refused.
 func (ev *Evaluator) Expression(src value.Str) (value.Value, error) {
+	return ev.finishedExpression(src, isLive(src))
+}
+
+// BareExpression is Expression where no template may stand: braces are a syntax error, or part of a string.
+func (ev *Evaluator) BareExpression(src value.Str) (value.Value, error) {
+	v, err := ev.finishedExpression(src, false)
+	if value.IsOmit(v) {
+		return nil, diag.Errorf(src.Pos(), "`omit` cannot be the value of this expression.").WithHelp("Give `none` or another value.")
+	}
+	return v, err
+}
+
+func (ev *Evaluator) finishedExpression(src value.Str, isTemplate bool) (value.Value, error) {
 	return ev.evaluation(func() (value.Value, error) {
 		f := &finisher{ev: ev}
-		if isLive(src) {
+		if isTemplate {
 			v, err := ev.renderToExpression(src)
 			text, ok := v.(value.Str)
 			if !ok {

@@ -82,9 +82,9 @@ func (f *finisher) finish(v value.Value) (value.Value, error) {
 	case value.Vaulted, value.Scoped:
 		return f.resolve(v)
 	case py.Class:
-	case py.Timedelta:
+	case py.Timedelta, py.Clock:
 		if !f.forText {
-			return value.String(item.String()), nil
+			return value.String(value.Text(v)), nil
 		}
 	case py.Callable, py.Object:
 		if !f.forText {
@@ -120,7 +120,9 @@ func (f *finisher) container(v value.Value, each func(value.Value) (value.Value,
 			}
 		}
 		out := value.NewList(items...)
-		out.Pos, out.Tuple = list.Pos, list.Tuple && f.keepTuples
+		if out.Pos = list.Pos; f.keepTuples {
+			out.Tuple, out.Record = list.Tuple, list.Record
+		}
 		return out, nil
 	}
 	dict := v.(*value.Dict)
@@ -167,6 +169,9 @@ func (ev *Evaluator) printed(v value.Value) (value.Str, error) {
 func (ev *Evaluator) show(v value.Value, keepTuples bool) (value.Str, error) {
 	switch v := v.(type) {
 	case value.Str:
+		if v.Marks.Has(value.Bytes) {
+			return py.Derived(v, value.Repr(v)), nil
+		}
 		return v, nil
 	case value.Int, value.Bool, value.Float, value.NoneType:
 		return value.String(value.Text(v)), nil

@@ -34,7 +34,7 @@ def answer(expression: str) -> dict[str, Any]:
 def main() -> None:
     os.environ["SITE_WORD"] = "word"
     init_plugin_loader()
-    for name in ("filters", "collections", "lookups"):
+    for name in ("filters", "collections", "lookups", "methods"):
         path = HERE / f"{name}.json"
         cases = json.loads(path.read_text())
         for case in cases:

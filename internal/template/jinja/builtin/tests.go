@@ -74,7 +74,7 @@ func typeTest(name string) func(value.Value) bool {
 	case "number":
 		return py.IsNumber
 	case "string":
-		return is[value.Str]
+		return func(v value.Value) bool { return is[value.Str](v) && !py.IsBytes(v) }
 	case "mapping":
 		return is[*value.Dict]
 	case "sequence", "iterable":
