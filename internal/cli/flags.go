@@ -34,7 +34,7 @@ func (f *sessionFlags) registerInventory(command *cobra.Command) {
 	f.set.Var(&f.Slice, "slice", "keep only share K of N of the inventory: every Nth host by name")
 	f.set.StringArrayVarP(&f.ExtraVars, "extra-vars", "e", nil, "`variables` as key=value, YAML, JSON or @FILE; may be repeated")
 	f.set.CountVarP(&f.Verbosity, "verbose", "v", "say more; may be repeated")
-	f.set.StringVar(&f.Compat, "compat", "", "behaviour `profile`, current or classic (default: that of the installed ansible-core)")
+	f.set.StringVar(&f.Compat, "compat", "", "behaviour `profile`: next, current or classic (default: that of the installed ansible-core)")
 	completeWith(command, "compat", compat.Names()...)
 	registerVaultPasswords(command, &f.Vault)
 }

@@ -17,11 +17,16 @@ func (p *Project) runVariables() *value.Dict {
 	if p.Core != nil {
 		python = p.Core.Python
 	}
+	sequence := func(items []string) *value.List {
+		list := value.Strings(items)
+		list.Tuple = !p.Profile.CommandLineLists
+		return list
+	}
 	set := value.NewDict().Set("ansible_version", versionVariable(p.Profile.Version)).
 		Set("ansible_check_mode", value.Bool(p.options.Check)).Set("ansible_diff_mode", value.Bool(p.options.Diff || p.Config.DiffAlways)).
 		Set("ansible_forks", value.Int(p.Config.Forks)).Set("ansible_verbosity", value.Int(p.Verbosity)).
-		Set("ansible_inventory_sources", value.Strings(p.Inventory.Sources())).
-		Set("ansible_run_tags", value.Strings(tags)).Set("ansible_skip_tags", value.Strings(p.Config.SkipTags)).
+		Set("ansible_inventory_sources", sequence(p.Inventory.Sources())).
+		Set("ansible_run_tags", sequence(tags)).Set("ansible_skip_tags", sequence(p.Config.SkipTags)).
 		Set("ansible_playbook_python", value.String(python)).Set("ansible_config_file", value.None)
 	if p.Config.File != "" {
 		set.Set("ansible_config_file", value.String(p.Config.File))

@@ -6,6 +6,9 @@
 //	expected.json or no-current           for ansible-core 2.20, and muster with --compat=current
 //	expected-classic.json or no-classic   for ansible-core 2.17, and muster with --compat=classic
 //
+// A case that has expected-next.json also runs with --compat=next, against the answer of ansible-core 2.22.
+// To give it one, make that file empty and record.
+//
 // Where only a part of a case meets a difference that docs/differences.md lists, that part asks ansible_version,
 // under a comment that starts with "Not in classic". A case may also have:
 //
@@ -72,7 +75,11 @@ func TestCases(t *testing.T) {
 			for _, p := range []profile{
 				{"current", "expected.json", testenv.Ansible},
 				{"classic", "expected-classic.json", testenv.ClassicAnsible},
+				{"next", "expected-next.json", testenv.NextAnsible},
 			} {
+				if _, err := os.Stat(dir + "/" + p.answer); err != nil && p.name == "next" {
+					continue
+				}
 				if read(t, dir+"/no-"+p.name) == "" {
 					t.Run(p.name, func(t *testing.T) { check(t, dir, p) })
 				} else if read(t, dir+"/"+p.answer) != "" {

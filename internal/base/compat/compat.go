@@ -59,6 +59,8 @@ type Profile struct {
 	DictTermsAreKeys bool
 	// FirstFoundInFiles makes a call of the first_found lookup search the files/ folders too.
 	FirstFoundInFiles bool
+	// VarsDefaultHidesErrors makes the vars lookup give its default also for a variable whose template is undefined.
+	VarsDefaultHidesErrors bool
 	// LookupsReturnAnything lets a lookup plugin return text or a dict where a list is due.
 	LookupsReturnAnything bool
 	// ManagedSettingWins lets the ansible_managed setting override the variable of that name.
@@ -73,6 +75,12 @@ type Profile struct {
 	RemovedKeywords bool
 	// RemovedOptions accepts `sha256sum` and `warn`, with a warning.
 	RemovedOptions bool
+	// CommandLineLists makes ansible_run_tags, ansible_skip_tags and ansible_inventory_sources lists, not tuples.
+	CommandLineLists bool
+	// TaskVariable defines `_task` throughout a task, not only where its result is judged or register has expressions.
+	TaskVariable bool
+	// UniformResults gives every registered result the same keys, such as `failed`, and leaves out those that are null.
+	UniformResults bool
 	// SetFactBooleans makes set_fact store "yes", "no", "true" and "false" as booleans.
 	SetFactBooleans bool
 	// LoopStopsAtError ends a loop, and drops its results, at the first item that cannot be rendered.
@@ -113,6 +121,10 @@ type Profile struct {
 	PlainInventoryListing bool
 	// NumbersNameGroups lets the key of a keyed group be a number, unless jinja2_native is on.
 	NumbersNameGroups bool
+	// NoneNamesGroups makes a null item of a keyed group's key the word None, where others take it for empty.
+	NoneNamesGroups bool
+	// ComposesWithoutLookups makes a lookup fail in the expressions of `compose` and `keyed_groups`.
+	ComposesWithoutLookups bool
 	// OlderDataWording words the faults of YAML files and inventory sources as releases before 2.19 did.
 	OlderDataWording bool
 

@@ -81,7 +81,7 @@ func TestReleasesFindTheirRow(t *testing.T) {
 		major, minor   int
 		name           string
 		strictIntegers bool
-	}{{2, 14, "classic", true}, {2, 17, "classic", true}, {2, 18, "classic", false}, {2, 19, "current", false}, {3, 0, "current", false}} {
+	}{{2, 14, "classic", true}, {2, 17, "classic", true}, {2, 18, "classic", false}, {2, 19, "current", false}, {2, 20, "current", false}, {2, 21, "next", false}, {3, 0, "next", false}} {
 		if p := ForCore(c.major, c.minor); p.Name != c.name || p.StrictIntegers != c.strictIntegers {
 			t.Errorf("%d.%d: got %s, StrictIntegers %v", c.major, c.minor, p.Name, p.StrictIntegers)
 		}
@@ -89,7 +89,7 @@ func TestReleasesFindTheirRow(t *testing.T) {
 	if p, err := Named("classic"); err != nil || *p != *Classic() {
 		t.Errorf("got %v, %v", p, err)
 	}
-	if _, err := Named("newest"); err == nil || !strings.Contains(err.Error(), "choose current or classic") {
+	if _, err := Named("newest"); err == nil || !strings.Contains(err.Error(), "choose one of next, current, classic") {
 		t.Errorf("got %v", err)
 	}
 }

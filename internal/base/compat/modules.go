@@ -22,14 +22,25 @@ type Modules struct {
 	RawCrashes bool
 	// OlderWording words the messages of modules as releases before 2.19 did.
 	OlderWording bool
+	// NewerWording words the messages of modules and actions as releases from 2.21 do.
+	NewerWording bool
 }
 
 // switches lists every field, in the order of its bit.
-func (m *Modules) switches() [10]*bool {
+func (m *Modules) switches() [11]*bool {
 	return [...]*bool{
 		&m.NoneIsNotText, &m.KeepsLineEndings, &m.FileAlwaysDiffs, &m.LenientCommandSource, &m.NumericJobFlags,
 		&m.DiscardIgnoresLimit, &m.SilentAboutSSHKeys, &m.MessageOnlyFailures, &m.RawCrashes, &m.OlderWording,
+		&m.NewerWording,
 	}
+}
+
+// Wording picks the text of a message that ansible-core 2.21 changed.
+func (m *Modules) Wording(before, newer string) string {
+	if m.NewerWording {
+		return newer
+	}
+	return before
 }
 
 // Bits packs the switches for the wire.

@@ -17,6 +17,7 @@ func table() []row {
 	before218 := Classic()
 	before218.StrictIntegers = true
 	return []row{
+		{2, 21, Next()},
 		{2, 19, Current()},
 		{2, 18, Classic()},
 		{0, 0, before218},
@@ -39,7 +40,7 @@ func Named(name string) (*Profile, error) {
 			return r.profile, nil
 		}
 	}
-	return nil, fmt.Errorf("unknown profile %q: choose %s", name, strings.Join(Names(), " or "))
+	return nil, fmt.Errorf("unknown profile %q: choose one of %s", name, strings.Join(Names(), ", "))
 }
 
 // ForCore returns the profile that an ansible-core release belongs to.
@@ -55,6 +56,21 @@ func ForCore(major, minor int) *Profile {
 // Current follows ansible-core 2.20. It is the profile when no ansible-core is installed.
 func Current() *Profile {
 	return &Profile{Name: "current", Version: "2.20.3"}
+}
+
+// Next follows ansible-core 2.22, and stands for 2.21 too.
+func Next() *Profile {
+	return &Profile{
+		Name:    "next",
+		Version: "2.22.0",
+
+		TaskVariable:   true,
+		UniformResults: true,
+
+		Modules: Modules{
+			NewerWording: true,
+		},
+	}
 }
 
 // Classic follows ansible-core 2.17 and 2.18, and accepts what earlier releases had.
@@ -76,22 +92,24 @@ func Classic() *Profile {
 		TestsAsFilters:          true,
 		OlderTemplateWording:    true,
 
-		BoolKeepsNone:         true,
-		YAMLAllKeepsNone:      true,
-		SilentCoercions:       true,
-		LenientSizes:          true,
-		AnyPasslibScheme:      true,
-		PprintSorts:           true,
-		StringClasses:         true,
-		ScalarsAsLists:        true,
-		DictTermsAreKeys:      true,
-		FirstFoundInFiles:     true,
-		LookupsReturnAnything: true,
-		ManagedSettingWins:    true,
-		PluginsIgnoreTrust:    true,
+		BoolKeepsNone:          true,
+		YAMLAllKeepsNone:       true,
+		SilentCoercions:        true,
+		LenientSizes:           true,
+		AnyPasslibScheme:       true,
+		PprintSorts:            true,
+		StringClasses:          true,
+		ScalarsAsLists:         true,
+		DictTermsAreKeys:       true,
+		FirstFoundInFiles:      true,
+		VarsDefaultHidesErrors: true,
+		LookupsReturnAnything:  true,
+		ManagedSettingWins:     true,
+		PluginsIgnoreTrust:     true,
 
 		RemovedKeywords:          true,
 		RemovedOptions:           true,
+		CommandLineLists:         true,
 		SetFactBooleans:          true,
 		LoopStopsAtError:         true,
 		StepsThroughRunRoles:     true,
@@ -105,11 +123,13 @@ func Classic() *Profile {
 		DebugSaysNotDefined:      true,
 		OlderTaskWording:         true,
 
-		UnsafeIsText:          true,
-		SkipsINIFiles:         true,
-		PlainInventoryListing: true,
-		NumbersNameGroups:     true,
-		OlderDataWording:      true,
+		UnsafeIsText:           true,
+		SkipsINIFiles:          true,
+		PlainInventoryListing:  true,
+		ComposesWithoutLookups: true,
+		NoneNamesGroups:        true,
+		NumbersNameGroups:      true,
+		OlderDataWording:       true,
 
 		ActionWarningsSetting: true,
 		GatherSettings:        true,

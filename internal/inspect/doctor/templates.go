@@ -23,6 +23,9 @@ func (x *examination) taskTemplates(play *playbook.Play, t *playbook.Task) {
 		x.templateFolder(filepath.Join(role.Path, "templates"))
 	}
 	args, conditions := t.Args.Copy(), slices.Concat(t.When, t.ChangedWhen, t.FailedWhen, t.Until)
+	for _, expression := range t.Projections.All() {
+		conditions = append(conditions, expression)
+	}
 	rendered := append([]value.Value{args, t.ArgsTemplate}, t.Environment...)
 	for keyword := range playbook.Keywords {
 		if setting := t.Setting(keyword); setting != nil {

@@ -93,7 +93,7 @@ func (x *explanation) explainPlay() error {
 		if err := x.explainTask(t); err != nil {
 			return err
 		}
-		if t.Register == x.name() {
+		if slices.Contains(t.RegisteredNames(), x.name()) {
 			setters = append(setters, "    register at "+t.Pos.FileLine()+"\n")
 		} else if x.Services.TraitsOf(t.Resolved).Purpose == action.SetsVariables && t.Args.Has(x.name()) {
 			setters = append(setters, "    set_fact at "+t.Args.KeyPos(x.name()).FileLine()+"\n")

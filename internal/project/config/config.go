@@ -100,6 +100,7 @@ type Playbooks struct {
 	FactPath              string   `ini:"fact_path" name:"DEFAULT_FACT_PATH"`
 	FactsModules          []string `ini:"facts_modules" default:"smart"`
 	InjectFactsAsVars     bool     `ini:"inject_facts_as_vars" env:"ANSIBLE_INJECT_FACT_VARS" default:"true"`
+	InjectInvocation      bool     `ini:"inject_invocation"`
 	FactCaching           string   `ini:"fact_caching" env:"ANSIBLE_CACHE_PLUGIN" name:"CACHE_PLUGIN" default:"memory"`
 	FactCachingConnection string   `ini:"fact_caching_connection" env:"ANSIBLE_CACHE_PLUGIN_CONNECTION" name:"CACHE_PLUGIN_CONNECTION" path:"one" plugin:"cache.jsonfile._uri" base:"text"`
 	FactCachingPrefix     string   `ini:"fact_caching_prefix" env:"ANSIBLE_CACHE_PLUGIN_PREFIX" name:"CACHE_PLUGIN_PREFIX" plugin:"cache.jsonfile._prefix"`
@@ -122,6 +123,11 @@ type Connections struct {
 	SSHExecutable          string `ini:"ssh_connection.ssh_executable" default:"ssh" plugin:"connection.ssh.ssh_executable"`
 	UseTTY                 bool   `ini:"ssh_connection.usetty" env:"ANSIBLE_SSH_USETTY" name:"-" default:"true" plugin:"connection.ssh.use_tty"`
 	SSHRetries             int    `ini:"connection.retries,ssh_connection.retries" env:"ANSIBLE_SSH_RETRIES" default:"0" plugin:"connection.ssh.reconnection_retries"`
+
+	// These only give connection variables their values: the agent has no use for them.
+	Pipelining        bool   `ini:"pipelining,connection.pipelining" name:"ANSIBLE_PIPELINING"`
+	SSHPipelining     bool   `ini:"pipelining,connection.pipelining,ssh_connection.pipelining" env:"ANSIBLE_PIPELINING,ANSIBLE_SSH_PIPELINING" plugin:"connection.ssh.pipelining"`
+	ModuleCompression string `ini:"module_compression" env:"" name:"DEFAULT_MODULE_COMPRESSION" default:"ZIP_DEFLATED"`
 
 	Become               bool   `ini:"privilege_escalation.become" name:"DEFAULT_BECOME"`
 	BecomeMethod         string `ini:"privilege_escalation.become_method" name:"DEFAULT_BECOME_METHOD" default:"sudo"`

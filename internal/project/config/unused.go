@@ -3,8 +3,6 @@ package config
 // unused holds the settings of Ansible's that no run of muster's reads. Only `muster config` does, for the tools that ask it.
 // The tags are those of Config. One with `shown:"set"` has no default that the tags can state, and is left out unless it is set.
 type unused struct {
-	Pipelining          bool    `ini:"pipelining,connection.pipelining" name:"ANSIBLE_PIPELINING"`
-	SSHPipelining       bool    `ini:"pipelining,connection.pipelining,ssh_connection.pipelining" env:"ANSIBLE_PIPELINING,ANSIBLE_SSH_PIPELINING" plugin:"connection.ssh.pipelining"`
 	ControlPath         string  `ini:"ssh_connection.control_path" env:"ANSIBLE_SSH_CONTROL_PATH" plugin:"connection.ssh.control_path"`
 	ControlPathDir      string  `ini:"ssh_connection.control_path_dir" env:"ANSIBLE_SSH_CONTROL_PATH_DIR" default:"~/.ansible/cp" plugin:"connection.ssh.control_path_dir"`
 	TransferMethod      string  `ini:"ssh_connection.transfer_method" env:"ANSIBLE_SSH_TRANSFER_METHOD" default:"smart" plugin:"connection.ssh.ssh_transfer_method"`
@@ -14,7 +12,6 @@ type unused struct {
 	Debug               bool    `ini:"debug" name:"DEFAULT_DEBUG"`
 	InternalPoll        float64 `ini:"internal_poll_interval" env:"" name:"DEFAULT_INTERNAL_POLL_INTERVAL" default:"0.001"`
 	KeepRemoteFiles     bool    `ini:"keep_remote_files" name:"DEFAULT_KEEP_REMOTE_FILES"`
-	ModuleCompression   string  `ini:"module_compression" env:"" name:"DEFAULT_MODULE_COMPRESSION" default:"ZIP_DEFLATED"`
 	StrictUTF8          bool    `ini:"module_strict_utf8_response" default:"true"`
 
 	EmbeddedTemplates  bool     `ini:"allow_embedded_templates" default:"true"`

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -78,7 +79,9 @@ func (r *reader) readConstructed() error {
 }
 
 func (c *constructor) evaluator(host *Host) (*jinja.Evaluator, error) {
-	s, groups := c.newStack(c.parsed, ""), c.GroupsOf(host)
+	// Until every source has been read, a group is below `all` only if its source put it there.
+	s, groups := c.newStack(c.parsed, ""), reachable(host.groups, parentsOf)
+	slices.SortFunc(groups, byPrecedence)
 	if !c.useVarFiles {
 		s.inventoryDirs = nil
 	}
@@ -95,20 +98,43 @@ func (c *constructor) evaluator(host *Host) (*jinja.Evaluator, error) {
 	return c.Templates.Evaluator(c.ctx, dictScope{vars}), s.err
 }
 
-// evaluate takes YAML's numbers, lists and such as the expressions that they are spelled like.
+// evaluate gives the value of an entry of `compose`, or of a key.
 func (c *constructor) evaluate(ev *jinja.Evaluator, expression value.Value) (value.Value, error) {
-	text, ok := expression.(value.Str)
-	if !ok {
+	text, isText := expression.(value.Str)
+	ev = ev.With(c.extra)
+	ev.NoLookups = c.Profile.ComposesWithoutLookups
+	var v value.Value
+	var err error
+	switch {
+	case c.Profile.RendersToText:
+		// So a number is the expression that it is spelled like, and a computed one becomes text.
+		v, err = ev.Resolve(inTemplate("{{ %s }}", expression))
+	case isText:
+		v, err = ev.BareExpression(text)
+	default:
+		return nil, fmt.Errorf("an expression must be text, not %s: put it in quotes", value.Repr(expression))
+	}
+	if _, usesLookup := value.FindUnknown(v); usesLookup {
+		return nil, errors.New("lookups are disabled here")
+	}
+	return v, err
+}
+
+func inTemplate(format string, expression value.Value) value.Str {
+	text, isText := expression.(value.Str)
+	if !isText {
 		text = value.Written(value.Repr(expression), value.PosOf(expression))
 	}
-	if c.extra != nil {
-		ev = ev.With(c.extra)
+	return text.Part(fmt.Sprintf(format, text.S))
+}
+
+func (c *constructor) holds(ev *jinja.Evaluator, condition value.Value) (bool, error) {
+	if c.Profile.RendersToText {
+		v, err := ev.Resolve(inTemplate("{%% if %s %%}1{%% endif %%}", condition))
+		return value.Truthy(v), err
 	}
-	// Such a profile renders the expression as a template, so a computed number becomes text.
-	if c.Profile.RendersToText && !jinja.IsTemplate(text.S) {
-		return ev.Resolve(text.Part("{{ " + text.S + " }}"))
-	}
-	return ev.Expression(text)
+	v, err := ev.Condition(condition)
+	return value.Truthy(v), err
 }
 
 // failure is nil unless the plugin is strict.
@@ -143,7 +169,7 @@ func (c *constructor) group(host *Host) error {
 		return err
 	}
 	for name, condition := range c.conditions.Fields() {
-		if holds, err := ev.Condition(condition); err == nil && value.Truthy(holds) {
+		if holds, err := c.holds(ev, condition); err == nil && holds {
 			c.ensureGroup(safeGroupName(name)).addHost(host)
 		} else if err != nil && c.strict {
 			return c.failure(condition, "Could not add host %s to group %s: %w", host.Name, name, err)
@@ -151,7 +177,7 @@ func (c *constructor) group(host *Host) error {
 	}
 	for _, entry := range c.keyed.Items() {
 		rule, _ := entry.(*value.Dict)
-		if !rule.Has("key") {
+		if rule.Len() == 0 {
 			return diag.Errorf(value.PosOf(entry), "Invalid keyed group entry, it must be a dictionary with a key")
 		}
 		if err := c.groupByKey(ev, host, rule); err != nil {
@@ -162,12 +188,16 @@ func (c *constructor) group(host *Host) error {
 }
 
 func (c *constructor) groupByKey(ev *jinja.Evaluator, host *Host, rule *value.Dict) error {
-	expression, _ := rule.Get("key")
+	expression := setting(rule, "key", value.None)
 	key, err := c.evaluate(ev, expression)
 	if err != nil {
 		return c.failure(expression, "Could not generate group for host %s from %s entry: %w", host.Name, value.Text(expression), err)
 	}
-	if !value.Truthy(key) && !(isBlank(key) && rule.Has("default_value")) {
+	hasDefault := !value.IsNone(setting(rule, "default_value", nil))
+	if hasDefault && !value.IsNone(setting(rule, "trailing_separator", nil)) {
+		return errors.New("parameters are mutually exclusive for keyed groups: default_value|trailing_separator")
+	}
+	if !value.Truthy(key) && !(isBlank(key) && hasDefault) {
 		if kind := key.TypeName(); kind == "list" || kind == "dict" {
 			return nil
 		}
@@ -179,7 +209,7 @@ func (c *constructor) groupByKey(ev *jinja.Evaluator, host *Host, rule *value.Di
 	}
 	parent, named := rule.Get("parent_group")
 	if named {
-		if parent, err = ev.Resolve(parent); err != nil {
+		if parent, err = ev.With(c.extra).Resolve(parent); err != nil {
 			return c.failure(rule, "Could not generate parent group for host %s: %w", host.Name, err)
 		}
 	}
@@ -197,20 +227,23 @@ func (c *constructor) groupByKey(ev *jinja.Evaluator, host *Host, rule *value.Di
 
 func isBlank(v value.Value) bool { return value.IsNone(v) || value.Text(v) == "" }
 
+// setting returns an entry's value even if it is null.
+func setting(rule *value.Dict, name string, fallback value.Value) value.Value {
+	if v, ok := rule.Get(name); ok {
+		return v
+	}
+	return fallback
+}
+
 func (c *constructor) keyedNames(rule *value.Dict, key value.Value) (names []string, err error) {
-	if rule.Has("default_value") && rule.Has("trailing_separator") {
-		return nil, fmt.Errorf("parameters are mutually exclusive for keyed groups: default_value|trailing_separator")
-	}
-	prefix, separator := rule.Text("prefix"), "_"
-	if rule.Has("separator") {
-		separator = rule.Text("separator")
-	}
+	prefix, separator := value.Text(setting(rule, "prefix", value.String(""))), value.Text(setting(rule, "separator", value.String("_")))
 	if prefix != "" || c.leadingSeparator {
 		prefix += separator
 	}
+	isEmpty := func(v value.Value) bool { return isBlank(v) && !(value.IsNone(v) && c.Profile.NoneNamesGroups) }
 	text := func(v value.Value) string {
-		if isBlank(v) && rule.Has("default_value") {
-			return rule.Text("default_value")
+		if fallback := setting(rule, "default_value", nil); isEmpty(v) && !value.IsNone(fallback) {
+			return value.Text(fallback)
 		}
 		return value.Text(v)
 	}
@@ -223,7 +256,7 @@ func (c *constructor) keyedNames(rule *value.Dict, key value.Value) (names []str
 		}
 	case *value.Dict:
 		for name, item := range key.Fields() {
-			if !isBlank(item) || option(rule, "trailing_separator", true) {
+			if !isEmpty(item) || setting(rule, "trailing_separator", nil) != value.Bool(false) {
 				name += separator + text(item)
 			}
 			names = append(names, prefix+name)

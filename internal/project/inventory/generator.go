@@ -38,7 +38,7 @@ func (r *reader) readGenerator() error {
 	}
 	for _, choice := range choices {
 		if option(settings, "use_extra_vars", r.Config.InventoryUseExtraVars) {
-			choice.Update(r.ExtraVars)
+			choice = r.ExtraVars.Copy().Update(choice)
 		}
 		if err := cmp.Or(r.ctx.Err(), r.generateHost(r.Templates.Evaluator(r.ctx, dictScope{choice}), hosts)); err != nil {
 			return err

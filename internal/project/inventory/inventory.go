@@ -138,10 +138,12 @@ func childrenOf(g *Group) []*Group { return g.Children }
 // GroupsOf returns the groups that a host is in, directly or not, by rising precedence. The first is `all`.
 func (inv *Inventory) GroupsOf(host *Host) []*Group {
 	groups := reachable(append([]*Group{inv.groups[All]}, host.groups...), parentsOf)
-	slices.SortFunc(groups[1:], func(a, b *Group) int {
-		return cmp.Or(a.Depth-b.Depth, cmp.Compare(a.Priority, b.Priority), strings.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(groups[1:], byPrecedence)
 	return groups
+}
+
+func byPrecedence(a, b *Group) int {
+	return cmp.Or(a.Depth-b.Depth, cmp.Compare(a.Priority, b.Priority), strings.Compare(a.Name, b.Name))
 }
 
 // GroupNames is the variable group_names.

@@ -16,7 +16,7 @@ import (
 
 func variable(c call, name string) ([]value.Value, error) {
 	v, found, err := c.Evaluator.Variable(name)
-	if fallback, _ := c.options.Get("default"); !value.IsNone(fallback) && (!found || jinja.IsUndefined(err)) {
+	if fallback, _ := c.options.Get("default"); !value.IsNone(fallback) && (!found || c.Profile.VarsDefaultHidesErrors && jinja.IsUndefined(err)) {
 		return one(fallback), nil
 	} else if !found && err == nil {
 		err = jinja.Undefined(c.Profile.TemplateWording("No variable named '%s' was found.", "No variable found with this name: %s"), name)

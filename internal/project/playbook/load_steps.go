@@ -139,13 +139,9 @@ func (b *builder) taskKeyword(t *Task, name string, v value.Value, pos diag.Pos)
 	case "name":
 		t.Name = textOf(v)
 	case "register":
-		if value.IsNone(v) {
-			return nil
-		}
-		if err := CheckVariableName(v); err != nil {
+		if err := t.setRegister(v); err != nil {
 			return diag.Errorf(pos, b.Profile.TaskWording("Invalid 'register' specified: %w", "Invalid variable name in 'register' specified: %w"), err)
 		}
-		t.Register = value.Text(v)
 	case "changed_when":
 		t.ChangedWhen = listOf(v)
 	case "failed_when":

@@ -54,7 +54,10 @@ type Task struct {
 
 	Loop *Loop
 
-	Register                       string
+	// Register is that keyword when it is a name, and Projections when it maps names to expressions.
+	Register    string
+	Projections *value.Dict
+
 	ChangedWhen, FailedWhen, Until []value.Value
 	Retries, Delay, Async, Poll    value.Value
 	Listen                         []string
@@ -66,6 +69,34 @@ type Task struct {
 
 // OwnVars returns the variables that the task itself sets, and not a block or a role around it.
 func (t *Task) OwnVars() *value.Dict { return t.ownVars }
+
+// RegisteredNames lists the variables that `register` sets.
+func (t *Task) RegisteredNames() []string {
+	if t.Register != "" {
+		return []string{t.Register}
+	}
+	return t.Projections.Names()
+}
+
+// Registers reports whether `register` sets any variable.
+func (t *Task) Registers() bool { return t.Register != "" || t.Projections.Len() > 0 }
+
+func (t *Task) setRegister(v value.Value) error {
+	switch v := v.(type) {
+	case value.NoneType:
+	case *value.Dict:
+		t.Projections = v
+		for _, name := range v.Keys() {
+			if err := CheckVariableName(name); err != nil {
+				return err
+			}
+		}
+	default:
+		t.Register = value.Text(v)
+		return CheckVariableName(v)
+	}
+	return nil
+}
 
 // Loop is `loop` or `with_*`, and `loop_control`.
 type Loop struct {

@@ -74,11 +74,20 @@ func (h *Host) Architecture() string {
 func (h *Host) ClearFacts() {
 	h.loadCache.Do(func() {})
 	h.mu.Lock()
-	h.facts, h.factVars = nil, value.NewDict().Set("ansible_facts", value.NewDict())
+	h.facts, h.factVars = nil, h.store.noFacts()
 	h.mu.Unlock()
 	if h.store.Cache != nil {
 		h.warnOfCache(h.store.Cache.Delete(h.Name))
 	}
+}
+
+// noFacts returns the variables that stand for the facts of a host that has none.
+func (s *Store) noFacts() *value.Dict {
+	vars := value.NewDict().Set("ansible_facts", value.NewDict())
+	if !s.Config.InjectFactsAsVars {
+		vars.Set("ansible_local", value.NewDict())
+	}
+	return vars
 }
 
 // FactVars returns the variables that new facts give: ansible_facts, which starts from known,

@@ -35,7 +35,7 @@ type inventoryVars struct {
 
 func newHost(store *Store, name string) *Host {
 	h := &Host{Name: name, store: store, included: value.NewDict(), set: value.NewDict()}
-	h.factVars = value.NewDict().Set("ansible_facts", value.NewDict())
+	h.factVars = store.noFacts()
 	h.scoped = value.Scoped{Scope: &Scope{store: store, host: h}}
 	return h
 }

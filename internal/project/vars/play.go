@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"sync/atomic"
 
 	"muster/internal/base/diag"
@@ -70,13 +71,9 @@ func (s *Scope) readVarsFiles(ctx context.Context) error {
 	fixed := true
 	for _, entry := range s.play.VarsFiles {
 		fixed = fixed && !jinja.IsTemplate(value.Repr(entry))
-		// A name may use the variables of the files before it.
-		names, err := s.store.Jinja.Evaluator(ctx, s).Resolve(entry)
+		err := s.readFirstFile(ctx, entry)
 		if jinja.IsUndefined(err) && (s.host == nil || s.task == nil || !s.host.Facts().Flag("module_setup")) {
 			continue
-		}
-		if err == nil {
-			err = s.readFirstFile(names, value.PosOf(entry))
 		}
 		if err != nil {
 			return diag.At(value.PosOf(entry), err)
@@ -88,30 +85,44 @@ func (s *Scope) readVarsFiles(ctx context.Context) error {
 	return nil
 }
 
-// readFirstFile reads a file, or the first that exists of a list.
-func (s *Scope) readFirstFile(names value.Value, pos diag.Pos) error {
-	choices, isList := names.(*value.List)
-	if !isList {
-		choices = value.NewList(names)
-	}
-	for _, choice := range choices.Items() {
-		name, ok := value.AsString(choice)
-		if !ok {
-			return diag.Errorf(pos, "Invalid `vars_files` value of type '%s'.", choice.TypeName()).WithHelp("Give a file's name, or a list of names.")
-		}
-		path, err := content.FindFile([]string{s.play.Dir}, "vars", name)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
+// readFirstFile reads a file, or the first that exists of a list. A name may use the variables of the files before it,
+// and is rendered only if its turn comes.
+func (s *Scope) readFirstFile(ctx context.Context, entry value.Value) error {
+	weaker := *s
+	weaker.namesFiles = true
+	var tried []string
+	for _, raw := range alternatives(entry) {
+		rendered, err := s.store.Jinja.Evaluator(ctx, &weaker).Resolve(raw)
 		if err != nil {
 			return err
 		}
-		return s.readVarsFile(path)
+		for _, choice := range alternatives(rendered) {
+			name, ok := value.AsString(choice)
+			if !ok {
+				return diag.Errorf(value.PosOf(entry), "Invalid `vars_files` value of type '%s'.", choice.TypeName()).
+					WithHelp("Give a file's name, or a list of names.")
+			}
+			path, err := content.FindFile([]string{s.play.Dir}, "vars", name)
+			if err == nil {
+				return s.readVarsFile(path)
+			}
+			if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			tried = append(tried, value.Repr(choice))
+		}
 	}
 	if s.host != nil {
-		s.store.Warn.Warnf(pos, "The vars_files entry %s was not found, and is skipped as Ansible skips it.", value.Repr(names))
+		s.store.Warn.Warnf(value.PosOf(entry), "The vars_files entry %s was not found, and is skipped as Ansible skips it.", strings.Join(tried, " or "))
 	}
 	return nil
+}
+
+func alternatives(v value.Value) []value.Value {
+	if list, ok := v.(*value.List); ok {
+		return list.Items()
+	}
+	return []value.Value{v}
 }
 
 func (s *Scope) readVarsFile(path string) error {

@@ -15,6 +15,8 @@ type Scope struct {
 	play  *Play
 	task  *playbook.Task
 	files []playbook.Layer
+	// namesFiles leaves out the layers between vars_files and the extra vars, which the name of a file cannot use.
+	namesFiles bool
 }
 
 // Scope returns the variables that a task sees on a host. It fails when the play's vars_files cannot be read.
@@ -72,15 +74,18 @@ func (s *Scope) walk(static *inventoryVars, apart bool, visit visitor) {
 		}
 		return true
 	}
+	overFiles := func() bool {
+		return visit.all(task.Params) &&
+			visit.all(role.Params) &&
+			visit(setLabel, host.set) &&
+			visit(includedLabel, host.included) &&
+			visit.all(task.Vars) &&
+			visit.all(role.Vars) &&
+			exported(roles.Vars, roles.MergedVars)
+	}
 	_ = visit("command line", s.store.Run) &&
 		visit("extra vars", s.store.Extra) &&
-		visit.all(task.Params) &&
-		visit.all(role.Params) &&
-		visit(setLabel, host.set) &&
-		visit(includedLabel, host.included) &&
-		visit.all(task.Vars) &&
-		visit.all(role.Vars) &&
-		exported(roles.Vars, roles.MergedVars) &&
+		(s.namesFiles || overFiles()) &&
 		visit.all(s.files) &&
 		visit("vars_prompt", play.Prompted) &&
 		visit("play vars", play.vars()) &&

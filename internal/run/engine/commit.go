@@ -52,9 +52,11 @@ func (c *committer) commit(r *round, x *executor.Execution) error {
 		}
 	}
 	c.once.Trace(x, r.frame.marks, h == c.roster.members[0])
-	if t.Register != "" {
-		for _, recipient := range x.StandsFor {
+	for _, recipient := range x.StandsFor {
+		if t.Register != "" {
 			recipient.Set(t.Register, x.Registered)
+		} else if x.Projected != nil {
+			recipient.SetAll(x.Projected)
 		}
 	}
 	return nil

@@ -176,7 +176,7 @@ func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report)
 		r.Stdout, r.Stderr = strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")
 	}
 	if out.RC != 0 {
-		return module.Failf("non-zero return code").With(r).Set("changed", true)
+		return module.Failf("%s", h.Compat.Wording("non-zero return code", "The command exited with a non-zero return code.")).With(r).Set("changed", true)
 	}
 	return nil
 }

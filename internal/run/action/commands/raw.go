@@ -40,7 +40,7 @@ func runRaw(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		t.Warnf("raw module does not support the environment keyword")
 	}
 	if t.Check {
-		return module.Result{Skipped: true}.Dict(), nil
+		return module.Result{Skipped: true, Msg: t.Profile.Modules.Wording("", "Task `raw` did not execute due to check_mode")}.Dict(), nil
 	}
 	if a.Line == "" {
 		return nil, errors.New("raw needs a command line")

@@ -55,7 +55,11 @@ func waitForConnection(ctx context.Context, t *action.Task) (*value.Dict, error)
 		return nil, err
 	}
 	if err := t.Bind(&a); err != nil || t.Check {
-		return value.NewDict().Set("skipped", value.Bool(true)), err
+		skipped := value.NewDict().Set("skipped", value.Bool(true))
+		if t.Profile.Modules.NewerWording {
+			skipped.Set("msg", value.String("`wait_for_connection` did not execute due to check mode"))
+		}
+		return skipped, err
 	}
 	start := time.Now()
 	if err := action.Sleep(ctx, action.Seconds(a.Delay)); err != nil {

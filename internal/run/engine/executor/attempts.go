@@ -72,6 +72,7 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 			return err
 		}
 		if attempt > limits.retries {
+			o.onlyOutOfRetries = !o.Data.Flag("failed")
 			o.Data.Set("attempts", value.Int(limits.retries)).Set("failed", value.Bool(true))
 			return nil
 		}
@@ -177,8 +178,11 @@ func (it *Item) judge(retrying bool) (bool, error) {
 			o.Data.Set("failed", value.Bool(true)).Set(rule.key+"_when_result", value.String(err.Error()))
 			break
 		}
-		if o.Data.Set(rule.key, value.Bool(verdict)); rule.key == "failed" {
-			o.Data.Set("failed_when_result", value.Bool(verdict))
+		if rule.key == "failed" {
+			o.overrule(verdict, it.Env.Profile)
+		} else {
+			o.Data.Set("changed", value.Bool(verdict))
+			o.verdict("changed_when_result", verdict)
 		}
 	}
 	if !o.Data.Flag("failed") {

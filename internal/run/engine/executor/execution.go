@@ -29,8 +29,8 @@ type Execution struct {
 	// Run sets the rest. There is no Outcome if there is an Abort, a fault that ends the whole run.
 	Outcome *Outcome
 	Abort   error
-	// Registered is the result as `register` keeps it.
-	Registered *value.Dict
+	// Registered is the result as `register` keeps it, and Projected the variables that its expressions give.
+	Registered, Projected *value.Dict
 	// Marks are those of all that the execution has read.
 	Marks value.Marks
 	// LoopAwaits is set when it is not known which items the loop has.
@@ -67,12 +67,14 @@ func (x *Execution) Run(ctx context.Context) {
 		defer x.Env.Bus.Hush()()
 	}
 	x.reporter.emit(event.HostStarted{Task: step.Event, Host: x.Host.Name})
+	last := x.newItem(ctx, nil, nil)
 	if step.Task.Loop != nil {
-		x.Outcome = x.loop(ctx)
+		x.Outcome, last = x.loop(last)
 	} else {
-		x.Outcome = x.runItem(x.newItem(ctx, nil, nil))
+		x.Outcome = x.runItem(last)
 	}
-	x.Outcome.started, x.Registered = started, x.Outcome.registered()
+	x.Outcome.started = started
+	x.register(last)
 	if ctx.Err() == nil {
 		x.reporter.emit(x.reporter.result(x.Outcome))
 	}
@@ -129,6 +131,8 @@ func (x *Execution) Describe(ctx context.Context) *value.Dict {
 		Set("tags", value.Strings(x.Step.Event.Tags)).Set("when", value.NewList(t.When...)).Set("register", value.None)
 	if t.Register != "" {
 		about.Set("register", value.String(t.Register))
+	} else if t.Projections != nil {
+		about.Set("register", t.Projections)
 	}
 	for k := range playbook.Keywords {
 		about.Set(k.String(), value.None)

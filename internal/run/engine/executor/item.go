@@ -36,11 +36,16 @@ type Item struct {
 	once     *Once
 	reporter *reporter
 	added    additions
+	loop     *loop
 	// local lays the loop's variables on a host's scope. It is nil outside a loop.
 	local func(value.Scope) value.Scope
 	// marks are those of all that the item has read.
-	marks       value.Marks
-	attempted   bool
+	marks     value.Marks
+	attempted bool
+	// unconnected hides the implied variables from what is rendered before it is known where the task runs.
+	unconnected bool
+	// projecting holds the register expressions that are being evaluated, as nil, and the values of those that they have read.
+	projecting  map[string]value.Value
 	knownTarget *remote.Target
 	ticket      *ticket
 }
@@ -61,7 +66,7 @@ func (x *Execution) newItem(ctx context.Context, local func(value.Scope) value.S
 }
 
 func (it *Item) setVariables() {
-	it.Visible = &impliedVars{it}
+	it.Visible = &itemVars{it: it}
 	it.Eval = it.Env.Jinja.Evaluator(it.Ctx, it.Visible)
 }
 
@@ -107,6 +112,7 @@ func (it *Item) answerOrSkip() error {
 	runs, culprit, err := keyword.Holds(it.once.forCondition(it.Eval), it.Task.When)
 	if err == nil && !runs {
 		it.Env.Source.Skip(it)
+		it.Outcome.Delegate, it.Outcome.delegateName, it.Outcome.delegateVia = nil, "", ""
 		it.Outcome.Data = value.NewDictSize(4).Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
 			Set("skip_reason", value.String("Conditional result was False")).Set("false_condition", value.Mark(culprit, value.Unsafe))
 		return nil
@@ -139,7 +145,14 @@ func (it *Item) AskToInclude() error {
 
 // withResult returns an evaluator in which the task's result and facts are already set, for its conditions.
 func (it *Item) withResult() *jinja.Evaluator {
-	return it.Env.Jinja.Evaluator(it.Ctx, &vars.Overlay{Vars: it.produced(), Under: it.Visible})
+	return it.Env.Jinja.Evaluator(it.Ctx, &vars.Overlay{Vars: it.produced(), Under: &itemVars{it: it, judging: true}})
+}
+
+// AsIfItGave returns the evaluator that the task's conditions would have for a result.
+func (it *Item) AsIfItGave(result *value.Dict) *jinja.Evaluator {
+	supposed := it.fresh()
+	supposed.Outcome.Data = result
+	return supposed.withResult()
 }
 
 // produced returns the variables that the outcome will set.
@@ -152,9 +165,12 @@ func (it *Item) produced() *value.Dict {
 	default:
 		known, _, _ := it.Own.Lookup("ansible_facts")
 		dict, _ := known.(*value.Dict)
-		set = it.Env.Vars.FactVars(dict, facts)
+		if set = it.Env.Vars.FactVars(dict, facts); !it.Env.Config.InjectFactsAsVars {
+			// It follows the facts only from the next task on.
+			set.Delete("ansible_local")
+		}
 	}
-	if it.Task.Register != "" {
+	if it.Task.Register != "" && !it.Env.Profile.UniformResults {
 		set.Set(it.Task.Register, o.Data)
 	}
 	return set

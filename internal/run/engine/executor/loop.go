@@ -29,24 +29,32 @@ type loop struct {
 	broken  bool
 	// fault is the item that has ended the loop, where the profile has LoopStopsAtError.
 	fault *Outcome
+	// line is nil if the items go one by one. last is the latest to finish, and whole the summary once there is one.
+	line  *pipeline
+	last  *Item
+	whole *Outcome
 }
 
-func (x *Execution) loop(ctx context.Context) *Outcome {
-	whole := x.newItem(ctx, nil, nil)
-	l := &loop{ctx: ctx, of: x, task: x.Task(), carried: value.NewDict(), added: additions{}}
+// loop is given the task without any item, and returns that or the last item with the outcome.
+func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
+	l := &loop{ctx: whole.Ctx, of: x, task: x.Task(), carried: value.NewDict(), added: additions{}, last: whole}
+	eval := whole.Eval
+	whole.unconnected = true
 	var err error
-	if l.items, err = LoopItems(whole.Eval, l.task); err == nil {
-		l.control, err = x.Env.LoopControl(whole.Eval, l.task.Loop)
+	if l.items, err = LoopItems(eval, l.task); err == nil {
+		l.control, err = x.Env.LoopControl(eval, l.task.Loop)
 	}
-	x.Marks |= whole.Eval.Touched()
+	whole.unconnected = false
+	x.Marks |= eval.Touched()
 	switch {
 	case err != nil:
 		whole.Faults.Loop = err
-		return x.runItem(whole)
+		return x.runItem(whole), whole
 	case l.items.Len() == 0:
 		data := value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
 			Set("skipped_reason", value.String("No items in the list")).Set("results", value.NewList())
-		return &Outcome{Data: data, Status: event.Skipped}
+		whole.Outcome.Data, whole.Outcome.Status = data, event.Skipped
+		return &whole.Outcome, whole
 	}
 	if _, _, inUse := x.scope.Lookup(l.control.variable); inUse {
 		x.Env.Bus.Warn(diag.Warning{
@@ -60,11 +68,11 @@ func (x *Execution) loop(ctx context.Context) *Outcome {
 	}
 	l.runItems()
 	if l.fault != nil {
-		return l.fault
+		return l.fault, l.last
 	}
-	all := summary(l.done)
-	all.settle(x.Env.Profile)
-	return all
+	l.whole = summary(l.done)
+	l.whole.settle(x.Env.Profile)
+	return l.whole, l.last
 }
 
 // guessItems puts the items that an unknown list would have, by a guess at the variables, before the one that stands for the rest.
@@ -86,6 +94,7 @@ func (l *loop) runItems() {
 	var line *pipeline
 	if l.mayShareRoundTrips() {
 		line = &pipeline{ctx: l.ctx, run: l.of.runItem, finish: l.finish, register: l.task.Register}
+		l.line = line
 		defer line.flush()
 	}
 	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes()
@@ -97,7 +106,7 @@ func (l *loop) runItems() {
 		it := l.of.newItem(l.ctx, func(scope value.Scope) value.Scope {
 			return &vars.Overlay{Vars: loopVars, Under: line.guard(&vars.Overlay{Vars: l.carried, Under: scope})}
 		}, loopVars)
-		if it.added = l.added; l.of.LoopAwaits != nil {
+		if it.added, it.loop = l.added, l; l.of.LoopAwaits != nil {
 			it.Condition = *l.of.LoopAwaits
 		}
 		if line != nil {
@@ -117,7 +126,7 @@ func (l *loop) endsAt(it *Item) bool { return it.Outcome.unprepared && it.Env.Pr
 // finish reports an item that has run, and lets the later ones see what it set.
 func (l *loop) finish(it *Item) {
 	o := &it.Outcome
-	if l.endsAt(it) {
+	if l.last = it; l.endsAt(it) {
 		l.fault = o
 		return
 	}
@@ -135,10 +144,11 @@ func (l *loop) finish(it *Item) {
 		}
 	}
 	if len(l.task.Loop.BreakWhen) > 0 {
-		broken, culprit, err := keyword.Holds(it.Eval, l.task.Loop.BreakWhen)
+		broken, culprit, err := keyword.Holds(it.withResult(), l.task.Loop.BreakWhen)
 		if unknown, ok := culprit.(value.Unknown); ok {
 			broken, l.of.LoopAwaits = false, &unknown
 		}
+		o.verdict("break_when_result", broken)
 		if l.broken = broken; err != nil {
 			it.failAfterwards(err)
 		}

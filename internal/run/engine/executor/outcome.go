@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -46,6 +47,10 @@ type Outcome struct {
 	// unprepared is set when the task failed before its action could start.
 	unprepared                      bool
 	ignoreErrors, ignoreUnreachable bool
+	// verdicts hold what changed_when and break_when came to.
+	verdicts []verdict
+	// onlyOutOfRetries is set when the last attempt went well, but `until` was still false.
+	onlyOutOfRetries bool
 
 	// These are only for showing the result.
 	showData, showDiff                bool
@@ -67,14 +72,17 @@ func (o *Outcome) Changed() bool { return o.Data.Flag("changed") }
 
 // failed lets failed_when have the last word, even over retries that have run out.
 func (o *Outcome) failed() bool {
-	judged := func(part *Outcome) bool { return part.Data.Has("failed_when_result") }
-	if !slices.ContainsFunc(o.Parts(), judged) {
+	if !o.isJudged() {
 		return o.Data.Flag("failed")
 	}
 	// An item that could not be judged still counts, where Ansible would let its failure pass.
 	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool {
-		return part.Data.Flag("failed_when_result") || part.Data.Flag("failed") && (!judged(part) || part.Err != nil)
+		return part.Data.Flag("failed_when_result") || part.Data.Flag("failed") && (!part.isJudged() || part.Err != nil)
 	})
+}
+
+func (o *Outcome) isJudged() bool {
+	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool { return part.Data.Has("failed_when_result") })
 }
 
 func (o *Outcome) Facts() *value.Dict {
@@ -82,16 +90,6 @@ func (o *Outcome) Facts() *value.Dict {
 		return nil
 	}
 	return o.Data.Dict("ansible_facts")
-}
-
-// registered is the result as `register` keeps it.
-func (o *Outcome) registered() *value.Dict {
-	if !o.Data.Has("invocation") {
-		return o.Data
-	}
-	data := o.Data.Copy()
-	data.Delete("invocation")
-	return data
 }
 
 // TakeResult stores an action's result, moving the keys that are meant for the engine into fields.
@@ -106,6 +104,17 @@ func (o *Outcome) TakeResult(data *value.Dict) {
 		}
 	}
 }
+
+// overrule applies the verdict of failed_when, and puts aside the exception of a failure that it replaces.
+func (o *Outcome) overrule(failed bool, profile *compat.Profile) {
+	if o.Data.Flag("failed") && !profile.FailuresWithoutException && (!failed || profile.UniformResults) {
+		exception, _ := o.Data.Delete("exception")
+		o.Data.Set("failed_when_suppressed_exception", cmp.Or(exception, value.Value(value.String(noTraceback))))
+	}
+	o.Data.Set("failed", value.Bool(failed)).Set("failed_when_result", value.Bool(failed))
+}
+
+const noTraceback = "(traceback unavailable)"
 
 // takeError turns a failure on the controller into a result.
 func (o *Outcome) takeError(err error, pos diag.Pos, profile *compat.Profile) {
@@ -132,7 +141,7 @@ func (o *Outcome) settle(profile *compat.Profile) {
 	case o.failed():
 		o.Status, o.Ignored = event.Failed, o.ignoreErrors
 		if !profile.FailuresWithoutException && o.Items == nil && !o.Data.Has("exception") {
-			o.Data.Set("exception", value.String("(traceback unavailable)"))
+			o.Data.Set("exception", value.String(noTraceback))
 		}
 	case o.Data.Flag("unreachable"):
 		o.Status, o.Ignored = event.Unreachable, o.ignoreUnreachable

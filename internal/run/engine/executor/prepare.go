@@ -54,10 +54,10 @@ func (it *Item) chooseAction(task *action.Task) (action.Action, error) {
 
 func (it *Item) readKeywords(task *action.Task) error {
 	o, k := &it.Outcome, it.Keywords()
-	if delegate := k.Inherited(playbook.DelegateTo, "str"); delegate != nil {
-		if err := it.delegateTo(value.Text(delegate)); err != nil {
-			return err
-		}
+	if err := it.findDelegate(it.Eval); err != nil {
+		return err
+	}
+	if o.Delegate != nil {
 		task.DelegateTo, o.DelegateFacts = o.delegateName, k.Flag(playbook.DelegateFacts, false)
 	}
 	task.Check, task.Diff = k.Flag(playbook.CheckMode, it.Env.Check), k.Flag(playbook.Diff, it.Env.Diff)
@@ -65,7 +65,27 @@ func (it *Item) readKeywords(task *action.Task) error {
 	return k.Err
 }
 
-func (it *Item) delegateTo(name string) error {
+// knowsDelegate finds the delegate, if there is one, for a variable that is read before the task is prepared.
+func (it *Item) knowsDelegate() bool {
+	eval := it.Env.Jinja.Evaluator(it.Ctx, it.Visible)
+	eval.PureOnly = it.Eval.PureOnly
+	err := it.findDelegate(eval)
+	it.marks |= eval.Touched()
+	return err == nil
+}
+
+// findDelegate renders delegate_to, unless that has been done.
+func (it *Item) findDelegate(eval *jinja.Evaluator) error {
+	if it.Outcome.Delegate != nil || it.Task.Setting(playbook.DelegateTo) == nil {
+		return nil
+	}
+	k := it.Env.Keywords(eval, &it.Task.Context)
+	it.unconnected = true
+	delegate := k.Inherited(playbook.DelegateTo, "str")
+	if it.unconnected = false; delegate == nil {
+		return k.Err
+	}
+	name := value.Text(delegate)
 	if name == "" {
 		setting := it.Task.Setting(playbook.DelegateTo)
 		if !jinja.IsTemplate(value.Text(setting.Value)) {

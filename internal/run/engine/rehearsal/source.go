@@ -33,7 +33,7 @@ func (s *source) Answer(it *executor.Item) error {
 		condition = resultOf(it.Step)
 	}
 	o.Doubt = it.Env.Uncertain.Of(it.Host).Doubt(it.Step.Place, condition)
-	o.Data = unknownKeys(resultOf(it.Step))
+	o.Data = executor.UnknownResult(resultOf(it.Step))
 	switch purpose := it.Step.Action.Traits.Purpose; {
 	case it.Task.Kind != playbook.ActionTask:
 		s.askToInclude(it)
@@ -49,29 +49,23 @@ func (s *source) Answer(it *executor.Item) error {
 
 func (s *source) Skip(*executor.Item) {}
 
-// Review keeps the host from failing, and makes a loop's result unknown if that of any item is.
+// Review keeps the host from failing, and notes what it registers.
 func (s *source) Review(ctx context.Context, x *executor.Execution) {
 	if x.Abort != nil {
 		s.lose(x.Step, x.Host, Gap{What: "task", Err: x.Abort})
-		x.Abort, x.Outcome = nil, &executor.Outcome{Data: unknownKeys(resultOf(x.Step)), Status: event.Skipped}
-		x.Registered = x.Outcome.Data
-	}
-	o, name := x.Outcome, x.Step.Task.Register
-	if o.Status != event.Skipped {
-		o.Status = event.OK
-	}
-	if name == "" {
-		return
-	}
-	if awaits, open := value.FindUnknown(x.Registered); open && o.Items != nil {
-		results, _ := x.Registered.Get("results")
-		if x.LoopAwaits != nil {
-			results = *x.LoopAwaits
+		x.Abort, x.Outcome = nil, &executor.Outcome{Data: executor.UnknownResult(resultOf(x.Step)), Status: event.Skipped}
+		x.Registered, x.Projected = x.Outcome.Data, value.NewDict()
+		for _, name := range x.Step.Task.Projections.Names() {
+			x.Projected.Set(name, resultOf(x.Step))
 		}
-		x.Registered = unknownKeys(awaits).Set("results", results)
 	}
-	for _, h := range x.StandsFor {
-		x.Env.Uncertain.Of(h).WillSet(name, false, variablesOf(ctx, x.Env, x.Step, h))
+	if x.Outcome.Status != event.Skipped {
+		x.Outcome.Status = event.OK
+	}
+	for _, name := range x.Step.Task.RegisteredNames() {
+		for _, h := range x.StandsFor {
+			x.Env.Uncertain.Of(h).WillSet(name, false, variablesOf(ctx, x.Env, x.Step, h))
+		}
 	}
 }
 
@@ -110,11 +104,6 @@ func (s *source) lose(step *executor.Step, h *vars.Host, gap Gap) {
 // resultOf stands for the result that the task will have in a run.
 func resultOf(step *executor.Step) value.Unknown {
 	return value.Unknown{Task: step.Event.Name, Pos: step.Task.Pos}
-}
-
-// unknownKeys is a result that exists, but of which every key is unknown.
-func unknownKeys(awaits value.Unknown) *value.Dict {
-	return value.NewDictSize(4).Set("changed", awaits).Set(value.OtherKeys, awaits)
 }
 
 // askToInclude asks for an include, if it is known which.

@@ -16,7 +16,7 @@ import (
 func (s *source) runLocal(it *executor.Item) {
 	o, traits := &it.Outcome, it.Step.Action.Traits
 	sets := traits.Purpose.OnlySets()
-	if !sets && (o.Doubt.Cause != nil || traits.Purpose == action.Prints && it.Task.Register == "") {
+	if !sets && (o.Doubt.Cause != nil || traits.Purpose == action.Prints && !it.Task.Registers()) {
 		return
 	}
 	task, chosen, err := it.Prepare()
@@ -71,7 +71,7 @@ func noteEffects(it *executor.Item) {
 		it.Env.Uncertain.Of(it.Host).MayJoin(group, *o.Doubt.Cause)
 	}
 	if o.Doubt.Own != nil {
-		o.Data.Update(unknownKeys(*o.Doubt.Own))
+		o.Data.Update(executor.UnknownResult(*o.Doubt.Own))
 	}
 }
 

@@ -107,6 +107,6 @@ func goesOnAfterFailure(it *executor.Item) bool {
 		return it.Step.Rescued
 	}
 	failure := value.NewDict().Set("failed", value.Bool(true)).Set("rc", value.Int(1))
-	fails, doubt, err := keyword.Holds(it.Eval.With(value.NewDict().Set(it.Task.Register, failure)), it.Task.FailedWhen)
+	fails, doubt, err := keyword.Holds(it.AsIfItGave(failure), it.Task.FailedWhen)
 	return !fails || doubt != nil || err != nil
 }

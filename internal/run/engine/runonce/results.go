@@ -18,11 +18,11 @@ func (p *Planner) Trace(x *executor.Execution, marks value.Marks, first bool) {
 	t, store := x.Step.Task, p.env.Vars
 	p.notePerVariant(x)
 	marks = (marks | x.Marks) & (value.Platform | value.Identity)
-	if t.Register != "" {
+	for _, name := range t.RegisteredNames() {
 		if namesCPU(x.Outcome.Data) {
 			marks |= value.CPU
 		}
-		store.Trace(t.Register, marks, first)
+		store.Trace(name, marks, first)
 	}
 	if marks == 0 {
 		return
@@ -47,12 +47,12 @@ func (p *Planner) notePerVariant(x *executor.Execution) {
 		return
 	}
 	t := x.Step.Task
-	names := []string{t.Register}
+	names := t.RegisteredNames()
 	if x.Step.Action.Traits.Purpose == action.SetsVariables {
 		names = append(names, t.Args.Names()...)
 	}
 	for _, name := range names {
-		if delete(p.perVariant, name); divided && name != "" {
+		if delete(p.perVariant, name); divided {
 			p.perVariant[name] = true
 		}
 	}

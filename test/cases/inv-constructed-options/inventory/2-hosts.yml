@@ -1,0 +1,5 @@
+all:
+  children:
+    below: {hosts: {fig: }}
+beside:
+  hosts: {quince: }

@@ -1,0 +1,1 @@
+default_file: a

@@ -1,0 +1,1 @@
+hostvars_file: a

@@ -1,0 +1,1 @@
+inventory_file: a

@@ -1,0 +1,2 @@
+play_file: a
+from_file: b

@@ -1,0 +1,2 @@
+play_file: b
+from_file: b
