@@ -40,7 +40,11 @@ func (c *consent) places() []trace.Place { return slices.Collect(maps.Keys(c.giv
 // foresee asks about the tasks that a rehearsal finds. Those behind an include that it cannot follow are met in the run.
 func (c *consent) foresee(ctx context.Context, runner *session.Runner, playbooks []string) error {
 	found := &realTasks{places: trace.Places{}, names: map[trace.Place]string{}}
-	if err := runner.Rehearse(ctx, playbooks, &rehearsal.Rehearsal{Visitor: found}); err != nil || len(found.names) == 0 {
+	// A rehearsal also warns of tasks that will never run.
+	view := c.Console.View()
+	c.Console.SetView(console.New(console.Streams{}).View())
+	err := runner.Rehearse(ctx, playbooks, &rehearsal.Rehearsal{Visitor: found})
+	if c.Console.SetView(view); err != nil || len(found.names) == 0 {
 		return err
 	}
 	for place, name := range found.names {
