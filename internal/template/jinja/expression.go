@@ -83,6 +83,10 @@ func (f *frame) operand(node syntax.Node) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.needed(node, v)
+}
+
+func (f *frame) needed(node syntax.Node, v value.Value) (value.Value, error) {
 	if isNoElse(v) {
 		return value.String(""), nil
 	}
@@ -216,8 +220,18 @@ func (f *frame) logic(n *syntax.Binary) (value.Value, error) {
 }
 
 func (f *frame) compare(n *syntax.Compare) (value.Value, error) {
-	left, err := f.operand(n.Operands[0])
+	left, err := f.eval(n.Operands[0])
 	if err != nil {
+		return nil, err
+	}
+	// An empty list is searched without a look at what is sought.
+	if _, undefined := left.(*value.Undefined); undefined && len(n.Ops) == 1 && (n.Ops[0] == "in" || n.Ops[0] == "not in") {
+		right, _ := f.eval(n.Operands[1])
+		if list, ok := right.(*value.List); ok && list.Len() == 0 {
+			return value.Bool(n.Ops[0] == "not in"), nil
+		}
+	}
+	if left, err = f.needed(n.Operands[0], left); err != nil {
 		return nil, err
 	}
 	for i, op := range n.Ops {
