@@ -12,8 +12,12 @@ import (
 func section(fields *value.Dict, name string) (value.Value, error) {
 	v, _ := fields.Get(name)
 	if fields.List(name) == nil && !value.IsNone(v) {
+		subject := name
+		if name == "block" || name == "rescue" || name == "always" {
+			subject = "a block's key " + name // ansible-lint knows the error by its first words
+		}
 		return nil, diag.Errorf(value.PosOf(v).Or(fields.KeyPos(name)), "A malformed block was encountered while loading %s: %s should be a list or None but is a %s",
-			name, value.Repr(v), v.TypeName()).WithHelp("Start each task with '- '.")
+			subject, value.Repr(v), v.TypeName()).WithHelp("Start each task with '- '.")
 	}
 	return v, nil
 }

@@ -2,7 +2,9 @@ package playbook
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -75,10 +77,21 @@ func (b *builder) checkRemovedOptions(t *Task) {
 	if name == "" || !t.Args.Has(name) || t.Resolved.Local {
 		return
 	}
+	// An omitted option never reaches the module, which refuses any other value itself.
+	if given, _ := t.Args.Get(name); !b.Profile.RemovedOptions && MentionsOmit(given) {
+		return
+	}
 	if err := b.removed(b.Profile.RemovedOptions, t.Args.KeyPos(name), "The option '"+name+"'", instead); err != nil {
 		t.Fault = fmt.Errorf("Unsupported parameters for (%s) module: %s. %w", t.Action.S, name, err)
 	}
 	t.RemovedOption = name
+}
+
+// MentionsOmit reports whether a raw value is a template with the word omit in it.
+func MentionsOmit(raw value.Value) bool {
+	text, _ := value.AsString(raw)
+	words := strings.FieldsFunc(text, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	return strings.Contains(text, "{{") && slices.Contains(words, "omit")
 }
 
 // ModerniseArgs rewrites the task's removed option, if it has one, in its rendered arguments.
