@@ -50,7 +50,7 @@ func (a *app) runDoctor(ctx context.Context, f *doctorFlags, names []string) err
 		}
 		pins.Close()
 		return s.Inspect(ctx, names, func(run *session.Run) error {
-			found := doctor.Examine(ctx, run, doctor.Request{Playbooks: names, LoadOnly: f.onlyLists(), StartAt: f.StartAt, Output: f.Output.Format})
+			found := doctor.Examine(ctx, s.Console, run, doctor.Request{Playbooks: names, LoadOnly: f.onlyLists(), StartAt: f.StartAt, Output: f.Output.Format})
 			found.ShowAll = f.all || f.Verbosity > 0
 			if ctx.Err() != nil {
 				return ctx.Err()

@@ -18,6 +18,7 @@ import (
 	"muster/internal/project/vars"
 	"muster/internal/run/engine"
 	"muster/internal/session"
+	"muster/internal/session/console"
 	"muster/internal/template/jinja"
 )
 
@@ -54,8 +55,10 @@ type Request struct {
 }
 
 // Examine loads the playbooks, and all that they could include.
-func Examine(ctx context.Context, run *session.Run, request Request) *Report {
-	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, byKey: map[key]*Finding{}}
+func Examine(ctx context.Context, c *console.Console, run *session.Run, request Request) *Report {
+	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, Warnings: []Warning{}, byKey: map[key]*Finding{}}
+	report.dir, _ = run.Services.Config.Process.Abs("")
+	stop := listen(c)
 	x := &examination{Run: run, ctx: ctx, request: request, report: report, seen: map[any]bool{}, loaded: map[pluginName]error{}}
 	run.Loader.OnProblem = x.problem
 	run.Loader.OnRemoved = func(pos diag.Pos, removed *playbook.RemovedError) {
@@ -72,6 +75,7 @@ func Examine(ctx context.Context, run *session.Run, request Request) *Report {
 	}
 	x.judgeOptions()
 	x.settings()
+	x.addWarnings(stop())
 	report.sort()
 	return report
 }

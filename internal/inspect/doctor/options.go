@@ -64,6 +64,9 @@ func (x *examination) mayOmit(v value.Value, followed map[string]bool) bool {
 	if !isText || !jinja.IsTemplate(text.S) {
 		return false
 	}
+	if playbook.MentionsOmit(text) {
+		return true
+	}
 	references, _ := jinja.References(text)
 	return slices.ContainsFunc(references, func(r jinja.Reference) (omits bool) {
 		if r.Kind != jinja.VariableName || followed[r.Name] {
@@ -78,6 +81,6 @@ func (x *examination) mayOmit(v value.Value, followed map[string]bool) bool {
 				})
 			}
 		}
-		return omits || r.Name == "omit"
+		return omits
 	})
 }

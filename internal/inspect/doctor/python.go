@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"muster/internal/base/diag"
@@ -64,7 +65,7 @@ func (x *examination) follower(f session.Follower) {
 	hasCore := x.Services.Content.Core() != nil
 	_, found, err := x.Services.Content.ResolvePlugin(f.Kind, f.Name)
 	if !found && hasCore {
-		err = cmp.Or(err, fmt.Errorf("No %s plugin of this name is installed.", kind))
+		err = cmp.Or(err, errors.New(notInstalled(kind+" plugin")))
 	} else {
 		err = x.load(f.Kind, f.Name, f.Pos)
 	}

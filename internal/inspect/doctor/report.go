@@ -26,6 +26,8 @@ type Report struct {
 	Profile  string     `json:"profile"`
 	CanRun   bool       `json:"can_run"`
 	Findings []*Finding `json:"findings"`
+	// Warnings are those that loading gave, as it would in a run.
+	Warnings []Warning `json:"warnings"`
 	// LeftOut counts the tasks that the flags keep from running.
 	LeftOut int `json:"left_out"`
 
@@ -33,6 +35,14 @@ type Report struct {
 	ShowAll bool `json:"-"`
 
 	byKey map[key]*Finding
+	// dir is the working directory, from which Text gives paths.
+	dir string
+}
+
+// Warning has at most one place.
+type Warning struct {
+	Message string  `json:"message"`
+	Places  []Place `json:"places"`
 }
 
 // Finding is one module, plugin or piece of syntax, and everywhere that it is used.
@@ -51,6 +61,13 @@ type Place struct {
 	Column int32  `json:"column"`
 }
 
+func placesOf(pos diag.Pos) []Place {
+	if !pos.IsValid() {
+		return []Place{}
+	}
+	return []Place{{pos.Path(), pos.Line, pos.Col}}
+}
+
 type key struct {
 	status     Status
 	kind, name string
@@ -64,8 +81,8 @@ func (r *Report) add(status Status, kind, name, note string, pos diag.Pos) {
 		finding = &Finding{Status: status, Kind: kind, Name: name, Note: note, Places: []Place{}}
 		r.byKey[key{status, kind, name}], r.Findings = finding, append(r.Findings, finding)
 	}
-	if place := (Place{pos.Path(), pos.Line, pos.Col}); pos.IsValid() && !slices.Contains(finding.Places, place) {
-		finding.Places = append(finding.Places, place)
+	if place := placesOf(pos); len(place) > 0 && !slices.Contains(finding.Places, place[0]) {
+		finding.Places = append(finding.Places, place[0])
 	}
 	r.CanRun = r.CanRun && status != Unsupported
 }

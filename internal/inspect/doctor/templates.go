@@ -138,7 +138,7 @@ func (x *examination) plugin(r jinja.Reference) {
 	if err != nil {
 		note = describe(err)
 	} else if status == Unsupported {
-		note = "No " + kind + " of this name is installed."
+		note = notInstalled(kind)
 	}
 	x.add(status, kind, r.Name, note, r.Pos)
 }

@@ -3,9 +3,16 @@ package doctor
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"muster/internal/record/report"
+)
+
+// Without ShowAll, more warnings than these are only counted, and a finding has at most these places.
+const (
+	fewWarnings = 5
+	fewPlaces   = 3
 )
 
 // section is the findings of one status.
@@ -13,23 +20,21 @@ type section struct {
 	status Status
 	// label goes before the counts, and heading above the list.
 	label, heading string
-	// places is how many are shown for each finding.
-	places int
 }
 
 func problemSections() []section {
 	return []section{
-		{Unsupported, "", "Cannot run", 10},
-		{Removed, "", "Removed from Ansible: needs --compat=classic", 10},
-		{Ignored, "", "Ignored: the run goes on without it", 3},
+		{Unsupported, "", "Cannot run"},
+		{Removed, "", "Removed from Ansible: needs --compat=classic"},
+		{Ignored, "", "Ignored: the run goes on without it"},
 	}
 }
 
 func otherSections() []section {
 	return []section{
-		{Native, "Native", "Native", 1},
-		{Bridged, "Bridged", "Bridged: runs through Python", 3},
-		{Unchecked, "Not checked", "Not checked: only a run can tell", 3},
+		{Native, "Native", "Native"},
+		{Bridged, "Bridged", "Bridged: runs through Python"},
+		{Unchecked, "Not checked", "Not checked: only a run can tell"},
 	}
 }
 
@@ -40,6 +45,11 @@ func (r *Report) Text() string {
 		out.WriteString(r.list(s))
 	}
 	var summary string
+	if len(r.Warnings) > 0 && (r.ShowAll || len(r.Warnings) <= fewWarnings) {
+		out.WriteString(r.listWarnings())
+	} else if len(r.Warnings) > 0 {
+		summary = row("Warnings", []string{strconv.Itoa(len(r.Warnings))})
+	}
 	for _, s := range otherSections() {
 		if r.ShowAll {
 			out.WriteString(r.list(s))
@@ -47,7 +57,7 @@ func (r *Report) Text() string {
 			summary += row(s.label, r.counts(s.status))
 		}
 	}
-	if summary != "" {
+	if !r.ShowAll {
 		summary += row("Callbacks", r.names("callback")) + row("Vars plugins", r.names("vars"))
 	}
 	if r.LeftOut > 0 {
@@ -75,7 +85,7 @@ func row(label string, items []string) string {
 func (r *Report) list(s section) (text string) {
 	for _, finding := range r.Findings {
 		if finding.Status == s.status {
-			text += finding.text(s.places)
+			text += r.describe(finding)
 		}
 	}
 	if text == "" {
@@ -117,19 +127,37 @@ func (r *Report) names(kind string) (names []string) {
 	return names
 }
 
-func (f *Finding) text(limit int) string {
-	var places []string
-	for _, place := range f.Places[:min(limit, len(f.Places))] {
-		places = append(places, fmt.Sprintf("%s:%d:%d", place.File, place.Line, place.Column))
+func (r *Report) listWarnings() string {
+	var out strings.Builder
+	out.WriteString("Warnings\n")
+	for _, w := range r.Warnings {
+		out.WriteString("  " + strings.Join(append([]string{w.Message}, r.spell(w.Places, 1)...), "\n      ") + "\n")
 	}
-	if more := len(f.Places) - limit; more > 0 {
-		places[limit-1] += fmt.Sprintf(" and %d more", more)
-	}
+	return out.String() + "\n"
+}
+
+func (r *Report) describe(f *Finding) string {
 	if f.Status == Native {
-		return fmt.Sprintf("  %-10s %-36s %s\n", f.Kind, f.Name, strings.Join(places, ""))
+		return fmt.Sprintf("  %-10s %-36s %s\n", f.Kind, f.Name, strings.Join(r.spell(f.Places, 1), ""))
 	}
+	limit := fewPlaces
+	if r.ShowAll && f.Status != Bridged {
+		limit = len(f.Places)
+	}
+	lines := []string{fmt.Sprintf("  %-10s %s", f.Kind, f.Name)}
 	if f.Note != "" {
-		places = append(strings.Split(f.Note, "\n"), places...)
+		lines = append(lines, strings.Split(f.Note, "\n")...)
 	}
-	return strings.Join(append([]string{fmt.Sprintf("  %-10s %s", f.Kind, f.Name)}, places...), "\n      ") + "\n"
+	return strings.Join(append(lines, r.spell(f.Places, limit)...), "\n      ") + "\n"
+}
+
+// spell returns the first places, and ends the last with how many more there are.
+func (r *Report) spell(places []Place, limit int) (lines []string) {
+	for _, place := range places[:min(limit, len(places))] {
+		lines = append(lines, fmt.Sprintf("%s:%d:%d", strings.TrimPrefix(place.File, r.dir+"/"), place.Line, place.Column))
+	}
+	if more := len(places) - limit; more > 0 {
+		lines[limit-1] += fmt.Sprintf(" and %d more", more)
+	}
+	return lines
 }
