@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +28,7 @@ func (a *app) completionCommand() *cobra.Command {
 			}
 			switch root := a.rootCommand(cmp.Or(program, "muster")); args[0] {
 			case "bash":
-				return root.GenBashCompletionV2(a.Stdout, true)
+				return WriteBashCompletion(a.Stdout, root)
 			case "zsh":
 				return root.GenZshCompletion(a.Stdout)
 			case "fish":
@@ -38,6 +40,31 @@ func (a *app) completionCommand() *cobra.Command {
 	command.Flags().StringVar(&program, "link", "", "complete the link of this `name`, such as ansible-playbook, instead of muster")
 	completeWith(command, "link", links...)
 	return command
+}
+
+// quotingCompletion wraps cobra's function, which quotes a lone match but lets bash insert the common start of several as it is.
+// That would split a task's name at a space, and put a $(...) from a playbook on the line, which the next Tab evaluates.
+const quotingCompletion = `
+__quote_PROGRAM() {
+    __start_PROGRAM "$@"
+    # 37 and 42 are the menus, which cobra quotes, and 63 only lists.
+    [[ ${#COMPREPLY[@]} -gt 1 && ! $COMP_TYPE =~ ^(37|42|63)$ && $(compopt 2>/dev/null) != *"-o filenames"* ]] || return 0
+    local i
+    for i in "${!COMPREPLY[@]}"; do
+        [[ -z ${COMPREPLY[i]} ]] || COMPREPLY[i]=$(printf %q "${COMPREPLY[i]}")
+    done
+}
+`
+
+// WriteBashCompletion writes the script that completes a command in bash.
+func WriteBashCompletion(out io.Writer, root *cobra.Command) error {
+	var script strings.Builder
+	if err := root.GenBashCompletionV2(&script, true); err != nil {
+		return err
+	}
+	wrapped := strings.ReplaceAll(script.String(), "-F __start_", "-F __quote_")
+	_, err := io.WriteString(out, wrapped+strings.ReplaceAll(quotingCompletion, "PROGRAM", root.Name()))
+	return err
 }
 
 // isCompleting reports whether a completion script is the caller.

@@ -25,7 +25,7 @@ func main() {
 	}
 	share, root := os.Args[1], cli.Commands()
 	err := errors.Join(
-		write(share+"/bash-completion/completions/muster", func(w io.Writer) error { return root.GenBashCompletionV2(w, true) }),
+		write(share+"/bash-completion/completions/muster", func(w io.Writer) error { return cli.WriteBashCompletion(w, root) }),
 		write(share+"/fish/vendor_completions.d/muster.fish", func(w io.Writer) error { return root.GenFishCompletion(w, true) }),
 		write(share+"/zsh/site-functions/_muster", root.GenZshCompletion),
 		writePages(share+"/man/man1", root),
