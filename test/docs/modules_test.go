@@ -21,7 +21,7 @@ var update = flag.Bool("update", false, "write docs/modules.md and the report in
 
 const introduction = `# Native modules
 
-Look here for whether a module or an option is built in. ` + "`muster doctor -i inventory site.yml`" + ` answers that for a whole playbook.
+Look here for whether a module or an option is built in. ` + "`muster doctor -i inventory site.yml --all`" + ` answers that for a whole playbook.
 Any other module [runs through Python](plugins.md).
 
 These run in Go, with Ansible's options and result keys. [writing-modules.md](writing-modules.md) and [files.md](files.md)
