@@ -1,0 +1,3 @@
+---
+- name: Play
+  ansible.builtin.import_playbook: absent.yml

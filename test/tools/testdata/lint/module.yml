@@ -1,0 +1,6 @@
+---
+- name: Play
+  hosts: all
+  tasks:
+    - name: Task
+      no.such.module:

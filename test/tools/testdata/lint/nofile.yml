@@ -1,0 +1,6 @@
+---
+- name: Play
+  hosts: all
+  tasks:
+    - name: Task
+      ansible.builtin.import_tasks:

@@ -1,0 +1,4 @@
+---
+- name: Play
+  hosts: all
+  roles: [absent]

@@ -1,0 +1,4 @@
+---
+- name: Two actions
+  ansible.builtin.ping:
+  ansible.builtin.debug:

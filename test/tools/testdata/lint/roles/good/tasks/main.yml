@@ -1,0 +1,3 @@
+---
+- name: Ping
+  ansible.builtin.ping:

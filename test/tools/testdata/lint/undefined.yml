@@ -1,0 +1,3 @@
+---
+- name: Play
+  hosts: "{{ target }}"
