@@ -13,6 +13,7 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/engine/keyword"
 	"muster/internal/run/event"
+	"muster/internal/template/jinja"
 )
 
 // loop is a task's loop on one host.
@@ -48,7 +49,10 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 	x.Marks |= eval.Touched()
 	switch {
 	case err != nil:
-		whole.Faults.Loop = err
+		if whole.Faults.Loop = err; !whole.conditionExcuses(err) {
+			unconditional := *whole.Task
+			unconditional.When, whole.Task = nil, &unconditional
+		}
 		return x.runItem(whole), whole
 	case l.items.Len() == 0:
 		data := value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
@@ -73,6 +77,16 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 	l.whole = summary(l.done)
 	l.whole.settle(x.Env.Profile)
 	return l.whole, l.last
+}
+
+// conditionExcuses reports whether a false condition skips a task whose loop has this fault.
+// Ansible excuses only an undefined variable; muster also a loop that is null.
+func (it *Item) conditionExcuses(fault error) bool {
+	if len(it.Task.When) == 0 || jinja.IsUndefined(fault) || it.Env.Source.Assumes() {
+		return true
+	}
+	items, err := it.Env.Jinja.Pure().Evaluator(it.Ctx, it.Visible).Resolve(it.Task.Loop.Items)
+	return err == nil && value.IsNone(items)
 }
 
 // guessItems puts the items that an unknown list would have, by a guess at the variables, before the one that stands for the rest.
