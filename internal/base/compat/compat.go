@@ -151,6 +151,8 @@ type Profile struct {
 	DebugShowsLoopVars bool
 	// ShowsLocalDelegateAddress shows a delegate's ansible_host also when its connection is local.
 	ShowsLocalDelegateAddress bool
+	// LocalBecomeFailureIsResult lets failed_when judge a become command that gives up on a local connection, as it does over SSH.
+	LocalBecomeFailureIsResult bool
 	// LogOmitsProgress keeps task paths, retries, async polls and transfers out of the log_path file.
 	LogOmitsProgress bool
 	// LogOmitsLevels leaves INFO, WARNING and ERROR out of the lines of the log_path file.

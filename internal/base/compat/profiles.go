@@ -141,6 +141,9 @@ func Classic() *Profile {
 		NoLogHidesLoop:            true,
 		DebugShowsLoopVars:        true,
 		ShowsLocalDelegateAddress: true,
+
+		LocalBecomeFailureIsResult: true,
+
 		LogOmitsProgress:          true,
 		LogOmitsLevels:            true,
 		OlderConsoleWording:       true,

@@ -25,6 +25,9 @@ func (e *PluginError) Error() string {
 // NoAgentError says that a host cannot run modules natively. Exec, Put, Get and TempDir still work.
 type NoAgentError = launch.NoAgentError
 
+// BecomeError says that the other user could not be reached.
+type BecomeError = launch.BecomeError
+
 var errClosed = errors.New("the connections have been closed")
 
 func unreachable(connection, said string) error {

@@ -140,6 +140,8 @@ func (c *connection) startChild(ch *child) {
 	result, err := c.ask(c.ctx, agent.BecomeRequest(ch.route, ch.become))
 	if reason := result.Text("no_agent"); reason != "" {
 		err = &NoAgentError{Reason: "as " + ch.become.User + ", " + reason}
+	} else if msg := result.Text("refused"); msg != "" {
+		err = &BecomeError{Msg: msg, Status: int(agent.Int(result, "status")), Refused: true}
 	}
 	ch.err = err
 }

@@ -24,7 +24,7 @@ func (c *child) stop() {
 }
 
 // BecomeRequest asks the login agent to start a child at route. A result with `no_agent`
-// says that the other user was reached, but cannot run an agent.
+// says that the other user was reached, but cannot run an agent. One with `refused` and `status` stands for a launch.BecomeError.
 func BecomeRequest(route wire.Route, b launch.Become) *module.Request {
 	args := value.From(b).(*value.Dict).Set("route", value.Int(route))
 	return &module.Request{Module: serviceBecome, Args: args}
@@ -44,6 +44,8 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 	})
 	if refusal, ok := errors.AsType[*launch.NoAgentError](err); ok {
 		return value.NewDict().Set("no_agent", value.String(refusal.Reason)), nil
+	} else if failure, ok := errors.AsType[*launch.BecomeError](err); ok && failure.Refused {
+		return value.NewDict().Set("refused", value.String(failure.Msg)).Set("status", value.Int(failure.Status)), nil
 	} else if err != nil {
 		return nil, err
 	}

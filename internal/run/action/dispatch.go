@@ -82,7 +82,18 @@ func (t *Task) Run(ctx context.Context, chosen Action) (*value.Dict, error) {
 	if t.Args = args; errors.Is(err, errNeedsPythonAction) {
 		return runPlugin(ctx, t)
 	}
+	if failure, ok := errors.AsType[*remote.BecomeError](err); ok && failure.Refused {
+		return nil, t.becomeFailure(failure)
+	}
 	return result, err
+}
+
+// becomeFailure is to Ansible a module that printed no result, which failed_when and `until` may judge.
+func (t *Task) becomeFailure(failure *remote.BecomeError) error {
+	if target, _ := t.Target(); target.IsLocal() && !t.Profile.LocalBecomeFailureIsResult {
+		return failure
+	}
+	return module.Failf("%w", failure).With(map[string]any{"rc": failure.Status, "module_stdout": "", "module_stderr": failure.Msg})
 }
 
 var errNeedsPythonAction = errors.New("the task needs its Python action")

@@ -45,7 +45,9 @@ func (b Become) ToRoot() bool { return b.User == "root" || b.User == "" }
 type BecomeError struct {
 	Msg string
 	// Status is the exit status of the command that tried.
-	Status        int
+	Status int
+	// Refused says that the command gave up for a reason other than the password, such as a user that does not exist.
+	Refused       bool
 	needsTerminal bool
 }
 
@@ -202,6 +204,7 @@ func (b Become) explain(cause error, prompts int, p *Process) error {
 	case errors.Is(cause, ErrTimeout):
 		failure.Msg = fmt.Sprintf("Timeout (%.0fs) waiting for privilege escalation prompt: %s", b.Timeout.Seconds(), said)
 	default:
+		failure.Refused = true
 		failure.Msg = fmt.Sprintf("%s could not become %s (exit status %d): %s", b.Method, cmp.Or(b.User, "root"), failure.Status, said)
 	}
 	return failure
