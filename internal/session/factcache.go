@@ -23,7 +23,7 @@ func (p *Project) factCache() (vars.FactCache, error) {
 			return nil, nil
 		}
 		timeout := time.Duration(c.FactCachingTimeout) * time.Second
-		return vars.JSONFile{Dir: c.FactCachingConnection, Prefix: c.FactCachingPrefix, Timeout: timeout, Plain: p.Profile.PlainFactCache}, nil
+		return vars.JSONFile{Dir: c.FactCachingConnection, Prefix: c.FactCachingPrefix, Timeout: timeout, Plain: p.Profile.PlainFactCache || !c.FactCachingMetadata}, nil
 	}
 	return p.python.FactCache(c.FactCaching)
 }

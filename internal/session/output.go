@@ -81,6 +81,8 @@ func (s *Session) consoleOptions() (options report.Options, err error) {
 		options.Terminal = console.Width(s.stdout)
 	}
 	options.HideOK, options.HideSkipped, options.FailuresToStderr = !c.DisplayOKHosts, !c.DisplaySkippedHosts, c.DisplayFailedStderr
+	options.HideIncluded = !c.DisplayIncludedHosts
+	options.YAMLWidth = map[string]int{"no-break": -1, "terminal-width": max(79, console.Width(s.stdout)-1)}[c.YAMLLineWidth]
 	options.ShowArgs, options.ShowHostStart, options.CheckMarkers = c.DisplayArgsToStdout, c.ShowPerHostStart, c.CheckModeMarkers
 	options.ShowCustomStats, options.ShowPathOnFailure = c.ShowCustomStats, c.ShowTaskPathOnFailure
 	options.YAMLResults, options.Indent, options.DiffContext = c.ResultFormat == "yaml", &c.ResultIndentation, &c.DiffContext

@@ -99,7 +99,7 @@ func (s *Session) LoadAround(ctx context.Context, playbooks []string) (*Project,
 func (p *Project) newTemplates() *jinja.Env {
 	return &jinja.Env{
 		Profile: p.Profile, Plugins: p.Plugins, Decrypt: p.Keyring.DecryptValue, Warn: p.Bus.WarnOfData, OnSecret: p.Bus.AddMarked, Hushed: p.Bus.Hushed,
-		Native: p.Config.Jinja2Native, AllowBrokenConditionals: p.Config.AllowBrokenConditionals,
+		Secrets: p.Bus, Native: p.Config.Jinja2Native, AllowBrokenConditionals: p.Config.AllowBrokenConditionals,
 		Load: func(name string) (*diag.Source, error) { return p.Files.Text(filepath.Join(p.PlaybookDir, name)) },
 	}
 }

@@ -53,12 +53,20 @@ type Profile struct {
 	PprintSorts bool
 	// StringClasses makes `type_debug` tell AnsibleUnicode and AnsibleUnsafeText from str.
 	StringClasses bool
+	// SaltIsSeed makes password_hash and the password lookup derive the salt from the one given, as libxcrypt does.
+	SaltIsSeed bool
+	// YAMLDecrypts makes to_yaml write a vault value as its plaintext, unless vault_behavior says otherwise.
+	YAMLDecrypts bool
+	// StrftimeOfDatetime makes the strftime filter know %f, and know no zone but UTC.
+	StrftimeOfDatetime bool
 	// ScalarsAsLists makes the nested, together and subelements lookups take a scalar as a list of one.
 	ScalarsAsLists bool
 	// DictTermsAreKeys makes with_items walk the keys of a dict, and with_list refuse one.
 	DictTermsAreKeys bool
 	// FirstFoundInFiles makes a call of the first_found lookup search the files/ folders too.
 	FirstFoundInFiles bool
+	// FirstFoundFollowsAction makes a call of the first_found lookup search the folders that suit the action, as its loop does.
+	FirstFoundFollowsAction bool
 	// VarsDefaultHidesErrors makes the vars lookup give its default also for a variable whose template is undefined.
 	VarsDefaultHidesErrors bool
 	// LookupsReturnAnything lets a lookup plugin return text or a dict where a list is due.
@@ -83,6 +91,10 @@ type Profile struct {
 	UniformResults bool
 	// SetFactBooleans makes set_fact store "yes", "no", "true" and "false" as booleans.
 	SetFactBooleans bool
+	// ChecksLoopNames refuses a loop_var or index_var that a template could not spell.
+	ChecksLoopNames bool
+	// MissingEntryFailsTask makes a role's missing tasks_from file, and its kin, fail the task and not the whole run.
+	MissingEntryFailsTask bool
 	// LoopStopsAtError ends a loop, and drops its results, at the first item that cannot be rendered.
 	LoopStopsAtError bool
 	// StrictIntegers keeps 1.0 from passing for an int in a role's argument spec. Only releases before 2.18 have it.
@@ -125,6 +137,10 @@ type Profile struct {
 	NoneNamesGroups bool
 	// ComposesWithoutLookups makes a lookup fail in the expressions of `compose` and `keyed_groups`.
 	ComposesWithoutLookups bool
+	// IgnoresBadPriority warns of an ansible_group_priority that is no number, and does not fail the source.
+	IgnoresBadPriority bool
+	// InventoryMayUseReservedNames leaves out the warning about a variable in the inventory that is named like a keyword.
+	InventoryMayUseReservedNames bool
 	// OlderDataWording words the faults of YAML files and inventory sources as releases before 2.19 did.
 	OlderDataWording bool
 

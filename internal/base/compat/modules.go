@@ -22,16 +22,40 @@ type Modules struct {
 	RawCrashes bool
 	// OlderWording words the messages of modules as releases before 2.19 did.
 	OlderWording bool
+	// ReportsDiskUsage adds disk_usage_bytes to what stat and find report, and blocks to the latter.
+	ReportsDiskUsage bool
+	// ReportsMemberships makes the user module report the groups that the account is in, not those that the task named.
+	ReportsMemberships bool
+	// SparesPlaceholderHomes keeps the user module from making /nonexistent and its kin for an account that exists.
+	SparesPlaceholderHomes bool
+	// IgnoresSEUserWithoutSELinux makes the user module drop seuser, with a warning, where SELinux is off.
+	IgnoresSEUserWithoutSELinux bool
+	// KeepsLocalCommits makes git fail, without force, where it would drop commits that the remote lacks.
+	KeepsLocalCommits bool
+	// SourcesKeepTheirName names a new deb822_repository file as the task does, not in lower case with hyphens.
+	SourcesKeepTheirName bool
+	// DirectoryModeForTrees gives directory_mode to the top of a tree that copy takes from the host itself.
+	DirectoryModeForTrees bool
+	// LoadsExtensionsOnce keeps iptables from naming a match extension twice in one rule.
+	LoadsExtensionsOnce bool
+	// EachPackageEditable makes pip's editable apply to every name, not only to the first.
+	EachPackageEditable bool
+	// CPEAndPathFacts adds the facts distribution_cpe_name and device_links.paths.
+	CPEAndPathFacts bool
+	// StricterOptions refuses an empty split for getent, a path in tempfile's prefix, append without groups, and editable with requirements.
+	StricterOptions bool
 	// NewerWording words the messages of modules and actions as releases from 2.21 do.
 	NewerWording bool
 }
 
 // switches lists every field, in the order of its bit.
-func (m *Modules) switches() [11]*bool {
+func (m *Modules) switches() [22]*bool {
 	return [...]*bool{
 		&m.NoneIsNotText, &m.KeepsLineEndings, &m.FileAlwaysDiffs, &m.LenientCommandSource, &m.NumericJobFlags,
 		&m.DiscardIgnoresLimit, &m.SilentAboutSSHKeys, &m.MessageOnlyFailures, &m.RawCrashes, &m.OlderWording,
-		&m.NewerWording,
+		&m.NewerWording, &m.StricterOptions, &m.CPEAndPathFacts, &m.EachPackageEditable, &m.LoadsExtensionsOnce,
+		&m.DirectoryModeForTrees, &m.SourcesKeepTheirName, &m.KeepsLocalCommits, &m.IgnoresSEUserWithoutSELinux,
+		&m.SparesPlaceholderHomes, &m.ReportsMemberships, &m.ReportsDiskUsage,
 	}
 }
 

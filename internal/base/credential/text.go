@@ -30,7 +30,10 @@ func MaskText(text string) string { return MaskSpans(text, Find(text)) }
 func MaskSource(text string) string { return MaskSpans(text, append(Find(text), Assigned(text)...)) }
 
 // MaskSpans returns text with one Mask for each run of spans, which may overlap. It sorts them.
-func MaskSpans(text string, spans []Span) string {
+func MaskSpans(text string, spans []Span) string { return ReplaceSpans(text, spans, Mask) }
+
+// ReplaceSpans is MaskSpans with another placeholder.
+func ReplaceSpans(text string, spans []Span, placeholder string) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -40,7 +43,7 @@ func MaskSpans(text string, spans []Span) string {
 	for i, span := range spans {
 		if i == 0 || span.Start > done {
 			out.WriteString(text[done:span.Start])
-			out.WriteString(Mask)
+			out.WriteString(placeholder)
 		}
 		done = max(done, span.End)
 	}

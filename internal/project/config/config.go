@@ -103,6 +103,7 @@ type Playbooks struct {
 	InjectInvocation      bool     `ini:"inject_invocation"`
 	FactCaching           string   `ini:"fact_caching" env:"ANSIBLE_CACHE_PLUGIN" name:"CACHE_PLUGIN" default:"memory"`
 	FactCachingConnection string   `ini:"fact_caching_connection" env:"ANSIBLE_CACHE_PLUGIN_CONNECTION" name:"CACHE_PLUGIN_CONNECTION" path:"one" plugin:"cache.jsonfile._uri" base:"text"`
+	FactCachingMetadata   bool     `ini:"jsonfile_cache.persist_metadata" env:"ANSIBLE_CACHE_JSONFILE_PERSIST_METADATA" name:"-" default:"true"`
 	FactCachingPrefix     string   `ini:"fact_caching_prefix" env:"ANSIBLE_CACHE_PLUGIN_PREFIX" name:"CACHE_PLUGIN_PREFIX" plugin:"cache.jsonfile._prefix"`
 	FactCachingTimeout    int      `ini:"fact_caching_timeout" env:"ANSIBLE_CACHE_PLUGIN_TIMEOUT" name:"CACHE_PLUGIN_TIMEOUT" default:"86400" plugin:"cache.jsonfile._timeout"`
 }
@@ -198,6 +199,8 @@ type Display struct {
 	// FormatPretty is a boolean, or "" to leave it to the format and the verbosity.
 	FormatPretty          string `ini:"callback_format_pretty" plugin:"callback.default.pretty_results"`
 	DisplaySkippedHosts   bool   `ini:"display_skipped_hosts" default:"true" name:"DISPLAY_SKIPPED_HOSTS" plugin:"callback.default.display_skipped_hosts"`
+	DisplayIncludedHosts  bool   `ini:"display_included_hosts" name:"-" default:"true"`
+	YAMLLineWidth         string `ini:"callback_result_yaml_line_width" env:"ANSIBLE_CALLBACK_YAML_LINE_WIDTH" name:"-" default:"default" oneof:"default,no-break,terminal-width"`
 	DisplayOKHosts        bool   `ini:"display_ok_hosts" default:"true" plugin:"callback.default.display_ok_hosts"`
 	DisplayFailedStderr   bool   `ini:"display_failed_stderr" plugin:"callback.default.display_failed_stderr"`
 	DisplayArgsToStdout   bool   `ini:"display_args_to_stdout"`

@@ -199,7 +199,9 @@ func (r *reader) setGroupVars(group *Group, vars *value.Dict) error {
 	for key, v := range vars.All() {
 		if value.Text(key) != "ansible_group_priority" {
 			r.setVar(group.Vars, key, v)
-		} else if _, err := fmt.Sscanf(value.Text(v), "%d", &group.Priority); err != nil {
+		} else if _, err := fmt.Sscanf(value.Text(v), "%d", &group.Priority); err != nil && r.Profile.IgnoresBadPriority {
+			r.Warn.Warnf(value.PosOf(key), "The ansible_group_priority of the group '%s' is not a whole number, and is ignored.", group.Name)
+		} else if err != nil {
 			return diag.Errorf(value.PosOf(key), "ansible_group_priority must be a whole number")
 		}
 	}

@@ -112,7 +112,9 @@ func firstFound(c call, terms []value.Value) ([]value.Value, error) {
 		return nil, err
 	}
 	subdir, searchPath := c.options.Text(subdirOption), c.searchPath()
-	if c.Profile.FirstFoundInFiles {
+	if action, ok := c.Ctx.Value(actionKey{}).(string); ok {
+		subdir = subdirFor(action)
+	} else if c.Profile.FirstFoundInFiles || c.Profile.FirstFoundFollowsAction {
 		subdir = cmp.Or(subdir, "files")
 	}
 	for _, name := range search.names {

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -42,6 +43,13 @@ func loopTerms(profile *compat.Profile, lookup string, v value.Value) ([]value.V
 		}
 	}
 	return one(v), nil
+}
+
+type actionKey struct{}
+
+// ForAction tells the lookups that run under the context which action their task has.
+func ForAction(ctx context.Context, action string) context.Context {
+	return context.WithValue(ctx, actionKey{}, action)
 }
 
 func subdirFor(action string) string {

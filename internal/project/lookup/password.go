@@ -48,7 +48,7 @@ func password(c call, term string) ([]value.Value, error) {
 	}
 	text := stored.password
 	if err == nil && known {
-		text, err = scheme.Hash(text, passhash.Settings{Salt: stored.salt, Ident: stored.ident})
+		text, err = scheme.Hash(text, passhash.Settings{Salt: stored.salt, Ident: stored.ident, SaltIsSeed: c.Profile.SaltIsSeed})
 	}
 	return one(value.String(text).Marked(value.Generated)), err
 }

@@ -92,7 +92,7 @@ func checkIncludeArgs(t *Task, name string) error {
 	isRole, dynamic := name == "include_role" || name == "import_role", name == "include_role" || name == "include_tasks"
 	valid := []string{"file", rawParams}
 	if isRole {
-		valid = []string{"name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from", "public", "allow_duplicates", "rolespec_validate"}
+		valid = []string{"name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from", "public", "allow_duplicates", "rolespec_validate", "rescuable"}
 	}
 	for option, v := range t.Args.Fields() {
 		if _, isDict := v.(*value.Dict); option == "apply" && dynamic && !isDict {
@@ -101,7 +101,7 @@ func checkIncludeArgs(t *Task, name string) error {
 		if _, isText := v.(value.Str); isRole && strings.HasSuffix(option, "_from") && !isText {
 			return diag.Errorf(t.Args.KeyPos(option), "Expected a string for %s but got <class '%s'> instead", option, v.TypeName())
 		}
-		if !slices.Contains(valid, option) && (option != "apply" || !dynamic) {
+		if !slices.Contains(valid, option) && (option != "apply" || !dynamic) || option == "rescuable" && !dynamic && value.Truthy(v) {
 			return &diag.Error{Pos: t.Args.KeyPos(option), Err: fmt.Errorf("Invalid options for %s: %s", t.Action.S, option), Help: diag.DidYouMean(option, valid)}
 		}
 	}

@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -261,7 +262,9 @@ func (b *builder) includeRole(t *Task, args, loopVars *value.Dict, inner *Contex
 		from: entryPoints{args.Text("tasks_from"), args.Text("handlers_from"), args.Text("vars_from"), args.Text("defaults_from")},
 	}
 	role, err := b.defineRole(use, t.Role, t.Collections, Combine(t.ownVars, loopVars, false))
-	if err != nil {
+	if absent, ok := errors.AsType[NotFoundError](err); ok && !flag("rescuable", true) {
+		return nil, diag.At(t.Pos, absent.error)
+	} else if err != nil {
 		return nil, err
 	}
 	role.AllowDuplicates, inner.Params = flag("allow_duplicates", true), t.raiseRoleParams(inner.Params)

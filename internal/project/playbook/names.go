@@ -38,6 +38,9 @@ func WarnIfReserved(warn diag.Warner, profile *compat.Profile, vars *value.Dict)
 }
 
 func isReserved(name string) bool {
+	if strings.HasPrefix(name, "ansible_") || strings.HasPrefix(name, "inventory_") {
+		return false
+	}
 	switch name {
 	case "vars", "gather_subset":
 		return false

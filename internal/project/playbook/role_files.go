@@ -68,7 +68,7 @@ func (b *builder) readRole(path string, from entryPoints) (files *roleFiles, err
 // findInRole finds main, or the named entry point, in one of a role's folders.
 func (b *builder) findInRole(rolePath, kind, name string) ([]string, error) {
 	dir := filepath.Join(rolePath, kind)
-	if !exists(dir) {
+	if !exists(dir) && (name == "" || !b.Profile.MissingEntryFailsTask) {
 		return nil, nil
 	}
 	stem, endings := name, []string{"", ".yml", ".yaml", ".json"}
@@ -84,7 +84,7 @@ func (b *builder) findInRole(rolePath, kind, name string) ([]string, error) {
 		switch {
 		case err != nil:
 		case !strings.HasPrefix(path, dir+"/"):
-			return nil, diag.Errorf(diag.Pos{}, "Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, filepath.Base(rolePath), dir)
+			return nil, b.missingEntry("Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, filepath.Base(rolePath), dir)
 		case !info.IsDir():
 			return []string{path}, nil
 		case kind == "vars" || kind == "defaults":
@@ -94,7 +94,15 @@ func (b *builder) findInRole(rolePath, kind, name string) ([]string, error) {
 	if name == "" {
 		return nil, nil
 	}
-	return nil, diag.Errorf(diag.Pos{}, "Could not find specified file in role: %s/%s", kind, name)
+	return nil, b.missingEntry("Could not find specified file in role: %s/%s", kind, name)
+}
+
+func (b *builder) missingEntry(format string, args ...any) error {
+	err := diag.Errorf(diag.Pos{}, format, args...)
+	if b.Profile.MissingEntryFailsTask {
+		return NotFoundError{err}
+	}
+	return err
 }
 
 func (b *builder) roleMapping(rolePath, kind, name string) (*value.Dict, error) {

@@ -57,8 +57,21 @@ func (h *Host) inventoryVars() *inventoryVars {
 	}
 	fresh := &inventoryVars{generation: s.generation, magic: hostMagic(s.Inventory, host)}
 	fresh.layers, fresh.err = s.Inventory.Layers(host, s.playbookDir)
+	s.warnOfReservedNames(fresh.layers)
 	h.static.Store(fresh)
 	return fresh
+}
+
+// warnOfReservedNames looks at each layer once, however many hosts share it.
+func (s *Store) warnOfReservedNames(layers []inventory.Layer) {
+	if s.Jinja.Profile.InventoryMayUseReservedNames {
+		return
+	}
+	for _, layer := range layers {
+		if _, seen := s.checked.LoadOrStore(layer.Vars, true); !seen {
+			playbook.WarnIfReserved(s.Warn, s.Jinja.Profile, layer.Vars)
+		}
+	}
 }
 
 func hostMagic(inv *inventory.Inventory, host *inventory.Host) *value.Dict {

@@ -26,6 +26,8 @@ type Store struct {
 	traces      map[string]value.Marks
 
 	hostvars *value.Dict
+	// checked holds the inventory's layers that have been searched for reserved names.
+	checked sync.Map
 }
 
 // Options are what a Store is made of.

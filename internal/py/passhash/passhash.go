@@ -33,6 +33,8 @@ type Settings struct {
 	SaltSize, Rounds int
 	// Ident is the variant of bcrypt.
 	Ident string
+	// SaltIsSeed takes the bytes of Salt as the randomness from which libxcrypt would make one.
+	SaltIsSeed bool
 }
 
 // Scheme is a way of hashing.
@@ -40,6 +42,7 @@ type Scheme struct {
 	// Ident is the default of Settings.Ident, and empty for a scheme without variants.
 	Ident    string
 	saltSize int
+	fromSeed func(seed string, size int) (string, error)
 	hash     func(password []byte, s Settings) (string, error)
 }
 
@@ -47,13 +50,13 @@ type Scheme struct {
 func Named(name string) (Scheme, bool) {
 	switch name {
 	case "md5_crypt":
-		return Scheme{saltSize: 8, hash: md5Crypt}, true
+		return Scheme{saltSize: 8, fromSeed: cryptSalt, hash: md5Crypt}, true
 	case "sha256_crypt":
-		return Scheme{saltSize: 16, hash: shaCrypt("5", sha256.New, 535_000)}, true
+		return Scheme{saltSize: 16, fromSeed: cryptSalt, hash: shaCrypt("5", sha256.New, 535_000)}, true
 	case "sha512_crypt":
-		return Scheme{saltSize: 16, hash: shaCrypt("6", sha512.New, 656_000)}, true
+		return Scheme{saltSize: 16, fromSeed: cryptSalt, hash: shaCrypt("6", sha512.New, 656_000)}, true
 	case "bcrypt":
-		return Scheme{Ident: "2b", saltSize: 22, hash: blowfish}, true
+		return Scheme{Ident: "2b", saltSize: 22, fromSeed: bcryptSalt, hash: blowfish}, true
 	}
 	return Scheme{}, false
 }
@@ -72,10 +75,38 @@ func (scheme Scheme) Hash(password string, s Settings) (string, error) {
 		return "", errors.New("Could not hash the secret: invalid characters in salt (use letters, digits, . and /)")
 	case s.Salt == "":
 		s.Salt = scheme.NewSalt()[:cmp.Or(s.SaltSize, scheme.saltSize)]
+	case s.SaltIsSeed:
+		var err error
+		if s.Salt, err = scheme.fromSeed(s.Salt, scheme.saltSize); err != nil {
+			return "", err
+		}
 	}
 	s.Ident = cmp.Or(s.Ident, scheme.Ident)
 	return scheme.hash([]byte(password), s)
 }
+
+// cryptSalt spells each three bytes as four letters, low bits first. Like libxcrypt, it drops a group that ends the seed.
+func cryptSalt(seed string, size int) (string, error) {
+	const letters = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	if len(seed) < 3 {
+		return "", errors.New("Could not hash the secret: the salt needs at least 3 characters")
+	}
+	var salt []byte
+	for ; len(seed) > 3 && len(salt) < size; seed = seed[3:] {
+		bits := int(seed[0]) | int(seed[1])<<8 | int(seed[2])<<16
+		salt = append(salt, letters[bits&63], letters[bits>>6&63], letters[bits>>12&63], letters[bits>>18])
+	}
+	return string(salt), nil
+}
+
+func bcryptSalt(seed string, size int) (string, error) {
+	if len(seed) != size {
+		return "", errBcryptSalt
+	}
+	return string(bcrypt.Base64Encode([]byte(seed[:16]))), nil
+}
+
+var errBcryptSalt = errors.New("Could not hash the secret: bcrypt needs a salt of exactly 22 characters")
 
 func md5Crypt(password []byte, s Settings) (string, error) {
 	if s.Rounds != 0 {
@@ -103,7 +134,7 @@ func blowfish(password []byte, s Settings) (string, error) {
 	}
 	salt, err := bcrypt.Base64Decode([]byte(s.Salt))
 	if err != nil || len(salt) != 16 {
-		return "", errors.New("Could not hash the secret: bcrypt needs a salt of exactly 22 characters")
+		return "", errBcryptSalt
 	}
 	hashed, err := bcrypt.GenerateFromPasswordSalt(password[:min(len(password), maxBcryptPassword)], salt, cost)
 	if err != nil {

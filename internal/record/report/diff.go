@@ -44,7 +44,7 @@ func (c *Console) diff(r event.Result) {
 func (c *Console) stateText(state *value.Dict) string {
 	indent := or(c.Indent, defaultIndent)
 	if c.YAMLResults {
-		if text, err := yamlResult(state, indent, c.Pretty == nil || *c.Pretty); err == nil {
+		if text, err := yamlResult(state, indent, c.YAMLWidth, c.Pretty == nil || *c.Pretty); err == nil {
 			return strings.TrimPrefix(text, "\n") + "\n"
 		}
 	}

@@ -94,7 +94,7 @@ func (c *Console) indentFor(r event.Result) int {
 
 func (c *Console) format(data *value.Dict, indent int) string {
 	if c.YAMLResults {
-		if text, err := yamlResult(data, indent, c.Pretty == nil || *c.Pretty); err == nil {
+		if text, err := yamlResult(data, indent, c.YAMLWidth, c.Pretty == nil || *c.Pretty); err == nil {
 			return text
 		}
 	}

@@ -53,7 +53,9 @@ func (f *full) handle(e event.Event) {
 	case event.AsyncPoll:
 		f.asyncPoll(e)
 	case event.Included:
-		f.included(e)
+		if !f.HideIncluded {
+			f.included(e)
+		}
 	case event.Notified:
 		if f.Verbosity > 1 {
 			f.line(toneVerbose, fmt.Sprintf("NOTIFIED HANDLER %s for %s", e.Handler, e.Host))

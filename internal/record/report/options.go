@@ -38,6 +38,10 @@ type Options struct {
 	// Colors is nil for plain text.
 	Colors *Colors
 
+	// YAMLWidth is the column at which results in YAML are folded: zero for the default, negative for none.
+	YAMLWidth int
+
+	HideIncluded                         bool
 	HideOK, HideSkipped                  bool
 	HideDeprecations, HideModuleWarnings bool
 	FailuresToStderr                     bool

@@ -10,7 +10,7 @@ import (
 )
 
 // yamlResult writes data as an indented block that starts on a new line. A readable one may differ from the data in white space.
-func yamlResult(data *value.Dict, indent int, readable bool) (string, error) {
+func yamlResult(data *value.Dict, indent, width int, readable bool) (string, error) {
 	if readable {
 		data = value.MapStrings(data, func(s value.Str) value.Str { return s.Part(blockable(s.S)) }).(*value.Dict)
 		for _, output := range [...]string{"stdout", "stderr"} {
@@ -19,7 +19,7 @@ func yamlResult(data *value.Dict, indent int, readable bool) (string, error) {
 			}
 		}
 	}
-	text, err := emit.Dump(data, emit.Options{Indent: indent, LiteralLines: true})
+	text, err := emit.Dump(data, emit.Options{Indent: indent, Width: width, LiteralLines: true})
 	var out strings.Builder
 	out.WriteString("\n")
 	for line := range strings.Lines(text) {

@@ -33,6 +33,13 @@ type lesson struct {
 // AddSecret masks a password in every later event.
 func (b *Bus) AddSecret(text string) { b.learn(lesson{text: text, password: true}) }
 
+// ReplaceSecrets puts a placeholder for each secret that is known so far.
+func (b *Bus) ReplaceSecrets(text, placeholder string) string {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return credential.ReplaceSpans(text, b.known.secrets.find(nil, text, search{inWords: true}), placeholder)
+}
+
 // AddSecrets takes the content of a vault. Later events are searched for those of its values that could be secrets,
 // by their looks or by their names; the others are masked only where they are known by their marks.
 func (b *Bus) AddSecrets(v value.Value) {

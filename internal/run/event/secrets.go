@@ -25,7 +25,14 @@ type secret struct {
 }
 
 // search says which secrets to pass over.
-type search struct{ skipWordy, skipShowable bool }
+type search struct {
+	skipWordy, skipShowable bool
+	// inWords finds a bounded secret inside a longer word too, unless it is short.
+	inWords bool
+}
+
+// shortSecret is the length up to which Ansible masks only a whole word.
+const shortSecret = 6
 
 // secrets finds known texts in one pass, however many there are, by indexing them on their first bytes.
 type secrets struct {
@@ -66,7 +73,7 @@ func (s *secrets) matchAt(text string, at int, how search) int {
 		switch {
 		case len(one.text) <= length || !strings.HasPrefix(rest, one.text):
 		case one.wordy && how.skipWordy, one.showable && how.skipShowable:
-		case !one.bounded || standsAlone(text, at, at+len(one.text)):
+		case !one.bounded || how.inWords && len(one.text) > shortSecret || standsAlone(text, at, at+len(one.text)):
 			length = len(one.text)
 		}
 	}

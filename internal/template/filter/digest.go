@@ -83,7 +83,7 @@ func toUUID(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error)
 func passwordHash(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
 	var (
 		name     = "sha512"
-		settings passhash.Settings
+		settings = passhash.Settings{SaltIsSeed: c.Profile.SaltIsSeed}
 		rounds   = "0"
 	)
 	password, err := text(in, args, "hashtype?", &name, "salt?", &settings.Salt, "salt_size?", &settings.SaltSize,

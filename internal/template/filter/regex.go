@@ -134,12 +134,19 @@ func regexEscape(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, e
 	case "python":
 		return value.String(pyregex.Escape(value.Text(in))), err
 	case "posix_basic":
-		escaper := strings.NewReplacer("]", `\]`, ".", `\.`, "[", `\[`, "^", `\^`, "$", `\$`, "*", `\*`, `\`, `\\`)
-		return value.String(escaper.Replace(value.Text(in))), err
+		return withBackslashes(value.Text(in), `].[^$*\`), err
 	case "posix_extended":
-		return nil, cmp.Or(err, errors.New("Regex type (posix_extended) not yet implemented"))
+		return withBackslashes(value.Text(in), `].[^$*\+?|(){}`), err
 	}
 	return nil, fmt.Errorf("Invalid regex type (%s)", syntax)
+}
+
+func withBackslashes(text, special string) value.Str {
+	var pairs []string
+	for _, c := range special {
+		pairs = append(pairs, string(c), `\`+string(c))
+	}
+	return value.String(strings.NewReplacer(pairs...).Replace(text))
 }
 
 // regexTest matches in the given way, or as the argument match_type says when that is "".

@@ -122,12 +122,16 @@ func writeYAML(in value.Value, named *value.Dict, indent int, flow value.Value) 
 		options  = emit.Options{Indent: indent}
 		sortKeys = true
 		style    string
+		behavior string
 		rest     *value.Dict
 	)
 	err := jinja.Args{Named: named}.Bind("indent?", &options.Indent, "width?", &options.Width, "sort_keys?", &sortKeys,
 		"default_flow_style?", &flow, "default_style?", &style, "line_break?", &options.LineBreak,
-		"explicit_start?", &options.ExplicitStart, "explicit_end?", &options.ExplicitEnd, "**", &rest)
+		"explicit_start?", &options.ExplicitStart, "explicit_end?", &options.ExplicitEnd, "vault_behavior?", &behavior, "**", &rest)
 	if err = cmp.Or(err, onlyDefaults(rest, value.NewDict().Set("canonical", value.None).Set("encoding", value.None))); err != nil {
+		return nil, err
+	}
+	if in, err = withVaultBehavior(in, behavior); err != nil {
 		return nil, err
 	}
 	if options.KeepKeyOrder = !sortKeys; len(style) == 1 && strings.Contains(`'"|>`, style) {

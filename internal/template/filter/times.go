@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"muster/internal/base/value"
@@ -10,7 +11,7 @@ import (
 	"muster/internal/template/jinja"
 )
 
-func strftime(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
+func strftime(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
 	var (
 		second value.Value
 		utc    bool
@@ -25,12 +26,21 @@ func strftime(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, erro
 		if !ok || !(math.Abs(seconds) < 1e16) {
 			return nil, fmt.Errorf("Invalid value for epoch value (%s)", value.Text(second))
 		}
-		when = time.Unix(int64(math.Floor(seconds)), 0)
+		whole := math.Floor(seconds)
+		when = time.Unix(int64(whole), 1000*int64(math.Round((seconds-whole)*1e6)))
 	}
-	if utc {
-		when = when.In(time.FixedZone("GMT", 0))
+	t := value.Time{T: when, Zoned: true}
+	switch {
+	case !c.Profile.StrftimeOfDatetime:
+		if format = strings.NewReplacer("%%", "%%", "%f", "%%f").Replace(format); utc {
+			t.T = when.In(time.FixedZone("GMT", 0))
+		}
+	case utc:
+		t.T = when.UTC()
+	default:
+		t = py.Naive(when)
 	}
-	return value.String(py.Strftime(value.Time{T: when, Zoned: true}, format)), nil
+	return value.String(py.Strftime(t, format)), nil
 }
 
 func toDatetime(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {

@@ -90,7 +90,7 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 		in = vaulted
 	}
 	if op.has(sealed) {
-		if in, err = (&finisher{ev: ev, keepPlaceholders: true, keepVaulted: true}).finish(in); err != nil {
+		if in, err = (&finisher{ev: ev, keepPlaceholders: true, keepVaulted: !ev.decryptsFor(op, args)}).finish(in); err != nil {
 			return nil, err
 		}
 	}

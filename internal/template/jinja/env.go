@@ -20,6 +20,8 @@ type Env struct {
 	Warn    diag.Warner
 	// OnSecret hears what expressions make of secrets, so that it can be masked. It may be nil.
 	OnSecret func(value.Value)
+	// Secrets are the texts that the run masks. It may be nil.
+	Secrets Secrets
 	// Hushed reports whether a no_log task is at work. It may be nil.
 	Hushed func() bool
 	// Native is the jinja2_native setting, which only the classic profile reads.
@@ -42,8 +44,14 @@ type Env struct {
 func (e *Env) Pure() *Env {
 	return &Env{
 		Profile: e.Profile, Plugins: e.Plugins, Decrypt: e.Decrypt, Warn: e.Warn, OnSecret: e.OnSecret, Hushed: e.Hushed, Native: e.Native,
-		AllowBrokenConditionals: e.AllowBrokenConditionals, Load: e.Load, pureOnly: true,
+		AllowBrokenConditionals: e.AllowBrokenConditionals, Load: e.Load, Secrets: e.Secrets, pureOnly: true,
 	}
+}
+
+// Secrets lets a template add to what the run masks, and mask a text itself.
+type Secrets interface {
+	AddSecret(text string)
+	ReplaceSecrets(text, placeholder string) string
 }
 
 // Plugins finds plugins by the name that a template uses, short or full.

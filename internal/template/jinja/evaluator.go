@@ -84,6 +84,9 @@ func (ev *Evaluator) With(vars *value.Dict) *Evaluator { return ev.in(&overlay{v
 // Profile returns the behaviour profile.
 func (ev *Evaluator) Profile() *compat.Profile { return ev.env.Profile }
 
+// Secrets returns the texts that the run masks, or nil outside a run.
+func (ev *Evaluator) Secrets() Secrets { return ev.env.Secrets }
+
 // Scope returns the raw variables.
 func (ev *Evaluator) Scope() value.Scope { return ev.scope }
 

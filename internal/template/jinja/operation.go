@@ -62,6 +62,8 @@ func filterTraits(name string) traits {
 		return arranges
 	case "random", "shuffle":
 		return picks | random
+	case "register_secret":
+		return picks
 	case "extract":
 		return picks | forgives
 	case "unvault":
@@ -72,7 +74,7 @@ func filterTraits(name string) traits {
 		return verbatim | quotes
 	case "to_yaml", "to_nice_yaml":
 		return verbatim | sealed | quotes
-	case "join", "quote", "indent", "format", "trim", "comment", "replace":
+	case "join", "quote", "indent", "format", "trim", "comment", "replace", "mask_secrets":
 		return quotes
 	}
 	return 0

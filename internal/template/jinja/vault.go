@@ -28,6 +28,12 @@ func (ev *Evaluator) decrypt(v value.Vaulted) value.Value {
 	return plain
 }
 
+// decryptsFor reports whether to_yaml is to be given the plaintext of vault values.
+func (ev *Evaluator) decryptsFor(op *operation, args Args) bool {
+	behavior, _ := args.Named.Get("vault_behavior")
+	return op.has(quotes) && (value.Text(behavior) == "decrypt" || !value.Truthy(behavior) && ev.env.Profile.YAMLDecrypts)
+}
+
 // undecrypted returns the inline vault value that v stands for, if it could not be decrypted.
 func undecrypted(v value.Value) (value.Vaulted, bool) {
 	if undefined, ok := v.(*value.Undefined); ok && undefined.Broken {

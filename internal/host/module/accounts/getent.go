@@ -14,7 +14,7 @@ type getentArgs struct {
 	Database string             `arg:"database,required"`
 	Key      module.Opt[string] `arg:"key"`
 	Service  module.Opt[string] `arg:"service"`
-	Split    string             `arg:"split"`
+	Split    module.Opt[string] `arg:"split"`
 	FailKey  bool               `arg:"fail_key" default:"true"`
 }
 
@@ -26,14 +26,17 @@ func Getent() *module.Module {
 }
 
 func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan, error) {
-	if a.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {
-		a.Split = ":"
+	if a.Split.Set && a.Split.Value == "" && h.Compat.StricterOptions {
+		return module.Plan{}, module.Failf("Invalid split value. The value must be a non-empty string")
+	}
+	if a.Split.Value == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {
+		a.Split.Value = ":"
 	}
 	out, err := a.query(ctx, h)
 	if err != nil {
 		return module.Plan{}, err
 	}
-	records := parseRecords(out.Stdout, a.Split)
+	records := parseRecords(out.Stdout, a.Split.Value)
 	result := module.Result{Facts: value.NewDict().Set(a.Fact(), records)}
 	switch out.RC {
 	case 0:

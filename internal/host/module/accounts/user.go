@@ -93,6 +93,10 @@ func planUser(ctx context.Context, h *module.Host, a userArgs) (module.Plan, err
 	if err := a.review(h); err != nil {
 		return module.Plan{}, err
 	}
+	if a.SEUser.Set && h.Compat.IgnoresSEUserWithoutSELinux && !fileops.Exists("/sys/fs/selinux/enforce") {
+		h.Warn("SELinux is not enabled on this host, so 'seuser' is ignored.")
+		a.SEUser.Set = false
+	}
 	t := userTask{a, h, &userReport{Name: a.Name, State: a.State}}
 	current := lookUp(ctx, h, "passwd", colName, a.Name)
 	switch {
@@ -110,6 +114,9 @@ func planUser(ctx context.Context, h *module.Host, a userArgs) (module.Plan, err
 
 func (a userArgs) review(h *module.Host) error {
 	if a.Append && !a.Groups.Set {
+		if h.Compat.StricterOptions {
+			return module.Failf("append is True but all of the following are missing: groups")
+		}
 		h.Warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups." +
 			"This will change to an error in Ansible 2.14.")
 	}
@@ -233,7 +240,7 @@ func (t userTask) finish(ctx context.Context, result *module.Result) error {
 		return module.Failf("failed to look up user name: %s", t.Name)
 	}
 	t.describe(account)
-	if home := string(t.Home.Or(module.Path(account.text(passwdHome)))); t.CreateHome && !fileops.Exists(home) {
+	if home := string(t.Home.Or(module.Path(account.text(passwdHome)))); t.CreateHome && !fileops.Exists(home) && !t.isPlaceholder(home) {
 		if result.Changed = true; !t.host.Check {
 			if err := makeHome(home, t.Skeleton.Or(defaultSkeleton)); err != nil {
 				return err
@@ -255,12 +262,19 @@ func (t userTask) finish(ctx context.Context, result *module.Result) error {
 	return nil
 }
 
+// isPlaceholder reports whether a home only says that the account has none.
+func (t userTask) isPlaceholder(home string) bool {
+	return t.host.Compat.SparesPlaceholderHomes && (home == "/nonexistent" || home == "/dev/null" || home == "/var/empty")
+}
+
 func (t userTask) describe(account entry) {
 	t.report.accountReport = &accountReport{
 		UID: account.number(colID), GID: account.number(passwdGID),
 		Comment: account.text(passwdComment), Home: account.text(passwdHome), Shell: account.text(passwdShell),
 	}
-	if t.Groups.Set {
+	if t.host.Compat.ReportsMemberships {
+		t.report.Groups = new(strings.Join(t.memberships(account.number(passwdGID)), ","))
+	} else if t.Groups.Set {
 		t.report.Groups = new(strings.Join(t.Groups.Value, ","))
 	}
 	if t.Password.Set {

@@ -32,13 +32,18 @@ func (t userTask) wantedGroups(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-func (t userTask) currentGroups() []string {
-	var names []string
+// memberships lists the groups that name the user, in the order of their file, but for the one with the given ID.
+func (t userTask) memberships(except int64) (names []string) {
 	for _, group := range localEntries("group") {
-		if slices.Contains(strings.Split(group.text(groupMembers), ","), t.Name) {
+		if slices.Contains(strings.Split(group.text(groupMembers), ","), t.Name) && group.number(colID) != except {
 			names = append(names, group[colName])
 		}
 	}
+	return names
+}
+
+func (t userTask) currentGroups() []string {
+	names := t.memberships(-1)
 	slices.Sort(names)
 	return names
 }

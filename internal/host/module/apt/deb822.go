@@ -29,6 +29,8 @@ type deb822Args struct {
 	Architectures            module.Opt[[]string] `arg:"architectures"`
 	Languages                module.Opt[[]string] `arg:"languages"`
 	Targets                  module.Opt[[]string] `arg:"targets"`
+	Include                  module.Opt[[]string] `arg:"include"`
+	Exclude                  module.Opt[[]string] `arg:"exclude"`
 	SignedBy                 module.Opt[string]   `arg:"signed_by" fetch:"names"`
 	InReleasePath            module.Opt[string]   `arg:"inrelease_path"`
 	DateMaxFuture            module.Opt[int]      `arg:"date_max_future"`
@@ -42,6 +44,10 @@ type deb822Args struct {
 	PDiffs                   module.Opt[bool]     `arg:"pdiffs"`
 	Trusted                  module.Opt[bool]     `arg:"trusted"`
 	InstallPythonDebian      bool                 `arg:"install_python_debian" default:"false"`
+}
+
+func (deb822Args) Rules() module.Rules {
+	return module.Rules{Exclusive: [][]string{{"exclude", "include"}}}
 }
 
 type deb822Report struct {
@@ -72,6 +78,9 @@ func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, e
 
 func (a deb822Args) plan(o *fileops.Ops) module.Plan {
 	slug := slugOf(a.Name)
+	if o.Compat.SourcesKeepTheirName && !fileops.Exists(sourcesDir+"/"+slug+".sources") {
+		slug = strings.ReplaceAll(a.Name, " ", "-")
+	}
 	r := &deb822Report{Dest: sourcesDir + "/" + slug + ".sources"}
 	keyStem := keyringsDir + "/" + slug
 	if a.State == "absent" {
@@ -144,7 +153,7 @@ func (a deb822Args) stanza() string {
 	fields := map[string]string{"Name": a.Name, "Types": strings.Join(a.Types, " ")}
 	for name, words := range map[string]module.Opt[[]string]{
 		"Uris": a.URIs, "Suites": a.Suites, "Components": a.Components, "Architectures": a.Architectures,
-		"Languages": a.Languages, "Targets": a.Targets,
+		"Languages": a.Languages, "Targets": a.Targets, "Include": a.Include, "Exclude": a.Exclude,
 		"Signed-By":       {Value: []string{a.SignedBy.Value}, Set: a.SignedBy.Set},
 		"Inrelease-Path":  {Value: []string{a.InReleasePath.Value}, Set: a.InReleasePath.Set},
 		"Date-Max-Future": {Value: []string{strconv.Itoa(a.DateMaxFuture.Value)}, Set: a.DateMaxFuture.Set},

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// deviceLinks maps a kind of link (ids, uuids, labels, masters) and a device to the links' names.
+// deviceLinks maps a kind of link (ids, uuids, labels, paths, masters) and a device to the links' names.
 type deviceLinks map[string]map[string][]string
 
 type blockDevice struct {
@@ -44,6 +44,9 @@ type disk struct {
 func collectDevices(p *probe) {
 	names := p.list("/sys/block")
 	links := deviceLinks{"ids": p.diskLinks("id"), "uuids": p.diskLinks("uuid"), "labels": p.diskLinks("label"), "masters": {}}
+	if p.host.Compat.CPEAndPathFacts {
+		links["paths"] = p.diskLinks("path")
+	}
 	for _, name := range names {
 		for _, slave := range p.list("/sys/block/" + name + "/slaves") {
 			links["masters"][slave] = append(links["masters"][slave], name)

@@ -25,7 +25,15 @@ type distribution struct {
 	id string
 }
 
-func collectDistribution(p *probe) { p.setAll(p.distribution()) }
+func collectDistribution(p *probe) {
+	if p.setAll(p.distribution()); p.host.Compat.CPEAndPathFacts {
+		var name *string
+		if cpe := p.osRelease()["CPE_NAME"]; cpe != "" {
+			name = &cpe
+		}
+		p.set("distribution_cpe_name", name)
+	}
+}
 
 func (d *distribution) setVersion(version string) {
 	if version != "" {

@@ -67,7 +67,7 @@ func (p *probe) firstBanner() banner {
 
 // baseDistribution is what the standard files say, before any distribution's own rules.
 func (p *probe) baseDistribution() *distribution {
-	release := parseRelease(cmp.Or(p.read("/etc/os-release"), p.read("/usr/lib/os-release")))
+	release := p.osRelease()
 	lsb, banner := p.lsbRelease(), p.firstBanner()
 	id := strings.ToLower(cmp.Or(release["ID"], lsb["id"], banner.id, "otherlinux"))
 	names := map[string]string{"amzn": "Amazon", "rhel": "Redhat", "ol": "Oracle", "opensuse-leap": "Opensuse", "otherlinux": "OtherLinux"}
@@ -132,4 +132,8 @@ func collectLSB(p *probe) {
 		lsb["major_release"] = before(release, ".")
 	}
 	p.set("lsb", lsb)
+}
+
+func (p *probe) osRelease() map[string]string {
+	return parseRelease(cmp.Or(p.read("/etc/os-release"), p.read("/usr/lib/os-release")))
 }

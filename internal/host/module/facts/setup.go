@@ -78,7 +78,7 @@ func collectors() []collector {
 		{name: "platform", collect: collectPlatform, minimal: true,
 			aliases: "system kernel kernel_version machine python_version architecture machine_id"},
 		{name: "distribution", collect: collectDistribution, minimal: true,
-			aliases: "distribution_version distribution_release distribution_major_version os_family"},
+			aliases: "distribution_version distribution_release distribution_major_version distribution_cpe_name os_family"},
 		{name: "lsb", collect: collectLSB, minimal: true},
 		{name: "selinux", collect: collectSELinux, minimal: true},
 		{name: "apparmor", collect: collectAppArmor, minimal: true},

@@ -105,6 +105,9 @@ func (c *copier) convergeLocalTree(ctx context.Context, src string, attrs fileop
 	if err := m.directory(ctx, src, top); err != nil {
 		return result, err
 	}
+	if c.o.Compat.DirectoryModeForTrees && !value.IsNone(c.DirectoryMode) {
+		attrs.Mode = c.DirectoryMode
+	}
 	adjusted, err := c.o.SetAttrs(ctx, shown, attrs, nil)
 	result.Changed = result.Changed || m.changed || adjusted
 	return result, err

@@ -142,7 +142,7 @@ func (s *search) consider(ctx context.Context, dir string, child fs.DirEntry) er
 	}
 	user, _ := s.o.UserByID(ctx, info.Uid)
 	group, _ := s.o.GroupByID(ctx, info.Gid)
-	found := describe(value.NewDictSize(32).Set("path", value.String(path)), &info)
+	found := describe(s.o, value.NewDictSize(32).Set("path", value.String(path)), &info)
 	found.Set("gr_name", value.String(group.Name)).Set("pw_name", value.String(user.Name))
 	if s.args.Checksum && info.IsRegular() {
 		sum, err := fileops.Digest(ctx, path, s.args.Algorithm)

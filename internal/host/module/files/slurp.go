@@ -22,7 +22,8 @@ const (
 )
 
 type slurpArgs struct {
-	Src module.Path `arg:"src,required" alias:"path"`
+	Src   module.Path `arg:"src,required" alias:"path"`
+	Armor bool        `arg:"armor" default:"true"`
 }
 
 type slurpResult struct {
@@ -44,10 +45,15 @@ func Slurp() *module.Module {
 func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, error) {
 	result := slurpResult{Source: string(a.Src), Encoding: "base64"}
 	var err error
-	if o.Output(FetchOutput) != nil {
+	switch {
+	case o.Output(FetchOutput) != nil:
 		result.Checksum, err = stream(ctx, o, o.Locate(a.Src))
-	} else {
+	case a.Armor:
 		result.Content, err = encode(ctx, o.Locate(a.Src))
+	default:
+		var text strings.Builder
+		err = fileops.ReadInto(ctx, &text, o.Locate(a.Src))
+		result.Content, result.Encoding = text.String(), "utf-8"
 	}
 	if err != nil {
 		return module.Plan{}, slurpFailure(o, result.Source, err)

@@ -47,7 +47,7 @@ func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, err
 	} else if err != nil {
 		return report, errors.New(fileops.Strerror(err))
 	}
-	describe(stat.Set("path", value.String(string(a.Path))), &info)
+	describe(o, stat.Set("path", value.String(string(a.Path))), &info)
 	describeAccess(ctx, o, stat, path, &info)
 	if a.Checksum && info.IsRegular() && stat.Flag("readable") {
 		sum, err := fileops.Digest(ctx, path, a.Algorithm)
@@ -79,7 +79,7 @@ type namedBits struct {
 }
 
 // describe adds the keys that stat and find share.
-func describe(to *value.Dict, info *fileops.Info) *value.Dict {
+func describe(o *fileops.Ops, to *value.Dict, info *fileops.Info) *value.Dict {
 	to.Set("mode", value.String(fmt.Sprintf("%04o", info.Perm())))
 	for _, kind := range [...]namedBits{
 		{"isdir", unix.S_IFDIR}, {"ischr", unix.S_IFCHR}, {"isblk", unix.S_IFBLK}, {"isreg", unix.S_IFREG},
@@ -96,6 +96,9 @@ func describe(to *value.Dict, info *fileops.Info) *value.Dict {
 		{"woth", 0o002}, {"roth", 0o004}, {"xoth", 0o001}, {"isuid", unix.S_ISUID}, {"isgid", unix.S_ISGID},
 	} {
 		to.Set(perm.name, value.Bool(info.Perm()&perm.bits != 0))
+	}
+	if o.Compat.ReportsDiskUsage {
+		to.Set("blocks", value.Int(info.Blocks)).Set("disk_usage_bytes", value.Int(info.Blocks*512))
 	}
 	return to
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"strings"
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -25,6 +26,11 @@ func Tempfile() *module.Module {
 }
 
 func planTempfile(_ context.Context, o *fileops.Ops, a tempfileArgs) (module.Plan, error) {
+	for _, part := range [...]struct{ option, text string }{{"prefix", a.Prefix}, {"suffix", a.Suffix}} {
+		if o.Compat.StricterOptions && strings.Contains(part.text, "/") {
+			return module.Plan{}, module.Failf("%s must be a valid file name component, got '%s'", part.option, part.text)
+		}
+	}
 	dir := o.Abs(cmp.Or(string(a.Path), o.TempDir()))
 	return module.Plan{Apply: func(_ context.Context, result *module.Result) error {
 		for {

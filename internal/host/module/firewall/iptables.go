@@ -61,7 +61,7 @@ func planIPTables(ctx context.Context, h *module.Host, a iptablesArgs) (module.P
 		}
 	}
 	plan := module.Report(iptablesReport{
-		a.IPVersion, a.Table, a.Chain.Pointer(), a.Flush, strings.Join(a.words(flags), " "), a.State, a.ManageChains, a.Wait.Pointer(),
+		a.IPVersion, a.Table, a.Chain.Pointer(), a.Flush, strings.Join(a.words(flags, h.Compat.LoadsExtensionsOnce), " "), a.State, a.ManageChains, a.Wait.Pointer(),
 	})
 	if a.LogPrefix != "" || a.LogLevel != "" {
 		if a.Jump != "" && a.Jump != "LOG" {
@@ -75,7 +75,7 @@ func planIPTables(ctx context.Context, h *module.Host, a iptablesArgs) (module.P
 		if err != nil {
 			return plan, err
 		}
-		differs, change, err := chain{a, h, program}.compare(ctx, a.words(flags))
+		differs, change, err := chain{a, h, program}.compare(ctx, a.words(flags, h.Compat.LoadsExtensionsOnce))
 		if err != nil {
 			return plan, err
 		}

@@ -86,7 +86,11 @@ func (r rule) connectionStates() []string {
 
 // words returns the rule as iptables takes it. The order is Ansible's, since iptables tells rules apart by the order
 // of their extensions.
-func (r rule) words(flags tcpFlags) []string {
+func (r rule) words(flags tcpFlags, loadsOnce bool) []string {
+	load, owners := extension, slices.Concat(extension("owner", option("--uid-owner", r.UIDOwner)), extension("owner", option("--gid-owner", r.GIDOwner)))
+	if loadsOnce {
+		load, owners = r.unlessLoaded, r.unlessLoaded("owner", option("--uid-owner", r.UIDOwner), option("--gid-owner", r.GIDOwner))
+	}
 	var matches []string
 	for _, name := range r.Match {
 		matches = append(matches, option("-m", name)...)
@@ -100,7 +104,7 @@ func (r rule) words(flags tcpFlags) []string {
 		module.When(flags.Mask != nil && flags.Set != nil, "--tcp-flags", strings.Join(flags.Mask, ","), strings.Join(flags.Set, ",")),
 		option("-j", r.Jump), module.When(strings.EqualFold(r.Jump, "tee"), "--gateway", r.Gateway),
 		option("--log-prefix", r.LogPrefix), option("--log-level", r.LogLevel), option("--to-destination", r.ToDestination),
-		extension("multiport", option("--dports", strings.Join(r.DestinationPorts, ","))),
+		load("multiport", option("--dports", strings.Join(r.DestinationPorts, ","))),
 		option("--to-source", r.ToSource), option("-g", r.Goto), option("-i", r.InInterface), option("-o", r.OutInterface),
 		option("-f", r.Fragment), option("-c", r.SetCounters),
 		option("--source-port", r.SourcePort), option("--destination-port", r.DestinationPort), option("--to-ports", r.ToPorts),
@@ -110,9 +114,9 @@ func (r rule) words(flags tcpFlags) []string {
 		r.connectionStates(),
 		r.unlessLoaded("iprange", option("--src-range", r.SourceRange), option("--dst-range", r.DestinationRange)),
 		r.unlessLoaded("set", option("--match-set", r.Set), module.When(r.Set != "", r.SetFlags)),
-		extension("limit", option("--limit", r.Limit), option("--limit-burst", r.LimitBurst)),
-		extension("owner", option("--uid-owner", r.UIDOwner)), extension("owner", option("--gid-owner", r.GIDOwner)),
+		load("limit", option("--limit", r.Limit), option("--limit-burst", r.LimitBurst)),
+		owners,
 		module.When(r.Jump == "" && r.RejectWith != "", "-j", "REJECT"), option("--reject-with", r.RejectWith),
-		option(icmpFlag, r.ICMPType), extension("comment", option("--comment", r.Comment)),
+		option(icmpFlag, r.ICMPType), load("comment", option("--comment", r.Comment)),
 	)
 }

@@ -116,7 +116,11 @@ func (c *checkout) switchVersion(ctx context.Context) error {
 		_, err := c.mustOr(ctx, "Failed to checkout "+c.Version, "checkout", "--force", c.Version)
 		return err
 	}
-	_, err := c.mustOr(ctx, "Failed to checkout branch "+branch, "checkout", "--force", "-B", branch, "refs/remotes/"+c.Remote+"/"+branch, "--")
+	upstream := "refs/remotes/" + c.Remote + "/" + branch
+	if c.host.Compat.KeepsLocalCommits && !c.Force && c.Version != "HEAD" && c.ask(ctx, "rev-list", "-1", upstream+"..refs/heads/"+branch, "--") != "" {
+		return module.Failf("Unable to advance to %s/%s because local commits will be lost. Use `force: yes` to overwrite local commits.", c.Remote, branch)
+	}
+	_, err := c.mustOr(ctx, "Failed to checkout branch "+branch, "checkout", "--force", "-B", branch, upstream, "--")
 	return err
 }
 

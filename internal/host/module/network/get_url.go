@@ -140,11 +140,11 @@ func (g *getter) open(ctx context.Context, request download.Request) (*download.
 	g.result.Elapsed = int(time.Since(start).Seconds())
 	where := location{request.URL, g.result.Dest, g.result.Elapsed}
 	if err != nil {
-		return nil, module.Failf("%w", err).With(where)
+		return nil, module.Failf("%s%w", g.o.Compat.Wording("", "Request failed with msg "), err).With(where)
 	}
 	if reply.Status != http.StatusOK && reply.Status != http.StatusNotModified {
 		reply.Close()
-		return nil, module.Failf("Request failed").Set("status_code", reply.Status).Set("response", reply.Msg()).With(where)
+		return nil, module.Failf("Request failed%s", g.o.Compat.Wording("", " with msg "+reply.Msg())).Set("status_code", reply.Status).Set("response", reply.Msg()).With(where)
 	}
 	return reply, nil
 }

@@ -143,6 +143,9 @@ func newTask(h *module.Host, a args) (*task, error) {
 	if a.State == "latest" && a.Version != "" {
 		return nil, errors.New("version is incompatible with state=latest")
 	}
+	if a.Editable && a.Requirements != "" && h.Compat.StricterOptions {
+		return nil, errors.New("parameters are mutually exclusive: editable|requirements")
+	}
 	t := &task{args: a, host: h, env: string(a.Virtualenv)}
 	if t.env != "" && a.Chdir != "" {
 		t.env = pypath.Join(string(a.Chdir), t.env)
@@ -170,10 +173,11 @@ func (t *task) commands(ctx context.Context) (pip, full []string, err error) {
 		return nil, nil, fmt.Errorf("cannot split extra_args into words: %w", err)
 	}
 	verbs := map[string]string{"present": "install", "absent": "uninstall -y", "latest": "install -U", "forcereinstall": "install -U --force-reinstall"}
+	each := t.Editable && t.host.Compat.EachPackageEditable
 	full = slices.Concat(pip, strings.Fields(verbs[t.State]), extra,
-		module.When(t.Editable && !slices.Contains(extra, "-e"), "-e"), module.When(t.Requirements != "", "-r", t.Requirements))
+		module.When(t.Editable && !each && !slices.Contains(extra, "-e"), "-e"), module.When(t.Requirements != "", "-r", t.Requirements))
 	for _, p := range t.packages {
-		full = append(full, string(p))
+		full = append(append(full, module.When(each, "-e")...), string(p))
 	}
 	return pip, full, nil
 }

@@ -9,6 +9,7 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
+	"muster/internal/project/lookup"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 	"muster/internal/run/event"
@@ -63,6 +64,9 @@ func (x *Execution) Run(ctx context.Context) {
 		return
 	}
 	x.repeatKeptFacts()
+	if x.Env.Profile.FirstFoundFollowsAction {
+		ctx = lookup.ForAction(ctx, step.Task.Action.S)
+	}
 	if step.Event.NoLog {
 		defer x.Env.Bus.Hush()()
 	}

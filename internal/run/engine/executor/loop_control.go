@@ -48,6 +48,11 @@ func (e *Env) LoopControl(eval *jinja.Evaluator, raw *playbook.Loop) (LoopContro
 		extended:      keyword.BoolOr(k.Own("extended", "bool", raw.Extended), false),
 		allItems:      keyword.BoolOr(k.Own("extended_allitems", "bool", raw.AllItems), true),
 	}
+	if k.Err == nil && e.Profile.ChecksLoopNames {
+		for _, name := range []string{control.variable, cmp.Or(control.indexVariable, control.variable)} {
+			k.Err = cmp.Or(k.Err, playbook.CheckVariableName(value.String(name)))
+		}
+	}
 	return control, k.Err
 }
 
