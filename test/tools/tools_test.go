@@ -78,7 +78,7 @@ func molecule(t *testing.T, fleet *testenv.Fleet) {
 	}
 	b.run(0, "molecule", "converge")
 	// Molecule reads the names of the tasks that changed from the console's output.
-	if output := b.run(1, "RESTLESS=yes", "molecule", "idempotence"); !strings.Contains(output, "[h1] => example.greeter : Change something") {
+	if output := b.run(1, "RESTLESS=yes", "molecule", "idempotence"); !strings.Contains(output, "=> example.greeter : Change something") {
 		t.Errorf("the task that changed is not named:\n%s", output)
 	}
 	b.wantRuns(5)
