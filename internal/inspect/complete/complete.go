@@ -31,7 +31,7 @@ type Candidate struct{ Word, About string }
 // Source finds candidates. It may return those that do not start with the line's word.
 type Source func(context.Context, *config.Config, Line) []Candidate
 
-// patience is how long a shell is kept waiting for a slow or stuck file system.
+// patience is how long a source looks before it settles for what it has. One that is stuck on a file is left after as long again.
 const patience = 3 * time.Second
 
 // Ask returns the candidates of a source that continue the line's word, each once.
@@ -46,7 +46,7 @@ func Ask(ctx context.Context, source Source, line Line) []Candidate {
 		}
 	}()
 	select {
-	case <-ctx.Done():
+	case <-time.After(2 * patience):
 		return nil
 	case found := <-answer:
 		return fitting(found, line.Word)
