@@ -118,6 +118,19 @@ cd ../part; printf b >text; git commit -qam b`)
 	}
 }
 
+func TestPullLogsInAsAsked(t *testing.T) {
+	p := newPulling(t, testenv.Links(t))
+	p.write("bin/ssh", "#!/bin/sh\necho \"$@\" >>$TOP/ssh.log\nfor last; do :; done\nexec sh -c \"$last\"\n")
+	p.env = append(p.env, "PATH="+p.dir+"/bin:"+os.Getenv("PATH"))
+	p.write("pass", "secret")
+	p.runWith("word: vaulted", "vault", "encrypt", "--vault-password-file", "pass", "--output", "vault.yml").exits(0)
+	p.run("pull", "-U", "localhost:"+p.dir+"/origin", "--private-key", "key", "--accept-host-key", "-u", "me", "-e", "@vault.yml", "--vault-password-file", "pass").
+		exits(0).says("--user has no effect")
+	if asked := p.read("ssh.log"); !strings.Contains(asked, "StrictHostKeyChecking=no -i "+p.dir+"/key") || p.read("log") != "local 2 vaulted False\n" {
+		t.Errorf("ssh got %q, and the playbook logged %q", asked, p.read("log"))
+	}
+}
+
 func TestPullRunsOnlyASignedCommit(t *testing.T) {
 	testenv.NeedProgram(t, "ssh-keygen")
 	p := newPulling(t, testenv.Links(t))

@@ -17,6 +17,7 @@ import (
 	"muster/internal/record/report"
 	"muster/internal/session"
 	"muster/internal/session/console"
+	"muster/internal/session/passwords"
 )
 
 // Job is one pull.
@@ -167,6 +168,14 @@ func usable(sources []string) (found []string) {
 	return found
 }
 
+// plainFiles returns those that can be read once more without a cost: no pipe, and no script, which may ask.
+func plainFiles(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 != 0
+	})
+}
+
 // outcome is how the update of the checkout ended.
 type outcome struct {
 	changed bool
@@ -181,7 +190,7 @@ func (p *puller) update(ctx context.Context) outcome {
 	options := session.Options{
 		Console: console.New(from.Console.Streams), Process: from.Process, Command: from.Command, CalledAs: from.CalledAs, Impatient: from.Impatient,
 		Compat: from.Compat, Verbosity: from.Verbosity, ModulePath: from.ModulePath, ExtraVars: from.ExtraVars,
-		Inventory: usable(from.Inventory), Limit: p.machine.limit(), Connection: session.Connection{Transport: "local"},
+		Vault: passwords.VaultSources{Files: plainFiles(from.Vault.Files)}, Inventory: usable(from.Inventory), Limit: p.machine.limit(), Connection: session.Connection{Transport: "local"},
 		Output: session.Output{NoHistory: true, OnStderr: p.asJSON, ShowSecrets: from.Output.ShowSecrets},
 		// An inventory may have this machine under several names, and they share the one checkout.
 		Forks: 1,
