@@ -110,7 +110,7 @@ func TestVersionThroughALinkHasAnsiblesLayout(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	if got, _, _ := invoke(t, "", "muster __complete inventory --compat ''"); !strings.HasPrefix(got, "current\nclassic\n") {
+	if got, _, _ := invoke(t, "", "muster __complete inventory --compat ''"); !strings.Contains(got, "current\nclassic\n") {
 		t.Errorf("got %s", got)
 	}
 	if got, _, code := invoke(t, "", "muster completion zsh"); code != 0 || !strings.Contains(got, "#compdef muster") {

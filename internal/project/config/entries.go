@@ -59,7 +59,7 @@ func (c *Config) Entries(profile *compat.Profile) ([]Entry, error) {
 		if s.name == "DEFAULT_JINJA2_NATIVE" && !profile.RendersToText {
 			s.tag = `default:"true" ` + s.tag
 		}
-		r.addViews(s, describe(s.keys[len(s.keys)-1]))
+		r.addViews(s, describe(s.keys...))
 	}
 	var rest unused
 	walkSettings(reflect.ValueOf(&rest).Elem(), func(s setting) bool {
@@ -73,11 +73,15 @@ func (c *Config) Entries(profile *compat.Profile) ([]Entry, error) {
 	return r.entries, r.err
 }
 
-// describe finds the line about a setting, by its last key. A key in [defaults] goes without its section.
-func describe(key string) string {
-	_, rest, _ := strings.Cut("\n"+descriptions, "\n"+strings.TrimPrefix(key, "defaults.")+": ")
-	line, _, _ := strings.Cut(rest, "\n")
-	return line
+// describe finds the line about a setting, by the last of its keys that has one. A key in [defaults] goes without its section.
+func describe(keys ...string) string {
+	for _, key := range slices.Backward(keys) {
+		if _, rest, found := strings.Cut("\n"+descriptions, "\n"+strings.TrimPrefix(key, "defaults.")+": "); found {
+			line, _, _ := strings.Cut(rest, "\n")
+			return line
+		}
+	}
+	return ""
 }
 
 type entryReader struct {
