@@ -16,7 +16,6 @@ import (
 	"muster/internal/project/inventory"
 	"muster/internal/project/plugins"
 	"muster/internal/project/vars"
-	"muster/internal/run/bridge"
 	"muster/internal/run/event"
 	"muster/internal/template/jinja"
 )
@@ -66,7 +65,7 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 	if p.ExtraVars, err = p.readExtraVars(); err != nil {
 		return nil, err
 	}
-	s.python.SetCommandLine(bridge.CommandLine{ExtraVars: p.ExtraVars, FlushCache: s.options.FlushCache})
+	s.python.SetCommandLine(p.commandLine())
 	return p, p.loadInventory(ctx)
 }
 
@@ -100,7 +99,8 @@ func (p *Project) newTemplates() *jinja.Env {
 	return &jinja.Env{
 		Profile: p.Profile, Plugins: p.Plugins, Decrypt: p.Keyring.DecryptValue, Warn: p.Bus.WarnOfData, OnSecret: p.Bus.AddMarked, Hushed: p.Bus.Hushed,
 		Secrets: p.Bus, Native: p.Config.Jinja2Native, AllowBrokenConditionals: p.Config.AllowBrokenConditionals,
-		Load: func(name string) (*diag.Source, error) { return p.Files.Text(filepath.Join(p.PlaybookDir, name)) },
+		IsExternal: p.Plugins.IsExternal,
+		Load:       func(name string) (*diag.Source, error) { return p.Files.Text(filepath.Join(p.PlaybookDir, name)) },
 	}
 }
 

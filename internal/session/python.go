@@ -33,3 +33,12 @@ func (p *Project) openPython(ctx context.Context) error {
 
 // CheckPython starts the installed ansible-core, and returns why muster cannot work with it, or nil.
 func (r *Run) CheckPython(ctx context.Context) error { return r.python.Check(ctx) }
+
+func (p *Project) commandLine() bridge.CommandLine {
+	o := p.options
+	return bridge.CommandLine{
+		ExtraVars: p.ExtraVars, FlushCache: o.FlushCache, Timeout: o.Connection.Timeout,
+		SSHCommonArgs: o.Connection.SSHCommonArgs, SSHExtraArgs: o.Connection.SSHExtraArgs,
+		AskPass: o.Passwords.AskLogin, AskBecomePass: o.Passwords.AskBecome, AskVaultPass: o.Vault.Ask,
+	}
+}

@@ -70,7 +70,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
 		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags, Source: source,
-			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient,
+			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, OnPlay: r.python.SetPlay,
 		}),
 	}
 }
@@ -100,12 +100,18 @@ func (r *Run) playbooks(ctx context.Context, names []string) error {
 // each loads and runs playbooks in turn, until one fails.
 func (r *Run) each(ctx context.Context, count int, load func(i int) (*playbook.Playbook, error)) error {
 	defer r.Engine.Close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r.python.StopWith(stop)
 	for i := range count {
 		book, err := load(i)
 		if err != nil {
 			return PlaybookError(err)
 		}
 		code, err := r.Engine.Run(ctx, book)
+		if refused, ok := errors.AsType[bridge.Refusal](context.Cause(ctx)); ok {
+			return refused
+		}
 		switch _, syntax := errors.AsType[engine.SyntaxError](err); {
 		case syntax:
 			return PlaybookError(err)

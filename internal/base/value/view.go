@@ -44,6 +44,19 @@ func IsLazy(v Value) bool {
 	return false
 }
 
+// Peek returns item i as it is stored, which in a view is before it is evaluated.
+func (l *List) Peek(i int) Value { return l.items[i] }
+
+// Peek returns what is stored under a key, which in a view is before it is evaluated, or nil.
+func (d *Dict) Peek(key Value) Value {
+	stored := Dict{entries: d.entries, index: d.index, source: d.source}
+	v, _ := stored.GetKey(key)
+	return v
+}
+
+// Source returns the mapping that a dict reads from, or nil.
+func (d *Dict) Source() Mapping { return d.source }
+
 // Slice returns the items from start up to stop, without evaluating any.
 func (l *List) Slice(start, stop int) *List {
 	out := &List{items: l.items[start:stop:stop], Tuple: l.Tuple}

@@ -18,6 +18,13 @@ func (inv *Inventory) record(changed bool, again func()) bool {
 	return changed
 }
 
+// Amend calls change, which may also replace the variables and priorities of hosts and groups. A reload forgets it all.
+func (inv *Inventory) Amend(change func() error) error {
+	lasting := len(inv.changes)
+	defer func() { inv.changes, inv.groupsValue, inv.version = inv.changes[:lasting], nil, inv.version+1 }()
+	return change()
+}
+
 // AddHost returns the listed host of that name, adding it if need be.
 func (inv *Inventory) AddHost(name string) (host *Host, added bool) {
 	host = inv.hosts[name]

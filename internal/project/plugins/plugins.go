@@ -98,6 +98,12 @@ func (r *Registry) OriginOf(kind content.Kind, name string) (Origin, error) {
 	return Native, nil
 }
 
+// IsExternal reports whether a filter or test is one that Python would run; see jinja.Env.
+func (r *Registry) IsExternal(kind jinja.Kind, name string) bool {
+	origin, _ := r.OriginOf(content.Kind(kind), name)
+	return origin == Python
+}
+
 func (r *Registry) shadowed(kind content.Kind, name string) (bool, error) {
 	short := strings.TrimPrefix(name, fqcn.Legacy+".")
 	if strings.Contains(short, ".") || r.options.External == nil {

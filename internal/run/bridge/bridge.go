@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/fqcn"
@@ -66,6 +67,10 @@ type Bridge struct {
 	idle   []*worker
 
 	actions, slowModules, lookups, computations limit
+	// chores are the calls that any other may be waiting for, and that wait for none.
+	chores limit
+	// partsMade numbers the parts of loans.
+	partsMade atomic.Int64
 
 	payloads     memo[string, *payload]
 	fingerprints memo[string, string]
@@ -81,7 +86,7 @@ func New(options Options) *Bridge {
 	return &Bridge{
 		options: options, cacheDir: config.CacheDir(),
 		actions: make(limit, maxActions), slowModules: make(limit, maxActions),
-		lookups: make(limit, maxLookups), computations: make(limit, runtime.GOMAXPROCS(0)),
+		lookups: make(limit, maxLookups), computations: make(limit, runtime.GOMAXPROCS(0)), chores: make(limit, runtime.GOMAXPROCS(0)),
 	}
 }
 

@@ -17,11 +17,14 @@ type call struct {
 	codec
 	// scope is nil for a plugin that runs outside any task.
 	scope value.Scope
-	// reach answers the questions that concern the task's host.
+	// reach answers the questions that concern the task's host, or a template's values.
 	reach func(ctx context.Context, question string, params *value.Dict) (any, error)
 	// lost is the last failure to reach the host.
 	lost error
 }
+
+// servingKey marks the context of what is evaluated to answer a worker.
+type servingKey struct{}
 
 func (b *Bridge) newCall(scope value.Scope) *call {
 	return &call{Bridge: b, scope: scope, codec: codec{decrypt: b.options.Keyring.DecryptValue}}
@@ -29,10 +32,13 @@ func (b *Bridge) newCall(scope value.Scope) *call {
 
 // run makes the call on any free worker. params is a tagged struct or a map.
 func (c *call) run(ctx context.Context, slots limit, method string, params any) (value.Value, error) {
-	if err := slots.enter(ctx); err != nil {
-		return nil, err
+	// A call that serves another uses that one's slot, or all slots could be waiting for a free one.
+	if ctx.Value(servingKey{}) == nil {
+		if err := slots.enter(ctx); err != nil {
+			return nil, err
+		}
+		defer slots.leave()
 	}
-	defer slots.leave()
 	w, err := c.hire(ctx)
 	if err != nil {
 		return nil, err
@@ -57,10 +63,17 @@ func (c *call) runOn(ctx context.Context, w *worker, method string, params any) 
 	if result, ok := reply.Get("result"); ok {
 		return result, nil
 	}
-	if reply.Flag("undefined") {
-		return nil, jinja.Undefined("%s", reply.Text("error"))
+	if c.loan != nil {
+		return nil, c.loan.cause(reply.Text("error"), reply.Flag("undefined"))
 	}
-	return nil, errors.New(reply.Text("error"))
+	return nil, pluginError(reply.Text("error"), reply.Flag("undefined"))
+}
+
+func pluginError(text string, undefined bool) error {
+	if undefined {
+		return jinja.Undefined("%s", text)
+	}
+	return errors.New(text)
 }
 
 func (c *call) reply(ctx context.Context, question *value.Dict) *value.Dict {
@@ -101,7 +114,7 @@ func (c *call) answer(ctx context.Context, question string, params *value.Dict) 
 		return value.Bool(c.hostvars().Has(params.Text("host"))), nil
 	}
 	if c.reach == nil {
-		return nil, fmt.Errorf("only an action plugin may ask for %q", question)
+		return nil, fmt.Errorf("this kind of plugin may not ask for %q", question)
 	}
 	data, err := c.reach(ctx, question, params)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/project/content"
+	"muster/internal/project/vars"
 	"muster/internal/run/event"
 )
 
@@ -36,8 +38,14 @@ type Callbacks struct {
 	ctx     context.Context
 	worker  *worker
 	failed  bool
-	// variables are what the plugins see of the run's.
-	variables value.Scope
+
+	// store is nil until a run is about to start, and play outside a play.
+	store *vars.Store
+	play  *vars.Play
+	known *snapshot
+	stop  context.CancelCauseFunc
+	// secrets are those that the plugins were sent, and could put into a variable at a later event.
+	secrets map[string]value.Str
 }
 
 // Callbacks returns the sink for the callback plugins. It starts Python only if some plugin wants the run.
@@ -50,7 +58,7 @@ func (b *Bridge) Callbacks(ctx context.Context, options CallbackOptions) (*Callb
 			return nil, errorOr(err, "Could not load '%s' callback plugin.", options.StdoutPlugin)
 		}
 	}
-	b.callbacks = &Callbacks{bridge: b, options: options, ctx: ctx}
+	b.callbacks = &Callbacks{bridge: b, options: options, ctx: ctx, secrets: map[string]value.Str{}}
 	return b.callbacks, nil
 }
 
@@ -61,12 +69,16 @@ func errorOr(err error, format string, args ...any) error {
 	return fmt.Errorf(format, args...)
 }
 
-// Handle passes an event on. A plugin's failure is reported, and never stops the run.
+// Handle passes an event on. A plugin's failure is only reported. The run stops for a change that muster cannot follow.
 func (c *Callbacks) Handle(_ time.Time, e event.Event) {
 	switch e.(type) {
-	case event.PlaybookStarted, event.PlayStarted:
-		// By now the playbook's roles are loaded, and with them their callback_plugins.
-		c.load()
+	case event.PlaybookStarted:
+		c.play = nil
+		c.begin(e)
+		return
+	case event.PlayStarted:
+		c.begin(e)
+		return
 	case event.RunEnded:
 		if c.worker != nil && !c.worker.ended {
 			c.worker.end()
@@ -74,9 +86,25 @@ func (c *Callbacks) Handle(_ time.Time, e event.Event) {
 	}
 	if c.worker != nil && !c.worker.ended {
 		for _, message := range describeEvent(e) {
-			c.send(message)
+			c.send(c.known.variables, message)
 		}
 	}
+}
+
+// begin passes on the start of a playbook or a play. No task runs then, so the plugins see the store and may change it.
+func (c *Callbacks) begin(e event.Event) {
+	// By now the playbook's roles are loaded, and with them their callback_plugins.
+	if c.load(); c.worker == nil || c.worker.ended {
+		return
+	}
+	before := c.known
+	c.known = takeSnapshot(c.store, c.known)
+	// A vars_files entry that cannot be read fails the first task.
+	scope, _ := c.store.Scope(c.ctx, c.play, nil, nil)
+	start := describeEvent(e)[0]
+	start["stale"] = c.known != before
+	c.send(scope, start)
+	c.known = takeSnapshot(c.store, c.known)
 }
 
 func (c *Callbacks) load() {
@@ -95,9 +123,10 @@ func (c *Callbacks) load() {
 		c.warn(err)
 		return
 	}
+	c.known = takeSnapshot(c.store, nil)
 	// What the plugins print is their output, and no message of the run.
 	c.worker.sayTo(func(line string) { fmt.Fprintln(c.options.Stdout, line) })
-	loaded := c.send(message{
+	loaded := c.send(c.known.variables, message{
 		"event": "load", "stdout": c.options.StdoutPlugin, "enabled": c.options.Enabled, "colored": c.options.Color,
 		"command_line": message{"args": value.Strings(c.options.Playbooks), "check": c.options.Check},
 	})
@@ -127,8 +156,20 @@ func (b *Bridge) SelfEnabledCallbacks() []string {
 	})
 }
 
-func (c *Callbacks) send(m message) bool {
-	result, err := c.bridge.newCall(c.variables).runOn(c.ctx, c.worker, "callbacks", m)
+func (c *Callbacks) send(scope value.Scope, m message) bool {
+	call := c.bridge.newCall(scope)
+	call.secrets = slices.Collect(maps.Values(c.secrets))
+	call.reach = func(_ context.Context, question string, params *value.Dict) (any, error) {
+		if question == "inventory" {
+			return call.sendableInventory(c.known.inventory), nil
+		}
+		c.follow(params)
+		return nil, nil
+	}
+	result, err := call.runOn(c.ctx, c.worker, "callbacks", m)
+	for _, secret := range call.secrets {
+		c.secrets[secret.S] = secret
+	}
 	if err != nil {
 		c.warn(err)
 		return false

@@ -16,12 +16,19 @@ const tagKey = "__muster"
 // maxNesting stops a list that contains itself.
 const maxNesting = 400
 
+var errTooDeep = fmt.Errorf("a value nested more than %d deep cannot be given to a plugin", maxNesting)
+
+// verbatim is data that is already encoded.
+type verbatim struct{ value.Value }
+
 // codec turns values into the JSON data of one call and back, and remembers what was secret or unsafe in them.
 type codec struct {
 	decrypt func(value.Vaulted) (value.Str, error)
 	// sent is the union of the spreading marks of all that was encoded.
 	sent    value.Marks
 	secrets []value.Str
+	// loan is set for a filter, test or lookup.
+	loan *loan
 }
 
 func tagged(tag string, data value.Value) value.Value {
@@ -32,9 +39,11 @@ func (c *codec) encode(v value.Value) (value.Value, error) { return c.encodeAt(v
 
 func (c *codec) encodeAt(v value.Value, depth int) (value.Value, error) {
 	if depth > maxNesting {
-		return nil, fmt.Errorf("a value nested more than %d deep cannot be given to a plugin", maxNesting)
+		return nil, errTooDeep
 	}
 	switch v := v.(type) {
+	case verbatim:
+		return v.Value, nil
 	case value.NoneType, value.Bool, value.Int, value.BigInt, value.Float:
 		return v, nil
 	case value.Str:
@@ -132,6 +141,9 @@ func (c *codec) decode(v value.Value) value.Value {
 		return value.NewList(items...)
 	case *value.Dict:
 		if data, ok := v.Get("data"); ok && v.Has(tagKey) {
+			if tag := v.Text(tagKey); c.loan != nil && (tag == "part" || tag == "failure") {
+				return c.loan.takeBack(tag, c.decode(data))
+			}
 			return untagged(v.Text(tagKey), c.decode(data))
 		}
 		dict := value.NewDictSize(v.Len())

@@ -17,25 +17,57 @@ func (b *Bridge) ParseInventory(ctx context.Context, plugin, source string, soFa
 	if err := b.needCore("the inventory plugin '" + plugin + "'"); err != nil {
 		return nil, err
 	}
-	call, hosts, groups := b.newCall(nil), value.NewDict(), value.NewDict()
-	for _, host := range soFar.Hosts() {
-		hosts.Set(host.Name, call.sendable(host.Vars))
-	}
-	for _, group := range soFar.Groups() {
-		groups.Set(group.Name, value.From(map[string]any{
-			"vars": call.sendable(group.Vars), "hosts": inventory.Names(group.Hosts), "children": groupNames(group.Children),
-		}))
-	}
+	call := b.newCall(nil)
 	// A source comes again only for `meta: refresh_inventory`.
 	_, again := b.parsed.LoadOrStore([2]string{plugin, source}, true)
 	result, err := call.run(ctx, b.lookups, "inventory", message{
-		"plugin": plugin, "source": source, "hosts": hosts, "groups": groups, "cache": !again && !b.commandLine.FlushCache,
+		"plugin": plugin, "source": source, "so_far": call.sendableInventory(describeInventory(soFar)), "cache": !again && !b.commandLine.FlushCache,
 	})
 	parsed, _ := result.(*value.Dict)
 	if parsed.Flag("trusted") {
 		return value.Mark(parsed.Dict("listing"), value.Trusted).(*value.Dict), nil
 	}
 	return parsed.Dict("listing"), err
+}
+
+// inventoryData is what inventory.py makes an inventory of.
+type inventoryData struct {
+	Hosts  []hostData  `key:"hosts"`
+	Groups []groupData `key:"groups"`
+}
+
+type hostData struct {
+	Name string      `key:"name"`
+	Vars *value.Dict `key:"vars"`
+}
+
+type groupData struct {
+	Name     string      `key:"name"`
+	Vars     *value.Dict `key:"vars"`
+	Priority int         `key:"priority"`
+	Hosts    []string    `key:"hosts"`
+	Children []string    `key:"children"`
+}
+
+func describeInventory(inv *inventory.Inventory) (data inventoryData) {
+	for _, host := range inv.Hosts() {
+		data.Hosts = append(data.Hosts, hostData{host.Name, host.Vars})
+	}
+	for _, group := range inv.Groups() {
+		data.Groups = append(data.Groups, groupData{group.Name, group.Vars, group.Priority, inventory.Names(group.Hosts), groupNames(group.Children)})
+	}
+	return data
+}
+
+func (c *call) sendableInventory(data inventoryData) inventoryData {
+	data.Hosts, data.Groups = slices.Clone(data.Hosts), slices.Clone(data.Groups)
+	for i := range data.Hosts {
+		data.Hosts[i].Vars = c.sendable(data.Hosts[i].Vars)
+	}
+	for i := range data.Groups {
+		data.Groups[i].Vars = c.sendable(data.Groups[i].Vars)
+	}
+	return data
 }
 
 // sendable leaves out the variables that cannot be encoded, such as vault values without their password.
@@ -74,7 +106,7 @@ func (b *Bridge) Vars(dir string, host *inventory.Host, groups []*inventory.Grou
 	return b.pluginVars.get(fmt.Sprintf("%d %q %q %q", len(plugins), dir, host.Name, names), func() (*value.Dict, error) {
 		call := b.newCall(nil)
 		params := map[string]any{"dir": dir, "host": host.Name, "host_vars": call.sendable(host.Vars), "groups": names}
-		result, err := call.run(context.Background(), b.computations, "vars", params)
+		result, err := call.run(context.Background(), b.chores, "vars", params)
 		if err != nil {
 			return nil, fmt.Errorf("a vars plugin failed: %w", err)
 		}

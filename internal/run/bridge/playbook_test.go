@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode"
 
 	"muster/test/testenv"
 )
@@ -32,12 +33,12 @@ func newSite(t *testing.T, ansible string) site {
 	return s
 }
 
-// command takes the words of args that start with ANSIBLE_ for the environment.
+// command takes the words of args that start with a capital for the environment.
 func (s site) command(args string) *exec.Cmd {
 	environment := []string{"-i", "PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + s.dir, "MUSTER_ANSIBLE_PYTHON=" + s.python, testenv.WatchRaces(s)}
 	words := []string{testenv.Muster(s), "playbook"}
 	for _, word := range strings.Fields(args) {
-		if strings.HasPrefix(word, "ANSIBLE_") {
+		if unicode.IsUpper(rune(word[0])) {
 			environment = append(environment, word)
 		} else {
 			words = append(words, word)
@@ -76,7 +77,8 @@ func TestEveryCore(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			s := newSite(t, testenv.AnsibleRelease(t, release))
 			s.play("modules.yml", true, "the probe warns", "the probe is old")
-			s.play("plugins.yml", true, "tally: near failed carry, ignored=True", "tally: ['near']")
+			// With one CPU, a filter that reads another's result has the only slot.
+			s.play("plugins.yml GOMAXPROCS=1", true, "tally: near failed carry, ignored=True", "tally: ['near']")
 			s.play("objects.yml ANSIBLE_CALLBACKS_ENABLED=reader -e shout=loud --skip-tags never", true,
 				"reader: play objects says bon jour, loud, dark red, ['ferry'], 3 tasks, skips ['never']",
 				"reader: 'count' when ['true'] registers counted as count")

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"slices"
 
 	"muster/internal/base/value"
@@ -8,11 +9,14 @@ import (
 	"muster/internal/project/vars"
 )
 
-// CommandLine is what inventory plugins can learn of the command line.
+// CommandLine is what plugins can learn of the command line.
 type CommandLine struct {
 	ExtraVars *value.Dict
-	// FlushCache has them ignore what they have cached.
-	FlushCache bool
+	// FlushCache has inventory plugins ignore what they have cached.
+	FlushCache                           bool
+	Timeout                              int
+	SSHCommonArgs, SSHExtraArgs          string
+	AskPass, AskBecomePass, AskVaultPass bool
 }
 
 // SetCommandLine must come before the inventory is read.
@@ -22,31 +26,55 @@ func (b *Bridge) SetCommandLine(line CommandLine) { b.commandLine = line }
 func (b *Bridge) SetVariables(store *vars.Store) {
 	b.runVars = store.Run
 	if b.callbacks != nil {
-		b.callbacks.variables = snapshot(store, len(b.callbacks.wanted()) > 0)
+		b.callbacks.store, b.callbacks.known = store, nil
 	}
 }
 
-// snapshot returns the variables as they are before the first task. Callback plugins get these and not the store's own,
-// because they run while the engine waits for the bus, perhaps in the middle of changing the store.
-func snapshot(store *vars.Store, withFiles bool) value.Scope {
+// SetPlay tells callback plugins of the play that is about to start.
+func (b *Bridge) SetPlay(play *vars.Play) {
+	if b.callbacks != nil {
+		b.callbacks.play = play
+	}
+}
+
+// StopWith says how to stop the run, which a callback plugin may make necessary. The cause is a Refusal.
+func (b *Bridge) StopWith(stop context.CancelCauseFunc) {
+	if b.callbacks != nil {
+		b.callbacks.stop = stop
+	}
+}
+
+// snapshot is the inventory and its variables as they were when a play started. While tasks run, callback plugins get
+// these and not the store's own, because the engine waits for them, perhaps in the middle of changing the store.
+type snapshot struct {
+	variables value.Scope
+	inventory inventoryData
+	dir       string
+	version   int
+}
+
+// takeSnapshot returns the earlier one if that still holds.
+func takeSnapshot(store *vars.Store, earlier *snapshot) (taken *snapshot) {
 	hostvars, shared := value.NewDict(), value.NewDict().Set("playbook_dir", value.String(store.PlaybookDir()))
 	dir, top := store.PlaybookDir(), layered{shared, store.Run, store.Extra}
 	store.ReadInventory(func(inv *inventory.Inventory) {
+		if taken = earlier; taken != nil && taken.dir == dir && taken.version == inv.Version() {
+			return
+		}
+		taken = &snapshot{variables: top, inventory: describeInventory(inv), dir: dir, version: inv.Version()}
 		shared.Set("groups", inv.GroupsValue()).Set("hostvars", hostvars)
 		for _, host := range inv.Hosts() {
 			identity := value.NewDict().Set("inventory_hostname", value.String(host.Name)).Set("group_names", value.Strings(inv.GroupNames(host)))
 			scope := append(slices.Clip(top), identity)
-			if withFiles {
-				// A file that does not load fails the host's first task.
-				layers, _ := inv.Layers(host, dir)
-				for _, layer := range slices.Backward(layers) {
-					scope = append(scope, layer.Vars)
-				}
+			// A file that does not load fails the host's first task.
+			layers, _ := inv.Layers(host, dir)
+			for _, layer := range slices.Backward(layers) {
+				scope = append(scope, layer.Vars)
 			}
 			hostvars.Set(host.Name, value.Scoped{Scope: append(scope, host.Vars)})
 		}
 	})
-	return top
+	return taken
 }
 
 // layered is a value.Scope of sets of variables, the strongest first.

@@ -33,10 +33,17 @@ type options struct {
 	FlushCache   bool     `key:"flush_cache"`
 	Connection   string   `key:"connection"`
 	RemoteUser   any      `key:"remote_user"`
-	Timeout      int      `key:"timeout"`
+	Timeout      any      `key:"timeout"`
 	Become       bool     `key:"become"`
 	BecomeMethod string   `key:"become_method"`
 	BecomeUser   string   `key:"become_user"`
+
+	PrivateKeyFile any  `key:"private_key_file"`
+	SSHCommonArgs  any  `key:"ssh_common_args"`
+	SSHExtraArgs   any  `key:"ssh_extra_args"`
+	AskPass        bool `key:"ask_pass"`
+	AskBecomePass  bool `key:"become_ask_pass"`
+	AskVaultPass   bool `key:"ask_vault_pass"`
 }
 
 // settingFor returns what a worker has yet to be told.
@@ -76,13 +83,19 @@ func searchOf(finder *content.Finder) *search {
 }
 
 func (b *Bridge) runOptions() *options {
-	cfg, run := b.options.Config, b.runVars
+	cfg, run, line := b.options.Config, b.runVars, b.commandLine
+	// From 2.16 the flag has no default.
+	if core := b.options.Content.Core(); core.Major == 2 && core.Minor < 16 {
+		line.Timeout = cfg.Timeout
+	}
 	return &options{
 		Check: run.Flag("ansible_check_mode"), Diff: run.Flag("ansible_diff_mode"),
 		Tags: texts(run.List("ansible_run_tags")), SkipTags: texts(run.List("ansible_skip_tags")),
 		Inventory: texts(run.List("ansible_inventory_sources")), Subset: orNone(run.Text("ansible_limit")),
 		Forks: cfg.Forks, Verbosity: b.options.Verbosity, FlushCache: b.commandLine.FlushCache,
-		Connection: cfg.Transport, RemoteUser: orNone(cfg.RemoteUser), Timeout: cfg.Timeout,
+		Connection: cfg.Transport, RemoteUser: orNone(cfg.RemoteUser), Timeout: orNone(line.Timeout),
 		Become: cfg.Become, BecomeMethod: cfg.BecomeMethod, BecomeUser: cfg.BecomeUser,
+		PrivateKeyFile: orNone(cfg.PrivateKeyFile), SSHCommonArgs: orNone(line.SSHCommonArgs), SSHExtraArgs: orNone(line.SSHExtraArgs),
+		AskPass: line.AskPass || cfg.AskPass, AskBecomePass: line.AskBecomePass || cfg.BecomeAskPass, AskVaultPass: line.AskVaultPass,
 	}
 }

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -46,9 +47,16 @@ func (b *Bridge) Lookup(name string) (jinja.Lookup, bool, error) {
 	if err := b.needCore("the lookup plugin '" + name + "'"); err != nil {
 		return jinja.Lookup{}, false, err
 	}
-	return jinja.Lookup{Run: func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
-		params := map[string]any{"name": plugin.Name, "terms": terms, "options": value.NewDict().Update(options)}
-		result, err := b.evaluate(c, b.lookups, "lookup", params)
+	return jinja.Lookup{Lazy: true, Run: func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+		l := b.newLoan(c.Evaluator)
+		given, err := l.lendAt(value.NewList(value.NewList(terms...), options.Copy()), 0)
+		if err != nil {
+			return nil, err
+		}
+		result, err := l.evaluate(b.lookups, "lookup", message{"name": plugin.Name, "terms": given.(*value.List).At(0), "options": given.(*value.List).At(1)})
+		for _, secret := range l.secrets {
+			c.Evaluator.Announce(secret)
+		}
 		if list, ok := result.(*value.List); ok || err != nil {
 			return list.Items(), err
 		}
@@ -57,31 +65,40 @@ func (b *Bridge) Lookup(name string) (jinja.Lookup, bool, error) {
 }
 
 func (b *Bridge) apply(c *jinja.Call, kind content.Kind, name string, in value.Value, args jinja.Args) (value.Value, error) {
-	// One by one, because finishing a list would drop an `omit` from it.
-	given := append([]value.Value{value.NewDict().Update(args.Named), in}, args.Pos...)
-	for i := range given {
-		finished, err := c.Evaluator.Finish(given[i])
-		if _, unknown := finished.(value.Unknown); unknown || err != nil {
-			return finished, err
-		}
-		given[i] = finished
+	l, given, named := b.newLoan(c.Evaluator), value.NewList(), value.NewDict()
+	for _, arg := range append([]value.Value{in}, args.Pos...) {
+		given.Append(l.lend(arg))
 	}
-	return b.evaluate(c, b.computations, "apply", message{"kind": string(kind), "name": name, "named": given[0], "value": given[1], "args": given[2:]})
+	for key, arg := range args.Named.All() {
+		named.SetKey(key, l.lend(arg))
+	}
+	return l.evaluate(b.computations, "apply", message{"kind": string(kind), "name": name, "args": given, "named": named})
 }
 
-// evaluate makes a call for a template. The result has the marks of everything that the plugin read.
-func (b *Bridge) evaluate(c *jinja.Call, slots limit, method string, params any) (value.Value, error) {
-	call := b.newCall(c.Evaluator.Scope())
-	result, err := call.run(c.Ctx, slots, method, params)
-	if err != nil {
+func (b *Bridge) newLoan(ev *jinja.Evaluator) *loan {
+	l := &loan{call: b.newCall(ev.Scope()), ev: ev, eager: !b.tracksTrust(), parts: map[value.Int]unread{}}
+	l.loan, l.reach = l, l.answer
+	return l
+}
+
+// evaluate makes a call for a template. The result has the marks of everything that the plugin was sent.
+func (l *loan) evaluate(slots limit, method string, params message) (result value.Value, err error) {
+	if l.pending == nil {
+		result, err = l.run(l.ev.Context(), slots, method, params)
+	}
+	if err = cmp.Or(l.pending, err); err != nil {
 		return nil, err
 	}
-	return value.MapStrings(result, func(s value.Str) value.Str {
-		if !b.tracksTrust() {
+	result = value.MapStrings(result, func(s value.Str) value.Str {
+		if l.eager {
 			s.Marks &^= value.Trusted
 		}
-		return s.Marked(call.sent)
-	}), nil
+		return s.Marked(l.sent)
+	})
+	if l.returned {
+		return l.ResolveLazily(result), nil
+	}
+	return result, nil
 }
 
 // tracksTrust reports whether the installed core can tell the user's text from a plugin's.
@@ -107,7 +124,7 @@ func (b *Bridge) exists(kind content.Kind, name string) (bool, error) {
 	if !installed && len(finder.LocalFiles(kind)) == 0 {
 		return false, nil
 	}
-	found, err := b.newCall(nil).run(context.Background(), b.computations, "exists", map[string]string{"kind": string(kind), "name": name})
+	found, err := b.newCall(nil).run(context.Background(), b.chores, "exists", map[string]string{"kind": string(kind), "name": name})
 	if err != nil {
 		return false, fmt.Errorf("the %s plugin '%s' failed to load: %w", kind, name, err)
 	}
@@ -129,7 +146,7 @@ func (b *Bridge) Shadows(kind content.Kind, name string) (bool, error) {
 		if entry.Load(&names) {
 			return names, nil
 		}
-		result, err := b.newCall(nil).run(context.Background(), b.computations, "local_names", map[string]any{"kind": string(kind), "files": files})
+		result, err := b.newCall(nil).run(context.Background(), b.chores, "local_names", map[string]any{"kind": string(kind), "files": files})
 		if err != nil {
 			return nil, fmt.Errorf("the %s plugins failed to load: %w", kind, err)
 		}

@@ -52,7 +52,7 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 	watcher := &interruptWatcher{bus: e.env.Bus, members: members, scheduler: w.scheduler, handlers: w.handlers, impatient: e.impatient}
 	defer watcher.watch(ctx, run)()
 
-	e.env.Bus.Emit(event.PlayStarted{Play: b.event})
+	e.announce(b.play, b.event)
 	for _, h := range members {
 		if err := h.vars.Load(); err != nil {
 			return err

@@ -44,6 +44,8 @@ type Options struct {
 	Step    bool
 	// Impatient is closed when an interrupted run is to stop waiting for what its hosts have begun.
 	Impatient <-chan struct{}
+	// OnPlay, if set, is given a play's variables just before its start is announced.
+	OnPlay func(*vars.Play)
 }
 
 // Engine is one run, of one or more playbooks.
@@ -59,6 +61,7 @@ type Engine struct {
 	limits    *turn.Limits
 	impatient <-chan struct{}
 	ids       *eventIDs
+	onPlay    func(*vars.Play)
 	// plays counts the plays of each name, for their addresses.
 	plays map[string]int
 }
@@ -85,6 +88,7 @@ func New(o Options) *Engine {
 		env: env, loader: o.Loader, selection: &selection{env: env, tags: o.Tags, startAt: o.StartAt, step: o.Step},
 		fleet: &fleet{vars: o.Vars, hosts: map[string]*host{}}, stats: customStats{value.NewDict()},
 		once: runonce.NewPlanner(env), ledger: &staging.Ledger{}, impatient: o.Impatient, ids: &eventIDs{}, plays: map[string]int{},
+		onPlay: o.OnPlay,
 	}
 	// What earlier runs have left is read at the first need, when the playbook's folder is known.
 	env.Ledger = sync.OnceValue(func() *staging.Ledger {

@@ -35,7 +35,7 @@ func (e *Engine) runPlay(ctx context.Context, definition *playbook.Play) (bool, 
 		return false, diag.At(play.Pos, err)
 	}
 	if len(hosts) == 0 {
-		e.env.Bus.Emit(event.PlayStarted{Play: e.describePlay(play, settings, nil)})
+		e.announce(play, e.describePlay(play, settings, nil))
 		e.env.Bus.Emit(event.NoHostsMatched{})
 		return true, nil
 	}
@@ -107,6 +107,13 @@ func splitBatches(hosts []*host, serial []string) ([][]*host, error) {
 		batches, rest = append(batches, rest[:size:size]), rest[size:]
 	}
 	return batches, nil
+}
+
+func (e *Engine) announce(play *vars.Play, described *event.Play) {
+	if e.onPlay != nil {
+		e.onPlay(play)
+	}
+	e.env.Bus.Emit(event.PlayStarted{Play: described})
 }
 
 func (e *Engine) describePlay(play *vars.Play, s *Settings, hosts []*host) *event.Play {

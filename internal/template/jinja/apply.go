@@ -103,6 +103,8 @@ func (ev *Evaluator) apply(call *Call, op *operation, in value.Value, args Args)
 		}
 	}
 	switch {
+	case op.has(external):
+		v, err = ev.runExternal(call, op, in, args)
 	case op.has(picks):
 		v, err = op.run(call, in, args)
 	case op.has(arranges):
@@ -137,7 +139,9 @@ func (op *operation) obstacle(in value.Value, args Args) value.Value {
 			return rest
 		}
 		var found survey
-		found.addCall(in, args, 0)
+		if found.addCall(in, args, 0); op.has(external) && !isUnknown(found.obstacle) {
+			return nil
+		}
 		return found.obstacle
 	}
 	if undefined, ok := in.(*value.Undefined); isUnknown(in) || ok && (undefined.Broken || shortName(op.name) == "ternary" && !isNoElse(in)) {

@@ -16,8 +16,10 @@ type Env struct {
 	Profile *compat.Profile
 	// Plugins supplies what Jinja2 itself lacks, and may replace its filters and tests. It may be nil.
 	Plugins Plugins
-	Decrypt func(value.Vaulted) (value.Str, error)
-	Warn    diag.Warner
+	// IsExternal tells the filters and tests of Plugins that run in another process. It may be nil.
+	IsExternal func(kind Kind, name string) bool
+	Decrypt    func(value.Vaulted) (value.Str, error)
+	Warn       diag.Warner
 	// OnSecret hears what expressions make of secrets, so that it can be masked. It may be nil.
 	OnSecret func(value.Value)
 	// Secrets are the texts that the run masks. It may be nil.
@@ -79,6 +81,8 @@ type Lookup struct {
 	Run func(c *Call, terms []value.Value, options *value.Dict) ([]value.Value, error)
 	// Pure lookups have no effects and no randomness.
 	Pure bool
+	// Lazy lookups take their terms and options unfinished, and mind what is undefined in them.
+	Lazy bool
 }
 
 // Call is the setting in which a plugin runs. It is valid until the plugin returns.

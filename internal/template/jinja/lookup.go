@@ -66,7 +66,10 @@ func (ev *Evaluator) findLookup(name string, pos diag.Pos) (lookup Lookup, err e
 
 func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args) ([]value.Value, error) {
 	var found survey
-	if found.addCall(nil, args, value.MaxDepth); found.obstacle != nil {
+	if !lookup.Lazy {
+		found.addCall(nil, args, value.MaxDepth)
+	}
+	if found.obstacle != nil {
 		return nil, py.Need(found.obstacle)
 	}
 	if !lookup.Pure {
@@ -108,11 +111,14 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	finished, err := r.Finish(value.NewList(value.NewList(args.Pos[1:]...), args.Named.Copy()))
-	if err != nil {
-		return nil, err
+	terms, options := value.NewList(args.Pos[1:]...), args.Named.Copy()
+	if !lookup.Lazy {
+		finished, err := r.Finish(value.NewList(terms, options))
+		if err != nil {
+			return nil, err
+		}
+		terms, options = finished.(*value.List).At(0).(*value.List), finished.(*value.List).At(1).(*value.Dict)
 	}
-	terms, options := finished.(*value.List).At(0).(*value.List), finished.(*value.List).At(1).(*value.Dict)
 	wantList = wantList || options.Flag("wantlist")
 	onError := options.Text("errors")
 	for _, own := range [...]string{"wantlist", "errors", "allow_unsafe"} {

@@ -23,7 +23,7 @@ type operation struct {
 	wasFilter bool
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	// picks gives parts of its operands as they are, or counts them. An operation with neither this trait nor
@@ -43,6 +43,8 @@ const (
 	sealed
 	// quotes makes a text in which the strings of its operands tend to be as they were.
 	quotes
+	// external runs in another process, which reads the operands as it needs them.
+	external
 )
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
@@ -107,6 +109,7 @@ func (e *Env) filter(name string) (*operation, error) {
 		if e.Plugins != nil {
 			if filter, found, err := e.Plugins.Filter(name); found || err != nil {
 				op.run = filter
+				op.traits |= e.externalTraits(FilterName, name)
 				return op, err
 			}
 		}
@@ -138,6 +141,9 @@ func (e *Env) test(name string) (*operation, error) {
 		var err error
 		if e.Plugins != nil {
 			test, found, err = e.Plugins.Test(name)
+		}
+		if found {
+			op.traits |= e.externalTraits(TestName, name)
 		}
 		if own := builtin.FindTest(fqcn.Short(name)); !found && own != nil {
 			test = func(c *Call, in value.Value, args Args) (bool, error) { return own(host{c}, in, args) }

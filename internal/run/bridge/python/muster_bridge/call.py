@@ -24,6 +24,8 @@ from .link import Link
 from .variables import Variables, VariableSource
 
 NOTICE = re.compile(r"\s*\[(DEPRECATION )?WARNING\]:\s*(.*)", re.DOTALL)
+# The passwords stay with muster, which decrypts on request; this stand-in only says that there are some.
+SECRETS = [("default", VaultSecret(b"held by muster"))]
 
 
 @dataclass
@@ -40,9 +42,7 @@ class Process:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._environment, self._directory = dict(os.environ), os.getcwd()
-        # The passwords stay with muster, which decrypts on request; this stand-in only says that there are some.
-        self._secrets = [("default", VaultSecret(b"held by muster"))]
-        core.share_secrets(self._secrets)
+        core.share_secrets(SECRETS)
         core.accept_variables(Variables)
         VaultLib.decrypt_and_get_vault_id = self._decrypt
         Display().display = self._display
@@ -55,9 +55,8 @@ class Process:
         if setting["options"]:
             context.CLIARGS = CLIArgs({**context.CLIARGS, **setting["options"]})
         Display().verbosity = setting["verbosity"]
-        loader = DataLoader()
+        loader = new_loader()
         loader.set_basedir(setting["basedir"])
-        loader.set_vault_secrets(self._secrets)
         try:
             yield Call(self._link, loader, VariableSource(self._link, loader))
         finally:
@@ -69,13 +68,19 @@ class Process:
 
     def _decrypt(self, vaulttext: str | bytes, *_: object, **__: object) -> tuple[bytes, str, Any]:
         plaintext = self._link.ask("decrypt", text=vaulttext)
-        return (str.encode(plaintext, errors="surrogateescape"), *self._secrets[0])
+        return (str.encode(plaintext, errors="surrogateescape"), *SECRETS[0])
 
     def _display(self, msg: str, *_: object, log_only: bool = False, **__: object) -> None:
         if notice := NOTICE.match(msg):
             self._link.ask("warn", text=notice[2].strip(), deprecated=bool(notice[1]))
         elif not log_only:
             self._link.ask("say", text=msg)
+
+
+def new_loader() -> DataLoader:
+    loader = DataLoader()
+    loader.set_vault_secrets(SECRETS)
+    return loader
 
 
 def _search(playbook_dirs: list[str], plugin_dirs: dict[str, list[str]]) -> None:

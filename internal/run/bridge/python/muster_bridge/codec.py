@@ -9,13 +9,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 from . import core
+from .lent import Failure, Part
 
 TAG = "__muster"
 
 
 class Codec:
     def __init__(self) -> None:
-        self._readers: dict[str, Callable[[Any], object]] = {
+        self.readers: dict[str, Callable[[Any], object]] = {
             "trusted": core.trusted,
             "unsafe": core.unsafe,
             "tuple": tuple,
@@ -29,7 +30,7 @@ class Codec:
         return json.loads(line, object_hook=self._read)
 
     def _read(self, fields: dict[str, Any]) -> object:
-        return self._readers[fields[TAG]](fields["data"]) if TAG in fields else fields
+        return self.readers[fields[TAG]](fields["data"]) if TAG in fields else fields
 
     def encode(self, message: object) -> bytes:
         return json.dumps(_plain(message)).encode()
@@ -40,6 +41,10 @@ def _tagged(tag: str, data: object) -> dict[str, object]:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, Part):
+        return _tagged("part", value.number)
+    if isinstance(value, Failure):
+        return _tagged("failure", [value.message, value.undefined])
     value = core.unwrap(value)
     if value is None or isinstance(value, (bool, int, float)):
         return value
@@ -51,6 +56,8 @@ def _plain(value: object) -> object:
         tag = core.trust_of(value)
         return _tagged(tag, value) if tag else value
     if isinstance(value, Mapping):
+        if part := getattr(core.behind(value), "part", None):
+            return _plain(part)
         if TAG not in value and all(isinstance(key, str) for key in value):
             return {key: _plain(item) for key, item in value.items()}
         return _tagged("pairs", [[_plain(key), _plain(item)] for key, item in value.items()])

@@ -9,12 +9,15 @@ from typing import Any
 from ansible import errors
 from ansible.executor.module_common import modify_module
 from ansible.executor.task_result import TaskResult
-from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
+from ansible.parsing.yaml import objects
 from ansible.plugins.loader import lookup_loader
+from ansible.template import AnsibleUndefined
 from ansible.template.vars import AnsibleJ2Vars
 from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
-from ansible.vars.hostvars import HostVars
+from ansible.vars.hostvars import HostVars, HostVarsVars
 from jinja2 import Undefined, UndefinedError
+
+from .lent import Failure
 
 OMIT: Any = "__omit_place_holder__muster"
 
@@ -36,13 +39,22 @@ def trust_of(text: str) -> str:
 def unwrap(value: object) -> object:
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
-    if isinstance(value, AnsibleVaultEncryptedUnicode):
+    if isinstance(value, objects.AnsibleVaultEncryptedUnicode):
         return wrap_var(value.data)
     return OMIT if isinstance(value, str) and value == OMIT else value
 
 
 def load_playbook(loader: Any, path: str) -> object:
     return loader.load_from_file(path)
+
+
+def as_loaded(value: Any) -> Any:
+    """Give data the types that it has when it comes from a YAML file, which some plugins look for."""
+    if type(value) is dict:
+        return objects.AnsibleMapping({key: as_loaded(item) for key, item in value.items()})
+    if type(value) is list:
+        return objects.AnsibleSequence(map(as_loaded, value))
+    return objects.AnsibleUnicode(value) if type(value) is str else value
 
 
 def line_of(mapping: Any) -> int:
@@ -76,12 +88,23 @@ def share_secrets(secrets: list[Any]) -> None:
     """These releases keep vault secrets in the data loader only."""
 
 
-def apply_plugin(templar: Any, kind: str, name: str, value: object, args: list[Any], named: dict[str, Any]) -> object:
+def failed_value(failure: Failure) -> object:
+    return AnsibleUndefined(hint=failure.message, exc=UndefinedError if failure.undefined else errors.AnsibleError)
+
+
+def host_variables(variables: Any, loader: Any) -> Any:
+    return HostVarsVars(variables, loader)
+
+
+def apply_plugin(templar: Any, kind: str, name: str, args: list[Any], named: dict[str, Any]) -> object:
     environment = templar.environment
     template = environment.from_string("")
     context = template.new_context(AnsibleJ2Vars(templar, template.globals), shared=True)
     call = environment.call_filter if kind == "filter" else environment.call_test
-    return call(name, value, args, named, context)
+    result = call(name, args[0], args[1:], named, context)
+    if isinstance(result, Undefined):
+        return Failure(result._undefined_message, is_undefined(result._undefined_exception()))
+    return result
 
 
 def run_lookup(templar: Any, loader: Any, name: str, terms: list[Any], options: dict[str, Any]) -> object:
@@ -97,8 +120,9 @@ def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
     return TaskResult(host, task, data, task.dump_attrs())
 
 
-def silence_stdout_callback(manager: Any) -> None:
-    manager._stdout_callback.disabled = True
+def callbacks_of(manager: Any) -> list[Any]:
+    """List the loaded callback plugins, the one for stdout first."""
+    return [manager._stdout_callback, *manager._callback_plugins]
 
 
 def set_resolved_action(task: Any, name: str) -> None:

@@ -16,6 +16,10 @@ from ansible.errors import AnsibleError
 from ansible.executor import task_result as _results
 from ansible.executor.module_common import modify_module
 from ansible.parsing.vault import VaultSecretsContext
+from ansible.vars.hostvars import HostVarsVars
+
+from .core_common import behind
+from .lent import Failure, Part
 
 OMIT: Any = _utils.Omit
 
@@ -41,6 +45,11 @@ def unwrap(value: object) -> object:
 
 def load_playbook(loader: Any, path: str) -> object:
     return loader.load_from_file(path, trusted_as_template=True)
+
+
+def as_loaded(value: Any) -> Any:
+    """These releases load YAML as plain types."""
+    return value
 
 
 def line_of(mapping: Any) -> int:
@@ -115,20 +124,65 @@ def share_secrets(secrets: list[Any]) -> None:
     VaultSecretsContext.initialize(VaultSecretsContext(secrets))
 
 
-def apply_plugin(templar: Any, kind: str, name: str, value: object, args: list[Any], named: dict[str, Any]) -> object:
+def _marker(failure: Failure) -> object:
+    if failure.undefined:
+        return _jinja_bits._undef(failure.message)
+    return _jinja_common.CapturedExceptionMarker(AnsibleError(failure.message))
+
+
+# The core's lazy lists and dicts pass a member through this table when it is read, as they do to decrypt one.
+_transform._type_transform_mapping.update({Part: Part.read, Failure: _marker})
+
+
+def failed_value(failure: Failure) -> object:
+    """A marker can be made only while a template is rendered, so that waits until the value is read."""
+    return failure
+
+
+def host_variables(variables: Any, loader: Any) -> Any:
+    return HostVarsVars(variables, loader, "")
+
+
+def _as_it_is(value: Any) -> object:
+    """Copy a plugin's result without reading the parts of its arguments that it has not read itself."""
+    if isinstance(value, _jinja_common.Marker):
+        error = value._as_exception()
+        return Failure(describe(error), is_undefined(error))
+    if getattr(behind(value), "part", None):
+        return value
+    if not isinstance(value, (dict, list, tuple)):
+        return _jinja_bits._finalize_template_result(value, _jinja_bits.FinalizeMode.TOP_LEVEL)
+    stored = value._non_lazy_copy() if isinstance(value, _AnsibleLazyTemplateMixin) else value
+
+    def member(key: object) -> object:
+        return stored[key] if isinstance(stored[key], (Part, Failure)) else _as_it_is(value[key])
+
+    if isinstance(value, dict):
+        return {key: member(key) for key in list(value)}
+    items = [member(index) for index in range(len(value))]
+    return tuple(items) if isinstance(value, tuple) else items
+
+
+def _evaluate(templar: Any, call: str, args: list[Any], named: dict[str, Any]) -> object:
+    """Return the result of a call before the core finishes it, which would render all that it holds."""
+    results = []
+
+    def keep(result: object) -> None:
+        with _jinja_common.JinjaCallContext(accept_lazy_markers=True):
+            results.append(_as_it_is(result))
+
+    given = {"_muster_keep": keep, "_muster_query": _jinja_plugins._query, "_muster_args": args, "_muster_named": named}
+    templar.evaluate_expression(trusted(f"_muster_keep({call})"), local_variables=given)
+    return results[0]
+
+
+def apply_plugin(templar: Any, kind: str, name: str, args: list[Any], named: dict[str, Any]) -> object:
     operator = "|" if kind == "filter" else "is"
-    expression = trusted(f"_muster_value {operator} {name}(*_muster_args, **_muster_named)")
-    given = {"_muster_value": value, "_muster_args": args, "_muster_named": named}
-    try:
-        return templar.evaluate_expression(expression, local_variables=given)
-    except errors.AnsibleValueOmittedError:
-        return OMIT
+    return _evaluate(templar, f"_muster_args[0] {operator} {name}(*_muster_args[1:], **_muster_named)", args, named)
 
 
 def run_lookup(templar: Any, loader: Any, name: str, terms: list[Any], options: dict[str, Any]) -> object:
-    expression = trusted("_muster_query(*_muster_args, **_muster_named)")
-    given = {"_muster_query": _jinja_plugins._query, "_muster_args": [name, *terms], "_muster_named": options}
-    return templar.evaluate_expression(expression, local_variables=given)
+    return _evaluate(templar, "_muster_query(*_muster_args, **_muster_named)", [name, *terms], options)
 
 
 def wrap_module(**arguments: Any) -> tuple[bytes, str]:
@@ -141,8 +195,8 @@ def task_result(host: Any, task: Any, data: dict[str, Any]) -> Any:
     return _results._RawTaskResult(host, task, data, task.dump_attrs())
 
 
-def silence_stdout_callback(manager: Any) -> None:
-    manager._callback_plugins[0].disabled = True
+def callbacks_of(manager: Any) -> list[Any]:
+    return list(manager._callback_plugins)
 
 
 def set_resolved_action(task: Any, name: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Callable
 from muster_host.zygote import Zygote
 
 from . import core
+from .arguments import readers
 from .call import Call, Process
 from .codec import Codec
 from .link import Link, PeerError
@@ -40,7 +41,9 @@ def _methods() -> dict[str, Method]:
 def _work(methods: dict[str, Method]) -> None:
     # The hooks so far are the zygote's; one of them removes the temporary folder that all workers share.
     atexit._clear()
-    link = Link.from_standard_streams(Codec())
+    codec = Codec()
+    link = Link.from_standard_streams(codec)
+    codec.readers.update(readers(link))
     process = Process(link)
     while (request := link.receive()) is not None:
         try:

@@ -3,8 +3,11 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 from typing import Any
 
+from ansible.playbook import Playbook
 from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
 from ansible.playbook.play import Play
@@ -18,6 +21,7 @@ from .call import Call
 PLAY_KEYWORDS = ("vars", "gather_facts", "serial", "become", "become_user", "remote_user", "connection", "order")
 TASK_KEYWORDS = ("vars", "register", "loop", "poll", "retries", "delay", "run_once", "ignore_errors", "become")
 LIST_KEYWORDS = ("when", "changed_when", "failed_when", "until", "notify", "tags", "vars_files")
+STEP_LISTS = ("_pre_tasks", "_tasks", "_post_tasks", "_handlers", "_roles")
 
 
 class BridgedPlay(Play):
@@ -30,7 +34,19 @@ class BridgedPlay(Play):
         return self.position
 
     def get_tasks(self) -> Any:
-        return Play.load(self._ds, self._variable_manager, self._loader).get_tasks() if self._ds else []
+        return self._loaded.get_tasks()
+
+    @functools.cached_property
+    def _loaded(self) -> Any:
+        loaded = Play.load(self._ds, self._variable_manager, self._loader) if self._ds else Play()
+        self._variable_manager.on_load(loaded)
+        return loaded
+
+    def __getattr__(self, name: str) -> Any:
+        """A keyword's value is stored under its name with an underscore before it."""
+        if name in STEP_LISTS and "_ds" in vars(self):
+            return getattr(self._loaded, name[1:])
+        raise AttributeError(name)
 
 
 class BridgedTask(Task):
@@ -59,6 +75,22 @@ class BridgedTask(Task):
         twin = super().copy(*args, **kwargs)
         twin.muster = self.muster
         return twin
+
+
+class BridgedPlaybook(Playbook):
+    """A playbook that muster runs. Ansible loads its plays only for a plugin that asks."""
+
+    def __init__(self, path: str, call: Call) -> None:
+        super().__init__(call.loader)
+        del self._entries
+        self._file_name, self._basedir, self._source = path, call.loader.get_basedir(), call.source
+
+    @functools.cached_property
+    def _entries(self) -> list[Any]:
+        plays: list[Any] = Playbook.load(self._file_name, self._source, self._loader).get_plays()
+        for play in plays:
+            self._source.on_load(play)
+        return plays
 
 
 class BridgedHandler(BridgedTask, Handler):
@@ -95,6 +127,6 @@ def _fill(step: Any, source: dict[str, Any], keywords: tuple[str, ...], call: Ca
     step._ds, step._loader, step._variable_manager = source, call.loader, call.source
     for name, setting in source.items():
         if name in LIST_KEYWORDS and setting is not None:
-            setattr(step, name, setting if isinstance(setting, list) else [setting])
+            setattr(step, name, list(setting) if isinstance(setting, list) else [setting])
         elif name in keywords and setting is not None:
-            setattr(step, name, setting)
+            setattr(step, name, copy.copy(setting))  # the file is read once, and a plugin may change its step

@@ -28,6 +28,9 @@ class VariableSource:
         """Return the variables of the task, or those of the named host."""
         return Variables(self, host)
 
+    def on_load(self, play: Any) -> None:
+        """Hear of a play that ansible-core has loaded for a plugin."""
+
     def fetch(self, host: str | None, names: list[str] | None) -> dict[str, Any]:
         """Return those of the named variables that are defined, or all of them."""
         found: dict[str, Any] = self._link.ask("variables", host=host, names=names)
@@ -69,13 +72,17 @@ class VariableSource:
     @functools.cached_property
     def _inventory(self) -> InventoryManager:
         """An inventory with the run's hosts and groups, for matching patterns."""
-        variables = self.variables()
-        inventory = InventoryManager(self._loader, variables.get("ansible_inventory_sources"), parse=False)
-        for group, members in variables.get("groups", {}).items():
+        inventory = self._empty_inventory()
+        for group, members in self.variables().get("groups", {}).items():
             inventory.add_group(group)
             for member in members:
                 inventory.add_host(member, group)
         inventory.reconcile_inventory()
+        return inventory
+
+    def _empty_inventory(self) -> InventoryManager:
+        variables = self.variables()
+        inventory = InventoryManager(self._loader, variables.get("ansible_inventory_sources"), parse=False)
         inventory.subset(variables.get("ansible_limit"))
         return inventory
 

@@ -13,4 +13,5 @@
     - assert:
         that:
           - "[counted.calls, counted.poll, counted.play, counted.others] == [['near'], 7, 'objects', ['ferry']]"
+          - hostvars.near.stamp == "read"
       run_once: true

@@ -3,6 +3,8 @@
   vars:
     odd: {1: [null, 1.5, 123456789012345678901234567890], day: 2024-02-29, __muster: trusted, data: é}
     nested: "{{ colour | wrap }}"
+    shelf: {top: "{{ nested | wrap }}"}
+    gappy: {near: {top: 1, low: "{{ nowhere }}"}}
   tasks:
     - {command: "echo {{ '{{ 6 * 7 }}' }}", register: said}
     - {set_fact: {kept: "{{ said.stdout | wrap }}", shelved: 7, cacheable: true}}
@@ -15,6 +17,10 @@
           - odd | same == odd
           - "'a' | wrap('[', right='>') == '[a>'"
           - "'colour' | variable == 'dark red'"
+          - shelf | pick('top') == '((dark red))'
+          - hostvars | pick('near') | pick('colour') == 'dark red'
+          - nowhere | same | default('unset') == 'unset'
+          - ansible_version.full is version('2.19', '<') or (gappy | pick('near')).top == 1
           - "'a' | b64encode == 'shadowed'"
           - "['a', 'bc'] | select('longer', 1) | list == ['bc']"
           - 5 | acme.tools.halve == 2.5

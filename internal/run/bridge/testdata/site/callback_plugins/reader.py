@@ -11,6 +11,7 @@ class CallbackModule(CallbackBase):
     def v2_playbook_on_play_start(self, play):
         manager = play.get_variable_manager()
         variables = manager.get_vars(play=play)
+        manager._inventory.get_host("near").vars["stamp"] = "read"
         print(
             f"reader: play {play.name} says {variables['greeting']}, {manager.extra_vars['shout']}, "
             f"{variables['hostvars']['near']['colour']}, {list(variables['groups']['boats'])}, "

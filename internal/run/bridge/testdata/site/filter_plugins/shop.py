@@ -23,6 +23,7 @@ class FilterModule:
     def filters(self):
         return {
             "same": lambda value: value,
+            "pick": lambda data, key: data[key],
             "wrap": lambda text, left="(", right=")": left + text + right,
             "variable": pass_context(lambda context, name: context[name]),
             "b64encode": lambda text: "shadowed",

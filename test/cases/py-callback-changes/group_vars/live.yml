@@ -1,0 +1,2 @@
+tier: live
+users: [{name: "{{ tier }}", password: "p{{w"}]

@@ -1,0 +1,2 @@
+tier: web
+users: []

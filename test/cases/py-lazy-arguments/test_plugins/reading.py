@@ -1,0 +1,3 @@
+class TestModule:
+    def tests(self):
+        return {"wanted": lambda service: service["wanted"], "in_rack": lambda host, rack: host["rack"] == rack}
