@@ -59,6 +59,9 @@ type Options struct {
 	// StartAt skips the tasks before the first whose name matches. Step asks before each task.
 	StartAt             string
 	Step, ForceHandlers bool
+
+	// onTrial is set in the session that tests an ansible-core.
+	onTrial bool
 }
 
 // AllForks lifts every limit on the hosts that work at once.

@@ -10,6 +10,9 @@ import (
 type Playbooks struct {
 	Names   []string
 	Pinning Pinning
+	// Survey, if set, is to load every Python plugin and module that the playbooks can be seen to use, and run nothing.
+	// It is called only when the installed ansible-core is in doubt, so that one which will not do is refused in time.
+	Survey func(ctx context.Context, run *Run, names []string)
 	// Before, if set, is called when all is ready and no host has been changed. Its error stops the run.
 	Before func(context.Context, *Runner) error
 	// Source, if set, stands between the engine and the hosts.
@@ -32,6 +35,12 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 			return err
 		}
 		defer runner.Close()
+		if books.Survey != nil && s.python.InDoubt() {
+			books.Survey(ctx, runner.NewRun(ctx), books.Names)
+		}
+		if err := s.python.Refused(); err != nil {
+			return err
+		}
 		if books.Before != nil {
 			if err := books.Before(ctx, runner); err != nil {
 				return err

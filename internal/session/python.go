@@ -10,9 +10,13 @@ import (
 
 // openPython prepares the bridge, which starts no process until a plugin is used.
 func (p *Project) openPython(ctx context.Context) error {
+	try := p.tryCore
+	if p.options.onTrial {
+		try = nil
+	}
 	p.python = bridge.New(bridge.Options{
 		Config: p.Config, Content: p.Content, Keyring: p.Keyring, Warn: p.Bus.Warn, WarnOfData: p.Bus.WarnOfData, Verbosity: p.Verbosity,
-		OnSecret: p.Bus.AddSecret,
+		OnSecret: p.Bus.AddSecret, Try: try, Version: Version(),
 		Say: func(text string) {
 			if p.Bus.Hushed() {
 				p.Bus.WarnOfData(diag.Warning{Msg: text})

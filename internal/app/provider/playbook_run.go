@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"muster/internal/inspect/doctor"
 	"muster/internal/record/report"
 	"muster/internal/session"
 )
@@ -29,7 +30,7 @@ func (r playbookResource) run(ctx context.Context, s playbookState, check bool) 
 	options.Inventory, options.Limit = r.hosts(s)
 	options.Command = commandLine(options, "playbook", name)
 	return r.provider.withSession(ctx, options, func(opened *session.Session) error {
-		return opened.RunPlaybooks(ctx, session.Playbooks{Names: []string{name}})
+		return opened.RunPlaybooks(ctx, session.Playbooks{Names: []string{name}, Survey: doctor.Survey})
 	})
 }
 

@@ -17,6 +17,8 @@ type Environment struct {
 	Dir string
 	// Variables are NAME=VALUE, and are set over the process's own. Of two with one name, the later counts.
 	Variables []string
+	// Bare leaves out the process's own variables.
+	Bare bool
 }
 
 // Lookup is os.LookupEnv.
@@ -25,6 +27,9 @@ func (e Environment) Lookup(name string) (string, bool) {
 		if text, found := strings.CutPrefix(variable, name+"="); found {
 			return text, true
 		}
+	}
+	if e.Bare {
+		return "", false
 	}
 	return os.LookupEnv(name)
 }
@@ -37,6 +42,9 @@ func (e Environment) Get(name string) string {
 
 // With returns all the variables and some more, for a child process.
 func (e Environment) With(more ...string) []string {
+	if e.Bare {
+		return slices.Concat(e.Variables, more)
+	}
 	return slices.Concat(os.Environ(), e.Variables, more)
 }
 

@@ -2,12 +2,14 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"muster/internal/base/diag"
 	"muster/internal/project/content"
 	"muster/internal/session"
+	"muster/internal/session/console"
 )
 
 // pythonWorks starts the installed ansible-core at the first need. If that fails it is one finding, and not one for each plugin.
@@ -23,6 +25,12 @@ func (x *examination) pythonWorks(pos diag.Pos) bool {
 		x.add(Unsupported, "python", "ansible-core "+core.Version+" in "+core.Python, describe(x.pythonFault), pos)
 	}
 	return x.pythonFault == nil
+}
+
+// Survey is Examine for its side effect: it starts ansible-core if the playbooks need it. See session.Playbooks.
+func Survey(ctx context.Context, run *session.Run, names []string) {
+	// With a console of its own, it leaves the warnings on the run's.
+	Examine(ctx, console.New(console.Streams{}), run, Request{Playbooks: names})
 }
 
 func describe(err error) string {

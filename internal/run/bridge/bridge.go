@@ -49,6 +49,9 @@ type Options struct {
 	// OnSecret takes what ansible-core, from 2.22, would mask in its own output.
 	OnSecret  func(text string)
 	Verbosity int
+	// Try puts the installed ansible-core to the test. Without it, any release is used. Version is muster's.
+	Try     func(context.Context) error
+	Version string
 }
 
 // Bridge is safe for concurrent use. Close ends the processes that it started.
@@ -61,6 +64,9 @@ type Bridge struct {
 	commandLine CommandLine
 	runVars     *value.Dict
 	callbacks   *Callbacks
+	stop        context.CancelCauseFunc
+
+	verdict verdict
 
 	mu     sync.Mutex
 	zygote *forkserver.Zygote
@@ -126,6 +132,9 @@ func (b *Bridge) Check(ctx context.Context) error {
 
 // hire returns a worker that serves no one else until it is given to release.
 func (b *Bridge) hire(ctx context.Context) (*worker, error) {
+	if err := b.vouch(ctx); err != nil {
+		return nil, err
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.zygote == nil || !b.zygote.Alive() {

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -43,7 +44,6 @@ type Callbacks struct {
 	store *vars.Store
 	play  *vars.Play
 	known *snapshot
-	stop  context.CancelCauseFunc
 	// secrets are those that the plugins were sent, and could put into a variable at a later event.
 	secrets map[string]value.Str
 }
@@ -184,7 +184,7 @@ func (c *Callbacks) send(scope value.Scope, m message) bool {
 }
 
 func (c *Callbacks) warn(err error) {
-	if c.ctx.Err() == nil {
+	if _, stopped := errors.AsType[Refusal](err); !stopped && c.ctx.Err() == nil {
 		c.options.Flush()
 		fmt.Fprintf(c.options.Stderr, "[WARNING]: A callback plugin failed: %v\n", err)
 	}

@@ -10,11 +10,6 @@ import (
 	"muster/internal/project/inventory"
 )
 
-// Refusal is the error of a run that the bridge has stopped.
-type Refusal struct{ error }
-
-func (r Refusal) Unwrap() error { return r.error }
-
 // change is one thing that a callback plugin has done to the objects that it was given; watch.py is the other end.
 type change struct {
 	// kind says what name is, such as a "variable", and holder whose: a "host", a "group", the "play" and so on.
@@ -69,8 +64,8 @@ func (c *Callbacks) refuse(plugins []string, one change, reason error) {
 	if c.play != nil {
 		pos = c.play.Pos
 	}
-	c.stop(Refusal{diag.Errorf(pos, "The callback plugin '%s' %s, and %w.", strings.Join(plugins, "' or '"), one, reason).
-		WithHelp("Make the change in the playbook instead, or turn the plugin off, or use ansible-playbook for this run.")})
+	_ = c.bridge.refuse(diag.Errorf(pos, "The callback plugin '%s' %s, and %w.", strings.Join(plugins, "' or '"), one, reason).
+		WithHelp("Make the change in the playbook instead, or turn the plugin off, or use ansible-playbook for this run."))
 }
 
 func (c *Callbacks) apply(one change) error {

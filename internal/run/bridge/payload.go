@@ -65,6 +65,9 @@ func (b *Bridge) pythonPayload(ctx context.Context, found content.Action, source
 	if err := b.needCore("the Python module " + shortName(found.Name)); err != nil {
 		return nil, err
 	}
+	if err := b.vouch(ctx); err != nil {
+		return nil, err
+	}
 	core := b.options.Content.Core()
 	family := core.Version + " " + diskcache.Stamp(filepath.Join(core.Dir, "release.py"))
 	entry := diskcache.At(b.cacheDir, "payload-v1", family, found.ModulePath, string(source))

@@ -53,7 +53,7 @@ func (s site) command(args string) *exec.Cmd {
 }
 
 // play runs muster, and checks whether it succeeds and what it says.
-func (s site) play(args string, succeeds bool, says ...string) {
+func (s site) play(args string, succeeds bool, says ...string) string {
 	s.Helper()
 	out, err := s.command(args).CombinedOutput()
 	if (err == nil) != succeeds {
@@ -64,6 +64,7 @@ func (s site) play(args string, succeeds bool, says ...string) {
 			s.Errorf("%s does not say %q:\n%s", args, text, out)
 		}
 	}
+	return string(out)
 }
 
 func (s site) write(name, text string) {
@@ -94,14 +95,8 @@ func TestEveryCore(t *testing.T) {
 
 // A Python that logs its starts shows what the payload cache spares, and what it does not.
 func TestPayloadCache(t *testing.T) {
-	s := newSite(t, testenv.ClassicAnsible(t))
-	s.write("ansible.cfg", "[defaults]\ninventory = hosts.ini\ngathering = explicit\n")
+	s := bareSite(t, testenv.ClassicAnsible(t))
 	s.write("probe.yml", "- {hosts: near, tasks: [{probe: {}}]}")
-	for _, dir := range []string{"vars_plugins", "callback_plugins"} {
-		if err := os.RemoveAll(filepath.Join(s.dir, dir)); err != nil {
-			t.Fatal(err)
-		}
-	}
 	// ansible-core makes this folder as it loads.
 	started := func(folder string) bool {
 		_, err := os.Stat(filepath.Join(s.dir, folder))

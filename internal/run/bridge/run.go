@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"context"
 	"slices"
 
 	"muster/internal/base/value"
@@ -34,13 +33,6 @@ func (b *Bridge) SetVariables(store *vars.Store) {
 func (b *Bridge) SetPlay(play *vars.Play) {
 	if b.callbacks != nil {
 		b.callbacks.play = play
-	}
-}
-
-// StopWith says how to stop the run, which a callback plugin may make necessary. The cause is a Refusal.
-func (b *Bridge) StopWith(stop context.CancelCauseFunc) {
-	if b.callbacks != nil {
-		b.callbacks.stop = stop
 	}
 }
 
