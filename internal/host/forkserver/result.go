@@ -8,8 +8,25 @@ import (
 	"muster/internal/host/module"
 )
 
+// secretsLine starts the line that modules.py adds to the output of a module that has secrets.
+const secretsLine = "\nmuster-secrets: "
+
 // parseResult reads what a module printed.
 func parseResult(out module.Outcome, interpreter string, rawCrashes bool) *value.Dict {
+	before, rest, listed := strings.Cut(out.Stdout, secretsLine)
+	line, after, _ := strings.Cut(rest, "\n")
+	parsed, _ := value.ParseJSON(line)
+	secrets, _ := parsed.(*value.List)
+	if !listed || secrets == nil {
+		return parseOutput(out, interpreter, rawCrashes)
+	}
+	out.Stdout = before + after
+	result := parseOutput(out, interpreter, rawCrashes)
+	const key = "_ansible_new_secrets"
+	return result.Set(key, value.NewList(append(secrets.Items(), result.List(key).Items()...)...))
+}
+
+func parseOutput(out module.Outcome, interpreter string, rawCrashes bool) *value.Dict {
 	result, junk, err := findObject(out.Stdout)
 	if err != nil {
 		return unreadable(out, interpreter, err, rawCrashes)

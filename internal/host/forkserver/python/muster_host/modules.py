@@ -10,11 +10,14 @@ import runpy
 import site
 import sys
 import time
-from typing import Any
+from typing import Any, Callable
 
 from .zygote import Job, Zygote
 
 LOADER = "ansible.module_utils._internal._ansiballz._loader"
+SECRETS = "ansible.module_utils._internal._secrets"
+# result.go looks for this.
+SECRETS_LINE = "\nmuster-secrets: "
 
 
 class Server:
@@ -65,15 +68,29 @@ def _run(tree: str, name: str, profile: str) -> None:
         _log_masked(setting["masked"])
     if profile:
         run_module = importlib.import_module(LOADER).run_module
-        # From 2.22 it takes secrets to keep out of the log, which `masked` has seen to.
-        more: dict[str, object] = {"secrets": frozenset()} if "secrets" in run_module.__code__.co_varnames else {}
-        run_module(json_params=params, profile=profile, module_fqn=name, modlib_path=tree, extensions={}, **more)
+        given = {"json_params": params, "profile": profile, "module_fqn": name, "modlib_path": tree, "extensions": {}}
+        if "secrets" in run_module.__code__.co_varnames:
+            # From 2.22 it takes secrets to keep out of the log, which `masked` has seen to.
+            _listing_secrets(lambda: run_module(**given, secrets=frozenset()))
+        else:
+            run_module(**given)
         return
     vars(importlib.import_module("ansible.module_utils.basic"))["_ANSIBLE_ARGS"] = params
     # respawn_module reads these two globals.
     runpy.run_module(name, {"_module_fqn": name, "_modlib_path": tree}, "__main__", alter_sys=True)
     print('{"msg": "New-style module did not handle its own exit", "failed": true}')
     sys.exit(1)
+
+
+def _listing_secrets(run: Callable[[], object]) -> None:
+    """End the output with the module's secrets. It lists them in its result, but one that crashes gives none."""
+    registered, pid = importlib.import_module(SECRETS)._secret_masker.track_new_secrets(), os.getpid()
+    try:
+        run()
+    finally:
+        secrets = list(registered.flush())
+        if secrets and os.getpid() == pid:
+            print(SECRETS_LINE + json.dumps(secrets), flush=True)
 
 
 def _log_masked(masked: dict[str, str]) -> None:
