@@ -104,7 +104,7 @@ func (c *committer) apply(x *executor.Execution, o *executor.Outcome) error {
 
 func (c *committer) storeFacts(x *executor.Execution, o *executor.Outcome) {
 	facts := o.Facts()
-	if facts.Len() == 0 {
+	if facts.Len() == 0 && o.Layers == nil {
 		return
 	}
 	recipients := x.StandsFor
@@ -112,6 +112,18 @@ func (c *committer) storeFacts(x *executor.Execution, o *executor.Outcome) {
 		recipients = []*vars.Host{o.Delegate}
 	} else if o.Delegate != nil {
 		facts = keepInterpreter(facts, o.Delegate)
+	}
+	if o.Layers != nil {
+		for _, recipient := range recipients {
+			recipient.Include(o.Layers.Dict("included"))
+			recipient.SetAll(o.Layers.Dict("set"))
+		}
+		for _, recipient := range x.StandsFor {
+			recipient.SetAll(o.Layers.Dict("registered"))
+		}
+		if facts.Len() == 0 {
+			return
+		}
 	}
 	for _, recipient := range recipients {
 		if o.Purpose == action.LoadsVariables {

@@ -170,6 +170,9 @@ func (it *Item) produced() *value.Dict {
 			set.Delete("ansible_local")
 		}
 	}
+	if o.Layers != nil {
+		set.Update(o.Layers.Dict("included")).Update(o.Layers.Dict("set")).Update(o.Layers.Dict("registered"))
+	}
 	if it.Task.Register != "" && !it.Env.Profile.UniformResults {
 		set.Set(it.Task.Register, o.Data)
 	}

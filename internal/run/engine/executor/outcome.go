@@ -34,6 +34,8 @@ type Outcome struct {
 	Args      *value.Dict
 	Notify    []string
 	Cacheable bool
+	// Layers are the variables that a Python action has set, under "facts", "included", "set" and "registered".
+	Layers *value.Dict
 
 	Delegate      *vars.Host
 	DelegateFacts bool
@@ -89,6 +91,9 @@ func (o *Outcome) Facts() *value.Dict {
 	if o.Purpose == action.Prints {
 		return nil
 	}
+	if o.Layers.Has("facts") {
+		return o.Layers.Dict("facts")
+	}
 	return o.Data.Dict("ansible_facts")
 }
 
@@ -96,7 +101,7 @@ func (o *Outcome) Facts() *value.Dict {
 func (o *Outcome) TakeResult(data *value.Dict) {
 	o.Data, o.Err = data, nil
 	o.showData = data.Flag("_ansible_verbose_always")
-	o.Cacheable = data.Flag("_ansible_facts_cacheable")
+	o.Cacheable, o.Layers = data.Flag("_ansible_facts_cacheable"), data.Dict("_ansible_variables")
 	o.NoLog = o.NoLog || data.Flag("_ansible_no_log")
 	for _, key := range data.Keys() {
 		if name := value.Text(key); strings.HasPrefix(name, "_ansible_") {

@@ -14,6 +14,7 @@ from ansible.template import Templar
 
 from . import connection, core, foreign, isolation
 from .call import Call
+from .effects import Effects
 from .tasks import make_play, make_task
 
 _core_execute_module = ActionBase._execute_module
@@ -65,7 +66,12 @@ ActionBase._execute_module = _execute_module
 
 
 def run_action(call: Call, params: dict[str, Any]) -> object:
-    return _run(call, params, False, lambda plugin, variables: plugin.run(task_vars=variables))
+    def run(plugin: Any, variables: dict[str, Any]) -> Any:
+        effects = Effects(plugin, variables)
+        result = plugin.run(task_vars=variables)
+        return {**result, **effects.keys} if effects.keys else result
+
+    return _run(call, params, False, run)
 
 
 def run_module(call: Call, params: dict[str, Any]) -> object:

@@ -154,7 +154,7 @@ def _as_it_is(value: Any) -> object:
         return _jinja_bits._finalize_template_result(value, _jinja_bits.FinalizeMode.TOP_LEVEL)
     stored = value._non_lazy_copy() if isinstance(value, _AnsibleLazyTemplateMixin) else value
 
-    def member(key: object) -> object:
+    def member(key: Any) -> object:
         return stored[key] if isinstance(stored[key], (Part, Failure)) else _as_it_is(value[key])
 
     if isinstance(value, dict):

@@ -15,7 +15,8 @@ class Watch:
     """Some named things of one holder, such as the variables of a host, and how they were when last looked at."""
 
     def __init__(self, holder: str, owner: str, kind: str, read: Callable[[], Mapping[Any, Any]]) -> None:
-        self._about, self._read = {"holder": holder, "owner": owner, "kind": kind}, read
+        self._about: dict[str, object] = {"holder": holder, "owner": owner, "kind": kind}
+        self._read = read
         self._seen: Any = {}
 
     def settle(self) -> Watch:

@@ -1,0 +1,5 @@
+from ansible.plugins.action.include_vars import ActionModule as Base
+
+
+class ActionModule(Base):
+    pass

@@ -1,0 +1,5 @@
+from ansible.plugins.action.group_by import ActionModule as Base
+
+
+class ActionModule(Base):
+    pass
