@@ -191,7 +191,7 @@ func (b *builder) unknownAction(name string, pos diag.Pos) error {
 	}
 	err.Help = diag.DidYouMean(fqcn.Short(name), b.Content.ActionNames())
 	if err.Help == "" && b.Content.Core() == nil {
-		err.Help = "No ansible-core is installed, so only native modules and library/ were searched. `pipx install ansible` brings the others."
+		err.Help = "No ansible-core is installed, so only native modules and library/ were searched. `pipx install --include-deps 'ansible<14'` brings the others."
 	}
 	return err
 }
