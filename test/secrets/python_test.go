@@ -34,7 +34,8 @@ func TestNoSecretOfTheNewestCoreGetsThrough(t *testing.T) {
 			for _, source := range sources {
 				p.write("given/"+source, m.word(source))
 			}
-			p.env = append(p.env, "MUSTER_COMPAT=next", "MUSTER_ANSIBLE_PYTHON="+testenv.NextAnsible(t)+"/python")
+			p.env = slices.DeleteFunc(p.env, func(variable string) bool { return variable == "MUSTER_COMPAT=current" })
+			p.env = append(p.env, "MUSTER_ANSIBLE_PYTHON="+testenv.NextAnsible(t)+"/python")
 			p.env = append(p.env, strings.Fields(setting.env)...)
 			server, sent := listenAsARA(t)
 			places := map[string]string{"output": p.play(append(strings.Fields(setting.flags), "--ara-server", server)...)}
