@@ -17,12 +17,14 @@ from ansible.cli import CLI, playbook
 from ansible.errors import AnsibleError
 from ansible.executor.task_executor import TaskExecutor
 from ansible.parsing.vault import PromptVaultSecret, VaultLib
+from ansible.playbook.task import Task
 from ansible.plugins import AnsibleJinja2Plugin
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 ORDERS, REPORTS = 3, 4
 RESULT_KEYS = ("changed", "skipped", "failed", "failed_when_result", "unreachable", "msg", "diff")
+GROUP_BY = ("group_by", "ansible.builtin.group_by", "ansible.legacy.group_by")
 SET_FILTERS = ("union", "intersect", "difference", "symmetric_difference")
 
 
@@ -159,6 +161,19 @@ def steady_sets() -> None:
         init(plugin, in_order(function) if builtin else function)
 
 
+def steady_groups() -> None:
+    """Hosts join a group in the order that their workers end. One at a time, that is the play's order, as in muster."""
+    original = Task.load
+
+    def load(*args: Any, **options: Any) -> Any:
+        task = original(*args, **options)
+        if task.action in GROUP_BY:
+            task.throttle = 1
+        return task
+
+    Task.load = staticmethod(load)
+
+
 def main() -> None:
     with open(ORDERS) as pipe:
         orders = json.load(pipe)
@@ -171,6 +186,7 @@ def main() -> None:
     watch_vaults(reports)
     give_answers(orders)
     steady_sets()
+    steady_groups()
     reports.send(ready=True)
     playbook.main(sys.argv)
 
