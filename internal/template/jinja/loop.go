@@ -35,7 +35,9 @@ func (f *frame) runLoop(n *syntax.For, over value.Value, depth int, out *output)
 	l := &loop{node: n, outer: f, depth: depth, source: source, index: -1}
 	body, pos := f.inner(), f.at(n.Pos)
 	for l.advance() {
-		body.names = append(body.names[:0], binding{"loop", l})
+		if body.names = body.names[:0]; n.Counted {
+			body.names = append(body.names, binding{"loop", l})
+		}
 		if err = f.step(pos); err == nil {
 			err = body.assign(n.Target, l.current)
 		}

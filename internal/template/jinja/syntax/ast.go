@@ -145,6 +145,8 @@ type (
 		Target, Over, Test Node
 		Body, Else         []Node
 		Recursive          bool
+		// Counted says that the loop has a `loop` variable. What it includes or imports cannot ask for one.
+		Counted bool
 	}
 	// Jump is break or continue.
 	Jump struct {

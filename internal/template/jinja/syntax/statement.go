@@ -160,7 +160,19 @@ func (p *parser) forTag(pos Pos) Node {
 	if p.inLoop = inLoop; end == "else" {
 		node.Else = p.enclosed("for")
 	}
+	node.Counted = node.Recursive || slices.ContainsFunc(node.Body, namesLoop)
 	return node
+}
+
+// namesLoop reports whether a node mentions `loop`. What is in a block does not count, but a scoped block itself does.
+func namesLoop(node Node) bool {
+	switch n := node.(type) {
+	case *Name:
+		return n.Name == "loop"
+	case *Block:
+		return n.Scoped
+	}
+	return slices.ContainsFunc(children(node), namesLoop)
 }
 
 func (p *parser) setTag(pos Pos) Node {
