@@ -78,10 +78,10 @@ func compile(pattern string, flags Flags, timeout time.Duration) (*Regexp, error
 		return nil, err
 	}
 	re := &Regexp{pattern: pattern, names: names, timeout: timeout}
-	re.anywhere = re.program(text)
+	re.anywhere = re.program(starts(pattern, flags) + text)
 	re.atStart = re.program(`\A` + text)
 	re.whole = re.program(`\A` + text + `\z`)
-	re.advancing = re.program(text + `(?!\G)`)
+	re.advancing = re.program(starts(pattern, flags) + text + `(?!\G)`)
 	if _, err := re.anywhere(); err != nil {
 		return nil, fmt.Errorf("cannot compile the regular expression %q: %w", pattern, err)
 	}

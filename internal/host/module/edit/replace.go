@@ -3,6 +3,7 @@ package edit
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -36,7 +37,10 @@ func planReplace(ctx context.Context, o *fileops.Ops, a replaceArgs) (module.Pla
 	start, end := 0, len(d.text)
 	if pattern := a.sectionPattern(); pattern != "" {
 		section := m.compile("before or after", pattern, pyregex.DotAll)
-		match := m.search(section, d.text)
+		var match *pyregex.Match
+		if !a.lacksBefore(d.text) {
+			match = m.search(section, d.text)
+		}
 		if match == nil {
 			result.Msg = "Pattern for before/after params did not match the given file: " + pattern
 			return module.Report(result), m.err
@@ -60,6 +64,26 @@ func planReplace(ctx context.Context, o *fileops.Ops, a replaceArgs) (module.Pla
 	return d.plan(ctx, text, text != d.text, func(s *saved) any {
 		return editResult{RC: result.RC, Msg: s.explain(result.Msg), Diff: result.Diff, Backup: s.Backup}
 	})
+}
+
+// lacksBefore reports whether `before` is nowhere past the first `after`. The section's own pattern would find that out
+// by going through the rest of the file from each place where it can start.
+func (a replaceArgs) lacksBefore(text string) bool {
+	// An alternative or a flag in `after` reaches into `before`, and so may a group.
+	if a.Before == "" || strings.ContainsAny(a.After, "|(") {
+		return false
+	}
+	after, afterErr := pyregex.Compile(a.After, pyregex.DotAll)
+	before, beforeErr := pyregex.Compile(a.Before, pyregex.DotAll)
+	if afterErr != nil || beforeErr != nil {
+		return false
+	}
+	opening, afterErr := after.Search(text)
+	ends, beforeErr := before.FindAll(text)
+	if afterErr != nil || beforeErr != nil {
+		return false
+	}
+	return len(ends) == 0 || opening != nil && !strings.Contains(a.Before, "|") && ends[len(ends)-1].End() < opening.Start()
 }
 
 // sectionPattern matches the part of the file that `after` and `before` leave to work on.
