@@ -20,8 +20,7 @@ type exchange struct {
 	Request
 	h         *module.Host
 	transport *http.Transport
-	jar       http.CookieJar
-	cookies   []*http.Cookie
+	jar       jar
 }
 
 func (e *exchange) follow(ctx context.Context, address *url.URL) (*http.Response, error) {
@@ -73,10 +72,8 @@ func (e *exchange) header() http.Header {
 
 func (e *exchange) send(ctx context.Context, address *url.URL, header http.Header) (*http.Response, error) {
 	request := (&http.Request{Method: e.Method, URL: address, Header: header.Clone(), Host: header.Get("Host")}).WithContext(ctx)
-	if header.Get("Cookie") == "" {
-		for _, cookie := range e.jar.Cookies(address) {
-			request.AddCookie(cookie)
-		}
+	if cookies := e.jar.header(address); cookies != "" && header.Get("Cookie") == "" {
+		request.Header.Set("Cookie", cookies)
 	}
 	if e.Body != nil && e.BodySize > 0 {
 		request.Body, request.ContentLength = &deferred{open: e.Body}, e.BodySize
@@ -89,8 +86,7 @@ func (e *exchange) send(ctx context.Context, address *url.URL, header http.Heade
 	}
 	response, err := e.transport.RoundTrip(request)
 	if err == nil {
-		e.jar.SetCookies(address, response.Cookies())
-		e.cookies = append(e.cookies, response.Cookies()...)
+		e.jar.take(address, response.Header)
 	}
 	return response, err
 }
@@ -130,7 +126,7 @@ func (e *exchange) reply(response *http.Response) *Reply {
 	_, reason, _ := strings.Cut(response.Status, " ")
 	reply := &Reply{
 		Status: response.StatusCode, Reason: reason, URL: response.Request.URL.String(),
-		Header: response.Header, Cookies: e.cookies, ReadCloser: response.Body,
+		Header: response.Header, Cookies: e.jar.listed(), ReadCloser: response.Body,
 	}
 	// net/http takes these two out of the headers as it acts on them.
 	if len(response.TransferEncoding) > 0 {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"strconv"
@@ -90,7 +89,7 @@ type Reply struct {
 	Sums map[string]string
 
 	io.ReadCloser `json:"-"`
-	Cookies       []*http.Cookie `json:"-"`
+	Cookies       []Cookie `json:"-"`
 }
 
 // OK reports whether the status is one of success.
@@ -131,8 +130,7 @@ func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 	case address.Scheme != "http" && address.Scheme != "https":
 		return nil, fmt.Errorf("Request failed: <urlopen error unknown url type: %s>", address.Scheme)
 	}
-	jar, _ := cookiejar.New(nil) // it has no way to fail
-	e := &exchange{Request: r, h: h, jar: jar, transport: r.Transport(h)}
+	e := &exchange{Request: r, h: h, transport: r.Transport(h)}
 	response, err := e.follow(ctx, address) //nolint:bodyclose // the Reply takes it over
 	if err != nil {
 		return nil, reworded{explain(err), err}

@@ -140,14 +140,19 @@ func (c *caller) call(ctx context.Context, result *module.Result) error {
 	return nil
 }
 
-// describe adds the headers and cookies to the result.
+// describe adds the headers and cookies to the result. Of an error or a redirect that is not followed, Ansible gives
+// only the last of a repeated header, and no cookies.
 func (c *caller) describe(reply *download.Reply) {
 	// A server must not steer the play through the keys that the engine reads.
 	reserved := []string{"failed", "skipped", "unreachable", "rc", "warnings", "deprecations", "diff", "invocation", "path", "dest"}
 	for _, name := range slices.Sorted(maps.Keys(reply.Header)) {
 		key := strings.ToLower(strings.ReplaceAll(name, "-", "_"))
 		if !slices.Contains(reserved, key) && !strings.HasPrefix(strings.TrimLeft(key, "_"), "ansible_") {
-			c.keys.Set(key, value.String(strings.Join(reply.Header[name], ", ")))
+			values := reply.Header[name]
+			if !reply.OK() {
+				values = values[max(0, len(values)-1):]
+			}
+			c.keys.Set(key, value.String(latin1(strings.Join(values, ", "))))
 		}
 	}
 	base, err := url.Parse(c.URL)
@@ -164,14 +169,20 @@ func (c *caller) describe(reply *download.Reply) {
 	}
 	cookies, pairs := value.NewDict(), []string{}
 	for _, cookie := range reply.Cookies {
-		if cookies.Set(cookie.Name, value.String(cookie.Value)); cookie.MaxAge < 0 {
-			cookies.Delete(cookie.Name)
+		name, content := latin1(cookie.Name), value.None
+		if cookie.Value != nil {
+			content = value.String(latin1(*cookie.Value))
 		}
-	}
-	for name, content := range cookies.Fields() {
+		cookies.Set(name, content)
 		pairs = append(pairs, name+"="+value.Text(content))
 	}
 	c.keys.Set("cookies_string", value.String(strings.Join(pairs, "; "))).Set("cookies", cookies)
+}
+
+// latin1 reads a header as Python does.
+func latin1(header string) string {
+	codec, _ := fileops.CodecNamed("latin-1")
+	return codec.Decode([]byte(header))
 }
 
 // consume reads the body, if the result or dest is to have it.
