@@ -55,6 +55,7 @@ func TestAgainstAnsible(t *testing.T) {
 				if want.Exit == ansibleCrashed {
 					t.Skip("Ansible crashes on this playbook")
 				}
+				t.Parallel()
 				compare(t, p, project, trace(want, project.Free))
 			})
 		}

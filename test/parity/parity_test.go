@@ -95,7 +95,7 @@ func startReference(t *testing.T) runner {
 // flatten maps the path of each value in a result to its text, without those that differ from run to run.
 func (c *testCase) flatten(result *value.Dict) map[string]string {
 	ignored := append([]string{
-		"invocation", "exception", "deprecations", "elapsed", "date", "last_modified", "inode", "version", "atime", "mtime", "ctime",
+		"invocation", "exception", module.CauseKey, "deprecations", "elapsed", "date", "last_modified", "inode", "version", "atime", "mtime", "ctime",
 	}, c.Ignore...)
 	flat := map[string]string{".changed": "False", ".failed": "False"}
 	var visit func(path string, v value.Value)

@@ -85,6 +85,7 @@ var otherUses = []string{
 // fixedTasks are those whose secret is in the task, or in a file that it names. <name> stands for a marker.
 const fixedTasks = `
     - copy: {src: vaulted.txt, dest: out/rotated-file}
+    - copy: {src: folder/, dest: out/folder/}
     - template: {src: vaulted.j2, dest: out/rotated-template}
     - assemble: {src: parts, dest: out/rotated-assembly, remote_src: false}
     - command: cat out/rotated-file out/rotated-template
@@ -235,6 +236,7 @@ func (w *world) plant() {
 		w.sources["vars_prompt"], w.sources["pause"] = source{"prompted", false}, source{"paused.user_input", false}
 	}
 
+	w.write("files/folder/only.txt", w.encrypt("first line\n"+w.awkward("vaulted file in a folder")+"\n"))
 	w.write("files/vaulted.txt", w.encrypt("first line\n"+w.awkward("vaulted file")+"\n"))
 	w.write("templates/vaulted.j2", w.encrypt("port {{ 80 }}\nword "+w.word("vaulted template")+" {{ from_file }}\n"))
 	w.write("files/parts/1", "plain\n")

@@ -117,6 +117,10 @@ type Profile struct {
 	HandlersFailPastRescue bool
 	// EndingInRescueFails leaves a host failed that end_host or end_play ends in the outermost block's rescue section.
 	EndingInRescueFails bool
+	// ActionsCatchRefusals lets failed_when and `until` judge what script, template, unarchive and their kin give up with.
+	ActionsCatchRefusals bool
+	// FailedTaskIsUnsafe keeps the templates in ansible_failed_task from being rendered where it is read.
+	FailedTaskIsUnsafe bool
 	// OlderTaskWording words the errors and warnings of playbooks and tasks as releases before 2.19 did, without "Task failed:".
 	OlderTaskWording bool
 

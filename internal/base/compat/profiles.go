@@ -133,6 +133,8 @@ func Classic() *Profile {
 		StepsThroughRunRoles:     true,
 		HandlersFailPastRescue:   true,
 		EndingInRescueFails:      true,
+		ActionsCatchRefusals:     true,
+		FailedTaskIsUnsafe:       true,
 		ArgsFromText:             true,
 		NamesFailSilently:        true,
 		FailuresWithoutException: true,

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 )
 
 // typeKey marks the typed objects that modules of ansible-core 2.19 and later put in their results.
@@ -31,6 +32,8 @@ func flattenMessages(result *value.Dict) {
 	if event := result.Dict("exception").Dict("event"); event != nil {
 		if !result.Has("msg") {
 			result.Set("msg", value.String("Task failed: Module failed: "+describe(event)))
+		} else if cause, ok := strings.CutPrefix(describe(event), strings.TrimRight(result.Text("msg"), ". ")+": "); ok {
+			result.Set(module.CauseKey, value.String(cause))
 		}
 		result.Set("exception", value.String(cmp.Or(traceback(event), "(traceback unavailable)")))
 	}

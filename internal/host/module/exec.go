@@ -1,7 +1,6 @@
 package module
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +14,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"muster/internal/py/shellwords"
 )
 
 const (
@@ -95,7 +92,7 @@ func (h *Host) Exec(ctx context.Context, argv ...string) (Outcome, error) {
 func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
 	out, err := h.Run(ctx, c)
 	if err == nil && out.RC != 0 {
-		err = Failf("%s", strings.TrimRight(out.Stderr, " \t\r\n")).With(out).Set("cmd", shellwords.Join(c.Argv))
+		err = Failf("%s", strings.TrimRight(out.Stderr, " \t\r\n")).With(out).Set("cmd", c.shown())
 	}
 	return out, err
 }
@@ -111,25 +108,6 @@ func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
 		return out, h.startFailure(c, err)
 	}
 	return out, nil
-}
-
-func (h *Host) startFailure(c Command, err error) error {
-	errno, ok := errors.AsType[syscall.Errno](err)
-	if !ok {
-		return Failf("Error executing command: %w", err).With(Outcome{RC: 257})
-	}
-	cause := fmt.Sprintf("%s: b'%s'", Errno(errno), c.Argv[0])
-	failure := Failf("Error executing command.").Set("exception", cause)
-	if h.Compat.MessageOnlyFailures {
-		failure = Failf("%s", cause)
-	}
-	return failure.With(Outcome{RC: int(errno)}).Set("cmd", shellwords.Join(c.Argv))
-}
-
-// Errno words a system error as Python does: "[Errno 2] No such file or directory".
-func Errno(errno syscall.Errno) string {
-	text := errno.Error()
-	return fmt.Sprintf("[Errno %d] %s%s", int(errno), strings.ToUpper(text[:1]), text[1:])
 }
 
 func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
@@ -174,26 +152,21 @@ func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("no command given")
 	}
+	dir := h.req.Dir
+	if c.Dir != "" {
+		dir = h.Abs(c.Dir)
+	}
+	program, err := h.locate(c, dir)
+	if err != nil {
+		return nil, err
+	}
 	if c.Umask != "" {
 		// A umask belongs to the whole process, so a shell sets it between the fork and the program.
-		c.Argv = slices.Concat([]string{"/bin/sh", "-c", `umask "$0" && exec "$@"`, c.Umask}, c.Argv)
-	}
-	program := c.Argv[0]
-	if !strings.Contains(program, "/") {
-		withEnv := Host{req: &Request{Env: slices.Concat(h.req.Env, c.Env)}}
-		found, ok := findProgram(program, filepath.SplitList(cmp.Or(withEnv.Getenv("PATH"), "/bin:/usr/bin")))
-		if !ok {
-			return nil, syscall.ENOENT
-		}
-		program = h.Abs(found)
+		program, c.Argv = "/bin/sh", slices.Concat([]string{"/bin/sh", "-c", `umask "$0" && exec "$@"`, c.Umask}, c.Argv)
 	}
 	cmd := exec.CommandContext(ctx, program)
-	cmd.Args, cmd.Stdin = c.Argv, c.Stdin
+	cmd.Args, cmd.Stdin, cmd.Dir = c.Argv, c.Stdin, dir
 	cmd.Env = append(h.Environ(), c.Env...)
-	cmd.Dir = h.req.Dir
-	if c.Dir != "" {
-		cmd.Dir = h.Abs(c.Dir)
-	}
 	// A session of its own keeps the terminal, and its signals, away from the command.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return SignalGroup(cmd.Process.Pid, syscall.SIGTERM) }

@@ -41,6 +41,12 @@ func (f *Failure) Set(key string, data any) *Failure {
 	return f
 }
 
+// CauseKey holds what a failure comes from. The controller takes it out of the result, and shows it after msg.
+const CauseKey = "_muster_cause"
+
+// Because adds the cause of the failure, where Ansible's module passes on an exception.
+func (f *Failure) Because(cause string) *Failure { return f.Set(CauseKey, cause) }
+
 func (f *Failure) Error() string { return f.err.Error() }
 func (f *Failure) Unwrap() error { return f.err }
 

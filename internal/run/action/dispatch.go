@@ -155,6 +155,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.ModuleFailed = result.Flag("failed")
 	return t.cleanResult(result), nil
 }
 

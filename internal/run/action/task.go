@@ -43,6 +43,8 @@ type Task struct {
 
 	// UsedPython says why the task, or part of it, ran in Python.
 	UsedPython string
+	// ModuleFailed says that the last module which the action has called has failed.
+	ModuleFailed bool
 }
 
 // Link is the engine's side of a task.
@@ -75,9 +77,9 @@ func (t *Task) Session(ctx context.Context) (*remote.Session, error) {
 // Traits returns those of the task's action.
 func (t *Task) Traits() Traits { return t.TraitsOf(t.Action) }
 
-// Bind fills a struct of arguments from the task's, as module.Bind describes.
+// Bind fills a struct of arguments from the task's, as module.Bind describes. Its failure is final.
 func (t *Task) Bind(typed any) error {
-	return t.locate(module.Bind(t.CalledAs, t.Args, typed))
+	return Refuse(t.locate(module.Bind(t.CalledAs, t.Args, typed)))
 }
 
 // FindFile looks for name on the controller, in subdir (files, templates or vars) and beside it.

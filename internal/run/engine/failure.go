@@ -31,7 +31,7 @@ func (c *committer) countFailure(h *host, x *executor.Execution) {
 	h.stats.Rescued++
 	c.roster.change(h, func(s *standing) { s.strikes-- })
 	h.vars.Set("ansible_failed_task", x.Describe(c.ctx))
-	h.vars.Set("ansible_failed_result", x.Registered)
+	h.vars.Set("ansible_failed_result", x.Outcome.Data)
 }
 
 // spreadFailure applies any_errors_fatal and max_fail_percentage, once every host has its result.

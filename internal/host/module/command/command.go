@@ -135,11 +135,11 @@ func (a Args) words(h *module.Host, r *report) ([]string, error) {
 }
 
 func chdirFailure(h *module.Host, dir module.Path, err error) *module.Failure {
-	cause := fmt.Sprintf("%s: b'%s'", fileops.OSError(err), dir)
+	cause := fileops.OSError(err) + ": " + module.QuoteBytes(string(dir))
 	if h.Compat.MessageOnlyFailures {
 		return module.Failf("Unable to change directory before execution: %s", cause)
 	}
-	return module.Failf("Unable to change directory before execution.").Set("exception", cause)
+	return module.Failf("Unable to change directory before execution.").Because(cause)
 }
 
 func (a Args) reasonToSkip(dir string) (reason, stdout string) {

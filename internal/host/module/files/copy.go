@@ -78,7 +78,7 @@ func planCopy(ctx context.Context, o *fileops.Ops, a CopyArgs) (module.Plan, err
 		return module.Plan{}, fmt.Errorf("reading the list of files to copy: %w", err)
 	}
 	if manifest.Tree {
-		return c.planTree(ctx, manifest.Items)
+		return c.planTree(ctx, &manifest)
 	}
 	return c.planSent(ctx, &manifest)
 }

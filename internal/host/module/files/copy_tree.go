@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
@@ -18,9 +19,12 @@ type tree struct {
 	others []*Item
 	nested bool
 	wanted []byte
+	// diff is that of the only file. A tree with more has none.
+	diff *value.List
 }
 
-func (c *copier) planTree(ctx context.Context, items []Item) (module.Plan, error) {
+func (c *copier) planTree(ctx context.Context, manifest *Manifest) (module.Plan, error) {
+	items := manifest.Items
 	if !strings.HasSuffix(c.dest, "/") {
 		c.dest += "/"
 	}
@@ -47,6 +51,9 @@ func (c *copier) planTree(ctx context.Context, items []Item) (module.Plan, error
 		if !items[i].IsFile() && !onTheWay[string(items[i].Path)] {
 			t.others = append(t.others, &items[i])
 		}
+	}
+	if t.diff = value.NewList(); c.o.Diff && len(t.files) == 1 && t.files[0].stale {
+		t.diff.Append(before(t.files[0].path, manifest.DiffLimit))
 	}
 	return fileops.Rehearse(ctx, t.converge)
 }
@@ -87,9 +94,10 @@ func (t *tree) convergeFile(ctx context.Context, p placement, source *feed) (mod
 		return t.adjust(ctx, p)
 	}
 	if t.o.Dry {
-		return module.Result{Changed: true}, nil
+		return module.Result{Changed: true, Data: copyResult{Diff: t.diff}}, nil
 	}
 	data, err := t.receive(ctx, p, source)
+	data.Diff = t.diff
 	return module.Result{Changed: true, Data: data}, err
 }
 

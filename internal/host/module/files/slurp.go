@@ -97,5 +97,5 @@ func slurpFailure(o *fileops.Ops, source string, err error) error {
 	if o.Compat.MessageOnlyFailures {
 		return module.Failf("%s: %s", strings.ToLower(problem), source)
 	}
-	return module.Failf("%s: %s", problem, source).Set("exception", fileops.OSError(err))
+	return module.Failf("%s: %s", problem, source).Because(fileops.OSError(err))
 }

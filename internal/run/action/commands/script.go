@@ -50,7 +50,7 @@ func (a scriptArgs) Files() fileuse.Use {
 // Script copies a file of the controller to the host, and runs it there.
 func Script() action.Action {
 	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[scriptArgs]()}}
-	return action.Action{Traits: traits, Run: runScript}
+	return action.Action{Traits: traits, Run: action.Catching(runScript)}
 }
 
 func runScript(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -65,10 +65,10 @@ func runScript(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if reason, err := a.reasonToSkip(ctx, session); err != nil {
 		return nil, err
 	} else if reason != "" {
-		return module.Result{Skipped: true, Msg: reason}.Dict(), nil
+		return action.Skip(reason), nil
 	}
 	if a.Chdir != "" && !path.IsAbs(a.Chdir) {
-		return nil, fmt.Errorf("chdir %s must be an absolute path for a Unix-aware remote node", a.Chdir)
+		return nil, action.Refusef("chdir %s must be an absolute path for a Unix-aware remote node", a.Chdir)
 	}
 	name, arguments, err := splitFirstWord(cmp.Or(a.Raw, a.Cmd))
 	if err != nil {
@@ -79,7 +79,7 @@ func runScript(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	case err != nil:
 		return nil, err
 	case t.Check && a.Creates+a.Removes == "":
-		return module.Result{Skipped: true, Msg: "Check mode is not supported for this task."}.Dict(), nil
+		return action.Skip("Check mode is not supported for this task."), nil
 	case t.Check:
 		return module.Result{Changed: true}.Dict(), nil
 	}

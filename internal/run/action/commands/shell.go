@@ -27,7 +27,7 @@ func Shell() action.Action {
 
 func runShell(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Args.Has("expand_argument_vars") {
-		return nil, module.Failf("Unsupported parameters for (%s) module: expand_argument_vars", t.CalledAs)
+		return nil, action.Refusef("Unsupported parameters for (%s) module: expand_argument_vars", t.CalledAs)
 	}
 	target, err := t.Target()
 	if err != nil {

@@ -31,7 +31,7 @@ func AddHost() action.Action {
 func addHost(_ context.Context, t *action.Task) (*value.Dict, error) {
 	given := firstOf(t.Args, "name", "hostname", "host")
 	if !value.Truthy(given) {
-		return nil, module.Failf("name, host or hostname needs to be provided")
+		return nil, action.Refusef("name, host or hostname needs to be provided")
 	}
 	groups, err := groupsOf(firstOf(t.Args, "groupname", "groups", "group"))
 	if err != nil {
@@ -68,7 +68,7 @@ func groupsOf(v value.Value) ([]string, error) {
 			names = append(names, value.Text(item))
 		}
 	default:
-		return nil, module.Failf("Groups must be specified as a list.")
+		return nil, action.Refusef("Groups must be specified as a list.")
 	}
 	var groups []string
 	for _, name := range names {

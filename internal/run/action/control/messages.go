@@ -67,7 +67,7 @@ func showVariable(t *action.Task, raw value.Value, result *value.Dict) error {
 		result.Set("<class '"+rendered.TypeName()+"'>", rendered)
 		return nil
 	case !isText:
-		return module.Failf("argument 'var' is of type %s and we were unable to convert to str", rendered.TypeName())
+		return action.Refusef("argument 'var' is of type %s and we were unable to convert to str", rendered.TypeName())
 	}
 	expression, _ := raw.(value.Str)
 	shown, err := t.Eval.Expression(expression)

@@ -18,7 +18,7 @@ func checkOptions(t *action.Task, valid ...string) error {
 		if !slices.Contains(valid, name) {
 			return &diag.Error{
 				Pos: t.Args.KeyPos(name), Help: diag.DidYouMean(name, valid),
-				Err: module.Failf("Invalid options for %s: %s", t.CalledAs, name),
+				Err: action.Refusef("Invalid options for %s: %s", t.CalledAs, name),
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func SetFact() action.Action {
 func setFact(_ context.Context, t *action.Task) (*value.Dict, error) {
 	facts, cacheable := t.Args, flagOf(t.Args, "cacheable", false)
 	if facts.Delete("cacheable"); facts.Len() == 0 {
-		return nil, module.Failf("No key/value pairs provided, at least one is required for this action to succeed")
+		return nil, action.Refusef("No key/value pairs provided, at least one is required for this action to succeed")
 	}
 	for key, v := range facts.All() {
 		if err := checkName(t, key); err != nil {

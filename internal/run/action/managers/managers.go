@@ -33,12 +33,12 @@ func (a packageArgs) Artifacts() []module.Artifact {
 // Package runs the module of the host's package manager.
 func Package() action.Action {
 	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs]()}}
-	return action.Action{Traits: traits, Run: runPackage, Async: true}
+	return action.Action{Traits: traits, Run: action.Catching(runPackage), Async: true}
 }
 
 // Service runs the module of the host's init system.
 func Service() action.Action {
-	return action.Action{Traits: action.Like(services.Service()), Run: runService, Async: true}
+	return action.Action{Traits: action.Like(services.Service()), Run: action.Catching(runService), Async: true}
 }
 
 func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -102,7 +102,7 @@ func orFact(ctx context.Context, t *action.Task, name, fact string) (string, err
 	args := value.NewDict().Set("gather_subset", value.Strings([]string{"!all", "!min", fact})).Set("filter", value.String("ansible_"+fact))
 	result, err := t.RunModule(ctx, action.Call{Module: "ansible.legacy.setup", Args: args})
 	if err == nil && result.Flag("failed") {
-		err = module.Failf("Failed to fetch ansible_%s to determine the action backend: %s", fact, result.Text("msg"))
+		err = action.Refusef("Failed to fetch ansible_%s to determine the action backend: %s", fact, result.Text("msg"))
 	}
 	return result.Dict("ansible_facts").Text("ansible_" + fact), err
 }

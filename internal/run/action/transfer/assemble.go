@@ -22,7 +22,7 @@ type assembleArgs struct {
 
 // Assemble is the action of ansible.builtin.assemble.
 func Assemble() action.Action {
-	return action.Action{Traits: action.Like(files.Assemble()), Run: runAssemble}
+	return action.Action{Traits: action.Like(files.Assemble()), Run: action.Catching(runAssemble)}
 }
 
 func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -31,7 +31,7 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	if a.Src == "" || a.Dest == "" {
-		return nil, module.Failf("src and dest are required")
+		return nil, action.Refusef("src and dest are required")
 	}
 	if a.RemoteSrc {
 		return t.RunModule(ctx, action.Call{Args: t.Args})

@@ -50,7 +50,7 @@ func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, 
 	}
 	path, err := t.FindFile("files", a.Src)
 	if err != nil {
-		return nil, err
+		return nil, t.Caught(err)
 	}
 	info, err := fileops.Stat(path)
 	if err != nil {
@@ -72,7 +72,7 @@ func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, 
 func (a copyArgs) check(args *value.Dict) error {
 	for _, internal := range []string{"_original_basename", "_diff_peek"} {
 		if v, _ := args.Get(internal); !value.IsNone(v) {
-			return module.Failf("Invalid parameter specified: %q", internal)
+			return action.Refusef("Invalid parameter specified: %q", internal)
 		}
 	}
 	switch {
@@ -118,22 +118,26 @@ func send(ctx context.Context, t *action.Task, content *source, manifest files.M
 	if err != nil {
 		return nil, err
 	}
-	if err := addMD5(result, content); err != nil {
-		return nil, err
+	header := content.name
+	if manifest.Literal {
+		header = t.Args.Text("dest")
 	}
+	err = complete(ctx, result, content, header, manifest.DiffLimit)
 	if result.Flag("failed") && !result.Has("checksum") {
 		result.Set("checksum", value.String(content.sha1))
 	}
+	return result, err
+}
+
+// complete adds what only the controller knows to the result for one file.
+func complete(ctx context.Context, result *value.Dict, content *source, header string, diffLimit int64) error {
+	err := addMD5(result, content)
 	for _, half := range result.List("diff").Items() {
 		if diff, ok := half.(*value.Dict); ok {
-			header := content.name
-			if manifest.Literal {
-				header = t.Args.Text("dest")
-			}
-			err = errors.Join(err, addAfter(ctx, diff, content, header, manifest.DiffLimit))
+			err = errors.Join(err, addAfter(ctx, diff, content, header, diffLimit))
 		}
 	}
-	return result, err
+	return err
 }
 
 func callCopy(ctx context.Context, t *action.Task, src string, manifest files.Manifest, content module.Input,

@@ -48,7 +48,7 @@ func Fetch() action.Action {
 
 func runFetch(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Check {
-		return module.Result{Skipped: true, Msg: "check mode not (yet) supported for this module"}.Dict(), nil
+		return action.Skip("check mode not (yet) supported for this module"), nil
 	}
 	var a fetchArgs
 	if err := module.BindKnown(t.Args, &a); err != nil {
@@ -88,11 +88,11 @@ func (a fetchArgs) source(ctx context.Context, t *action.Task) (string, error) {
 	src, srcIsText := value.AsString(a.Src)
 	switch _, destIsText := value.AsString(a.Dest); {
 	case a.Src == nil || a.Dest == nil:
-		return "", module.Failf("src and dest are required")
+		return "", action.Refusef("src and dest are required")
 	case !destIsText:
-		return "", module.Failf("Invalid type supplied for dest option, it must be a string")
+		return "", action.Refusef("Invalid type supplied for dest option, it must be a string")
 	case !srcIsText:
-		return "", module.Failf("Invalid type supplied for source option, it must be a string")
+		return "", action.Refusef("Invalid type supplied for source option, it must be a string")
 	case !strings.HasPrefix(src, "~"):
 		return src, nil
 	}
@@ -117,7 +117,7 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 	}
 	if a.Flat && !strings.HasSuffix(written, "/") {
 		if fileops.IsDir(dest) {
-			return "", module.Failf("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
+			return "", action.Refusef("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
 		}
 		return filepath.Clean(dest), nil
 	}
@@ -130,10 +130,10 @@ func (a fetchArgs) destination(t *action.Task, src string) (string, error) {
 	given, _ := a.Src.(value.Str)
 	strays := (given.Marks.Has(value.Unsafe) || given.S != src) && (!filepath.IsLocal("./"+src) || below == filepath.Clean(t.Host))
 	if !filepath.IsLocal(below) || !a.Flat && (strays || below == ".") {
-		return "", module.Failf("Detected directory traversal, expected to be contained in '%s' but got '%s'", written, path)
+		return "", action.Refusef("Detected directory traversal, expected to be contained in '%s' but got '%s'", written, path)
 	}
 	if a.Flat && fileops.IsDir(path) {
-		return "", module.Failf("calculated dest '%s' is an existing directory, use another path that does not point to an existing directory", path)
+		return "", action.Refusef("calculated dest '%s' is an existing directory, use another path that does not point to an existing directory", path)
 	}
 	return path, nil
 }

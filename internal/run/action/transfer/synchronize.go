@@ -3,14 +3,15 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/connect/transport"
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/rsync"
-	"muster/internal/project/config"
 	"muster/internal/py/shellwords"
 	"muster/internal/run/action"
 )
@@ -58,7 +59,11 @@ func runSynchronize(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		}
 	}
 	if acting.IsLocal() {
-		s.Src, s.Dest = localPath(t, s.Src), localPath(t, s.Dest)
+		playbookDir, _, err := t.Eval.Variable("playbook_dir")
+		if err != nil {
+			return nil, err
+		}
+		s.Src, s.Dest = localPath(t, value.Text(playbookDir), s.Src), localPath(t, value.Text(playbookDir), s.Dest)
 	}
 	request.Args.Set("src", value.String(s.Src)).Set("dest", value.String(s.Dest))
 	return runRsync(ctx, t, acting, request)
@@ -82,6 +87,7 @@ func runRsync(ctx context.Context, t *action.Task, target remote.Target, request
 	if err != nil {
 		return nil, err
 	}
+	t.ModuleFailed = response.Result.Flag("failed")
 	return response.Result, nil
 }
 
@@ -143,17 +149,29 @@ func onHost(user, host, path string) string {
 	return path
 }
 
-// localPath finds a relative path among the role's or the playbook's files. What is not there yet stays as it is.
-func localPath(t *action.Task, path string) string {
-	if namesHost(path) || strings.HasPrefix(config.ExpandPath(path), "/") {
+// localPath finds a relative path in the role or beside the playbook, which is also the place for what is not there yet.
+// The result is tidied, and so loses the "/./" that rsync --relative looks for, unless it is in the nearest files folder.
+func localPath(t *action.Task, playbookDir, path string) string {
+	if namesHost(path) || strings.HasPrefix(path, "/") {
 		return path
 	}
-	found, err := t.FindFile("files", path)
-	if err != nil {
-		return path
+	base := cmp.Or(t.RolePath, playbookDir)
+	if asWritten := base + "/files/" + path; fileops.Exists(asWritten) {
+		return asWritten
 	}
-	// To rsync, a final slash or dot means the folder's content.
-	if strings.HasSuffix(path, "/") || strings.HasSuffix("/"+path, "/.") {
+	folders := slices.Concat([]string{base + "/files/"}, module.When(t.RolePath != "", base+"/tasks/"),
+		[]string{"files/", base + "/", playbookDir + "/files/", playbookDir + "/"})
+	if strings.HasPrefix(t.Config.Expand(path), "/") {
+		folders = []string{""}
+	}
+	var found string
+	for _, folder := range folders {
+		if found = t.Config.Absolute(folder + path); fileops.Exists(found) {
+			break
+		}
+	}
+	// To rsync, a final slash means the folder's content.
+	if strings.HasSuffix(path, "/") {
 		return strings.TrimSuffix(found, "/") + "/"
 	}
 	return found

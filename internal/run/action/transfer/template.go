@@ -50,7 +50,7 @@ func (a templateFiles) Files() fileuse.Use {
 func Template() action.Action {
 	traits := action.Like(files.Copy())
 	traits.Args, traits.RendersSource = reflect.TypeFor[templateFiles](), true
-	return action.Action{Traits: traits, Run: runTemplate, OneCall: true}
+	return action.Action{Traits: traits, Run: action.Catching(runTemplate), OneCall: true}
 }
 
 func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -63,13 +63,13 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	}
 	switch {
 	case a.State != nil:
-		return nil, module.Failf("'state' cannot be specified on a template")
+		return nil, action.Refusef("'state' cannot be specified on a template")
 	case !a.Src.Set || !a.Dest.Set:
-		return nil, module.Failf("src and dest are required")
+		return nil, action.Refusef("src and dest are required")
 	case a.Dest.Value == "":
 		return nil, module.Failf("dest is required")
 	case a.Newline != "\n" && a.Newline != "\r" && a.Newline != "\r\n":
-		return nil, module.Failf("newline_sequence needs to be one of: \n, \r or \r\n")
+		return nil, action.Refusef("newline_sequence needs to be one of: \n, \r or \r\n")
 	}
 	path, err := t.FindFile("templates", a.Src.Value)
 	if err != nil {

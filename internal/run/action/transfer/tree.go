@@ -49,10 +49,17 @@ func copyTree(ctx context.Context, t *action.Task, cache *sources, dir string, a
 		go func() { writer.CloseWithError(listed.stream(streaming, writer, wanted)) }()
 		return reader, nil
 	})
-	result, err := callCopy(ctx, t, dir, files.Manifest{Items: listed.items, Tree: true}, content,
-		map[string]io.Writer{files.CopyWanted: wanted})
-	if i := slices.IndexFunc(listed.contents, func(s *source) bool { return s != nil }); err == nil && i >= 0 {
-		err = addMD5(result, listed.contents[i])
+	manifest := files.Manifest{Items: listed.items, Tree: true, DiffLimit: int64(t.Config.MaxDiffSize)}
+	result, err := callCopy(ctx, t, dir, manifest, content, map[string]io.Writer{files.CopyWanted: wanted})
+	i := slices.IndexFunc(listed.contents, func(s *source) bool { return s != nil })
+	if err != nil || i < 0 {
+		return result, err
+	}
+	// Only the result for a tree with one file has anything to complete.
+	only := listed.contents[i]
+	err = complete(ctx, result, only, only.name, manifest.DiffLimit)
+	if result.List("diff").Len() > 0 && isVaulted(only.name) {
+		markAfter(result, wholly)
 	}
 	return result, err
 }

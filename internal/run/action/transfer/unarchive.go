@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"io"
+	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -22,7 +23,7 @@ type unarchiveArgs struct {
 
 // Unarchive is the action of ansible.builtin.unarchive.
 func Unarchive() action.Action {
-	return action.Action{Traits: action.Like(archive.Unarchive()), Run: runUnarchive}
+	return action.Action{Traits: action.Like(archive.Unarchive()), Run: action.Catching(runUnarchive)}
 }
 
 func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -31,10 +32,10 @@ func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	if a.Copy.Set && a.RemoteSrc.Set {
-		return nil, module.Failf("parameters are mutually exclusive: ('copy', 'remote_src')")
+		return nil, action.Refusef("parameters are mutually exclusive: ('copy', 'remote_src')")
 	}
 	if !a.Src.Set || !a.Dest.Set {
-		return nil, module.Failf("src (or content) and dest are required")
+		return nil, action.Refusef("src (or content) and dest are required")
 	}
 	remote := a.RemoteSrc.Or(!a.Copy.Or(true))
 	t.Args.Delete("copy")
@@ -45,19 +46,28 @@ func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		if err := artifacts.SupplyArchive(ctx, t, inputs); err != nil {
 			return nil, err
 		}
-		return t.RunModule(ctx, call)
+		return unpack(ctx, t, call)
 	}
 	path, missing := t.FindFile("files", a.Src.Value)
 	if missing == nil {
 		inputs[archive.Content] = streamed(opener(t, path, a.Decrypt))
-		return t.RunModule(ctx, call)
+		return unpack(ctx, t, call)
 	}
 	if a.Creates != "" {
 		// The archive is not needed if the host has what it creates.
 		inputs[archive.Content] = streamed(func() (io.ReadCloser, error) { return nil, missing })
-		if result, err := t.RunModule(ctx, call); err != nil || result.Flag("skipped") {
+		if result, err := unpack(ctx, t, call); err != nil || result.Flag("skipped") {
 			return result, err
 		}
 	}
 	return nil, missing
+}
+
+// unpack calls the module, which also makes the two checks with which Ansible's action gives up.
+func unpack(ctx context.Context, t *action.Task, call action.Call) (*value.Dict, error) {
+	result, err := t.RunModule(ctx, call)
+	if msg := result.Text("msg"); strings.HasPrefix(msg, "skipped, since ") || strings.HasSuffix(msg, "must be an existing dir") {
+		result.Set(action.Final, value.Bool(true))
+	}
+	return result, err
 }

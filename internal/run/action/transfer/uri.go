@@ -23,7 +23,7 @@ func URI() action.Action {
 
 func runURI(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if t.Check {
-		return module.Result{Skipped: true, Msg: "This action (" + t.CalledAs + ") does not support check mode."}.Dict(), nil
+		return action.Skip("This action (" + t.CalledAs + ") does not support check mode."), nil
 	}
 	var a uriArgs
 	if err := module.BindKnown(t.Args, &a); err != nil {
@@ -33,7 +33,7 @@ func runURI(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	for _, name := range a.uploads() {
 		path, err := t.FindFile("files", name)
 		if err != nil {
-			return nil, err
+			return nil, t.Caught(err)
 		}
 		inputs[network.UploadInput(name)] = streamed(opener(t, path, false))
 	}

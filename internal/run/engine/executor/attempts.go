@@ -58,7 +58,7 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		if err := it.attempt(task, chosen, limits); err != nil {
+		if err := it.attempt(task, chosen, limits); err != nil || o.final {
 			return err
 		}
 		if limits.retries > 0 {
@@ -129,10 +129,11 @@ func (it *Item) attempt(task *action.Task, chosen action.Action, limits timing) 
 	it.marks |= task.Eval.Touched()
 	_, failure := errors.AsType[*module.Failure](err)
 	_, inArguments := errors.AsType[*module.ArgError](err)
+	_, refused := errors.AsType[action.Refusal](err)
 	switch {
 	case ctx.Err() != nil && it.Ctx.Err() == nil:
 		return it.timedOut(limits.timeout)
-	case failure || inArguments:
+	case (failure || inArguments) && !refused:
 		it.Outcome.takeError(err, it.Task.Pos, it.Env.Profile)
 	case err != nil:
 		return err
@@ -140,7 +141,10 @@ func (it *Item) attempt(task *action.Task, chosen action.Action, limits timing) 
 		it.Outcome.TakeResult(result)
 	}
 	data := it.Outcome.Data
-	if !data.Has("failed") && !data.Flag("unreachable") {
+	if (task.ModuleFailed || inArguments) && data.Flag("failed") {
+		it.Outcome.noteException(it.Env.Profile)
+	}
+	if !data.Has("failed") && !data.Flag("unreachable") && !it.Outcome.final {
 		data.Set("failed", value.Bool(data.Text("rc") != "" && data.Text("rc") != "0"))
 	}
 	if !data.Has("changed") {

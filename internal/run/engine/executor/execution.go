@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -122,27 +121,4 @@ func (x *Execution) Target(ctx context.Context, delegate *vars.Host) (remote.Tar
 	it := x.newItem(ctx, nil, nil)
 	it.Outcome.Delegate = delegate
 	return it.Target()
-}
-
-// Describe returns the task as the variable ansible_failed_task has it.
-func (x *Execution) Describe(ctx context.Context) *value.Dict {
-	t := x.Task()
-	name := t.Name.S
-	if eval, err := x.Env.Evaluator(ctx, x.Step.Play, x.Step.Task, x.Host); err == nil {
-		name = x.Env.Title(eval, t.Name)
-	}
-	about := value.NewDict().Set("name", value.String(name)).Set("action", t.Action).Set("args", cmp.Or(x.Outcome.Args, t.Args)).
-		Set("tags", value.Strings(x.Step.Event.Tags)).Set("when", value.NewList(t.When...)).Set("register", value.None)
-	if t.Register != "" {
-		about.Set("register", value.String(t.Register))
-	} else if t.Projections != nil {
-		about.Set("register", t.Projections)
-	}
-	for k := range playbook.Keywords {
-		about.Set(k.String(), value.None)
-		if setting := t.Setting(k); setting != nil {
-			about.Set(k.String(), setting.Value)
-		}
-	}
-	return value.Mark(about, value.Unsafe).(*value.Dict)
 }

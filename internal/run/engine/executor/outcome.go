@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -53,6 +54,9 @@ type Outcome struct {
 	verdicts []verdict
 	// onlyOutOfRetries is set when the last attempt went well, but `until` was still false.
 	onlyOutOfRetries bool
+	// final says that the action has given up, and cause is what a module's failure comes from.
+	final bool
+	cause value.Value
 
 	// These are only for showing the result.
 	showData, showDiff                bool
@@ -102,6 +106,10 @@ func (o *Outcome) TakeResult(data *value.Dict) {
 	o.Data, o.Err = data, nil
 	o.showData = data.Flag("_ansible_verbose_always")
 	o.Cacheable, o.Layers = data.Flag("_ansible_facts_cacheable"), data.Dict("_ansible_variables")
+	o.cause, _ = data.Delete(module.CauseKey)
+	if o.final = data.Flag(action.Final); o.final && !data.Flag("failed") {
+		data.Delete("failed")
+	}
 	o.NoLog = o.NoLog || data.Flag("_ansible_no_log")
 	for _, key := range data.Keys() {
 		if name := value.Text(key); strings.HasPrefix(name, "_ansible_") {
@@ -112,7 +120,7 @@ func (o *Outcome) TakeResult(data *value.Dict) {
 
 // overrule applies the verdict of failed_when, and puts aside the exception of a failure that it replaces.
 func (o *Outcome) overrule(failed bool, profile *compat.Profile) {
-	if o.Data.Flag("failed") && !profile.FailuresWithoutException && (!failed || profile.UniformResults) {
+	if o.Data.Flag("failed") && !profile.FailuresWithoutException && (!failed && o.Data.Has("exception") || profile.UniformResults) {
 		exception, _ := o.Data.Delete("exception")
 		o.Data.Set("failed_when_suppressed_exception", cmp.Or(exception, value.Value(value.String(noTraceback))))
 	}
@@ -124,6 +132,7 @@ const noTraceback = "(traceback unavailable)"
 // takeError turns a failure on the controller into a result.
 func (o *Outcome) takeError(err error, pos diag.Pos, profile *compat.Profile) {
 	o.Data, o.Err, o.showData = module.FailedResult(err), diag.At(pos, err), false
+	o.cause, _ = o.Data.Delete(module.CauseKey)
 	_, fromModule := errors.AsType[*module.Failure](err)
 	_, inArguments := errors.AsType[*module.ArgError](err)
 	if !profile.OlderTaskWording && !fromModule && !inArguments {
@@ -145,13 +154,22 @@ func (o *Outcome) settle(profile *compat.Profile) {
 	switch {
 	case o.failed():
 		o.Status, o.Ignored = event.Failed, o.ignoreErrors
-		if !profile.FailuresWithoutException && o.Items == nil && !o.Data.Has("exception") {
-			o.Data.Set("exception", value.String(noTraceback))
+		if o.Items == nil {
+			o.noteException(profile)
+		}
+		if o.cause != nil && o.Err == nil {
+			o.Err = fmt.Errorf("Module failed: %s: %s", strings.TrimRight(o.Data.Text("msg"), ". "), value.Text(o.cause))
 		}
 	case o.Data.Flag("unreachable"):
 		o.Status, o.Ignored = event.Unreachable, o.ignoreUnreachable
 	case o.Data.Flag("skipped"):
 		o.Status = event.Skipped
+	}
+}
+
+func (o *Outcome) noteException(profile *compat.Profile) {
+	if !profile.FailuresWithoutException && !o.Data.Has("exception") {
+		o.Data.Set("exception", value.String(noTraceback))
 	}
 }
 

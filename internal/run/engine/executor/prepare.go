@@ -118,6 +118,16 @@ func (it *Item) environment() ([]string, error) {
 	if len(it.Task.Environment) == 0 {
 		return nil, nil
 	}
+	merged, err := it.renderedEnvironment()
+	env := make([]string, 0, merged.Len())
+	for name, v := range merged.Fields() {
+		it.Env.Bus.Give(it.Step.Event, v)
+		env = append(env, name+"="+value.Text(v))
+	}
+	return env, err
+}
+
+func (it *Item) renderedEnvironment() (*value.Dict, error) {
 	merged := value.NewDict()
 	for _, raw := range it.Task.Environment {
 		entries, isDict := raw.(*value.Dict)
@@ -141,12 +151,7 @@ func (it *Item) environment() ([]string, error) {
 			}
 		}
 	}
-	env := make([]string, 0, merged.Len())
-	for name, v := range merged.Fields() {
-		it.Env.Bus.Give(it.Step.Event, v)
-		env = append(env, name+"="+value.Text(v))
-	}
-	return env, nil
+	return merged, nil
 }
 
 // mayLackFacts lets a play's environment refer to the host's own before it has been gathered.

@@ -112,7 +112,8 @@ def _run(call: Call, params: dict[str, Any], direct: bool, work: Callable[[Any, 
         except AnsibleConnectionFailure as error:
             return {"unreachable": True, "msg": str(error)}
         except Exception as error:
-            return core.failure_result(error)
+            # What an action raises ends its task, past `until` and failed_when.
+            return core.failure_result(error) | ({} if direct else {"_ansible_final": True})
         finally:
             plugin.cleanup()
             call.loader.cleanup_all_tmp_files()
