@@ -29,9 +29,12 @@ func trace(a answer, free bool) string {
 		banner, result, seen := bannerLine.FindStringSubmatch(text), resultLine.FindStringSubmatch(text), seenLine.FindStringSubmatch(text)
 		switch {
 		case banner != nil:
-			if title = banner[1]; !free || strings.HasPrefix(title, "PLAY") {
+			// Under the free strategy Ansible does not name a task again that was also the last of the batch before.
+			if free && !strings.HasPrefix(banner[1], "PLAY") {
+				title = banner[1]
+			} else {
 				group++
-				lines = append(lines, line{group, "", title})
+				lines = append(lines, line{group, "", banner[1]})
 			}
 		case result != nil:
 			words := []string{result[2] + result[3], result[1], result[4], result[5]}

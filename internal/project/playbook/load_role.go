@@ -208,13 +208,25 @@ func (b *builder) compileRole(role *Role, outer *Context) (steps []Step, handler
 	if check := validationTask(role, inner); check != nil {
 		block.Body = append(block.Body, check)
 	}
+	known := len(b.play.Roles().Handlers)
 	body, err := b.steps(role.files.tasks, inner)
 	if err != nil {
 		return nil, nil, err
 	}
+	// The handlers of the roles that this one imports do not get the variables of the includes that led here.
+	for _, handler := range slices.Concat(b.play.Roles().Handlers[known:]...) {
+		handler.Params, handler.Vars = withoutOuter(handler.Params, inner.Params), withoutOuter(handler.Vars, inner.Vars)
+	}
 	block.Body = append(block.Body, body...)
 	own, err := b.handlers(role.files.handlers, *inner)
 	return append(steps, block), append(handlers, own...), err
+}
+
+func withoutOuter(layers, outer []Layer) []Layer {
+	if len(outer) <= len(layers) && slices.Equal(layers[:len(outer)], outer) {
+		return layers[len(outer):]
+	}
+	return layers
 }
 
 func validationTask(role *Role, inner *Context) *Task {

@@ -1,0 +1,1 @@
+- {name: note, copy: {dest: out/seen, content: "{{ in_task }} {{ origin }}\n"}}

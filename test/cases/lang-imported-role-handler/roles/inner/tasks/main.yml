@@ -1,0 +1,1 @@
+- {set_fact: {in_task: "{{ origin }}"}, changed_when: true, notify: note}
