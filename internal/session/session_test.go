@@ -164,7 +164,7 @@ func TestConnectionPasswordsAreAskedForBeforeAVaults(t *testing.T) {
 func TestOptionsOutrankSettings(t *testing.T) {
 	d := newDesk(t, map[string]string{
 		"ansible.cfg": "[defaults]\nforks=3\nremote_user=settings\n[tags]\nskip=slow\n",
-		"site.yml":    tasks(`assert: {that: ["ansible_forks == 2", "ansible_skip_tags == ['slow', 'x', 'y']", "ansible_check_mode"]}`),
+		"site.yml":    tasks(`assert: {that: ["ansible_forks == 2", "ansible_skip_tags | list == ['slow', 'x', 'y']", "ansible_check_mode"]}`),
 	})
 	d.Forks, d.SkipTags, d.Check = AllForks, []string{"x, y"}, true
 	d.succeeds()

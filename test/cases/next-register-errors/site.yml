@@ -36,6 +36,11 @@
       loop: [1, 2]
       register: {in_loop: absent}
       ignore_errors: true
+    - command: "true"
+      loop: [1, 2]
+      loop_control: {break_when: absent}
+      register: {items_run: _task.loop_result.results | length}
+      ignore_errors: true
     - block:
         - command: "true"
           failed_when: false
@@ -51,7 +56,7 @@
           {% endfor %}
           {{ whole.failed }}
       vars:
-        names: good bad lost broken rescued of_skipped circle constant listed flag empty blank braces omitted unprepared bad_loop in_loop judged went_on
+        names: good bad lost broken rescued of_skipped circle constant listed flag empty blank braces omitted unprepared bad_loop in_loop items_run judged went_on
     - command: "false"
       register: {last: absent}
   handlers:

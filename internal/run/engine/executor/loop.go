@@ -163,7 +163,7 @@ func (l *loop) finish(it *Item) {
 			broken, l.of.LoopAwaits = false, &unknown
 		}
 		o.verdict("break_when_result", broken)
-		if l.broken = broken; err != nil {
+		if l.broken = broken || err != nil; err != nil {
 			it.failAfterwards(err)
 		}
 	}
