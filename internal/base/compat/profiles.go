@@ -165,9 +165,9 @@ func Classic() *Profile {
 
 		LocalBecomeFailureIsResult: true,
 
-		LogOmitsProgress:          true,
-		LogOmitsLevels:            true,
-		OlderConsoleWording:       true,
+		LogOmitsProgress:    true,
+		LogOmitsLevels:      true,
+		OlderConsoleWording: true,
 
 		Modules: Modules{
 			NoneIsNotText:        true,
