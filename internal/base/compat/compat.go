@@ -156,6 +156,9 @@ type Profile struct {
 	GatherSettings bool
 	// PluralCollectionsPath honours collections_paths beside collections_path.
 	PluralCollectionsPath bool
+	// TimeoutFlagHasDefault says that Python plugins expect a value for --timeout even when it was not given.
+	// Only releases before 2.16 have it, and it is asked of the installed ansible-core's profile.
+	TimeoutFlagHasDefault bool
 	// PlainFactCache keeps a host's cached facts as bare JSON under its name, without a schema prefix.
 	PlainFactCache bool
 

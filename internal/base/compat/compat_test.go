@@ -69,8 +69,10 @@ func TestOnlyTheTableKnowsTheProfiles(t *testing.T) {
 	const identity, comparison = `(?:[pP]rofile\.(?:Name|Version)|[cC]ore(?:\(\))?\.(?:Major|Minor))`, ` (?:[=!<>]=|[<>]) `
 	asks := regexp.MustCompile(`compat\.Classic\(|"classic"|` + identity + comparison + `|` + comparison + `[\w.]*` + identity +
 		`|(?:switch |(?:HasPrefix|Contains|Compare)\()[\w.]*` + identity)
+	// This file says which releases the bridge works with, and chooses no behaviour.
+	const supported = "run/bridge/release.go"
 	for path, text := range sources(t) {
-		if found := asks.FindString(text); found != "" {
+		if found := asks.FindString(text); found != "" && path != supported {
 			t.Errorf("%s asks which profile it has (%s): add a switch to Profile", path, found)
 		}
 	}

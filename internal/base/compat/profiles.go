@@ -16,11 +16,14 @@ type row struct {
 func table() []row {
 	before218 := Classic()
 	before218.StrictIntegers = true
+	before216 := *before218
+	before216.TimeoutFlagHasDefault = true
 	return []row{
 		{2, 21, Next()},
 		{2, 19, Current()},
 		{2, 18, Classic()},
-		{0, 0, before218},
+		{2, 16, before218},
+		{0, 0, &before216},
 	}
 }
 
@@ -52,6 +55,9 @@ func ForCore(major, minor int) *Profile {
 	}
 	return Current()
 }
+
+// MostLenient is the profile that refuses the fewest playbooks, for reading one that is not to be run.
+func MostLenient() *Profile { return Classic() }
 
 // Current follows ansible-core 2.20. It is the profile when no ansible-core is installed.
 func Current() *Profile {

@@ -69,7 +69,7 @@ func Tasks(ctx context.Context, c *config.Config, line Line) (found []Candidate)
 // eachPlay loads what it can of the line's playbooks, in the profile that refuses least.
 func eachPlay(ctx context.Context, c *config.Config, line Line, visit func(*playbook.Loader, *playbook.Play)) {
 	core, _ := content.DetectCore(c.Process.Get, config.CacheDir())
-	profile, files, inv := compat.Classic(), newFiles(c), readInventory(ctx, c, line)
+	profile, files, inv := compat.MostLenient(), newFiles(c), readInventory(ctx, c, line)
 	for _, name := range line.Playbooks {
 		if name = c.Expand(name); isStream(name) {
 			continue

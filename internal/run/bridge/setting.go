@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"muster/internal/base/compat"
 	"muster/internal/base/value"
 	"muster/internal/project/content"
 )
@@ -84,8 +85,7 @@ func searchOf(finder *content.Finder) *search {
 
 func (b *Bridge) runOptions() *options {
 	cfg, run, line := b.options.Config, b.runVars, b.commandLine
-	// From 2.16 the flag has no default.
-	if core := b.options.Content.Core(); core.Major == 2 && core.Minor < 16 {
+	if core := b.options.Content.Core(); compat.ForCore(core.Major, core.Minor).TimeoutFlagHasDefault {
 		line.Timeout = cfg.Timeout
 	}
 	return &options{
