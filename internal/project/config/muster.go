@@ -3,7 +3,7 @@ package config
 // Muster is the [muster] section.
 type Muster struct {
 	// Compat is "" to follow the installed ansible-core.
-	Compat  string `ini:"muster.compat" oneof:"current,classic"`
+	Compat  string `ini:"muster.compat" oneof:"next,current,classic"`
 	RunOnce string `ini:"muster.run_once" default:"per-variant" oneof:"warn,per-variant,strict"`
 	Modules string `ini:"muster.modules" default:"auto" oneof:"auto,python"`
 	// AnsibleVersion replaces what the variable ansible_version reports.
