@@ -7,6 +7,7 @@ import (
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
+	"muster/internal/py"
 )
 
 const (
@@ -100,8 +101,16 @@ func (ev *Evaluator) Resolve(raw value.Value) (value.Value, error) {
 }
 
 // ResolveLoop is Resolve for the value of `loop`, or of with_LOOKUP. Where omit is a placeholder, items keep it
-// for the task's arguments; with_first_found passes over names that are undefined.
+// for the task's arguments; with_first_found passes over names that are undefined. A Lazy lookup's terms stay lazy.
 func (ev *Evaluator) ResolveLoop(lookup string, raw value.Value) (value.Value, error) {
+	if lookup != "" && !ev.env.Profile.EagerErrors {
+		if found, _ := ev.findLookup(lookup, diag.Pos{}); found.Lazy {
+			return ev.evaluation(func() (value.Value, error) {
+				terms := ev.view(raw, 0)
+				return terms, py.Need(terms)
+			})
+		}
+	}
 	f := &finisher{ev: ev, keepPlaceholders: true, dropUndefined: shortName(lookup) == "first_found"}
 	return ev.evaluation(func() (value.Value, error) { return f.resolve(raw) })
 }
