@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import io
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,7 +65,8 @@ class Audience:
         self._manager.load_callbacks()
         shipped = os.path.dirname(callback.__file__)
         loaded = core.callbacks_of(self._manager)
-        self.source.plugins = [one._load_name for one in loaded if not one._original_path.startswith(shipped)]
+        names = [one._load_name for one in loaded if not one._original_path.startswith(shipped)]
+        self.source.plugins = [re.sub(r"^ansible_collections\.|plugins\.callback\.", "", name) for name in names]
         if not stdout:
             loaded[0].disabled = True
 

@@ -47,21 +47,25 @@ def _likeness(value: object) -> object:
 
 
 def of_keywords(holder: str, owner: str, step: Any, but: tuple[str, ...] = ()) -> Watch:
-    """Watch a play, block, task or play context. Reading a keyword may store its default, which is no change."""
+    """Watch a play, block, task or play context."""
+    return Watch(holder, owner, "keyword", lambda: _keywords(step, but)).settle()
 
-    def read() -> dict[str, object]:
-        found = {}
-        for stored, value in vars(step).items():
-            name = stored[1:]
-            if name in step.fattributes and name not in but and value is not Sentinel:
-                default = step.fattributes[name].default
-                if value != (default() if callable(default) else default):
-                    found[name] = value
-        if "tags" in step.fattributes:  # choosing tasks by tag stores the inherited ones
-            found["tags"] = sorted({str(tag) for tag in step.tags or ()})
-        return found
 
-    return Watch(holder, owner, "keyword", read).settle()
+def _keywords(step: Any, but: tuple[str, ...] = ()) -> dict[str, object]:
+    """Leave out the defaults, since merely reading a keyword may store its default."""
+    found: dict[str, object] = {}
+    for stored, value in vars(step).items():
+        name = stored[1:]
+        if name not in step.fattributes or name in but or value is Sentinel:
+            continue
+        default = step.fattributes[name].default
+        if hasattr(value, "fattributes"):  # loop_control has keywords of its own
+            value, default = _keywords(value), {}
+        if value != (default() if callable(default) else default):
+            found[name] = value
+    if "tags" in step.fattributes:  # choosing tasks by tag stores the inherited ones
+        found["tags"] = sorted({str(tag) for tag in step.tags or ()})
+    return found
 
 
 def of_steps(steps: list[Any]) -> Iterator[Watch]:

@@ -2,6 +2,7 @@
 - name: objects
   hosts: near, ferry
   connection: local
+  tags: [all_of_it]
   vars:
     greeting: bon jour
   tasks:

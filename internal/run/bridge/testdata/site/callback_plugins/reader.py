@@ -2,6 +2,11 @@ from ansible import context
 from ansible.plugins.callback import CallbackBase
 
 
+def read_all(step):
+    """This stores some defaults, which muster must not take for a change."""
+    return [getattr(step, name) for name in step.fattributes]
+
+
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
@@ -9,6 +14,9 @@ class CallbackModule(CallbackBase):
     CALLBACK_NEEDS_ENABLED = True
 
     def v2_playbook_on_play_start(self, play):
+        read_all(play)
+        for block in play.compile():
+            block.filter_tagged_tasks({})
         manager = play.get_variable_manager()
         variables = manager.get_vars(play=play)
         manager._inventory.get_host("near").vars["stamp"] = "read"
@@ -19,4 +27,5 @@ class CallbackModule(CallbackBase):
         )
 
     def v2_playbook_on_task_start(self, task, is_conditional):
+        read_all(task)
         print(f"reader: '{task.get_name()}' when {list(task.when)} registers {task.register} as {task.resolved_action}")
