@@ -17,14 +17,15 @@ from ansible.cli import CLI, playbook
 from ansible.errors import AnsibleError
 from ansible.executor.task_executor import TaskExecutor
 from ansible.parsing.vault import PromptVaultSecret, VaultLib
-from ansible.playbook.task import Task
 from ansible.plugins import AnsibleJinja2Plugin
 from ansible.plugins.action import ActionBase
+from ansible.plugins.strategy import StrategyBase
 from ansible.utils.display import Display
 
 ORDERS, REPORTS = 3, 4
 RESULT_KEYS = ("changed", "skipped", "failed", "failed_when_result", "unreachable", "msg", "diff")
-GROUP_BY = ("group_by", "ansible.builtin.group_by", "ansible.legacy.group_by")
+SET_FACTS = ("ansible_interfaces", "ansible_virtualization_tech_guest", "ansible_virtualization_tech_host")
+INCLUDES = ("include_tasks", "include_role", "include")
 SET_FILTERS = ("union", "intersect", "difference", "symmetric_difference")
 
 
@@ -100,7 +101,7 @@ def watch_tasks(reports: Reports, may_run: Callable[[Any], bool]) -> None:
                 calls[-1]["refused"] = True
                 raise AnsibleError("muster verify has no consent to really run this task")
             calls[-1].update(args=plain(task.args), delegate=task.delegate_to or "", no_log=bool(task.no_log))
-        return run(*args, **options)
+        return steady_facts(run(*args, **options))
 
     @around(ActionBase, "__init__")
     def make_action(init: Any, action: Any, *args: Any, **options: Any) -> None:
@@ -161,17 +162,30 @@ def steady_sets() -> None:
         init(plugin, in_order(function) if builtin else function)
 
 
-def steady_groups() -> None:
-    """Hosts join a group in the order that their workers end. One at a time, that is the play's order, as in muster."""
-    original = Task.load
+def steady_facts(result: Any) -> Any:
+    """These facts are sets on the host, and so come in any order. Muster's are sorted."""
+    facts = result.get("ansible_facts") if isinstance(result, dict) else None
+    for name in SET_FACTS:
+        if isinstance(facts, dict) and isinstance(facts.get(name), list):
+            facts[name].sort(key=str)
+    return result
 
-    def load(*args: Any, **options: Any) -> Any:
-        task = original(*args, **options)
-        if task.action in GROUP_BY:
-            task.throttle = 1
-        return task
 
-    Task.load = staticmethod(load)
+def steady_hosts() -> None:
+    """Hosts join a group, and a loop's includes are lined up, in the order that the workers end.
+
+    One at a time, that is the play's order, as in muster.
+    """
+
+    @around(StrategyBase, "_queue_task")
+    def queue(original: Any, strategy: Any, host: Any, task: Any, *args: Any, **options: Any) -> None:
+        action = task.action.rpartition(".")[2]
+        if action != "group_by" and not (action in INCLUDES and task.loop is not None):
+            original(strategy, host, task, *args, **options)
+            return
+        throttle, task.throttle = task.throttle, 1
+        original(strategy, host, task, *args, **options)
+        task.throttle = throttle
 
 
 def main() -> None:
@@ -186,7 +200,7 @@ def main() -> None:
     watch_vaults(reports)
     give_answers(orders)
     steady_sets()
-    steady_groups()
+    steady_hosts()
     reports.send(ready=True)
     playbook.main(sys.argv)
 
