@@ -122,7 +122,7 @@ func send(ctx context.Context, t *action.Task, content *source, manifest files.M
 	if manifest.Literal {
 		header = t.Args.Text("dest")
 	}
-	err = complete(ctx, result, content, header, manifest.DiffLimit)
+	err = complete(ctx, t, result, content, header, manifest.DiffLimit)
 	if result.Flag("failed") && !result.Has("checksum") {
 		result.Set("checksum", value.String(content.sha1))
 	}
@@ -130,11 +130,14 @@ func send(ctx context.Context, t *action.Task, content *source, manifest files.M
 }
 
 // complete adds what only the controller knows to the result for one file.
-func complete(ctx context.Context, result *value.Dict, content *source, header string, diffLimit int64) error {
+func complete(ctx context.Context, t *action.Task, result *value.Dict, content *source, header string, diffLimit int64) error {
 	err := addMD5(result, content)
 	for _, half := range result.List("diff").Items() {
 		if diff, ok := half.(*value.Dict); ok {
 			err = errors.Join(err, addAfter(ctx, diff, content, header, diffLimit))
+			if t.NoLog {
+				hideSides(diff)
+			}
 		}
 	}
 	return err
@@ -162,6 +165,16 @@ func addMD5(result *value.Dict, content *source) error {
 	md5, err := content.md5()
 	result.Set("md5sum", value.String(md5))
 	return err
+}
+
+// hideSides keeps the files' text out of a no_log task's result, which a later task may print.
+func hideSides(diff *value.Dict) {
+	if diff.Has("before") {
+		diff.Set("before", value.String(""))
+	}
+	if diff.Has("after") {
+		diff.Set("after", value.String(" [[ Diff output has been hidden because 'no_log: true' was specified for this result ]]\n"))
+	}
 }
 
 // addAfter adds the controller's half of a diff.

@@ -57,7 +57,7 @@ func copyTree(ctx context.Context, t *action.Task, cache *sources, dir string, a
 	}
 	// Only the result for a tree with one file has anything to complete.
 	only := listed.contents[i]
-	err = complete(ctx, result, only, only.name, manifest.DiffLimit)
+	err = complete(ctx, t, result, only, only.name, manifest.DiffLimit)
 	if result.List("diff").Len() > 0 && isVaulted(only.name) {
 		markAfter(result, wholly)
 	}
