@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"muster/internal/base/value"
 )
 
 // deviceLinks maps a kind of link (ids, uuids, labels, paths, masters) and a device to the links' names.
@@ -53,9 +55,9 @@ func collectDevices(p *probe) {
 		}
 	}
 	controllers := p.pciDevices()
-	disks := map[string]disk{}
-	for _, name := range names {
-		disks[name] = p.describeDisk(name, links, controllers)
+	disks := value.NewDict()
+	for _, name := range p.listUnsorted("/sys/block") {
+		disks.Set(name, value.From(p.describeDisk(name, links, controllers)))
 	}
 	p.set("devices", disks)
 	p.set("device_links", links)

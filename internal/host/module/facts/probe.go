@@ -106,6 +106,17 @@ func (p *probe) list(dir string) []string {
 	return names
 }
 
+// listUnsorted keeps the kernel's order, as Ansible does. A template that loops over these then writes the same file.
+func (p *probe) listUnsorted(dir string) []string {
+	folder, err := os.Open(p.root + dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0)
+	return names
+}
+
 // linkName returns the last element of a link's target, or nothing.
 func (p *probe) linkName(path string) string {
 	target, _ := os.Readlink(p.root + path)

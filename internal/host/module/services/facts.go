@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/facts"
 )
@@ -17,8 +18,26 @@ type serviceFact struct {
 	Source string `key:"source"`
 }
 
-// serviceList is what service_facts has found so far.
-type serviceList map[string]*serviceFact
+// serviceList is what service_facts has found so far, in the order found.
+type serviceList struct {
+	names  []string
+	byName map[string]*serviceFact
+}
+
+func (l *serviceList) add(service serviceFact) {
+	if l.byName[service.Name] == nil {
+		l.names = append(l.names, service.Name)
+	}
+	l.byName[service.Name] = &service
+}
+
+func (l *serviceList) dict() *value.Dict {
+	all := value.NewDictSize(len(l.names))
+	for _, name := range l.names {
+		all.Set(name, value.From(l.byName[name]))
+	}
+	return all
+}
 
 type factsArgs struct{}
 
@@ -33,11 +52,11 @@ func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, e
 	if runtime.GOOS != "linux" || hasAny(h, "chkconfig", "initctl", "rc-status") {
 		return module.Plan{}, module.UsePython("services of chkconfig, Upstart or OpenRC")
 	}
-	services := serviceList{}
+	services := &serviceList{byName: map[string]*serviceFact{}}
 	if service, err := h.LookPath("service"); err == nil {
 		for _, row := range table(ctx, h, service, "--status-all") {
 			if len(row) == 4 && (row[1] == "+" || row[1] == "-") {
-				services[row[3]] = &serviceFact{Name: row[3], State: choose(row[1] == "+", "running", "stopped"), Source: "sysv"}
+				services.add(serviceFact{Name: row[3], State: choose(row[1] == "+", "running", "stopped"), Source: "sysv"})
 			}
 		}
 	}
@@ -48,11 +67,11 @@ func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, e
 			services.setStates(unloaded, table(ctx, h, slices.Concat([]string{systemctl, "show", "--property=ActiveState", "--"}, unloaded)...))
 		}
 	}
-	if len(services) == 0 {
+	if len(services.names) == 0 {
 		const msg = "Failed to find any services. This can be due to privileges or some other configuration issue."
 		return module.Plan{Result: module.Result{Skipped: true, Msg: msg}}, ctx.Err()
 	}
-	return module.Plan{Result: module.Result{Facts: map[string]serviceList{a.Fact(): services}}}, ctx.Err()
+	return module.Plan{Result: module.Result{Facts: value.NewDict().Set(a.Fact(), services.dict())}}, ctx.Err()
 }
 
 // table runs a command and returns the words of each line. A failure is only a warning.
@@ -75,21 +94,21 @@ func isTrouble(state string) bool {
 }
 
 // addUnits takes rows of UNIT LOAD ACTIVE SUB.
-func (l serviceList) addUnits(rows [][]string) {
+func (l *serviceList) addUnits(rows [][]string) {
 	for _, row := range rows {
 		if len(row) >= 4 {
-			l[row[0]] = &serviceFact{row[0], choose(row[3] == "running", "running", "stopped"), choose(isTrouble(row[1]), row[1], row[2]), "systemd"}
+			l.add(serviceFact{row[0], choose(row[3] == "running", "running", "stopped"), choose(isTrouble(row[1]), row[1], row[2]), "systemd"})
 		}
 	}
 }
 
 // addUnitFiles takes rows of FILE STATE, and returns the units whose state is still to be asked for.
-func (l serviceList) addUnitFiles(rows [][]string) (unloaded []string) {
+func (l *serviceList) addUnitFiles(rows [][]string) (unloaded []string) {
 	for _, row := range rows {
-		switch known := l[row[0]]; {
+		switch known := l.byName[row[0]]; {
 		case len(row) < 2:
 		case known == nil:
-			l[row[0]] = &serviceFact{row[0], "unknown", row[1], "systemd"}
+			l.add(serviceFact{row[0], "unknown", row[1], "systemd"})
 			if !strings.HasSuffix(row[0], "@.service") {
 				unloaded = append(unloaded, row[0])
 			}
@@ -100,8 +119,8 @@ func (l serviceList) addUnitFiles(rows [][]string) (unloaded []string) {
 	return unloaded
 }
 
-func (l serviceList) setStates(units []string, rows [][]string) {
+func (l *serviceList) setStates(units []string, rows [][]string) {
 	for i, row := range rows[:min(len(rows), len(units))] {
-		l[units[i]].State = strings.TrimPrefix(row[0], "ActiveState=")
+		l.byName[units[i]].State = strings.TrimPrefix(row[0], "ActiveState=")
 	}
 }
