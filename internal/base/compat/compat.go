@@ -176,6 +176,8 @@ type Profile struct {
 	ShowsLocalDelegateAddress bool
 	// LocalBecomeFailureIsResult lets failed_when judge a become command that gives up on a local connection, as it does over SSH.
 	LocalBecomeFailureIsResult bool
+	// LookupsSettleKeys keeps a template in a mapping's key from being rendered after a lookup has returned it.
+	LookupsSettleKeys bool
 	// LogOmitsProgress keeps task paths, retries, async polls and transfers out of the log_path file.
 	LogOmitsProgress bool
 	// LogOmitsLevels leaves INFO, WARNING and ERROR out of the lines of the log_path file.

@@ -170,6 +170,7 @@ func Classic() *Profile {
 		ShowsLocalDelegateAddress: true,
 
 		LocalBecomeFailureIsResult: true,
+		LookupsSettleKeys:          true,
 
 		LogOmitsProgress:    true,
 		LogOmitsLevels:      true,

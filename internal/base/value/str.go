@@ -30,6 +30,8 @@ const (
 	Echoed
 	// Bytes is not text, but what `encode` made of some. It counts and compares by the byte.
 	Bytes
+	// Key text was written as the key of a mapping. A template in it is not rendered there, but once it has become a value.
+	Key
 
 	// Secret is either kind of text that is not to be kept.
 	Secret = Withheld | Generated

@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"slices"
+	"strings"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -113,6 +114,9 @@ func (p *parser) store(dict *value.Dict, key, v value.Value, pos diag.Pos) error
 		return syntaxError(pos, "found unhashable key")
 	}
 	size := dict.Len()
+	if text, ok := key.(value.Str); ok && text.Marks.Has(value.Trusted) && strings.Contains(text.S, "{") {
+		key = text.Marked(value.Key)
+	}
 	if dict.SetKey(key, v).Len() > size || p.DuplicateKeys == "ignore" {
 		return nil
 	}

@@ -97,7 +97,7 @@ func (f *finisher) finish(v value.Value) (value.Value, error) {
 // text takes the string both ways, to save boxing it again when nothing changes.
 func (f *finisher) text(boxed value.Value, s value.Str) value.Value {
 	f.seen |= s.Marks
-	if isLive(s) {
+	if isLive(s) && (!s.Marks.Has(value.Key) || f.marks.Has(value.Unsafe) && f.ev.env.Profile.LookupsSettleKeys) {
 		s.Marks &^= value.Trusted
 	} else if f.marks&^s.Marks == 0 {
 		return boxed
