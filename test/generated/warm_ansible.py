@@ -37,7 +37,8 @@ def main() -> None:
     gc.freeze()
     gc.disable()
     # Ansible looks for a free worker ten thousand times a second.
-    time.sleep = lambda seconds, sleep=time.sleep: sleep(max(float(seconds), 0.003))  # type: ignore[assignment,misc]
+    sleep = time.sleep
+    time.sleep = lambda seconds: sleep(max(float(seconds), 0.003))
     for folder in folders:
         if (child := os.fork()) == 0:
             os.chdir(folder.rstrip("\n"))
