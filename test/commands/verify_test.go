@@ -33,7 +33,7 @@ func (p *project) verify(args ...string) result {
 
 func TestVerifyAgreesWithEachRelease(t *testing.T) {
 	t.Parallel()
-	for name, bin := range map[string]string{"current": testenv.Ansible(t), "classic": testenv.ClassicAnsible(t), "debian": testenv.DebianAnsible(t)} {
+	for name, bin := range map[string]string{"current": testenv.Ansible(t), "classic": testenv.ClassicAnsible(t), "debian": testenv.DebianAnsible(t), "next": testenv.NextAnsible(t)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := besideAnsible(t, bin, map[string]string{
@@ -49,11 +49,12 @@ func TestVerifyAgreesWithEachRelease(t *testing.T) {
     notify: tell
   - {include_tasks: inc.yml, loop: [1, 2], when: item == 2}
   - {group_by: key=new}
+  - set_fact: {"{{ given }}_name": "{{ ansible_check_mode }}"}
   - {fail: , tags: unwanted}
   handlers: [{name: tell, debug: }]
 `,
 			})
-			p.verify("-e", "given=z", "--skip-tags", "unwanted").exits(0).says("Compared 7 results of 7 tasks on 1 host.", "took", "The engines agree.")
+			p.verify("-e", "given=z", "--skip-tags", "unwanted").exits(0).says("Compared 8 results of 8 tasks on 1 host.", "took", "The engines agree.")
 			if p.read("out") != "" {
 				t.Error("a file was written")
 			}

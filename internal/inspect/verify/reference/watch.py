@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""ansible-playbook, which also tells muster what each task was given and how it ended. See reference.go for the other end."""
+"""ansible-playbook, which also reports what each task was given and how it ended. See reports.go for the other end."""
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import functools
 import json
@@ -72,6 +73,15 @@ def place_of(task: Any) -> tuple[str, int]:
     return os.path.realpath(path), int(line or 0)
 
 
+def arguments(action: Any) -> object:
+    args = action._task.args
+    if action._task.action.endswith("set_fact"):
+        # It renders the names itself, and reports a fault in one.
+        with contextlib.suppress(AnsibleError):
+            args = {action._templar.template(name): value for name, value in args.items()}
+    return plain(args)
+
+
 def watch_tasks(reports: Reports, may_run: Callable[[Any], bool]) -> None:
     # One entry for each item of the task that this worker runs.
     calls: list[dict[str, object]] = []
@@ -95,19 +105,20 @@ def watch_tasks(reports: Reports, may_run: Callable[[Any], bool]) -> None:
         calls.append({})
         return execute(*args, **options)
 
-    def run_action(run: Any, task: Any, *args: Any, **options: Any) -> Any:
+    def run_action(run: Any, action: Any, *args: Any, **options: Any) -> Any:
+        task = action._task
         if "args" not in calls[-1]:
             if not task.check_mode and not may_run(task):
                 calls[-1]["refused"] = True
                 raise AnsibleError("muster verify has no consent to really run this task")
-            calls[-1].update(args=plain(task.args), delegate=task.delegate_to or "", no_log=bool(task.no_log))
+            calls[-1].update(args=arguments(action), delegate=task.delegate_to or "", no_log=bool(task.no_log))
         return steady_facts(run(*args, **options))
 
     @around(ActionBase, "__init__")
     def make_action(init: Any, action: Any, *args: Any, **options: Any) -> None:
         init(action, *args, **options)
         if calls:
-            action.run = functools.partial(run_action, action.run, action._task)
+            action.run = functools.partial(run_action, action.run, action)
 
 
 def watch_vaults(reports: Reports) -> None:
@@ -135,7 +146,9 @@ def give_answers(orders: dict[str, Any]) -> None:
         typed = orders["replies"].get(question)
         answer = typed.pop(0) if typed else None
         # With no terminal, Ansible takes the default.
-        return original(display, name, private, prompt, *hashing, default if not answer and default is not None else answer, unsafe)
+        if answer or default is None:
+            default = answer
+        return original(display, name, private, prompt, *hashing, default, unsafe)
 
 
 def steady_sets() -> None:
