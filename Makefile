@@ -23,7 +23,7 @@ export CGO_ENABLED = $(if $(findstring -race,$(TEST_FLAGS)),1,0)
 
 BUILD = CGO_ENABLED=0 go build -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
-PYTHON_SOURCES = $(shell find internal examples test/lab -name '*.py' -not -path '*/testdata/*')
+PYTHON_SOURCES = $(shell find internal examples test/lab test/generated test/projects -name '*.py' -not -path '*/testdata/*')
 
 .PHONY: build build-race provider agents test test-integration test-app test-generated test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
