@@ -199,3 +199,15 @@ func TestVerifyRefuses(t *testing.T) {
 	p.verify("--step").exits(2).says("--step", "--tags")
 	p.verify("--list-tasks").exits(0).says("ping")
 }
+
+func TestVerifyGivesBothEnginesTheFlags(t *testing.T) {
+	t.Parallel()
+	p := besideAnsible(t, testenv.Ansible(t), map[string]string{
+		"site.yml": tasks(`
+  - {name: Before, fail: }
+  - {name: Start, debug: {msg: "{{ [ansible_play_hosts, ansible_forks, ansible_verbosity, ansible_user] }}"}}`),
+	})
+	p.write("inventory", "[all]\nh[1:4]\n[all:vars]\nansible_connection=local\nansible_python_interpreter=/usr/bin/python3\n")
+	p.verify("--slice", "1/2", "--forks", "all", "--start-at-task", "Start", "-u", "someone", "-v").exits(0).
+		says("TASK [Start]", "Compared 2 results of 1 task on 2 hosts", "The engines agree.")
+}
