@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 	"muster/internal/py/shellwords"
 	"muster/test/testenv"
 )
