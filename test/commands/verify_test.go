@@ -202,7 +202,8 @@ func TestVerifyRefuses(t *testing.T) {
 
 func TestVerifyGivesBothEnginesTheFlags(t *testing.T) {
 	t.Parallel()
-	p := besideAnsible(t, testenv.Ansible(t), map[string]string{
+	// Not 2.20, which can miss the task to start at.
+	p := besideAnsible(t, testenv.ClassicAnsible(t), map[string]string{
 		"site.yml": tasks(`
   - {name: Before, fail: }
   - {name: Start, debug: {msg: "{{ [ansible_play_hosts, ansible_forks, ansible_verbosity, ansible_user] }}"}}`),
