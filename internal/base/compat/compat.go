@@ -57,6 +57,8 @@ type Profile struct {
 	SaltIsSeed bool
 	// YAMLDecrypts makes to_yaml write a vault value as its plaintext, unless vault_behavior says otherwise.
 	YAMLDecrypts bool
+	// EscapesExtendedRegex has regex_escape take posix_extended, on which playbooks for older releases see it fail.
+	EscapesExtendedRegex bool
 	// StrftimeOfDatetime makes the strftime filter know %f, and know no zone but UTC.
 	StrftimeOfDatetime bool
 	// ScalarsAsLists makes the nested, together and subelements lookups take a scalar as a list of one.

@@ -73,6 +73,7 @@ func Next() *Profile {
 		TaskVariable:            true,
 		SaltIsSeed:              true,
 		YAMLDecrypts:            true,
+		EscapesExtendedRegex:    true,
 		StrftimeOfDatetime:      true,
 		FirstFoundFollowsAction: true,
 		ChecksLoopNames:         true,

@@ -127,7 +127,7 @@ func groupNumber(re *pyregex.Regexp, reference string) (int, error) {
 	return number, nil
 }
 
-func regexEscape(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
+func regexEscape(c *jinja.Call, in value.Value, args jinja.Args) (value.Value, error) {
 	syntax := "python"
 	err := args.Bind("re_type?", &syntax)
 	switch syntax {
@@ -136,6 +136,9 @@ func regexEscape(_ *jinja.Call, in value.Value, args jinja.Args) (value.Value, e
 	case "posix_basic":
 		return withBackslashes(value.Text(in), `].[^$*\`), err
 	case "posix_extended":
+		if !c.Profile.EscapesExtendedRegex {
+			return nil, cmp.Or(err, errors.New("Regex type (posix_extended) not yet implemented"))
+		}
 		return withBackslashes(value.Text(in), `].[^$*\+?|(){}`), err
 	}
 	return nil, fmt.Errorf("Invalid regex type (%s)", syntax)

@@ -35,7 +35,13 @@ func planSetup(ctx context.Context, h *module.Host, a setupArgs) (module.Plan, e
 	if len(a.GatherSubset) == 0 {
 		a.GatherSubset = []string{"all"}
 	}
-	chosen, err := chooseCollectors(a.GatherSubset)
+	subset := slices.Clone(a.GatherSubset)
+	for i, name := range subset {
+		if h.Compat.CPEAndPathFacts {
+			subset[i] = strings.Replace(name, "distribution_cpe_name", "distribution", 1)
+		}
+	}
+	chosen, err := chooseCollectors(subset)
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -78,7 +84,7 @@ func collectors() []collector {
 		{name: "platform", collect: collectPlatform, minimal: true,
 			aliases: "system kernel kernel_version machine python_version architecture machine_id"},
 		{name: "distribution", collect: collectDistribution, minimal: true,
-			aliases: "distribution_version distribution_release distribution_major_version distribution_cpe_name os_family"},
+			aliases: "distribution_version distribution_release distribution_major_version os_family"},
 		{name: "lsb", collect: collectLSB, minimal: true},
 		{name: "selinux", collect: collectSELinux, minimal: true},
 		{name: "apparmor", collect: collectAppArmor, minimal: true},
