@@ -48,7 +48,10 @@ func compare(ansible, muster *trace.Run) *comparison {
 	return c
 }
 
-func (c *comparison) any() bool { return len(c.mismatches) > 0 || c.exits != nil }
+// has reports whether any mismatch varies or, given false, whether any holds.
+func (c *comparison) has(varies bool) bool {
+	return c.exits != nil && c.exits.varies == varies || slices.ContainsFunc(c.mismatches, func(m *mismatch) bool { return m.varies == varies })
+}
 
 // sameness tells whether two runs of muster differ from Ansible's in the same way.
 type sameness struct {
@@ -65,16 +68,16 @@ func (m *mismatch) sameness() sameness {
 	return sameness{m.host, m.pair.Ansible, m.pair.Task().Place, m.Item, m.Line, m.Of, m.Path, trace.Keep(m.Muster)}
 }
 
-// confirm marks the mismatches that a second run does not repeat.
-func (c *comparison) confirm(second *comparison) {
+// confirm marks the mismatches that another run does not repeat.
+func (c *comparison) confirm(again *comparison) {
 	repeated := map[sameness]bool{}
-	for _, m := range second.mismatches {
+	for _, m := range again.mismatches {
 		repeated[m.sameness()] = true
 	}
 	for _, m := range c.mismatches {
-		m.varies = !repeated[m.sameness()]
+		m.varies = m.varies || !repeated[m.sameness()]
 	}
 	if c.exits != nil {
-		c.exits.varies = second.exits == nil
+		c.exits.varies = c.exits.varies || again.exits == nil
 	}
 }

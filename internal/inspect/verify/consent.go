@@ -56,7 +56,7 @@ func (c *consent) foresee(ctx context.Context, runner *session.Runner, playbooks
 // ask names the tasks, and returns nil if they may run.
 func (c *consent) ask(ctx context.Context, tasks map[trace.Place]string) error {
 	var list strings.Builder
-	fmt.Fprintf(&list, "`check_mode: false` makes %s really run, under each engine and up to three times in all:", report.Count(len(tasks), "task"))
+	fmt.Fprintf(&list, "`check_mode: false` makes %s really run, under each engine and up to five times in all:", report.Count(len(tasks), "task"))
 	for _, place := range slices.SortedFunc(maps.Keys(tasks), byPlace) {
 		fmt.Fprintf(&list, "\n  %s:%d  %s", report.InertLine(fileOf(c.Session, place)), place.Line, report.InertLine(tasks[place]))
 	}

@@ -27,6 +27,9 @@ type Request struct {
 	Yes bool
 }
 
+// mostRepeats bounds the runs of muster after Ansible's.
+const mostRepeats = 3
+
 // verification is one Request under way.
 type verification struct {
 	*session.Session
@@ -41,7 +44,7 @@ type verification struct {
 	runs int
 }
 
-// Playbooks runs muster, then Ansible, and muster again if they differ. What muster's two runs disagree on,
+// Playbooks runs muster, then Ansible, and muster again if they differ. What muster's own runs disagree on,
 // such as the time or a random number, says nothing about the engines.
 func Playbooks(ctx context.Context, s *session.Session, request Request) (*Report, error) {
 	if s.Core == nil {
@@ -66,13 +69,17 @@ func Playbooks(ctx context.Context, s *session.Session, request Request) (*Repor
 		return nil, err
 	}
 	found := compare(&ansible.Run, &first.Run)
-	if found.any() {
+	for repeat := 0; repeat < mostRepeats && found.has(false); repeat++ {
+		// A small random number may come twice. But tasks that really run are repeated further only if there is a sign of one.
+		if repeat > 0 && len(first.ran) > 0 && !found.has(true) {
+			break
+		}
 		s.Console.Note("Running muster again, to tell what varies from run to run.")
-		second, err := v.muster(ctx, false)
+		again, err := v.muster(ctx, false)
 		if err != nil {
 			return nil, err
 		}
-		found.confirm(compare(&ansible.Run, &second.Run))
+		found.confirm(compare(&ansible.Run, &again.Run))
 	}
 	return v.report(found, ansible, first), nil
 }
