@@ -134,6 +134,8 @@ func (q *Queue) StopWaitingOn(run context.Context) {
 	go func() {
 		select {
 		case <-run.Done():
+			// Done closes before the derived contexts end, and a producer freed then would start another task. Cause waits for them.
+			_ = context.Cause(run)
 			q.change(func() { q.unbounded = true })
 		case <-q.done:
 		}

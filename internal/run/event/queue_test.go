@@ -3,6 +3,7 @@ package event
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -98,4 +99,30 @@ func TestAnInterruptFreesTheProducerAndLosesNothing(t *testing.T) {
 			t.Errorf("consumed %d events: %v", j.consumed.Load(), err)
 		}
 	})
+}
+
+func TestAProducerThatAnInterruptFreesFindsItsOwnContextEnded(t *testing.T) {
+	for range 5 {
+		silence := make(chan struct{})
+		q := NewQueue(time.Hour, 1, func([]Timed) error { <-silence; return nil })
+		run, interrupt := context.WithCancel(t.Context())
+		q.StopWaitingOn(run)
+		for range mostQueued {
+			q.Handle(time.Time{}, Result{})
+		}
+		// So many that the interrupt takes a while to reach them all.
+		derived := make([]context.Context, 20_000)
+		for i := range derived {
+			var release context.CancelFunc
+			derived[i], release = context.WithCancel(run)
+			t.Cleanup(release)
+		}
+		go interrupt()
+		q.Handle(time.Time{}, Result{})
+		live := slices.ContainsFunc(derived, func(ctx context.Context) bool { return ctx.Err() == nil })
+		close(silence)
+		if err := q.Close(); err != nil || live {
+			t.Fatalf("a context was still live: %t; closing: %v", live, err)
+		}
+	}
 }
