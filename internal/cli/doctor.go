@@ -37,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) runDoctor(ctx context.Context, f *doctorFlags, names []string) error {
-	if err := cmp.Or(session.CheckChoice("format", f.format, "text", "json"), session.CheckChoice("output", f.Output.Format, session.OutputFormats()...)); err != nil {
+	if err := cmp.Or(session.CheckChoice("format", f.format, "text", "json"), f.Output.Check()); err != nil {
 		return err
 	}
 	if f.Output.Format == "json" && !f.set.Changed("format") {

@@ -37,7 +37,7 @@ func (a *app) preflightCommand() *cobra.Command {
 }
 
 func (a *app) runPreflight(ctx context.Context, f *playbookFlags, names []string) error {
-	if err := session.CheckChoice("output", f.Output.Format, session.OutputFormats()...); err != nil {
+	if err := f.Output.Check(); err != nil {
 		return err
 	}
 	return a.withSession(ctx, &f.sessionFlags, func(s *session.Session) error {

@@ -40,7 +40,7 @@ func (a *app) runVerify(ctx context.Context, f *playbookFlags, yes bool, names [
 	if f.Step {
 		return session.UsageError{Err: errors.New("--step cannot go with verify, since both engines must run the same tasks; choose them with --tags or --start-at-task")}
 	}
-	if err := session.CheckChoice("output", f.Output.Format, session.OutputFormats()...); err != nil {
+	if err := f.Output.Check(); err != nil {
 		return err
 	}
 	f.Check, f.Diff = true, true

@@ -12,13 +12,16 @@ import (
 	"muster/internal/session/console"
 )
 
+// Check refuses a format that muster does not have.
+func (o Output) Check() error { return CheckChoice("output", o.Format, OutputFormats()...) }
+
 // OutputFormats are the values of Output.Format.
 func OutputFormats() []string { return []string{"default", "compact", "json"} }
 
 // showRun gives the console the view of a run, and opens the log.
 func (s *Session) showRun(info runInfo) (closeLog func(), err error) {
 	wanted := s.options.Output
-	if err := CheckChoice("output", wanted.Format, OutputFormats()...); err != nil {
+	if err := wanted.Check(); err != nil {
 		return nil, err
 	}
 	options, err := s.consoleOptions()

@@ -29,3 +29,6 @@ func Short(name string) string {
 	}
 	return strings.TrimPrefix(name, Legacy+".")
 }
+
+// Last drops any collection from a name.
+func Last(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

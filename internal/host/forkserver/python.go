@@ -7,11 +7,11 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 )
@@ -46,7 +46,7 @@ func (s *server) runPython(ctx context.Context, req *module.Request, job Job, tr
 		return module.Outcome{}, err
 	}
 	// A module such as dnf is itself the package manager.
-	if name := job.Python.Name; module.IsPackageManager(name[strings.LastIndexByte(name, '.')+1:]) {
+	if module.IsPackageManager(fqcn.Last(job.Python.Name)) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	return communicate(ctx, child, bytes.Join([][]byte{setting, params}, []byte("\n")))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/fqcn"
 	"muster/internal/session"
 )
 
@@ -28,7 +29,7 @@ func (v *verification) nextOptions() (session.Options, error) {
 }
 
 func isFolderCache(plugin string) bool {
-	name := plugin[strings.LastIndexByte(plugin, '.')+1:]
+	name := fqcn.Last(plugin)
 	return name == "jsonfile" || name == "yaml" || name == "pickle"
 }
 

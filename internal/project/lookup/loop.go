@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"muster/internal/base/compat"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/template/jinja"
 )
 
 // Loop returns the items of a task's with_NAME keyword, given its raw value and the task's action.
 func Loop(ev *jinja.Evaluator, name string, raw value.Value, action string) ([]value.Value, error) {
-	short, options := name[strings.LastIndexByte(name, '.')+1:], value.NewDict()
+	short, options := fqcn.Last(name), value.NewDict()
 	if short == "first_found" {
 		options.Set(subdirOption, value.String(subdirFor(action)))
 	}

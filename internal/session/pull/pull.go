@@ -92,7 +92,7 @@ func (p *puller) prepare() (wait int, err error) {
 		}
 		wait = rand.IntN(max(1, int(limit)))
 	}
-	if err := cmp.Or(p.check(), session.CheckChoice("output", p.options.Output.Format, session.OutputFormats()...)); err != nil {
+	if err := cmp.Or(p.check(), p.options.Output.Check()); err != nil {
 		return 0, err
 	}
 	p.options = anchored(p.options, settings.Absolute)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/py"
 	"muster/internal/template/jinja/syntax"
@@ -144,7 +145,7 @@ func (op *operation) obstacle(in value.Value, args Args) value.Value {
 		}
 		return found.obstacle
 	}
-	if undefined, ok := in.(*value.Undefined); isUnknown(in) || ok && (undefined.Broken || shortName(op.name) == "ternary" && !isNoElse(in)) {
+	if undefined, ok := in.(*value.Undefined); isUnknown(in) || ok && (undefined.Broken || fqcn.Last(op.name) == "ternary" && !isNoElse(in)) {
 		return in
 	}
 	return nil
@@ -163,7 +164,7 @@ func elementObstacle(in value.Value, args Args) value.Value {
 
 func isSeeded(name string, args Args) bool {
 	place := 0
-	switch shortName(name) {
+	switch fqcn.Last(name) {
 	case "random":
 		place = 2
 	case "password_hash", "vault":

@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/py"
 )
@@ -111,7 +112,7 @@ func (ev *Evaluator) ResolveLoop(lookup string, raw value.Value) (value.Value, e
 			})
 		}
 	}
-	f := &finisher{ev: ev, keepPlaceholders: true, dropUndefined: shortName(lookup) == "first_found"}
+	f := &finisher{ev: ev, keepPlaceholders: true, dropUndefined: fqcn.Last(lookup) == "first_found"}
 	return ev.evaluation(func() (value.Value, error) { return f.resolve(raw) })
 }
 

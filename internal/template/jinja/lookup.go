@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/base/credential"
 	"muster/internal/base/diag"
+	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/py"
 )
@@ -24,7 +25,7 @@ func (e *NotAList) Error() string {
 // noteUndefinedDefault lets default=undef() fail the env lookup only for a variable that is not set.
 func noteUndefinedDefault(args Args) {
 	fallback, _ := args.Named.Get("default")
-	if undefined, ok := fallback.(*value.Undefined); ok && !undefined.Broken && len(args.Pos) > 0 && shortName(value.Text(args.Pos[0])) == "env" {
+	if undefined, ok := fallback.(*value.Undefined); ok && !undefined.Broken && len(args.Pos) > 0 && fqcn.Last(value.Text(args.Pos[0])) == "env" {
 		args.Named.Set(NoDefault, value.Bool(true)).Delete("default")
 	}
 }
@@ -90,7 +91,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	}
 	results, err := lookup.Run(call, args.Pos, args.Named)
 	// What password, passwordstore, aws_secret and their like give is for `debug` to show, and for nothing to keep.
-	if !lookup.Pure && credential.Name(shortName(name)) {
+	if !lookup.Pure && credential.Name(fqcn.Last(name)) {
 		results = value.Mark(value.NewList(results...), value.Generated).(*value.List).Items()
 	}
 	ev.announce(results...)

@@ -49,8 +49,6 @@ const (
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
 
-func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-
 func filterTraits(name string) traits {
 	switch name {
 	case "default", "d", "mandatory", "ternary", "type_debug":
@@ -105,7 +103,7 @@ var errNotFound = errors.New("not found")
 
 func (e *Env) filter(name string) (*operation, error) {
 	return e.filters.get(name, func() (*operation, error) {
-		op := &operation{name: name, description: describe("filter", name), traits: filterTraits(shortName(name))}
+		op := &operation{name: name, description: describe("filter", name), traits: filterTraits(fqcn.Last(name))}
 		if e.Plugins != nil {
 			if filter, found, err := e.Plugins.Filter(name); found || err != nil {
 				op.run = filter
@@ -135,7 +133,7 @@ func (e *Env) filter(name string) (*operation, error) {
 
 func (e *Env) test(name string) (*operation, error) {
 	return e.tests.get(name, func() (*operation, error) {
-		op := &operation{name: name, description: describe("test", name), traits: testTraits(shortName(name))}
+		op := &operation{name: name, description: describe("test", name), traits: testTraits(fqcn.Last(name))}
 		var test Test
 		var found bool
 		var err error
