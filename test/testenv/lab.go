@@ -23,7 +23,7 @@ type Fleet struct {
 	script, name string
 }
 
-// Lab starts hosts for the length of the test. A spec is COUNT, COUNT:arm64 or COUNT:systemd.
+// Lab starts hosts for the length of the test. A spec is COUNT[:KIND][:systemd], with a kind from test/lab/systems.
 func Lab(t testing.TB, specs ...string) *Fleet {
 	t.Helper()
 	NeedRoot(t)
