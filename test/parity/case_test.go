@@ -41,14 +41,31 @@ type testCase struct {
 	// Root cases need root. System cases change the machine, and so run only on a lab host.
 	Root   bool `arg:"root"`
 	System bool `arg:"system"`
+	// Hosts are the kinds of lab host that the case runs on, when it is not one for Debian.
+	Hosts []string `arg:"hosts"`
+	// Idle cases find, at their second run, that there is nothing to do without starting a program.
+	Idle bool `arg:"idle"`
 	// Alone says why Ansible's module cannot play the case here, which leaves only the test of convergence.
 	Alone string `arg:"alone"`
 
 	module, dir string
 }
 
-// onLabHost is set in the environment of the test binary when it runs on a lab host.
-const onLabHost = "MUSTER_PARITY_ON_LAB_HOST"
+// On a lab host, the test binary's environment has the host's kind and the reference's bin folder.
+const hostKind, hostReference = "MUSTER_PARITY_KIND", "MUSTER_PARITY_REFERENCE"
+
+// belongsOn takes a kind of lab host, or "" for the machine that runs the tests.
+func (c *testCase) belongsOn(kind string) bool {
+	switch {
+	case c.Hosts != nil:
+		return slices.Contains(c.Hosts, kind)
+	case kind == "":
+		return !c.System && (!c.Root || os.Geteuid() == 0)
+	case kind == "debian12":
+		return c.System
+	}
+	return slices.Contains([]string{"debian11", "debian13", "rust"}, kind)
+}
 
 // eachCase runs test for every case that belongs on this machine.
 func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
@@ -60,7 +77,7 @@ func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
 		name := strings.TrimSuffix(filepath.Base(path), ".yml")
 		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL)) {
 			c.module, c.dir = name, dir
-			if c.System == (os.Getenv(onLabHost) != "") && (!c.Root || os.Geteuid() == 0) {
+			if c.belongsOn(os.Getenv(hostKind)) {
 				t.Run(name[strings.LastIndexByte(name, '.')+1:]+"/"+c.Name, func(t *testing.T) { test(t, &c) })
 			}
 		}
@@ -143,6 +160,8 @@ type step struct {
 	name   string
 	result *value.Dict
 	state  string
+	// ranProgram is true when the call started one.
+	ranProgram bool
 }
 
 // play makes the starting state, and calls the module in check mode, for real, and once more.
@@ -152,8 +171,10 @@ func (c *testCase) play(t *testing.T, run runner) (start string, steps [3]step) 
 	c.shell(t, c.Setup)
 	start = c.observe(t)
 	for i, name := range []string{"check mode", "first run", "second run"} {
+		faults := childFaults(t)
 		result := run(t, c, i == 0)
-		steps[i] = step{name, result, c.observe(t)}
+		ranProgram := childFaults(t) != faults
+		steps[i] = step{name, result, c.observe(t), ranProgram}
 	}
 	return start, steps
 }
@@ -199,6 +220,9 @@ func TestConvergence(t *testing.T) {
 		comparable := !c.Unpredicted && !check.result.Flag("skipped") && !first.result.Flag("failed")
 		if comparable && check.result.Flag("changed") != changed {
 			t.Errorf("check mode gave %s, and the run %s", value.Repr(check.result), value.Repr(first.result))
+		}
+		if c.Idle && second.ranProgram {
+			t.Error("the second run started a program")
 		}
 		if !c.Restless && (second.result.Flag("changed") || second.state != first.state) {
 			t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)

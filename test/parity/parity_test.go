@@ -15,7 +15,6 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
-	"muster/internal/py/shellwords"
 	"muster/test/testenv"
 )
 
@@ -46,24 +45,9 @@ func TestParity(t *testing.T) {
 	})
 }
 
-// TestSystemCases runs this binary again on a lab host, where it takes the cases that change a machine.
-func TestSystemCases(t *testing.T) {
-	binary, err := os.Executable()
-	must(t, err)
-	ansible := testenv.Ansible(t)
-	// A systemd host has a /tmp of its own, which would hide what is shared from there.
-	here, err := os.MkdirTemp("/var/tmp", "muster-parity-")
-	must(t, err)
-	t.Cleanup(func() { os.RemoveAll(here) })
-	must(t, exec.Command("cp", "-a", ".", binary, here).Run())
-	t.Setenv("LAB_SHARE", here+" "+filepath.Dir(ansible))
-	run := shellwords.Join([]string{"env", onLabHost + "=" + ansible, "./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence|TestDeclaredTraits)$"})
-	testenv.Lab(t, "1:systemd").Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
-}
-
 func startReference(t *testing.T) runner {
 	var python *exec.Cmd
-	if bin := os.Getenv(onLabHost); bin == "" {
+	if bin := os.Getenv(hostReference); bin == "" {
 		python = exec.CommandContext(t.Context(), filepath.Join(testenv.Ansible(t), "python3"), "-B", "reference.py")
 	} else {
 		// The system's Python has the bindings for apt, and borrows the modules.

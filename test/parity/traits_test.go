@@ -1,6 +1,7 @@
 package parity
 
 import (
+	"slices"
 	"syscall"
 	"testing"
 
@@ -22,15 +23,11 @@ func TestDeclaredTraits(t *testing.T) {
 		traits := builtin.Table()[c.module].Traits
 		effect := traits.EffectWith(c.Args)
 		// These are slow, and promise nothing.
-		if effect == module.ChangesAnything && !traits.ReturnsFacts && c.System {
+		if effect == module.ChangesAnything && !traits.ReturnsFacts && (c.System || c.Hosts != nil) {
 			return
 		}
-		ranProgram := false
-		start, steps := c.play(t, func(t *testing.T, c *testCase, check bool) *value.Dict {
-			before := childFaults(t)
-			defer func() { ranProgram = ranProgram || childFaults(t) != before }()
-			return runNative(t, c, check)
-		})
+		start, steps := c.play(t, runNative)
+		ranProgram := slices.ContainsFunc(steps[:], func(s step) bool { return s.ranProgram })
 		run := steps[1]
 		if effect == module.OnlyReads && (run.result.Flag("changed") || run.state != start) {
 			t.Errorf("it is declared to only read, but gave %s and changed\n%sto\n%s", value.Repr(run.result), start, run.state)
