@@ -38,6 +38,9 @@ func TestSystemCases(t *testing.T) {
 				"env", hostKind + "=" + kind, hostReference + "=" + ansible,
 				"./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence|TestDeclaredTraits)$/" + *only,
 			})
+			if kind == "rpm" || kind == "dnf5" || kind == "zypper" {
+				run = "./rpm-repository.sh && " + run
+			}
 			testenv.Lab(t, "1:"+spec).Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
 		})
 	}
