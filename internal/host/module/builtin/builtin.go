@@ -23,6 +23,7 @@ import (
 	"muster/internal/host/module/services"
 	"muster/internal/host/module/system"
 	"muster/internal/host/module/unit"
+	"muster/internal/host/module/yumrepo"
 )
 
 // Table maps full names to modules. The caller must not change it.
@@ -64,6 +65,7 @@ func modules() []*module.Module {
 		apt.Deb822Repository(),
 		apt.Debconf(),
 		apt.Selections(),
+		yumrepo.Repository(),
 		firewall.IPTables(),
 		system.Timezone(),
 		git.Git(),

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/configparser"
 )
 
 // collectLocal reads each NAME.fact in fact_path. One that fails holds the reason in place of its data.
@@ -50,49 +50,15 @@ func (p *probe) localFact(path string) (value.Value, error) {
 	if fact, err := value.ParseJSON(text); err == nil {
 		return fact, nil
 	}
-	if fact, ok := parseINI(text); ok {
-		return fact, nil
+	file, err := configparser.Parse(path, text)
+	if err != nil {
+		return nil, fmt.Errorf("error loading facts as JSON or ini - please check content: %s", path)
 	}
-	return nil, fmt.Errorf("error loading facts as JSON or ini - please check content: %s", path)
-}
-
-// parseINI reads the format of Python's configparser: names are lowered, a line that is indented further
-// continues a value, and every section inherits from DEFAULT.
-func parseINI(text string) (*value.Dict, bool) {
-	sections := value.NewDict()
-	var section *value.Dict
-	var option string
-	var optionIndent int
-	for _, line := range lines(text) {
-		content := strings.TrimSpace(line)
-		indent, separator := strings.Index(line, content), strings.IndexAny(content, "=:")
-		switch {
-		case content == "" || content[0] == '#' || content[0] == ';':
-		case option != "" && indent > optionIndent:
-			section.Set(option, value.String(section.Text(option)+"\n"+content))
-		case content[0] == '[' && strings.LastIndex(content, "]") > 1:
-			name := content[1:strings.LastIndex(content, "]")]
-			if sections.Has(name) {
-				return nil, false
-			}
-			section, option = value.NewDict(), ""
-			sections.Set(name, section)
-		case section == nil || separator < 1:
-			return nil, false
-		default:
-			option, optionIndent = strings.ToLower(strings.TrimSpace(content[:separator])), indent
-			if section.Has(option) {
-				return nil, false
-			}
-			section.Set(option, value.String(strings.TrimSpace(content[separator+1:])))
-		}
+	fact := value.NewDict()
+	for _, name := range file.Sections.Names() {
+		fact.Set(name, interpolated(file.Options(name)))
 	}
-	defaults := cmp.Or(sections.Dict("DEFAULT"), value.NewDict())
-	sections.Delete("DEFAULT")
-	for _, name := range sections.Names() {
-		sections.Set(name, interpolated(defaults.Copy().Update(sections.Dict(name))))
-	}
-	return sections, true
+	return fact, nil
 }
 
 // interpolated replaces %(name)s with the section's option of that name, and %% with a percent sign.
