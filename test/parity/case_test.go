@@ -1,7 +1,7 @@
 // Package parity holds each native module to the behaviour of Ansible's own.
 //
 // A file in testdata is named after a module and lists its cases. Each case starts from an empty folder, which
-// @DIR@ stands for; @URL@ is a web server that serves that folder. See testCase for the keys.
+// @DIR@ stands for; @URL@ is a web server that serves that folder, and @DATA@ is testdata. See testCase for the keys.
 package parity
 
 import (
@@ -72,10 +72,12 @@ func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
 	dir := filepath.Join(t.TempDir(), "case")
 	server := httptest.NewServer(site(dir))
 	defer server.Close()
+	data, err := filepath.Abs("testdata")
+	must(t, err)
 	paths, _ := filepath.Glob("testdata/*.yml")
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".yml")
-		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL)) {
+		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL, "@DATA@", data)) {
 			c.module, c.dir = name, dir
 			if c.belongsOn(os.Getenv(hostKind)) {
 				t.Run(name[strings.LastIndexByte(name, '.')+1:]+"/"+c.Name, func(t *testing.T) { test(t, &c) })

@@ -12,9 +12,6 @@ import (
 	"muster/internal/host/module/fileops"
 )
 
-// maxKeySize is far beyond any keyring, and keeps a wrong address from filling memory.
-const maxKeySize = 16 << 20
-
 func openURL(ctx context.Context, h *module.Host, address string) (io.ReadCloser, error) {
 	reply, err := download.Get(address, true).Do(ctx, h)
 	if err != nil {
@@ -33,9 +30,9 @@ func fetchKey(ctx context.Context, h *module.Host, address string) (string, erro
 		return "", err
 	}
 	defer body.Close()
-	key, err := io.ReadAll(io.LimitReader(body, maxKeySize+1))
-	if err == nil && (len(key) == 0 || len(key) > maxKeySize) {
-		err = fmt.Errorf("the answer is empty or larger than %d MiB", maxKeySize>>20)
+	key, err := io.ReadAll(io.LimitReader(body, download.MaxKeySize+1))
+	if err == nil && (len(key) == 0 || len(key) > download.MaxKeySize) {
+		err = fmt.Errorf("the answer is empty or larger than %d MiB", download.MaxKeySize>>20)
 	}
 	return string(key), err
 }

@@ -19,6 +19,8 @@ import (
 	"muster/internal/host/module/images"
 	"muster/internal/host/module/network"
 	"muster/internal/host/module/pip"
+	"muster/internal/host/module/rpm"
+	"muster/internal/host/module/rpmkey"
 	"muster/internal/host/module/rsync"
 	"muster/internal/host/module/services"
 	"muster/internal/host/module/system"
@@ -38,6 +40,7 @@ var table = sync.OnceValue(func() map[string]*module.Module {
 })
 
 func modules() []*module.Module {
+	rpms := new(rpm.Database)
 	return []*module.Module{
 		// Everything that has no native version.
 		forkserver.Module(),
@@ -66,6 +69,7 @@ func modules() []*module.Module {
 		apt.Debconf(),
 		apt.Selections(),
 		yumrepo.Repository(),
+		rpmkey.Key(rpms),
 		firewall.IPTables(),
 		system.Timezone(),
 		git.Git(),

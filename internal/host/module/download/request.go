@@ -56,6 +56,9 @@ type Request struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
+// MaxKeySize is far beyond any keyring, and keeps a wrong address from filling memory.
+const MaxKeySize = 16 << 20
+
 // Get returns the request of a module that has no options for it beyond validate_certs.
 func Get(address string, validateCerts bool) Request {
 	return Request{

@@ -16,7 +16,7 @@ import (
 )
 
 // ServeMore has muster also deliver what hosts otherwise always fetch for themselves, as a lock file needs:
-// the image of a command that does nothing but pull it, and apt's deb.
+// the image of a command that does nothing but pull it, and a package or key that is given by its URL.
 func ServeMore(s *action.Services) {
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(s.Modules)), maps.Keys(s.Actions)) {
 		plain := s.Choose(content.Action{Name: name})

@@ -59,16 +59,6 @@ func (a aptKeyArgs) findKey() string {
 	return shellwords.Join(list) + " adv --list-public-keys --with-colons | grep -qF -- " + shellwords.Quote(id[max(len(id)-16, 0):]+":")
 }
 
-type rpmKeyArgs struct {
-	Key           string `arg:"key" fetch:"names"`
-	ValidateCerts bool   `arg:"validate_certs" default:"true"`
-}
-
-// Artifacts knows that the key is downloaded in either state, to learn its ID.
-func (a rpmKeyArgs) Artifacts() []module.Artifact {
-	return download.IfURL("key", download.File{Request: download.Get(a.Key, a.ValidateCerts)})
-}
-
 type expectArgs struct {
 	Command string `arg:"command"`
 }

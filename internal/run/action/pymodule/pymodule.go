@@ -32,7 +32,6 @@ var described = sync.OnceValue(func() map[string]module.Traits {
 		"community.general.zypper": packages,
 
 		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs]()},
-		"ansible.builtin.rpm_key":          {Args: reflect.TypeFor[rpmKeyArgs]()},
 		"ansible.builtin.expect":           {Args: reflect.TypeFor[expectArgs]()},
 		"community.general.maven_artifact": {Args: reflect.TypeFor[mavenArgs](), FetchesUnlisted: true},
 
