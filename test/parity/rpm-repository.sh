@@ -36,11 +36,11 @@ rpmbuild --quiet -bb --target noarch --define '_rpmdir /srv/rpm/main' --define '
 cat >comps.xml <<'XML'
 <?xml version="1.0" encoding="UTF-8"?>
 <comps>
-  <group><id>writing</id><name>Writing Tools</name><description/><packagelist>
+  <group><id>writing</id><name>Writing Tools</name><description>d</description><packagelist>
     <packagereq type="mandatory">quill</packagereq><packagereq type="default">chalk</packagereq><packagereq type="optional">ruler</packagereq>
   </packagelist></group>
-  <group><id>tying</id><name>Tying</name><description/><packagelist><packagereq type="mandatory">ribbon</packagereq></packagelist></group>
-  <environment><id>office</id><name>The Office</name><description/>
+  <group><id>tying</id><name>Tying</name><description>d</description><packagelist><packagereq type="mandatory">ribbon</packagereq></packagelist></group>
+  <environment><id>office</id><name>The Office</name><description>d</description>
     <grouplist><groupid>writing</groupid><groupid>tying</groupid></grouplist><optionlist/></environment>
 </comps>
 XML
@@ -61,7 +61,7 @@ data:
   stream: "$stream"
   version: 1
   context: c0ffee42
-  arch: noarch
+  arch: x86_64
   summary: paint
   description: paint
   license: {module: [MIT]}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestSystemCases(t *testing.T) {
 				"env", hostKind + "=" + kind, hostReference + "=" + ansible,
 				"./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence|TestDeclaredTraits)$/" + *only,
 			})
-			if kind == "rpm" || kind == "dnf5" || kind == "zypper" {
+			if slices.Contains([]string{"rpm", "rpm8", "dnf5", "zypper"}, kind) {
 				run = "./rpm-repository.sh && " + run
 			}
 			testenv.Lab(t, "1:"+spec).Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
