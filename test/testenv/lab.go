@@ -35,6 +35,14 @@ func Lab(t testing.TB, specs ...string) *Fleet {
 	return fleet
 }
 
+// Newest returns the folder of test/lab/newest, with Debian unstable's ssh, containerd and Docker.
+func Newest(t testing.TB) string {
+	t.Helper()
+	NeedRoot(t)
+	needLabFile(t, filepath.Join(must(t, labDir), "image-amd64.done"))
+	return must(t, func() (string, error) { return output(exec.Command(filepath.Join(Root(t), "test/lab/newest"))) })
+}
+
 // Command returns a command that runs as the controller, from where the hosts can be reached.
 // Add to its Env rather than replacing it.
 func (f *Fleet) Command(program string, args ...string) *exec.Cmd {

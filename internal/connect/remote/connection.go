@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"os/exec"
 	"sync"
 	"time"
@@ -16,9 +15,6 @@ import (
 	"muster/internal/host/wire"
 	"muster/internal/py/shellwords"
 )
-
-// maxTurnedAway is how often a login is tried again after a busy server has dropped it.
-const maxTurnedAway = 5
 
 // connection is one login, with the agents behind it.
 type connection struct {
@@ -97,88 +93,17 @@ func (c *connection) serveInProcess() {
 	}
 }
 
-// dial may try again freely, since nothing has been asked of the host yet.
-func (c *connection) dial() error {
-	turnedAway, retries := 0, 0
-	for {
-		began := time.Now()
-		err := c.login()
-		exit, ok := errors.AsType[*launch.ExitError](err)
-		isSSH := c.settings.Connection == transport.SSH
-		var pause time.Duration
-		switch {
-		case !ok:
-			return err
-		case isSSH && exit.Status > 0 && !c.settings.Failed(exit.Status):
-			return &NoAgentError{Reason: exit.Error()}
-		case c.pool.prompter.AskedSince(began) && transport.TiredOfWaiting(exit.Said):
-			// The server gave up while the user was busy with this question or an earlier one.
-			pause = time.Second
-		case transport.TurnedAway(exit.Said) && turnedAway < maxTurnedAway:
-			c.pool.pacer.SlowDown()
-			pause = (50*time.Millisecond + rand.N(100*time.Millisecond)) << turnedAway
-			turnedAway++
-		case retries < c.settings.Retries && !transport.Denied(exit.Said):
-			pause = min(time.Second<<min(retries, 5)-time.Second, 30*time.Second)
-			retries++
-		default:
-			return unreachable(c.settings.Connection, exit.Error())
-		}
-		select {
-		case <-time.After(pause):
-		case <-c.ctx.Done():
-			return context.Cause(c.ctx)
-		}
-	}
-}
-
-func (c *connection) login() error {
-	done, err := c.awaitTurn(c.ctx)
-	if err != nil {
-		return err
-	}
-	defer done()
-	mode := launch.Cached
-	if c.settings.BuildsImage() {
-		mode = launch.Transient
-	}
-	p, err := launch.Bootstrap(c.ctx, func() (*launch.Process, error) {
-		return c.start("exec " + shellwords.Quote(c.settings.Shell))
-	}, c.pool.options.Agents, mode)
-	if err != nil {
-		return err
-	}
-	c.client = wire.NewClient(p.Stdout, p.Stdin)
-	go func() {
-		// Killing the transport could take the agent with it. It ends when the agent does.
-		if <-c.client.Done(); c.client.Lingers() {
-			p.Abandon()
-		}
-	}()
-	c.stop = func() string {
-		p.Stop()
-		return p.Said()
-	}
-	return nil
-}
-
-func (c *connection) awaitTurn(ctx context.Context) (done func(), err error) {
-	if c.settings.Jumps() {
-		c.pool.pacer.SlowDown()
-	}
-	return c.pool.pacer.Wait(ctx)
-}
-
-func (c *connection) start(line string) (*launch.Process, error) {
-	p, err := launch.Start(c.command(line))
+func (c *connection) start(cmd *exec.Cmd) (*launch.Process, error) {
+	p, err := launch.Start(cmd)
 	if err != nil {
 		return nil, unreachable(c.settings.Connection, err.Error())
 	}
 	return p, nil
 }
 
-func (c *connection) command(line string) *exec.Cmd {
-	cmd := c.commands.Command(line)
+func (c *connection) command(line string) *exec.Cmd { return c.traced(c.commands.Command(line)) }
+
+func (c *connection) traced(cmd *exec.Cmd) *exec.Cmd {
 	verb := "EXEC"
 	if c.settings.Connection == transport.SSH {
 		verb = "SSH: EXEC"

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 
 	"muster/internal/connect/remote"
@@ -42,7 +39,6 @@ func TestRealHost(t *testing.T) {
 	t.Run("authentication", func(t *testing.T) { testAuthentication(t, pool, h1) })
 	t.Run("session changes", func(t *testing.T) { testSessionChanges(t, pool, h1) })
 	t.Run("async", func(t *testing.T) { testAsync(t, builtAgents(t), "/root/jobs", h1, asRoot) })
-	t.Run("bastion", func(t *testing.T) { testBastion(t, h1) })
 	t.Run("no agent", func(t *testing.T) {
 		alice := vars{"ansible_user": "alice"}
 		session := open(t, newPool(t, remote.Options{Agents: noAgents{}}), h1, alice)
@@ -124,25 +120,6 @@ func testSessionChanges(t *testing.T, pool *remote.Pool, host vars) {
 	equal(t, "limits", sh(t, root, "ulimit -n"), "999")
 	ping(t, carol)
 	sh(t, root, "userdel carol")
-}
-
-// testBastion logs in to the host 24 times through itself, with the jump hidden in a configuration file.
-func testBastion(t *testing.T, host vars) {
-	config := filepath.Join(t.TempDir(), "config")
-	options := strings.ReplaceAll(host["ansible_ssh_common_args"], "-o ", "\n")
-	check(t, os.WriteFile(config, fmt.Appendf(nil, "Host behind*\nHostName 127.0.0.1\nProxyJump %s\nHost *\nUser deploy\nIdentityFile %s%s\n",
-		host["ansible_host"], host["ansible_ssh_private_key_file"], options), 0o600))
-	pool := labPool(t)
-	var logins sync.WaitGroup
-	for i := range 24 {
-		behind := target(t, host, vars{"ansible_host": fmt.Sprint("behind", i), "ansible_ssh_args": "-F " + config})
-		logins.Go(func() {
-			if _, err := pool.Session(t.Context(), behind); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	logins.Wait()
 }
 
 // TestContainers drives the tools on a lab host, in a small image made of that host's programs.

@@ -153,6 +153,8 @@ func TestLoginFailures(t *testing.T) {
 		{"dead host", "ssh: connect to host web1 port 22: Connection refused", "0", 1, false},
 		{"with retries", "ssh: connect to host web1 port 22: Connection refused", "1", 2, true},
 		{"busy bastion", "kex_exchange_identification: read: Connection reset by peer", "0", 2, true},
+		{"busy server, newer words", "Connection closed by 192.0.2.1 port 22", "0", 2, true},
+		{"too many keys", "Received disconnect from 192.0.2.1 port 22:2: Too many authentication failures", "3", 1, false},
 		{"wrong key", "web1: Permission denied (publickey).", "3", 1, false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -140,11 +140,12 @@ func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int,
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.ctx, func() { cancel(errClosed) })()
-	loggedIn, err := c.awaitTurn(ctx)
+	// The login is not made again if it fails, since the command may have run.
+	login, err := c.pool.pacer.Wait(ctx, c.settings, 0)
 	if err != nil {
 		return 0, err
 	}
-	defer loggedIn()
+	defer login.End()
 	p, err := c.startPlain(ctx, b, e)
 	if exit, ok := errors.AsType[*launch.ExitError](err); ok {
 		return 0, unreachable(c.settings.Connection, exit.Error())
@@ -176,7 +177,7 @@ func (c *connection) startPlain(ctx context.Context, b Become, e agent.Exec) (*l
 	case e.Shell != "":
 		return launch.StartPastBanners(ctx, c.command, e.Shell, e.Line)
 	}
-	return c.start(e.Line)
+	return c.start(c.command(e.Line))
 }
 
 func feed(p *launch.Process, stdin io.Reader, fail context.CancelCauseFunc) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"muster/internal/base/process"
@@ -79,25 +78,9 @@ func Askpass(args []string) int {
 	return 0
 }
 
-// TurnedAway reports whether ssh's error says that a server dropped the connection before the login,
-// as sshd does when more than MaxStartups are pending.
-func TurnedAway(said string) bool {
-	return strings.Contains(said, "_exchange_identification") && !strings.Contains(said, "open failed") && !Denied(said)
-}
+func (s Settings) arguments() string { return " " + s.SSHArgs + " " + s.CommonArgs + " " + s.ExtraArgs }
 
-// TiredOfWaiting reports whether ssh's error may mean no more than that the login took too long.
-func TiredOfWaiting(said string) bool {
-	return !Denied(said) && slices.ContainsFunc([]string{"Connection closed", "Connection reset", "Broken pipe", "timed out during banner", "agent: timed out"},
-		func(phrase string) bool { return strings.Contains(said, phrase) })
-}
-
-// Denied reports whether ssh's error is one that trying again would not mend, and might lock an account.
-func Denied(said string) bool {
-	return strings.Contains(said, "Permission denied") || strings.Contains(said, "Host key verification failed")
-}
-
-// Jumps reports whether the settings are seen to go through a bastion.
-func (s Settings) Jumps() bool {
-	args := strings.ToLower(" " + s.SSHArgs + " " + s.CommonArgs + " " + s.ExtraArgs)
-	return strings.Contains(args, "proxyjump") || strings.Contains(args, "proxycommand") || strings.Contains(args, " -j")
+// jumps reports whether the settings are seen to go through a bastion. One in ssh_config shows only in a login's Progress.
+func (s Settings) jumps() bool {
+	return containsAny(strings.ToLower(s.arguments()), "proxyjump", "proxycommand", " -j")
 }

@@ -122,6 +122,16 @@ func (c *Commands) Command(line string) *exec.Cmd {
 	return cmd
 }
 
+// Login is Command for a login whose stderr is not a task's, but goes to Progress.
+func (c *Commands) Login(line string) *exec.Cmd {
+	cmd := c.Command(line)
+	if c.Connection == SSH && !c.verbose() {
+		// After the user's arguments, it wins over their -q.
+		cmd.Args = slices.Insert(cmd.Args, len(c.prefix)-2, "-v")
+	}
+	return cmd
+}
+
 // RemoteShell returns an ssh command without its host, as rsync wants it, and the environment that a password needs.
 func (c *Commands) RemoteShell() (words, env []string) {
 	if c.Password != "" {

@@ -1,13 +1,14 @@
 package launch
 
 import (
+	"bytes"
 	"io"
 	"strings"
 	"sync"
 )
 
 // maxTranscript bounds what is kept of a process's own messages.
-const maxTranscript = 16 << 10
+const maxTranscript = 32 << 10
 
 // dialog collects what a process says outside the protocol, and answers its password prompt.
 type dialog struct {
@@ -47,7 +48,10 @@ func (d *dialog) note(text []byte) {
 		_, _ = d.copyTo.Write(text)
 	}
 	d.said = append(d.said, text...)
-	d.said = d.said[max(0, len(d.said)-maxTranscript):]
+	if excess := len(d.said) - maxTranscript; excess > 0 {
+		// What is kept starts with a whole line, if one is near.
+		d.said = d.said[excess+bytes.IndexByte(d.said[excess:excess+maxLine], '\n')+1:]
+	}
 }
 
 // answerPrompt gives the password once. Asked again, or with none to give, it ends the wait.
