@@ -4,6 +4,9 @@ require github.com/dlclark/regexp2/v2 v2.15.0
 
 go 1.26.0
 
+// OpenSSL reads certificates with a negative serial number, which many appliances have.
+godebug x509negativeserial=1
+
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/containerd/platforms v0.2.1

@@ -22,6 +22,8 @@ const (
 	Denied        Problem = "denied"
 	RateLimited   Problem = "rate-limited"
 	Unreachable   Problem = "unreachable"
+	// Unsupported is a server that muster cannot talk to, though a host's Python may.
+	Unsupported Problem = "not supported"
 )
 
 // Error is a failure to get an artifact from where it is published.

@@ -118,8 +118,11 @@ func (c Client) send(ctx context.Context, request download.Request, method strin
 		headers.Set(name, value.String(content))
 	}
 	request.Method, request.Headers, request.Dial = method, headers, c.Route.Dial
+	request.ForAnyHost = true
 	reply, err := request.Do(ctx, c.Route.Environment())
-	if err != nil {
+	if needs, ok := errors.AsType[*download.NeedsOpenSSL](err); ok && !needs.HungUp {
+		return nil, &origin.Error{Problem: origin.Unsupported, Err: errors.New("only a host can ask, because of " + needs.Obstacle())}
+	} else if err != nil {
 		return nil, &origin.Error{Problem: origin.Unreachable, Err: err}
 	}
 	_, ranged := extra["Range"]

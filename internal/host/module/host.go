@@ -26,6 +26,7 @@ type Host struct {
 	req               *Request
 	params            *value.Dict
 	secrets, warnings []string
+	handedOver        string
 	needsFork, logged bool
 }
 

@@ -31,6 +31,8 @@ type Request struct {
 	Compat compat.Modules
 	// NoFork lets a module go only as far as finding that nothing needs doing.
 	NoFork bool
+	// HasOriginal says that the controller has Ansible's own module, to which a call may HandOver.
+	HasOriginal bool
 	// Log is nil for a call that leaves no line in the host's log.
 	Log *Log
 

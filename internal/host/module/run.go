@@ -20,6 +20,9 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	if h.needsFork {
 		return &Response{Declined: NeedsFork}
 	}
+	if h.handedOver != "" {
+		return &Response{Declined: h.handedOver}
+	}
 	if errors.Is(err, ErrUsePython) {
 		return &Response{Declined: err.Error()}
 	}
@@ -45,7 +48,7 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 		}
 	}()
 	if m.raw != nil {
-		h.planned()
+		h.UnderWay()
 		return m.raw(ctx, h, h.req)
 	}
 	name := cmp.Or(h.req.CalledAs, m.Name)
@@ -55,7 +58,7 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	}
 	// A call that is made again, with a fork or in Python, is logged then.
 	defer func() {
-		if !h.needsFork && !errors.Is(err, ErrUsePython) {
+		if !h.needsFork && h.handedOver == "" && !errors.Is(err, ErrUsePython) {
 			h.logInvocation(m)
 		}
 	}()
@@ -74,14 +77,10 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 	if h.HasFork() {
 		h.logInvocation(m)
 	}
-	h.planned()
-	return h.carryOut(ctx, plan)
-}
-
-func (h *Host) planned() {
-	if h.req.Planned != nil {
-		h.req.Planned()
+	if !m.Traits.Downloads {
+		h.UnderWay()
 	}
+	return h.carryOut(ctx, plan)
 }
 
 func (h *Host) bind(name string, args reflect.Value) error {

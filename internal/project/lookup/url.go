@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -55,8 +56,11 @@ func fetch(c call, address string) ([]value.Value, error) {
 	if err := request.Supported(); err != nil {
 		return nil, err
 	}
-	reply, err := request.Do(c.Ctx, module.NewHost(&module.Request{}))
-	if err != nil && strings.Contains(strings.ToLower(err.Error()), "certificate") {
+	python, _ := value.AsString(c.variable("ansible_playbook_python"))
+	reply, err := request.Do(c.Ctx, module.NewHost(&module.Request{Python: python}))
+	if needs, ok := errors.AsType[*download.NeedsOpenSSL](err); ok {
+		return nil, module.UsePython(needs.Obstacle())
+	} else if err != nil && strings.Contains(strings.ToLower(err.Error()), "certificate") {
 		return nil, fmt.Errorf("Error validating the server's certificate for %s: %w", credential.MaskURL(address), err)
 	} else if err != nil {
 		return nil, fmt.Errorf("Failed lookup url for %s : %w", credential.MaskURL(address), err)

@@ -130,14 +130,14 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 	req := &module.Request{
 		Module: found.Name, CalledAs: calledAs, Args: call.Args, Env: t.Env,
 		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Compat: t.Profile.Modules,
-		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async,
+		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async, HasOriginal: found.ModulePath != "",
 	}
 	traits := t.TraitsOf(found)
 	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "" || traits.RunsCommand)
 	if req.Log, err = t.HostLog(ansibleName, call.Args); err != nil {
 		return nil, err
 	}
-	if traits.UsesInterpreter {
+	if traits.UsesInterpreter || traits.Downloads {
 		interpreter, _, err := t.ActingVariable("ansible_python_interpreter")
 		if err != nil {
 			return nil, err

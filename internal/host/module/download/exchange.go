@@ -21,6 +21,8 @@ type exchange struct {
 	h         *module.Host
 	transport *http.Transport
 	jar       jar
+	// answered says that a server has had the request, and may have acted on it.
+	answered bool
 }
 
 func (e *exchange) follow(ctx context.Context, address *url.URL) (*http.Response, error) {
@@ -78,14 +80,9 @@ func (e *exchange) send(ctx context.Context, address *url.URL, header http.Heade
 	if e.Body != nil && e.BodySize > 0 {
 		request.Body, request.ContentLength = &deferred{open: e.Body}, e.BodySize
 	}
-	if address.Scheme == "https" && e.transport.TLSClientConfig == nil {
-		var err error
-		if e.transport.TLSClientConfig, err = e.TLSConfig(e.h); err != nil {
-			return nil, err
-		}
-	}
-	response, err := e.transport.RoundTrip(request)
+	response, err := e.roundTrip(request)
 	if err == nil {
+		e.answered = true
 		e.jar.take(address, response.Header)
 	}
 	return response, err

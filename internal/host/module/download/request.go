@@ -54,6 +54,8 @@ type Request struct {
 	UnixSocket, CAPath string
 	// Dial, when set, makes the connections in the place of this machine.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// ForAnyHost accepts a certificate that any release of Python does, where this machine's own has no say.
+	ForAnyHost bool
 }
 
 // MaxKeySize is far beyond any keyring, and keeps a wrong address from filling memory.
@@ -90,6 +92,8 @@ type Reply struct {
 	Header http.Header
 	// Sums are the checksums of the body by algorithm, when the controller supplies it.
 	Sums map[string]string
+	// AskOrigin says that the controller cannot talk to the server, so the host has to.
+	AskOrigin bool
 
 	io.ReadCloser `json:"-"`
 	Cookies       []Cookie `json:"-"`
@@ -120,7 +124,10 @@ func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 		return nil, err
 	}
 	if h.HasInput(ReplyInput(r.URL)) {
-		return r.supplied(ctx, h)
+		reply, err := r.supplied(ctx, h)
+		if err != nil || !reply.AskOrigin {
+			return reply, err
+		}
 	}
 	address, err := url.Parse(strings.TrimSpace(r.URL))
 	switch {
@@ -136,9 +143,24 @@ func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
 	e := &exchange{Request: r, h: h, transport: r.Transport(h)}
 	response, err := e.follow(ctx, address) //nolint:bodyclose // the Reply takes it over
 	if err != nil {
-		return nil, reworded{explain(err), err}
+		return nil, reworded{e.giveUp(err, r.Method), err}
 	}
 	return e.reply(response), nil
+}
+
+// giveUp words a failure, and leaves the request to Python if that may fare better.
+func (e *exchange) giveUp(err error, method string) error {
+	needs, ok := errors.AsType[*NeedsOpenSSL](err)
+	switch reads := method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions; {
+	case !ok:
+	case e.answered && !reads:
+		return fmt.Errorf("%w. The %s was answered with a redirect to a server that may need OpenSSL, and is not sent again; run with --modules=python", explain(err), method)
+	case e.h.CanHandOver():
+		e.h.HandOver(needs.Obstacle())
+	case !needs.HungUp:
+		return fmt.Errorf("%w. This server may need OpenSSL, which muster can use only with ansible-core on the controller and Python on the host", explain(err))
+	}
+	return explain(err)
 }
 
 // reworded is an error that still unwraps to its cause.

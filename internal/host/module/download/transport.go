@@ -1,7 +1,6 @@
 package download
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -96,25 +95,13 @@ func proxyFor(address *url.URL, lookup func(string) (string, bool)) (*url.URL, e
 	return parsed, nil
 }
 
-// TLSConfig loads the certificates that the request needs.
+// TLSConfig follows Go's own rules, as container tools do with a registry. Do follows Python's.
 func (r *Request) TLSConfig(h *module.Host) (config *tls.Config, err error) {
 	config = &tls.Config{InsecureSkipVerify: !r.ValidateCerts}
-	if r.ClientCert != "" {
-		pair, err := tls.LoadX509KeyPair(h.Abs(string(r.ClientCert)), h.Abs(string(cmp.Or(r.ClientKey, r.ClientCert))))
-		if err != nil {
-			return nil, err
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
 	if !r.ValidateCerts {
 		return config, nil
 	}
 	config.RootCAs = x509.NewCertPool()
-	if r.CAPath != "" {
-		content, err := os.ReadFile(r.CAPath)
-		config.RootCAs.AppendCertsFromPEM(content)
-		return config, err
-	}
 	for _, path := range authorityFiles(h) {
 		content, _ := os.ReadFile(path) // each system has only some of them
 		config.RootCAs.AppendCertsFromPEM(content)
@@ -148,11 +135,7 @@ func explain(err error) error {
 	} else if ok {
 		cause = "[Errno -3] Temporary failure in name resolution"
 	} else if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cause = "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: "
-		if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
-			cause += "Hostname mismatch, "
-		}
-		cause += unverified.Err.Error()
+		cause = "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: " + unverified.Err.Error()
 	} else if errors.Is(err, io.EOF) {
 		return errors.New("Connection failure: Remote end closed connection without response")
 	} else if operation != nil && operation.Op == "read" {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"muster/internal/host/module"
 )
@@ -90,7 +89,7 @@ func Python(ctx context.Context, h *module.Host) string {
 
 // askPython returns nil on a host with no Python.
 func (p *probe) askPython() *pythonFacts {
-	for _, name := range p.pythonCandidates() {
+	for _, name := range p.host.PythonCandidates() {
 		path, err := p.host.LookPath(name)
 		if err != nil {
 			continue
@@ -103,14 +102,6 @@ func (p *probe) askPython() *pythonFacts {
 		}
 	}
 	return nil
-}
-
-func (p *probe) pythonCandidates() []string {
-	// The last word is the interpreter, in "/usr/bin/env python3" too.
-	if words := strings.Fields(p.host.Python()); len(words) > 0 && !strings.HasPrefix(words[0], "auto") {
-		return words[len(words)-1:]
-	}
-	return []string{"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"}
 }
 
 func collectPython(p *probe) {

@@ -120,6 +120,9 @@ func supply(ctx context.Context, t *action.Task, file File, headOnly bool, input
 	}
 	s := newSupplier(ctx, t.Artifacts, use, file, headOnly)
 	s.passesRefusals = true
+	if !t.Artifacts.Pinned() {
+		s.leaveToHost = func(why error) { t.Warnf("Each host fetches for itself in this task: %v.", why) }
+	}
 	s.addInputs(inputs)
 	// The host may have the file and never ask, but a lock file has to hear of it all the same.
 	if t.Artifacts.Pinned() {
@@ -136,6 +139,8 @@ type supplier struct {
 	file, list func() (store.Entry, error)
 	// passesRefusals gives the module a server's error status, to report as if it had asked itself.
 	passesRefusals bool
+	// leaveToHost, when set, lets the module ask a server that the controller cannot talk to, and is told why.
+	leaveToHost func(why error)
 }
 
 func newSupplier(ctx context.Context, fetcher *artifact.Fetcher, use artifact.Use, file File, headOnly bool) *supplier {
@@ -205,6 +210,9 @@ func (s *supplier) reply(entry store.Entry, err error) (io.ReadCloser, error) {
 	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: cmp.Or(entry.Location, entry.Reference), Header: entry.Header.Clone(), Sums: entry.Sums}
 	if refusal, ok := errors.AsType[*origin.Error](err); ok && refusal.Status != 0 && s.passesRefusals {
 		reply = download.Reply{Status: refusal.Status, Reason: refusal.Reason}
+	} else if ok && refusal.Problem == origin.Unsupported && s.leaveToHost != nil {
+		s.leaveToHost(refusal)
+		reply = download.Reply{AskOrigin: true}
 	} else if err != nil {
 		return nil, err
 	}
