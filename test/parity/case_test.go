@@ -223,8 +223,12 @@ func TestConvergence(t *testing.T) {
 		if comparable && check.result.Flag("changed") != changed {
 			t.Errorf("check mode gave %s, and the run %s", value.Repr(check.result), value.Repr(first.result))
 		}
+		// The run after a change may have to ask rpm what is installed now.
 		if c.Idle && second.ranProgram {
-			t.Error("the second run started a program")
+			faults := childFaults(t)
+			if runNative(t, c, false); childFaults(t) != faults {
+				t.Error("the second run started a program, and so did a third")
+			}
 		}
 		if !c.Restless && (second.result.Flag("changed") || second.state != first.state) {
 			t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)

@@ -26,6 +26,7 @@ import (
 	"muster/internal/host/module/system"
 	"muster/internal/host/module/unit"
 	"muster/internal/host/module/yumrepo"
+	"muster/internal/host/module/zypper"
 )
 
 // Table maps full names to modules. The caller must not change it.
@@ -70,6 +71,7 @@ func modules() []*module.Module {
 		apt.Selections(),
 		yumrepo.Repository(),
 		rpmkey.Key(rpms),
+		zypper.Zypper(rpms),
 		firewall.IPTables(),
 		system.Timezone(),
 		git.Git(),

@@ -29,7 +29,6 @@ var described = sync.OnceValue(func() map[string]module.Traits {
 		"ansible.builtin.dnf5":     packages,
 		"ansible.builtin.yum":      packages,
 		"community.general.pacman": packages,
-		"community.general.zypper": packages,
 
 		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs]()},
 		"ansible.builtin.expect":           {Args: reflect.TypeFor[expectArgs]()},
