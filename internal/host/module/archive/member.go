@@ -4,9 +4,8 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bufio"
-	"bytes"
-	"compress/bzip2"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,8 +13,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -35,57 +32,6 @@ func (m *member) isKindOf(info *fileops.Info) bool {
 	return m.isDir() == info.IsDir() && m.isFile() == info.IsRegular()
 }
 
-// format is a kind of archive.
-type format struct {
-	// handler is Ansible's name for it, which results report.
-	handler    string
-	decompress func(io.Reader) (io.ReadCloser, error)
-}
-
-func (f format) isZip() bool { return f.decompress == nil }
-
-// detect tells the format by content, since the name of a download says little.
-func detect(file *os.File) (format, error) {
-	head := make([]byte, 512)
-	n, err := file.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return format{}, err
-	}
-	starts := func(magic string) bool { return bytes.HasPrefix(head[:n], []byte(magic)) }
-	switch {
-	case string(head[257:262]) == "ustar":
-	case starts("\x1f\x8b"):
-		return format{"TgzArchive", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }}, nil
-	case starts("BZh"):
-		return format{"TarArchive", func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }}, nil
-	case starts("\xfd7zXZ\x00"):
-		return format{"TarArchive", openXZ}, nil
-	case starts("\x28\xb5\x2f\xfd"), starts("\x50\x2a\x4d\x18"):
-		return format{"TarArchive", openZstd}, nil
-	case starts("\x1f\x9d"), starts("LZIP"), starts("\x89LZO"), starts("\x5d\x00\x00"):
-		return format{}, module.UsePython("an archive compressed with compress, lzip, lzop or lzma")
-	default:
-		// A zip file is read from its end, and may start with anything.
-		if _, err := openZip(file); err == nil {
-			return format{handler: "ZipArchive"}, nil
-		}
-	}
-	return format{"TarArchive", func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil }}, nil
-}
-
-func openXZ(r io.Reader) (io.ReadCloser, error) {
-	reader, err := xz.NewReader(r)
-	return io.NopCloser(reader), err
-}
-
-func openZstd(r io.Reader) (io.ReadCloser, error) {
-	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	return decoder.IOReadCloser(), nil
-}
-
 // each reads the archive from its start, and calls visit for every member.
 func (f format) each(file *os.File, visit func(member) error) error {
 	if f.isZip() {
@@ -93,7 +39,7 @@ func (f format) each(file *os.File, visit func(member) error) error {
 	}
 	stream, err := f.decompress(bufio.NewReaderSize(io.NewSectionReader(file, 0, 1<<62), 64<<10))
 	if err != nil {
-		return err
+		return unreadable{err}
 	}
 	defer stream.Close()
 	reader := tar.NewReader(stream)
@@ -103,7 +49,7 @@ func (f format) each(file *os.File, visit func(member) error) error {
 		if errors.Is(err, io.EOF) {
 			return verifyEnd(stream)
 		} else if err != nil {
-			return err
+			return unreadable{err}
 		}
 		switch header.Typeflag {
 		case tar.TypeXGlobalHeader, 'V': // a comment, or the label of a tape
@@ -119,8 +65,8 @@ func (f format) each(file *os.File, visit func(member) error) error {
 
 // verifyEnd reads on to the compressed stream's checksum. Bytes after that are padding.
 func verifyEnd(stream io.Reader) error {
-	if _, err := io.Copy(io.Discard, stream); !errors.Is(err, gzip.ErrHeader) {
-		return err
+	if _, err := io.Copy(io.Discard, stream); err != nil && !errors.Is(err, gzip.ErrHeader) {
+		return unreadable{err}
 	}
 	return nil
 }
@@ -178,10 +124,26 @@ func zipHeader(entry *zip.File) (*tar.Header, error) {
 	}
 	content, err := entry.Open()
 	if err != nil {
-		return nil, err
+		return nil, unreadable{err}
 	}
 	defer content.Close()
 	target, err := io.ReadAll(io.LimitReader(content, 4096))
+	if err != nil {
+		return nil, unreadable{err}
+	}
 	header.Typeflag, header.Linkname = tar.TypeSymlink, string(target)
-	return header, err
+	return header, nil
+}
+
+// verify reads a member of a zip file, whose faults show only then.
+func verify(m member) error {
+	content, err := m.content()
+	if err == nil {
+		defer content.Close()
+		_, err = io.Copy(io.Discard, content)
+	}
+	if err != nil {
+		return unreadable{fmt.Errorf("%s: %w", m.Name, err)}
+	}
+	return nil
 }

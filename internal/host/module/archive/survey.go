@@ -32,6 +32,7 @@ func (u *unpacker) eachSelected(ctx context.Context, visit func(member) error) e
 
 // survey reads the whole archive before anything is changed, so that a damaged or unsafe one changes nothing.
 func (u *unpacker) survey(ctx context.Context) error {
+	u.names, u.differences = nil, nil
 	err := u.eachSelected(ctx, func(m member) error {
 		switch {
 		case climbs(m.Name) || m.Typeflag == tar.TypeLink && climbs(m.Linkname):
@@ -56,6 +57,8 @@ func (u *unpacker) survey(ctx context.Context) error {
 		return fmt.Errorf("%s: Not found in archive", u.missing())
 	case len(u.names) == 0 && !u.isZip():
 		return errors.New("found no files in archive. Empty archive files are not supported.")
+	case u.isZip() && u.differences != nil && !u.o.Check:
+		return u.eachSelected(ctx, verify)
 	}
 	return nil
 }

@@ -184,7 +184,7 @@ func (u *unpacker) plan(ctx context.Context) (plan module.Plan, err error) {
 		const msg = "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"
 		return module.Plan{Result: module.Result{Skipped: true, Msg: msg}}, nil
 	default:
-		err = u.survey(ctx)
+		err = u.surveyAnyhow(ctx)
 	}
 	if err != nil {
 		return plan, u.unusable(err)
@@ -205,6 +205,9 @@ func (u *unpacker) unusable(err error) error {
 	}
 	if _, unsafe := errors.AsType[escapeError](err); unsafe {
 		return fmt.Errorf("failed to unpack %s to %s: %w", u.Src, u.Dest, err)
+	}
+	if missing, ok := errors.AsType[missingProgram](err); ok {
+		return fmt.Errorf(`Failed to find handler for "%s". %w`, u.Src, missing)
 	}
 	return fmt.Errorf(`Failed to find handler for "%s". It is not a whole zip or tar archive with the files asked for: %w`, u.Src, err)
 }
