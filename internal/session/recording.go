@@ -40,7 +40,7 @@ func (s *Session) startRecording(ctx context.Context) (*recorders, error) {
 	r := &recorders{}
 	var sinks []event.Sink
 	if address := cmp.Or(s.options.Output.ARAServer, s.Config.ARAServer); address != "" {
-		server, err := ara.ParseServer(address, s.Config.Process.Get("ARA_API_USERNAME"), s.Config.Process.Get("ARA_API_PASSWORD"))
+		server, err := ara.ParseServer(address, ara.Settings{Process: s.Config.Process, INI: s.Config.INI})
 		if err != nil {
 			return nil, OptionsError{err}
 		}

@@ -5,38 +5,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"time"
 
 	"muster/internal/record/report"
 )
-
-const requestTimeout = 30 * time.Second
-
-// Server is where to record, and as whom.
-type Server struct {
-	URL                *url.URL
-	Username, Password string
-}
-
-// ParseServer reads a server's address. Credentials in it replace the ones given.
-func ParseServer(address, username, password string) (Server, error) {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		// The address is not repeated, since it may hold a password.
-		return Server{}, errors.New("the ARA server's address must look like http://ara.example.org:8000")
-	}
-	if parsed.User != nil {
-		username = parsed.User.Username()
-		password, _ = parsed.User.Password()
-		parsed.User = nil
-	}
-	return Server{parsed, username, password}, nil
-}
 
 // fields are the body of a request.
 type fields map[string]any
@@ -52,7 +26,9 @@ type client struct {
 func newClient(ctx context.Context, server Server) client {
 	// Following a redirect would turn a POST into a GET, which succeeds and records nothing.
 	refuse := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return client{Server: server, ctx: ctx, http: &http.Client{Timeout: requestTimeout, CheckRedirect: refuse}}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = server.tls.Clone()
+	return client{Server: server, ctx: ctx, http: &http.Client{Transport: transport, Timeout: server.timeout, CheckRedirect: refuse}}
 }
 
 func (c *client) create(kind string, body fields) int64 { return c.send(http.MethodPost, kind, body) }

@@ -14,7 +14,7 @@ import (
 
 func recorderFor(t *testing.T, address string) *Recorder {
 	t.Helper()
-	server, err := ParseServer(address, "", "")
+	server, err := ParseServer(address, Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestASilentServerHoldsNoTaskUp(t *testing.T) {
 
 func TestBadAddresses(t *testing.T) {
 	for _, address := range []string{"ara:8000", "ftp://ara", "http://", "http://u:hunter2@bad host"} {
-		if _, err := ParseServer(address, "", ""); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := ParseServer(address, Settings{}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httputil"
+	neturl "net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -81,8 +83,15 @@ func oddRun(sinks ...event.Sink) {
 
 func TestARealServerTakesTheRun(t *testing.T) {
 	url := startServer(t)
+	// ARA leaves TLS to a proxy in front of it.
+	plain, _ := neturl.Parse(url)
+	front, dir := guarded(t, httputil.NewSingleHostReverseProxy(plain))
+	server, err := ParseServer(front, settings(dir, "ARA_API_CA=server.pem ARA_API_CERT=both.pem"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for i, play := range []func(...event.Sink){eventtest.Mixed, oddRun} {
-		recorder := recorderFor(t, url)
+		recorder := NewRecorder(server)
 		play(keeptest.Full(recorder))
 		if id := recorder.ID(t.Context()); id != int64(i+1) {
 			t.Errorf("run %d got the number %d", i+1, id)
