@@ -35,6 +35,8 @@ type testCase struct {
 	State string `arg:"state"`
 	// Ignore lists result keys, at any depth, that are allowed to differ.
 	Ignore []string `arg:"ignore"`
+	// Unordered lists the keys of a result whose lists Ansible makes from a set.
+	Unordered []string `arg:"unordered"`
 	// Restless cases report a change every time, and Unpredicted ones are not foreseen by check mode.
 	Restless    bool `arg:"restless"`
 	Unpredicted bool `arg:"unpredicted"`
@@ -79,6 +81,9 @@ func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
 		name := strings.TrimSuffix(filepath.Base(path), ".yml")
 		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL, "@DATA@", data)) {
 			c.module, c.dir = name, dir
+			if name == "ansible.builtin.dnf" && os.Getenv(hostKind) == "dnf5" {
+				c.module += "5" // as the action chooses
+			}
 			if c.belongsOn(os.Getenv(hostKind)) {
 				t.Run(name[strings.LastIndexByte(name, '.')+1:]+"/"+c.Name, func(t *testing.T) { test(t, &c) })
 			}
@@ -173,6 +178,10 @@ func (c *testCase) play(t *testing.T, run runner) (start string, steps [3]step) 
 	c.shell(t, c.Setup)
 	start = c.observe(t)
 	for i, name := range []string{"check mode", "first run", "second run"} {
+		if c.Idle && c.Hosts != nil {
+			// Only rpm can say what is installed, and is asked once after each change.
+			runNative(t, &testCase{module: "ansible.builtin.package_facts", Args: value.NewDict()}, false)
+		}
 		faults := childFaults(t)
 		result := run(t, c, i == 0)
 		ranProgram := childFaults(t) != faults
@@ -207,33 +216,36 @@ func (c *testCase) observe(t *testing.T) string {
 	return generated.ReplaceAllString(state.String(), "*") + c.shell(t, c.State)
 }
 
-// TestConvergence needs no Ansible: check mode changes nothing and tells the truth, and a second run is idle.
+// TestConvergence needs no Ansible. On a lab host, where cases are slow, TestParity does its work for most.
 func TestConvergence(t *testing.T) {
 	eachCase(t, func(t *testing.T, c *testCase) {
-		start, steps := c.play(t, runNative)
-		check, first, second := steps[0], steps[1], steps[2]
-		changed := first.result.Flag("changed")
-		if check.state != start {
-			t.Errorf("check mode changed\n%sto\n%s", start, check.state)
-		}
-		if !changed && !first.result.Flag("failed") && first.state != start {
-			t.Errorf("no change was reported from\n%sto\n%s", start, first.state)
-		}
-		comparable := !c.Unpredicted && !check.result.Flag("skipped") && !first.result.Flag("failed")
-		if comparable && check.result.Flag("changed") != changed {
-			t.Errorf("check mode gave %s, and the run %s", value.Repr(check.result), value.Repr(first.result))
-		}
-		// The run after a change may have to ask rpm what is installed now.
-		if c.Idle && second.ranProgram {
-			faults := childFaults(t)
-			if runNative(t, c, false); childFaults(t) != faults {
-				t.Error("the second run started a program, and so did a third")
-			}
-		}
-		if !c.Restless && (second.result.Flag("changed") || second.state != first.state) {
-			t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)
+		if os.Getenv(hostKind) == "" || c.Alone != "" {
+			start, steps := c.play(t, runNative)
+			c.checkConvergence(t, start, steps)
 		}
 	})
+}
+
+// checkConvergence wants check mode to change nothing and tell the truth, and a second run to be idle.
+func (c *testCase) checkConvergence(t *testing.T, start string, steps [3]step) {
+	check, first, second := steps[0], steps[1], steps[2]
+	changed := first.result.Flag("changed")
+	if check.state != start {
+		t.Errorf("check mode changed\n%sto\n%s", start, check.state)
+	}
+	if !changed && !first.result.Flag("failed") && first.state != start {
+		t.Errorf("no change was reported from\n%sto\n%s", start, first.state)
+	}
+	comparable := !c.Unpredicted && !check.result.Flag("skipped") && !first.result.Flag("failed")
+	if comparable && check.result.Flag("changed") != changed {
+		t.Errorf("check mode gave %s, and the run %s", value.Repr(check.result), value.Repr(first.result))
+	}
+	if c.Idle && second.ranProgram {
+		t.Error("the second run started a program")
+	}
+	if !c.Restless && (second.result.Flag("changed") || second.state != first.state) {
+		t.Errorf("the second run gave %s and changed\n%sto\n%s", value.Repr(second.result), first.state, second.state)
+	}
 }
 
 func TestEveryModuleHasCases(t *testing.T) {

@@ -26,7 +26,8 @@ func TestParity(t *testing.T) {
 			return
 		}
 		_, want := c.play(t, reference)
-		_, got := c.play(t, runNative)
+		start, got := c.play(t, runNative)
+		defer c.checkConvergence(t, start, got)
 		for i := range want {
 			wanted, actual := c.flatten(want[i].result), c.flatten(got[i].result)
 			keys := slices.Concat(slices.Collect(maps.Keys(wanted)), slices.Collect(maps.Keys(actual)))
@@ -95,7 +96,11 @@ func (c *testCase) flatten(result *value.Dict) map[string]string {
 			}
 		case *value.List:
 			flat[path] = fmt.Sprintf("a list of %d", v.Len())
-			for i, item := range v.Items() {
+			items := v.Items()
+			if slices.Contains(c.Unordered, path[1:]) {
+				items = slices.SortedFunc(slices.Values(items), func(a, b value.Value) int { return cmp.Compare(c.sortKey(a), c.sortKey(b)) })
+			}
+			for i, item := range items {
 				// Ansible wraps the text of a warning.
 				if warning, ok := item.(*value.Dict); ok && path == ".warnings" {
 					item = value.String(warning.Dict("event").Text("msg"))
@@ -108,4 +113,12 @@ func (c *testCase) flatten(result *value.Dict) map[string]string {
 	}
 	visit("", result)
 	return flat
+}
+
+// sortKey does not depend on the order of a mapping's keys.
+func (c *testCase) sortKey(v value.Value) string {
+	if mapping, ok := v.(*value.Dict); ok {
+		return fmt.Sprint(c.flatten(mapping))
+	}
+	return value.Repr(v)
 }

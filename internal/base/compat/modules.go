@@ -10,6 +10,8 @@ type Modules struct {
 	FileAlwaysDiffs bool
 	// LenientCommandSource lets command take both `cmd` and free-form text, and fail with rc 256 when it has no single command.
 	LenientCommandSource bool
+	// TypedRPMFacts gives an rpm's epoch in package_facts as a number or None, not as text.
+	TypedRPMFacts bool
 	// NumericJobFlags gives `started`, `finished` and `failed` of an async job as 0 or 1, not as booleans.
 	NumericJobFlags bool
 	// DiscardIgnoresLimit reports a disk's discard granularity as support_discard even when the disk can discard nothing.
@@ -51,7 +53,7 @@ type Modules struct {
 // switches lists every field, in the order of its bit.
 func (m *Modules) switches() [22]*bool {
 	return [...]*bool{
-		&m.NoneIsNotText, &m.KeepsLineEndings, &m.FileAlwaysDiffs, &m.LenientCommandSource, &m.NumericJobFlags,
+		&m.NoneIsNotText, &m.KeepsLineEndings, &m.FileAlwaysDiffs, &m.LenientCommandSource, &m.NumericJobFlags, &m.TypedRPMFacts,
 		&m.DiscardIgnoresLimit, &m.SilentAboutSSHKeys, &m.MessageOnlyFailures, &m.RawCrashes, &m.OlderWording,
 		&m.NewerWording, &m.StricterOptions, &m.CPEAndPathFacts, &m.EachPackageEditable, &m.LoadsExtensionsOnce,
 		&m.DirectoryModeForTrees, &m.SourcesKeepTheirName, &m.KeepsLocalCommits, &m.IgnoresSEUserWithoutSELinux,

@@ -183,6 +183,7 @@ func Classic() *Profile {
 			FileAlwaysDiffs:      true,
 			LenientCommandSource: true,
 			NumericJobFlags:      true,
+			TypedRPMFacts:        true,
 			DiscardIgnoresLimit:  true,
 			SilentAboutSSHKeys:   true,
 			MessageOnlyFailures:  true,

@@ -5,18 +5,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"muster/internal/host/module"
 )
 
-type factsArgs struct {
-	Managers []string `arg:"manager" default:"auto"`
-	Strategy string   `arg:"strategy" default:"first" oneof:"first,all"`
-}
-
-type packageFact struct {
+// PackageFact is an installed package as package_facts reports it.
+type PackageFact struct {
 	Name     string `key:"name"`
 	Version  string `key:"version"`
 	Arch     string `key:"arch"`
@@ -25,40 +20,19 @@ type packageFact struct {
 	Source   string `key:"source"`
 }
 
-func (factsArgs) Fact() string { return "packages" }
-
-// PackageFacts lists the installed packages of a host that uses apt.
-func PackageFacts() *module.Module {
-	return module.Define("ansible.builtin.package_facts", planFacts).OnlyReads().ReturnsFacts().Stoppable()
-}
-
-func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
-	installed := func(program string) bool {
-		_, err := h.LookPath(program)
-		return err == nil
-	}
-	rivals := []string{"apk", "pacman", "pkg", "pkg_info", "qlist", "rpm"}
-	other := func(name string) bool {
-		if strings.EqualFold(name, "auto") {
-			return a.Strategy == "all" && slices.ContainsFunc(rivals, installed)
-		}
-		return !strings.EqualFold(name, "apt")
-	}
-	if !installed("apt-get") || len(a.Managers) == 0 || slices.ContainsFunc(a.Managers, other) {
-		return module.Plan{}, module.UsePython("a package manager other than apt")
-	}
+// PackageFacts lists the installed packages, in no order.
+func PackageFacts(ctx context.Context, h *module.Host) (facts []PackageFact, err error) {
 	db, err := readDatabase()
 	if err != nil {
-		return module.Plan{}, err
+		return nil, err
 	}
 	origins := db.origins(ctx, h)
-	packages := map[string][]packageFact{}
 	for name, p := range db.packages {
 		if p.hasFiles() && p.state() != "config-files" {
-			packages[name] = []packageFact{{name, p.version(), p.field("Architecture"), p.field("Section"), origins[name], "apt"}}
+			facts = append(facts, PackageFact{name, p.version(), p.field("Architecture"), p.field("Section"), origins[name], "apt"})
 		}
 	}
-	return module.Plan{Result: module.Result{Facts: map[string]any{a.Fact(): packages}}}, nil
+	return facts, nil
 }
 
 // origins says, for each package whose installed version a list still offers, who publishes that list.

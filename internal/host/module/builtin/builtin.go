@@ -11,6 +11,7 @@ import (
 	"muster/internal/host/module/archive"
 	"muster/internal/host/module/async"
 	"muster/internal/host/module/command"
+	"muster/internal/host/module/dnf"
 	"muster/internal/host/module/edit"
 	"muster/internal/host/module/facts"
 	"muster/internal/host/module/files"
@@ -18,8 +19,10 @@ import (
 	"muster/internal/host/module/git"
 	"muster/internal/host/module/images"
 	"muster/internal/host/module/network"
+	"muster/internal/host/module/packagefacts"
 	"muster/internal/host/module/pip"
 	"muster/internal/host/module/rpm"
+	"muster/internal/host/module/rpm/solv"
 	"muster/internal/host/module/rpmkey"
 	"muster/internal/host/module/rsync"
 	"muster/internal/host/module/services"
@@ -42,6 +45,7 @@ var table = sync.OnceValue(func() map[string]*module.Module {
 
 func modules() []*module.Module {
 	rpms := new(rpm.Database)
+	packages := dnf.Memory{Installed: rpms, Offered: new(solv.Cache)}
 	return []*module.Module{
 		// Everything that has no native version.
 		forkserver.Module(),
@@ -60,7 +64,8 @@ func modules() []*module.Module {
 		accounts.Group(),
 		accounts.Getent(),
 		apt.Apt(),
-		apt.PackageFacts(),
+		dnf.Dnf(packages), dnf.Dnf5(packages),
+		packagefacts.Module(rpms),
 		services.Service(),
 		services.Systemd(),
 		services.SystemdService(),

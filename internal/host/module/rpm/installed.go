@@ -22,18 +22,10 @@ type Database struct {
 
 // Installed lists the packages below root, which is "/" for the host's own. The caller must not change them.
 func (d *Database) Installed(ctx context.Context, h *module.Host, root string) ([]Package, error) {
-	program, err := h.LookPath("rpm")
-	if err != nil {
-		return nil, err
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.program != program || d.root != root {
-		out, err := h.MustRun(ctx, module.Command{Argv: []string{program, "--eval", "%{_dbpath}"}})
-		if err != nil {
-			return nil, err
-		}
-		d.program, d.root, d.folder, d.stamp = program, root, filepath.Join(root, strings.TrimSpace(out.Stdout)), ""
+	if err := d.locate(ctx, h, root); err != nil {
+		return nil, err
 	}
 	stamp := stampOf(d.folder)
 	if stamp != "" && stamp == d.stamp {
@@ -44,6 +36,18 @@ func (d *Database) Installed(ctx context.Context, h *module.Host, root string) (
 		d.stamp, d.packages = stamp, packages
 	}
 	return packages, err
+}
+
+func (d *Database) locate(ctx context.Context, h *module.Host, root string) error {
+	program, err := h.LookPath("rpm")
+	if err != nil || d.program == program && d.root == root {
+		return err
+	}
+	out, err := h.MustRun(ctx, module.Command{Argv: []string{program, "--eval", "%{_dbpath}"}})
+	if err == nil {
+		d.program, d.root, d.folder, d.stamp = program, root, filepath.Join(root, strings.TrimSpace(out.Stdout)), ""
+	}
+	return err
 }
 
 // stampOf describes the files that hold the packages. A query touches the others, and makes an empty write-ahead log.

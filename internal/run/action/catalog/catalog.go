@@ -46,6 +46,7 @@ func Actions() map[string]action.Action {
 		"ansible.builtin.validate_argument_spec": control.ValidateArgumentSpec(),
 		"ansible.builtin.wait_for_connection":    control.WaitForConnection(),
 
+		"ansible.builtin.dnf":             managers.Dnf(),
 		"ansible.builtin.package":         managers.Package(),
 		"ansible.builtin.raw":             commands.Raw(),
 		"ansible.builtin.script":          commands.Script(),

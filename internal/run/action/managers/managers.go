@@ -1,4 +1,4 @@
-// Package managers holds the package and service actions, which choose a module by the host's facts.
+// Package managers holds the package, dnf and service actions, which choose a module by the host's facts.
 package managers
 
 import (
@@ -95,10 +95,19 @@ func orFact(ctx context.Context, t *action.Task, name, fact string) (string, err
 	if name != "" {
 		return name, nil
 	}
-	known, _, err := t.ActingVariable("ansible_facts")
-	if facts, _ := known.(*value.Dict); err != nil || facts.Text(fact) != "" {
-		return facts.Text(fact), err
+	if known, err := knownFact(t, fact); err != nil || known != "" {
+		return known, err
 	}
+	return gatherFact(ctx, t, fact)
+}
+
+func knownFact(t *action.Task, fact string) (string, error) {
+	known, _, err := t.ActingVariable("ansible_facts")
+	facts, _ := known.(*value.Dict)
+	return facts.Text(fact), err
+}
+
+func gatherFact(ctx context.Context, t *action.Task, fact string) (string, error) {
 	args := value.NewDict().Set("gather_subset", value.Strings([]string{"!all", "!min", fact})).Set("filter", value.String("ansible_"+fact))
 	result, err := t.RunModule(ctx, action.Call{Module: "ansible.legacy.setup", Args: args})
 	if err == nil && result.Flag("failed") {

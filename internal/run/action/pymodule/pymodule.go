@@ -25,9 +25,6 @@ var described = sync.OnceValue(func() map[string]module.Traits {
 	packages := module.Traits{Args: reflect.TypeFor[PackageArgs]()}
 	pulls := func(args reflect.Type) module.Traits { return module.Traits{Args: args, Delivery: module.ByEither} }
 	return map[string]module.Traits{
-		"ansible.builtin.dnf":      packages,
-		"ansible.builtin.dnf5":     packages,
-		"ansible.builtin.yum":      packages,
 		"community.general.pacman": packages,
 
 		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs]()},
