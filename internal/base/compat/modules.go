@@ -51,7 +51,7 @@ type Modules struct {
 }
 
 // switches lists every field, in the order of its bit.
-func (m *Modules) switches() [22]*bool {
+func (m *Modules) switches() [23]*bool {
 	return [...]*bool{
 		&m.NoneIsNotText, &m.KeepsLineEndings, &m.FileAlwaysDiffs, &m.LenientCommandSource, &m.NumericJobFlags, &m.TypedRPMFacts,
 		&m.DiscardIgnoresLimit, &m.SilentAboutSSHKeys, &m.MessageOnlyFailures, &m.RawCrashes, &m.OlderWording,
