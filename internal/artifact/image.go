@@ -46,8 +46,9 @@ func (f *Fetcher) Registry(use Use, access registry.Access) *registry.Client {
 // Image resolves a reference to its manifest for the platform, which is then in the store. It downloads no layer.
 func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Entry, error) {
 	return f.resolve(ctx, use, r.Ref(), r.details(use), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
+		r := r
 		client, kept, digest := f.Registry(use, r.Access), s.Repository(r.Reference.Repository), pin
-		if pin == "" || r.Reference.Digest != "" {
+		if r.Reference.Locked = pin != ""; pin == "" || r.Reference.Digest != "" {
 			// All platforms share one look at the tag, so that a push in mid-run cannot split the fleet.
 			key := flightKey{use.Task, store.Ref{Reference: r.Reference.String()}, r.details(use)}
 			var err error
@@ -68,6 +69,7 @@ func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Ent
 
 // Layers makes sure that the store has all of an image that Image resolved, and lists it there.
 func (f *Fetcher) Layers(ctx context.Context, use Use, r ImageRequest, e store.Entry) error {
+	r.Reference.Locked = f.Locks(r.Ref())
 	_, err := share(ctx, &f.flights, flightKey{use.Task, e.Ref, e.Digest + r.details(use)}, use.Asker, func(ctx context.Context) (bool, error) {
 		s, err := f.Store()
 		if err != nil {

@@ -185,6 +185,34 @@ func TestMirrors(t *testing.T) {
 	}
 }
 
+func TestALockedTagMayComeFromAMirrorForTagsOrForDigests(t *testing.T) {
+	image := Image("linux/amd64", "a")
+	mirror, own := serve(t, stocked(t, image).ServeHTTP), serve(t, status(500, ""))
+	for _, pull := range []string{"tag-only", "digest-only"} {
+		rules := fmt.Sprintf("[[registry]]\nlocation = '%s'\n[[registry.mirror]]\nlocation = '%s'\npull-from-mirror = '%s'", own.host(), mirror.host(), pull)
+		request := imageAt(own.host(), "team/app:1", "amd64")
+		f := fetcher(t, artifact.Options{
+			Registries: registry.Settings{RuleFiles: []string{write(t, t.TempDir()+"/registries.conf", rules, 0o600)}},
+			Pins:       lock{request.Reference.String(): Must(image.Digest()).String()},
+		})
+		if err := f.Layers(t.Context(), artifact.Use{}, request, Must(f.Image(t.Context(), artifact.Use{}, request))); err != nil || len(own.seen()) > 0 {
+			t.Errorf("%s: %v, after %d requests to the registry itself", pull, err, len(own.seen()))
+		}
+	}
+}
+
+func TestAPushIsNotRedirected(t *testing.T) {
+	own, other := serve(t, stocked(t).ServeHTTP), serve(t, stocked(t).ServeHTTP)
+	rules := fmt.Sprintf("[[registry]]\nprefix = '%s'\nlocation = '%s'", own.host(), other.host())
+	client := registry.Client{Settings: registry.Settings{RuleFiles: []string{write(t, t.TempDir()+"/registries.conf", rules, 0o600)}}}
+	for push, want := range map[bool]*site{true: own, false: other} {
+		repository, _, err := client.Connect(t.Context(), Must(registry.Parse(own.host()+"/team/app:1")), push)
+		if err != nil || repository.RegistryStr() != want.host() {
+			t.Errorf("with push=%v, the registry is %s, want %s: %v", push, repository.RegistryStr(), want.host(), err)
+		}
+	}
+}
+
 func TestLockedImageOutlivesItsTagAndItsRegistry(t *testing.T) {
 	first := Image("linux/amd64", "first")
 	s := serve(t, stocked(t, first).ServeHTTP)

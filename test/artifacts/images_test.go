@@ -38,9 +38,14 @@ func newDepot(t *testing.T) *depot {
 	testenv.NeedRoot(t)
 	script := filepath.Join(testenv.Root(t), "test/lab/runtimes")
 	t.Setenv("LAB_SHARE", strings.TrimSpace(string(Must(exec.Command(script, "setup").Output()))))
-	d := &depot{world: newWorld(t, "3", "1:arm64")}
+	return startDepot(t, newWorld(t, "3", "1:arm64"), map[string]string{"h2": "docker", "h3": "containerd", "h4": "containerd"})
+}
+
+func startDepot(t *testing.T, w *world, runtimes map[string]string) *depot {
+	t.Helper()
+	d, script := &depot{world: w}, filepath.Join(testenv.Root(t), "test/lab/runtimes")
 	var starting sync.WaitGroup
-	for host, runtime := range map[string]string{"h2": "docker", "h3": "containerd", "h4": "containerd"} {
+	for host, runtime := range runtimes {
 		starting.Go(func() {
 			if output, err := d.Command(script, "start", host, runtime).CombinedOutput(); err != nil {
 				t.Errorf("%s did not start on %s: %s", runtime, host, output)
@@ -91,13 +96,14 @@ func TestDelivery(t *testing.T) {
 	d := newDepot(t)
 	t.Run("images", d.images)
 	t.Run("files", d.files)
+	t.Run("mirrors", d.mirrors)
 }
 
 func (d *depot) images(t *testing.T) {
 	t.Run("layers", d.layers)
 	t.Run("digests", d.digests)
 	t.Run("wrong platform", d.wrongPlatform)
-	t.Run("same results", d.sameResults)
+	t.Run("same results", func(t *testing.T) { d.sameResults(t, "h1", "h2") })
 }
 
 func (d *depot) wantImages(t *testing.T, reference string, amd64, arm64 v1.Image) {
@@ -154,7 +160,7 @@ func (d *depot) wrongPlatform(t *testing.T) {
 }
 
 // sameResults runs the collections' modules twice on each host: pulling for themselves, and then not.
-func (d *depot) sameResults(t *testing.T) {
+func (d *depot) sameResults(t *testing.T, hosts ...string) {
 	d.push("one:1", "one")
 	d.push("two:1", "two")
 	d.push("three:1", "three")
@@ -171,11 +177,16 @@ func (d *depot) sameResults(t *testing.T) {
   - community.docker.docker_image_pull: {name: "10.213.0.1:5000/one:1"}
   - community.docker.docker_image_pull: {name: "10.213.0.1:5000/two:1"}
   - community.docker.docker_container: {name: three, image: "10.213.0.1:5000/three:1", state: present, network_mode: none}`
-	own := d.play(t, "h1:h2", tasks)
-	d.Sh(t, "h1", "podman rm two; podman rmi 10.213.0.1:5000/one:1 10.213.0.1:5000/two:1")
-	d.Sh(t, "h2", "docker rm three; docker rmi 10.213.0.1:5000/one:1 10.213.0.1:5000/two:1 10.213.0.1:5000/three:1")
-	central := d.play(t, "h1:h2", tasks, "--fetch-via=controller")
-	for _, host := range []string{"h1", "h2"} {
+	own := d.play(t, strings.Join(hosts, ":"), tasks)
+	undo := map[string]string{
+		"h1": "podman rm two; podman rmi 10.213.0.1:5000/one:1 10.213.0.1:5000/two:1",
+		"h2": "docker rm three; docker rmi 10.213.0.1:5000/one:1 10.213.0.1:5000/two:1 10.213.0.1:5000/three:1",
+	}
+	for _, host := range hosts {
+		d.Sh(t, host, undo[host])
+	}
+	central := d.play(t, strings.Join(hosts, ":"), tasks, "--fetch-via=controller")
+	for _, host := range hosts {
 		for i, want := range own.results[host] {
 			for _, key := range []string{"changed", "actions", "diff"} {
 				if got := central.results[host][i][key]; !reflect.DeepEqual(got, want[key]) {

@@ -30,8 +30,10 @@ type Client struct {
 	Patience origin.Patience
 
 	mu       sync.Mutex
-	rules    func() ([]rule, error)
+	rules    func() (rules, error)
 	sessions map[string]*session
+	// sources holds, for each image, the position of the endpoint that had it.
+	sources map[Reference]int
 }
 
 // session is a login to one repository.
@@ -48,17 +50,21 @@ func (s *session) options(ctx context.Context) []remote.Option {
 // Connect logs in to a reference's own registry, passing its mirrors by, for a caller that uses
 // go-containerregistry itself. Pass that library's errors through Classify.
 func (c *Client) Connect(ctx context.Context, ref Reference, push bool) (name.Repository, []remote.Option, error) {
-	places, err := c.endpoints(ref)
+	all, err := c.loadRules()
 	if err != nil {
 		return name.Repository{}, nil, err
 	}
-	scope := transport.PullScope
-	if push {
-		scope = transport.PushScope
+	place, scope := c.Settings.destination(all, ref), transport.PushScope
+	if !push {
+		places, err := c.Settings.endpoints(all, ref)
+		if err != nil {
+			return name.Repository{}, nil, err
+		}
+		place, scope = places[len(places)-1], transport.PullScope
 	}
 	var s *session
 	err = c.Patience.Try(ctx, func() (err error) {
-		s, err = c.session(ctx, ref, places[len(places)-1], scope)
+		s, err = c.session(ctx, ref, place, scope)
 		return err
 	})
 	if err != nil {
@@ -67,40 +73,58 @@ func (c *Client) Connect(ctx context.Context, ref Reference, push bool) (name.Re
 	return s.repository, s.options(ctx), nil
 }
 
-func (c *Client) endpoints(ref Reference) ([]endpoint, error) {
+func (c *Client) loadRules() (rules, error) {
 	c.mu.Lock()
 	if c.rules == nil {
-		c.rules, c.sessions = sync.OnceValues(c.Settings.rules), map[string]*session{}
+		c.rules, c.sessions, c.sources = sync.OnceValues(c.Settings.rules), map[string]*session{}, map[Reference]int{}
 	}
 	c.mu.Unlock()
-	rules, err := c.rules()
-	if err != nil {
-		return nil, err
-	}
-	return c.Settings.endpoints(rules, ref)
+	return c.rules()
 }
 
 // anywhere asks the mirrors, and then the registry, until one has the answer. Only the registry is asked twice.
-func (c *Client) anywhere(ref Reference, ask func(endpoint, origin.Patience) error) error {
-	places, err := c.endpoints(ref)
+// The rest of an image is sought from where its first request was answered, unless afresh starts a new pull.
+func (c *Client) anywhere(ref Reference, afresh bool, ask func(endpoint, origin.Patience) error) error {
+	all, err := c.loadRules()
 	if err != nil {
 		return err
 	}
+	places, err := c.Settings.endpoints(all, ref)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	first, known := c.sources[ref]
+	c.mu.Unlock()
+	if afresh {
+		first, known = 0, false
+	}
 	var passed []string
-	for _, mirror := range places[:len(places)-1] {
-		err := ask(mirror, origin.Patience{Attempts: 1})
-		if problem := origin.ProblemOf(err); problem == "" || problem == origin.WrongPlatform {
-			return err
+	for i := first; ; i++ {
+		patience, isMirror := c.Patience, i < len(places)-1
+		if isMirror {
+			patience = origin.Patience{Attempts: 1}
 		}
-		passed = append(passed, fmt.Sprintf("mirror %s: %v", hostOf(mirror.repository), err))
+		err := ask(places[i], patience)
+		if err == nil && !known {
+			c.mu.Lock()
+			c.sources[ref] = i
+			c.mu.Unlock()
+		}
+		switch problem := origin.ProblemOf(err); {
+		case problem == "" || problem == origin.WrongPlatform || !isMirror && passed == nil:
+			return err
+		case !isMirror:
+			return fmt.Errorf("%w (%s)", err, strings.Join(passed, "; "))
+		}
+		passed = append(passed, fmt.Sprintf("mirror %s: %v", hostOf(places[i].repository), err))
 	}
-	if err = ask(places[len(places)-1], c.Patience); err != nil && passed != nil {
-		err = fmt.Errorf("%w (%s)", err, strings.Join(passed, "; "))
-	}
-	return err
 }
 
 func (c *Client) session(ctx context.Context, ref Reference, place endpoint, scope string) (*session, error) {
+	if place.blocked {
+		return nil, &origin.Error{Problem: origin.Denied, Err: errors.New("registries.conf blocks this registry")}
+	}
 	key := place.repository + " " + scope
 	c.mu.Lock()
 	if c.sessions[key] == nil {

@@ -18,6 +18,8 @@ const dockerHub = "docker.io"
 type Reference struct {
 	// Repository includes the registry, as docker.io/library/nginx does.
 	Repository, Tag, Digest string
+	// Locked says that a lock file gives the tag's digest, so a mirror that is only for digests may serve it too.
+	Locked bool
 }
 
 // Parse completes a name as Docker does. Its errors are *origin.Error.

@@ -42,7 +42,7 @@ type Documents interface {
 // Digest asks what a reference points to now: a manifest, or a list of them. That takes one HEAD, which registries
 // do not count as a pull.
 func (c *Client) Digest(ctx context.Context, ref Reference, kept Documents) (digest string, err error) {
-	err = c.ask(ctx, ref, func(s *session) error {
+	err = c.ask(ctx, ref, true, func(s *session) error {
 		var tag name.Reference = s.repository.Tag(ref.Tag)
 		if ref.Digest != "" {
 			tag = s.repository.Digest(ref.Digest)
@@ -65,8 +65,8 @@ func (c *Client) Digest(ctx context.Context, ref Reference, kept Documents) (dig
 	return digest, err
 }
 
-func (c *Client) ask(ctx context.Context, ref Reference, request func(*session) error) error {
-	return c.anywhere(ref, func(place endpoint, patience origin.Patience) error {
+func (c *Client) ask(ctx context.Context, ref Reference, afresh bool, request func(*session) error) error {
+	return c.anywhere(ref, afresh, func(place endpoint, patience origin.Patience) error {
 		return patience.Try(ctx, func() error {
 			s, err := c.session(ctx, ref, place, transport.PullScope)
 			if err != nil {
@@ -128,8 +128,7 @@ func (c *Client) manifest(ctx context.Context, ref Reference, digest string, kep
 	if kept.Has(digest) {
 		return kept.Read(digest)
 	}
-	ref.Digest = digest
-	err = c.ask(ctx, ref, func(s *session) error {
+	err = c.ask(ctx, ref, false, func(s *session) error {
 		whole, err := remote.Get(s.repository.Digest(digest), s.options(ctx)...)
 		if err == nil {
 			content = whole.Manifest
@@ -212,8 +211,7 @@ type BlobSink interface {
 
 // Blob writes a layer or a configuration to sink, and fails unless it has its digest.
 func (c *Client) Blob(ctx context.Context, ref Reference, blob store.Descriptor, sink BlobSink) error {
-	ref.Digest = blob.Digest
-	return c.anywhere(ref, func(place endpoint, patience origin.Patience) error {
+	return c.anywhere(ref, false, func(place endpoint, patience origin.Patience) error {
 		err := patience.Copy(ctx, sink, func(offset int64) (origin.Part, error) {
 			s, err := c.session(ctx, ref, place, transport.PullScope)
 			if err != nil {

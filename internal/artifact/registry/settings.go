@@ -2,16 +2,12 @@ package registry
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/BurntSushi/toml"
 
 	"muster/internal/artifact/origin"
 	"muster/internal/project/config"
@@ -45,14 +41,8 @@ func SettingsFrom(m config.Muster) Settings {
 			cmp.Or(os.Getenv("REGISTRY_AUTH_FILE"), filepath.Join(runtime, "auth.json")), filepath.Join(user, "auth.json"),
 			filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), config.ExpandPath("~/.docker")), "config.json"),
 		},
-		CertDirs: []string{filepath.Join(user, "certs.d"), "/etc/containers/certs.d", "/etc/docker/certs.d"},
-		RuleFiles: []string{
-			"/etc/containers/registries.conf", "/etc/containers/registries.conf.d/*.conf",
-			filepath.Join(user, "registries.conf"), filepath.Join(user, "registries.conf.d/*.conf"),
-		},
-	}
-	if path := os.Getenv("CONTAINERS_REGISTRIES_CONF"); path != "" {
-		s.RuleFiles = []string{path}
+		CertDirs:  []string{filepath.Join(user, "certs.d"), "/etc/containers/certs.d", "/etc/docker/certs.d"},
+		RuleFiles: ruleFiles(user),
 	}
 	if m.RegistryCertsDir != "" {
 		s.CertDirs = slices.Insert(s.CertDirs, 0, m.RegistryCertsDir)
@@ -60,94 +50,59 @@ func SettingsFrom(m config.Muster) Settings {
 	return s
 }
 
-// rule is a [[registry]] table of registries.conf.
-type rule struct {
-	Prefix, Location  string
-	Insecure, Blocked bool
-	DigestOnly        bool `toml:"mirror-by-digest-only"`
-	Mirror            []struct {
-		Location string
-		Insecure bool
-		Pull     string `toml:"pull-from-mirror"`
+// ruleFiles chooses as podman does: a user's own file takes the place of all the system's.
+func ruleFiles(user string) []string {
+	const system = "/etc/containers/registries.conf"
+	own, named := filepath.Join(user, "registries.conf"), os.Getenv("CONTAINERS_REGISTRIES_CONF")
+	if _, err := os.Stat(own); err == nil && named == "" {
+		return []string{own, own + ".d/*.conf"}
 	}
-}
-
-func (s Settings) rules() ([]rule, error) {
-	var rules []rule
-	for _, pattern := range s.RuleFiles {
-		paths, _ := filepath.Glob(pattern) // a malformed pattern matches nothing
-		for _, path := range paths {
-			var file struct{ Registry []rule }
-			if _, err := toml.DecodeFile(path, &file); err != nil && !errors.Is(err, fs.ErrPermission) {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			rules = append(rules, file.Registry...)
-		}
-	}
-	return rules, nil
+	return []string{cmp.Or(named, system), system + ".d/*.conf", own + ".d/*.conf"}
 }
 
 // endpoint is one place to ask for a repository.
 type endpoint struct {
-	repository string
-	insecure   bool
+	repository        string
+	insecure, blocked bool
+}
+
+// endpoint also applies the rule of the place itself, so a blocked registry's mirrors stay open.
+func (s Settings) endpoint(all rules, repository string, insecure bool) endpoint {
+	own, _ := all.match(repository)
+	host := hostOf(repository)
+	insecure = insecure || slices.Contains(s.Insecure, host) || origin.IsLoopback((&url.URL{Host: host}).Hostname())
+	return endpoint{repository, insecure, own.Blocked}
 }
 
 // endpoints returns the mirrors of a reference in order, and then its own registry.
-func (s Settings) endpoints(rules []rule, ref Reference) ([]endpoint, error) {
+func (s Settings) endpoints(all rules, ref Reference) ([]endpoint, error) {
 	var found []endpoint
-	add := func(repository string, insecure bool) {
-		host := hostOf(repository)
-		insecure = insecure || slices.Contains(s.Insecure, host) || origin.IsLoopback((&url.URL{Host: host}).Hostname())
-		found = append(found, endpoint{repository, insecure})
-	}
 	for _, pair := range s.Mirrors {
 		prefix, mirror, ok := strings.Cut(pair, "=")
 		if !ok || prefix == "" || mirror == "" {
 			return nil, fmt.Errorf("the registry mirror %q is not of the form REGISTRY=MIRROR", pair)
 		}
 		mirror, plain := strings.CutPrefix(strings.TrimPrefix(mirror, "https://"), "http://")
-		if rest, ok := under(ref.Repository, prefix); ok {
-			add(strings.TrimSuffix(mirror, "/")+rest, plain)
+		if rest, ok := under(ref.Repository, prefix, "/"); ok {
+			found = append(found, s.endpoint(all, strings.TrimSuffix(mirror, "/")+rest, plain))
 		}
 	}
-	best, rest := longestRule(rules, ref.Repository)
-	if best.Blocked {
-		return nil, &origin.Error{Problem: origin.Denied, Err: errors.New("registries.conf blocks this registry")}
-	}
+	best, rest := all.match(ref.Repository)
 	for _, mirror := range best.Mirror {
-		unsuited := "tag-only"
-		if ref.Digest == "" {
-			unsuited = "digest-only"
-		}
-		if mirror.Pull != unsuited && (ref.Digest != "" || !best.DigestOnly) {
-			add(mirror.Location+rest, mirror.Insecure)
+		if best.serves(mirror, ref) {
+			found = append(found, s.endpoint(all, mirror.Location+rest, mirror.Insecure))
 		}
 	}
-	if best.Location == "" {
-		add(ref.Repository, best.Insecure)
-	} else {
-		add(best.Location+rest, best.Insecure)
+	own := s.destination(all, ref)
+	if best.Location != "" {
+		own = s.endpoint(all, best.Location+rest, best.Insecure)
+		own.blocked = own.blocked || best.Blocked
 	}
-	return found, nil
+	return append(found, own), nil
 }
 
-func longestRule(rules []rule, repository string) (best rule, rest string) {
-	longest := 0
-	for _, r := range rules {
-		prefix := cmp.Or(r.Prefix, r.Location)
-		if after, ok := under(repository, prefix); ok && len(prefix) >= longest {
-			best, rest, longest = r, after, len(prefix)
-		}
-	}
-	return best, rest
-}
-
-// under returns what follows prefix in repository. A prefix such as *.example.com stands for the whole host.
-func under(repository, prefix string) (rest string, ok bool) {
-	if domain, wild := strings.CutPrefix(prefix, "*"); wild && strings.HasSuffix(hostOf(repository), domain) {
-		prefix = hostOf(repository)
-	}
-	rest, ok = strings.CutPrefix(repository, prefix)
-	return rest, ok && (rest == "" || rest[0] == '/')
+// destination returns where an image is pushed: to its own name, whatever mirror or location it is read from.
+func (s Settings) destination(all rules, ref Reference) endpoint {
+	own, _ := all.match(ref.Repository)
+	return s.endpoint(all, ref.Repository, own.Insecure)
 }

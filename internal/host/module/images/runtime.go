@@ -117,7 +117,7 @@ func (r *runtime) pull(ctx context.Context, repository string, a LoadArgs) error
 		steps = [...][]string{{"pull", "--quiet", "--platform", a.Platform, passing}, {"tag", passing, a.Name}, {"rmi", passing}}
 	case Containerd:
 		steps = [...][]string{
-			{"images", "pull", "--plain-http", "--platform", a.Platform, passing},
+			slices.Concat([]string{"images", "pull", "--plain-http", "--platform", a.Platform}, r.onePlatformFlags(ctx), []string{passing}),
 			{"images", "tag", "--force", passing, a.Name}, {"images", "remove", passing},
 		}
 	}
@@ -128,6 +128,13 @@ func (r *runtime) pull(ctx context.Context, repository string, a LoadArgs) error
 	// Even a failed pull may have left the name.
 	_, removeErr := r.run(context.WithoutCancel(ctx), nil, steps[2]...)
 	return cmp.Or(err, removeErr)
+}
+
+// onePlatformFlags keep ctr 2 from asking for every platform's manifest, which neither the store nor a bundle has.
+// ctr's help is asked, since a distribution such as k3s has version numbers of its own.
+func (r *runtime) onePlatformFlags(ctx context.Context) []string {
+	help, _ := r.run(ctx, nil, "images", "pull", "--help") // the pull reports a ctr that does not work
+	return module.When(strings.Contains(help, "--skip-metadata"), "--skip-metadata")
 }
 
 // pullRedirected has podman pull the real name, so that it records the digests and applies its signature policy.
