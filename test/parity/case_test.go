@@ -23,7 +23,6 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/builtin"
-	"muster/internal/py/yaml"
 )
 
 type testCase struct {
@@ -47,6 +46,8 @@ type testCase struct {
 	Hosts []string `arg:"hosts"`
 	// Idle cases find, at their second run, that there is nothing to do without starting a program.
 	Idle bool `arg:"idle"`
+	// Helper names a program, such as chattr, that a module which only writes files starts in this case.
+	Helper string `arg:"helper"`
 	// Alone says why Ansible's module cannot play the case here, which leaves only the test of convergence.
 	Alone string `arg:"alone"`
 
@@ -77,9 +78,11 @@ func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
 	data, err := filepath.Abs("testdata")
 	must(t, err)
 	paths, _ := filepath.Glob("testdata/*.yml")
+	places := strings.NewReplacer("@DIR@", dir, "@URL@", server.URL, "@DATA@", data)
+	more := metadataCases(t, places)
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".yml")
-		for _, c := range readCases(t, path, strings.NewReplacer("@DIR@", dir, "@URL@", server.URL, "@DATA@", data)) {
+		for _, c := range append(readList[testCase](t, path, places), more[name]...) {
 			c.module, c.dir = name, dir
 			if name == "ansible.builtin.dnf" && os.Getenv(hostKind) == "dnf5" {
 				c.module += "5" // as the action chooses
@@ -89,19 +92,6 @@ func eachCase(t *testing.T, test func(*testing.T, *testCase)) {
 			}
 		}
 	}
-}
-
-func readCases(t *testing.T, path string, places *strings.Replacer) []testCase {
-	source, err := yaml.ReadSource(path)
-	must(t, err)
-	loaded, err := yaml.Load(source, yaml.Options{})
-	must(t, err)
-	items := value.MapStrings(loaded, func(s value.Str) value.Str { return s.Part(places.Replace(s.S)) }).(*value.List).Items()
-	cases := make([]testCase, len(items))
-	for i, item := range items {
-		must(t, module.Bind(path, item.(*value.Dict), &cases[i]))
-	}
-	return cases
 }
 
 func must(t *testing.T, err error) {
@@ -210,7 +200,7 @@ func (c *testCase) observe(t *testing.T) string {
 		} else if content, _ := os.ReadFile(path); info.Mode().IsRegular() && !strings.HasPrefix(info.Name(), "archive") {
 			fmt.Fprintf(&state, " x%d %s", stat.Nlink, strconv.Quote(string(content)))
 		}
-		state.WriteString("\n")
+		state.WriteString(metadata(path) + "\n")
 		return nil
 	}))
 	return generated.ReplaceAllString(state.String(), "*") + c.shell(t, c.State)

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	systems = flag.String("systems", "debian12:systemd", "the lab hosts of TestSystemCases, separated by commas")
+	systems = flag.String("systems", "debian12:systemd,selinux", "the lab hosts of TestSystemCases, separated by commas")
 	only    = flag.String("cases", "", "limit TestSystemCases to the cases that match `MODULE/NAME`")
 )
 
@@ -30,6 +30,8 @@ func TestSystemCases(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(here) })
 	must(t, exec.Command("cp", "-a", ".", binary, here).Run())
+	// Not every lab host has these.
+	must(t, exec.Command("cp", testenv.NeedProgram(t, "setfattr"), testenv.NeedProgram(t, "/usr/sbin/selabel_lookup"), here).Run())
 	t.Setenv("LAB_SHARE", here+" "+filepath.Dir(ansible))
 	for spec := range strings.SplitSeq(*systems, ",") {
 		kind, _, _ := strings.Cut(spec, ":")
@@ -41,6 +43,9 @@ func TestSystemCases(t *testing.T) {
 			})
 			if slices.Contains([]string{"rpm", "rpm8", "dnf5", "zypper"}, kind) {
 				run = "./rpm-repository.sh && " + run
+			}
+			if kind == "selinux" { // Debian 12 under a stand-in
+				spec, run = "debian12", "unshare --mount testdata/selinux/stand-in.sh "+run
 			}
 			testenv.Lab(t, "1:"+spec).Sh(t, "h1", "cd "+shellwords.Quote(here)+" && "+run+" >&2")
 		})

@@ -33,7 +33,7 @@ func TestDeclaredTraits(t *testing.T) {
 			t.Errorf("it is declared to only read, but gave %s and changed\n%sto\n%s", value.Repr(run.result), start, run.state)
 		}
 		// getent is asked about an owner that /etc/passwd lacks, before the call fails.
-		if effect == module.OnlyWritesFiles && ranProgram && !run.result.Flag("failed") {
+		if effect == module.OnlyWritesFiles && ranProgram && c.Helper == "" && !run.result.Flag("failed") {
 			t.Error("it is declared to only write files, but ran a program")
 		}
 		facts := run.result.Dict("ansible_facts")

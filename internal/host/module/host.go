@@ -2,6 +2,7 @@ package module
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -72,6 +73,11 @@ func (h *Host) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 
 // Python returns the interpreter that the inventory names, if any.
 func (h *Host) Python() string { return h.req.Python }
+
+// SpecialFileSystems lists those on which every file has the SELinux context of the mount.
+func (h *Host) SpecialFileSystems() []string {
+	return strings.Split(cmp.Or(h.req.SpecialFS, "fuse,nfs,vboxsf,ramfs,9p,vfat"), ",")
+}
 
 // Output returns the named stream to the controller, or nil when it asked for none.
 func (h *Host) Output(name string) io.Writer { return h.req.Outputs[name] }

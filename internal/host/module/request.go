@@ -29,6 +29,8 @@ type Request struct {
 	Verbosity          int
 	// Compat holds the profile's switches for modules.
 	Compat compat.Modules
+	// SpecialFS is the setting selinux_special_fs, joined by commas. Empty means Ansible's default.
+	SpecialFS string
 	// NoFork lets a module go only as far as finding that nothing needs doing.
 	NoFork bool
 	// HasOriginal says that the controller has Ansible's own module, to which a call may HandOver.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -131,6 +132,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 		Module: found.Name, CalledAs: calledAs, Args: call.Args, Env: t.Env,
 		Check: t.Check && !call.NoCheck, Diff: t.Diff, NoLog: t.NoLog, Verbosity: t.Verbosity, Compat: t.Profile.Modules,
 		Inputs: call.Inputs, Outputs: call.Outputs, Async: call.Async, HasOriginal: found.ModulePath != "",
+		SpecialFS: strings.Join(t.Config.SELinuxSpecialFS, ",") + ",", // an empty setting is not the default
 	}
 	traits := t.TraitsOf(found)
 	ansibleName := t.nameInAnsible(found, calledAs, call.Module != "" || traits.RunsCommand)

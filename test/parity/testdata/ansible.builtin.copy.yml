@@ -17,3 +17,9 @@
    ignore: [msg, dest, md5sum, checksum]}
 - {name: refused with a backup, setup: echo a >s; echo b >d, restless: true,
    args: {src: "@DIR@/s", dest: "@DIR@/d", remote_src: true, backup: true, validate: false %s}}
+- name: metadata of a new tree
+  root: true
+  setup: mkdir -p s/sub d; echo a >s/sub/f; setfacl -m u:bin:r s/sub/f; setfacl -d -m u:sys:r s/sub; setfattr -n user.note -v a s/sub s/sub/f
+  args: {src: "@DIR@/s", dest: "@DIR@/d/", remote_src: true}
+- {name: label through a linked folder, hosts: [selinux], helper: selabel_lookup,
+   setup: mkdir d; ln -s d via; echo a >f, args: {src: "@DIR@/f", dest: "@DIR@/via/f.repo", remote_src: true}}

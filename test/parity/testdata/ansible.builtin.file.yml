@@ -36,3 +36,9 @@
 - {name: forced hard link, setup: touch t l, args: {path: "@DIR@/l", src: "@DIR@/t", state: hard, force: true}}
 - {name: hard link into a directory, setup: touch t; mkdir d, args: {path: "@DIR@/d", src: "@DIR@/t", state: hard}}
 - {name: src without a link, setup: touch t, args: {path: "@DIR@/l", src: "@DIR@/t", state: file}}
+- {name: label on a special file system, hosts: [selinux], setup: touch /mnt/special/f, args: {path: /mnt/special/f, setype: asked_t}}
+- {name: label of a tree, hosts: [selinux], setup: mkdir -p d/sub; touch d/sub/f, args: {path: "@DIR@/d", state: directory, recurse: true, seuser: asked_u, serole: asked_r}}
+- {name: default label of a folder named like a file, hosts: [selinux], helper: selabel_lookup,
+   setup: mkdir -p d/f.repo, args: {path: "@DIR@/d/f.repo", setype: _default}}
+- {name: no default label, hosts: [selinux], helper: selabel_lookup,
+   setup: "mkdir d; touch d/none; setfattr -n security.selinux -v u:r:t:s0 d/none", args: {path: "@DIR@/d/none", setype: _default}}

@@ -17,3 +17,4 @@
 - name: local
   setup: printf '[a]\nB = 1\n' >i.fact; echo '[1]' >j.fact; echo x >bad.fact; printf '#!/bin/sh\necho no >&2; exit 2' >s.fact; chmod +x s.fact
   args: {gather_subset: "!all,!min,local", fact_path: "@DIR@"}
+- {name: selinux, hosts: [selinux], args: {gather_subset: ["!all", "!min", selinux]}}

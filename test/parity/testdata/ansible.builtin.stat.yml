@@ -5,3 +5,4 @@
 - {name: broken link, setup: ln -s x/../y l, args: {path: "@DIR@/l", get_mime: false}}
 - {name: directory, args: {path: "@DIR@", get_attributes: false}}
 - {name: under a file, setup: touch f, args: {path: "@DIR@/f/g"}}
+- {name: label, hosts: [selinux], setup: "touch f; setfattr -n security.selinux -v u:r:t:s0:c1 f", args: {path: "@DIR@/f", get_selinux_context: true, get_mime: false}}

@@ -1,3 +1,4 @@
 - {name: file, restless: true, args: {path: "@DIR@", suffix: .txt}}
 - {name: directory, restless: true, args: {path: "@DIR@", state: directory}}
 - {name: missing folder, args: {path: "@DIR@/nowhere"}}
+- {name: label, hosts: [selinux], args: {path: "@DIR@"}, restless: true}

@@ -32,7 +32,7 @@
     echo UEsDBBQAAAAAAAAAISoAAAAAAAAAAAAAAAAEAAAAdG9wL1BLAwQUAAAAAAAAACEqB6Hq3QIAAAACAAAABQAAAHRvcC9mYQpQSwECFAMUAAAAAAAAACEqAAAAAAAAAAAAAAAABAAAAAAAAAAAABAA6EEAAAAAdG9wL1BLAQIUAxQAAAAAAAAAISoHoerdAgAAAAIAAAAFAAAAAAAAAAAAAACggSIAAAB0b3AvZlBLBQYAAAAAAgACAGUAAABHAAAAAAA= | base64 -d >archive
   args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true}
   ignore: [cmd, out]
-- {name: xz with a filter, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --x86 --lzma2 >archive, ignore: *tar,
+- {name: xz with a filter, helper: xz, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --x86 --lzma2 >archive, ignore: *tar,
    args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true, list_files: true}}
-- {name: lzma, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --format=lzma >archive, ignore: *tar,
+- {name: lzma, helper: xz, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --format=lzma >archive, ignore: *tar,
    args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true}}

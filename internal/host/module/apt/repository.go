@@ -130,5 +130,5 @@ func writeSource(ctx context.Context, h *module.Host, path, text string, mode va
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return fileops.New(h).WriteFile(ctx, path, text, fileops.Attrs{Mode: mode})
+	return fileops.New(h).WriteAs(ctx, fileops.Renamed, fileops.Followed(path), text, fileops.Attrs{Mode: mode})
 }

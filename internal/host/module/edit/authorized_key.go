@@ -229,6 +229,9 @@ func (a keyArgs) write(ctx context.Context, o *fileops.Ops, user fileops.Account
 	if err := os.MkdirAll(cmp.Or(pypath.Dir(path), "."), 0o777); err != nil {
 		return err
 	}
-	_, err := o.Replace(ctx, fileops.Write{Path: path, Content: strings.NewReader(text), Attrs: private.WithMode(value.Int(0o600))})
+	// The user could have made a link lead to any file, so nothing is taken from there.
+	_, err := o.Replace(ctx, fileops.Write{
+		Path: path, Content: strings.NewReader(text), Attrs: private.WithMode(value.Int(0o600)), Way: fileops.Renamed, Unlink: true,
+	})
 	return err
 }

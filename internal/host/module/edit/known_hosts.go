@@ -60,7 +60,7 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 					return err
 				}
 			}
-			return o.WriteFile(ctx, path, after, fileops.Attrs{})
+			return o.WriteAs(ctx, fileops.Renamed, path, after, fileops.Attrs{})
 		}
 	}
 	return plan, nil

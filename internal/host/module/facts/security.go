@@ -34,13 +34,23 @@ func collectSELinux(p *probe) {
 		facts = selinuxFacts{
 			Status:     "enabled",
 			PolicyVers: number(p.read("/sys/fs/selinux/policyvers")),
-			ConfigMode: cmp.Or(strings.ToLower(config["SELINUX"]), "unknown"),
+			ConfigMode: configuredMode(config["SELINUX"]),
 			Mode:       map[string]string{"0": "permissive", "1": "enforcing"}[enforce],
 			Type:       cmp.Or(config["SELINUXTYPE"], "targeted"),
 		}
 	}
 	p.set("selinux_python_present", present)
 	p.set("selinux", facts)
+}
+
+// configuredMode reads the setting as libselinux does, by its start.
+func configuredMode(setting string) string {
+	for _, mode := range []string{"enforcing", "permissive", "disabled"} {
+		if strings.HasPrefix(strings.ToLower(setting), mode) {
+			return mode
+		}
+	}
+	return "unknown"
 }
 
 func (p *probe) hasLibrary(name string) bool {

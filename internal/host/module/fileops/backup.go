@@ -38,6 +38,7 @@ func (o *Ops) backup(ctx context.Context, path string) (string, error) {
 	if err := errors.Join(copyMetadata(Followed(path), &info, staged), CopyTimes(path, staged)); err != nil {
 		return "", err
 	}
+	copyFlags(path, staged)
 	// One process serves many tasks, so its number and the second may have been used already.
 	stamp := time.Now().Format("2006-01-02@15:04:05")
 	for number := os.Getpid(); ; number++ {

@@ -1,6 +1,7 @@
 package fileops
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const accessList = "system.posix_acl_access"
+const accessList, capabilities = "system.posix_acl_access", "security.capability"
 
 // copyMetadata gives the file `to` the owner, extended attributes and mode of `from`, as far as this user may.
 func copyMetadata(from string, info *Info, to string) error {
@@ -20,6 +21,8 @@ func copyMetadata(from string, info *Info, to string) error {
 	if !tolerable(err) {
 		return pathError("chown", from, err)
 	}
+	// The folder may have lent the new file a list that the old one lacks. Mostly there is none to remove.
+	_ = unix.Lremovexattr(to, accessList)
 	if err := copyXattrs(from, to); err != nil {
 		return pathError("setxattr", from, err)
 	}
@@ -42,9 +45,9 @@ func copyXattrs(from, to string) error {
 		return err
 	}
 	names := strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 })
-	if !slices.Contains(names, accessList) {
-		// The folder may have lent the new file a list that the old one lacked. Mostly there is none to remove.
-		_ = unix.Lremovexattr(to, accessList)
+	if i := slices.Index(names, accessList); i >= 0 {
+		// It comes last, since it may take away the right to write the others.
+		names = append(slices.Delete(names, i, i+1), accessList)
 	}
 	for _, name := range names {
 		if name == "security.ima" || name == "security.evm" {
@@ -78,13 +81,16 @@ func readSized(read func([]byte) (int, error)) ([]byte, error) {
 	return buffer[:size], nil
 }
 
-// CopyMode gives the file `to` the permissions of `from`.
-func CopyMode(from, to string) error {
+// CopyStat gives the file `to` the extended attributes, permissions and times of what `from` leads to.
+func CopyStat(from, to string) error {
 	info, err := Stat(from)
 	if err != nil {
 		return err
 	}
-	return pathError("chmod", to, unix.Chmod(to, info.Perm()))
+	if err := copyXattrs(Followed(from), to); err != nil {
+		return pathError("setxattr", to, err)
+	}
+	return cmp.Or(pathError("chmod", to, unix.Chmod(to, info.Perm())), CopyTimes(from, to))
 }
 
 // CopyTimes gives the file `to` the access and modification times of `from`.

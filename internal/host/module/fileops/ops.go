@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -146,7 +147,7 @@ func (o *Ops) pathInfo(ctx context.Context, result *value.Dict) *value.Dict {
 	described := pathInfo{
 		UID: info.Uid, GID: info.Gid, Mode: FormatMode(info.Perm()), State: info.State(), Size: info.Size,
 		Owner: strconv.FormatUint(uint64(info.Uid), 10), Group: strconv.FormatUint(uint64(info.Gid), 10),
-		SEContext: Label(path),
+		SEContext: strings.Join(Label(path), ":"),
 	}
 	if user, ok := o.UserByID(ctx, info.Uid); ok {
 		described.Owner = user.Name

@@ -37,25 +37,50 @@ func giveName(unnamed *os.File, path string) error {
 // InodeFlags returns the letters and the generation number that lsattr prints.
 // The generation is empty where the file system has none.
 func InodeFlags(path string) (letters, generation string) {
-	// Opening a device can have effects, and lsattr refuses those too.
-	if info, err := Lstat(path); err != nil || !info.IsRegular() && !info.IsDir() {
-		return "", ""
-	}
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
+	fd, flags, ok := openFlags(path)
+	if !ok {
 		return "", ""
 	}
 	defer unix.Close(fd)
-	flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS)
-	if err != nil {
-		return "", ""
-	}
 	// FS_IOC_GETVERSION has the same encoding, in the group 'v'.
 	const getVersion = unix.FS_IOC_GETFLAGS&^0xff00 | 'v'<<8
 	if number, err := unix.IoctlGetUint32(fd, getVersion); err == nil {
 		generation = strconv.FormatUint(uint64(number), 10)
 	}
 	return flagLetters(flags), generation
+}
+
+// openFlags returns a file's flags, and a descriptor that the caller closes if ok.
+func openFlags(path string) (fd int, flags uint32, ok bool) {
+	// Opening a device can have effects, and lsattr refuses those too.
+	if info, err := Lstat(path); err != nil || !info.IsRegular() && !info.IsDir() {
+		return 0, 0, false
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, 0, false
+	}
+	if flags, err = unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS); err != nil {
+		unix.Close(fd)
+	}
+	return fd, flags, err == nil
+}
+
+// copyFlags gives a staged file the flags s, u, c, S, d and A of another, as far as its file system lets it.
+// With i or a it could not be renamed.
+func copyFlags(from, staged string) {
+	const portable = 0b11001111
+	source, wanted, ok := openFlags(from)
+	if !ok {
+		return
+	}
+	unix.Close(source)
+	if fd, flags, ok := openFlags(staged); ok {
+		defer unix.Close(fd)
+		if (flags^wanted)&portable != 0 {
+			_ = unix.IoctlSetPointerInt(fd, unix.FS_IOC_SETFLAGS, int(flags&^portable|wanted&portable))
+		}
+	}
 }
 
 func flagLetters(flags uint32) string {

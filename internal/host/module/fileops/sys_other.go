@@ -17,3 +17,5 @@ func giveName(*os.File, string) error     { return errors.ErrUnsupported }
 
 // InodeFlags returns nothing: lsattr's flags exist only on Linux.
 func InodeFlags(string) (letters, generation string) { return "", "" }
+
+func copyFlags(string, string) {}

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,8 +27,11 @@ type Write struct {
 	// Delta hears how Attrs differ from what the file would have had without them.
 	Delta  *Delta
 	Backup bool
-	// Like names a file whose times are kept, and whose mode stands in for that of the file replaced.
+	// Like names a file whose times, extended attributes and mode are kept, in the place of what the old file had.
 	Like string
+	Way  Way
+	// Unlink takes a link for no file. Otherwise the new file inherits from what the link leads to.
+	Unlink bool
 	// Check may refuse the new file, which by then has its content and attributes.
 	Check func(ctx context.Context, staged string) error
 }
@@ -61,9 +63,14 @@ func (o *Ops) Replace(ctx context.Context, w Write) (Written, error) {
 	return written, err
 }
 
-// WriteFile replaces the file that path leads to with text.
+// WriteFile replaces the file that path leads to with text, for a module whose original opens it and writes.
 func (o *Ops) WriteFile(ctx context.Context, path, text string, a Attrs) error {
-	_, err := o.Replace(ctx, Write{Path: Followed(path), Content: strings.NewReader(text), Attrs: a})
+	return o.WriteAs(ctx, Opened, Followed(path), text, a)
+}
+
+// WriteAs replaces a file, or a link, with text.
+func (o *Ops) WriteAs(ctx context.Context, way Way, path, text string, a Attrs) error {
+	_, err := o.Replace(ctx, Write{Path: path, Content: strings.NewReader(text), Attrs: a, Way: way})
 	return err
 }
 
@@ -163,38 +170,6 @@ func (o *Ops) Move(ctx context.Context, staged string, w Write) (Written, error)
 	return o.Replace(ctx, w)
 }
 
-// inherit gives the staged file the attributes of the one it replaces, or those of a new file.
-func (o *Ops) inherit(ctx context.Context, staged string, w Write) (existed bool, err error) {
-	old, err := Lstat(w.Path)
-	switch existed = err == nil; {
-	case !existed || old.IsLink():
-		if err = unix.Chmod(staged, 0o666&^Umask()); err == nil && selinuxEnabled() {
-			_, err = o.setInode(ctx, inode{path: staged, name: w.Path}, DefaultLabel())
-		}
-	case w.Like != "":
-		err = CopyMode(w.Like, staged)
-	default:
-		if err = copyMetadata(w.Path, &old, staged); err == nil {
-			err = outdate(&old, staged)
-		}
-	}
-	if err == nil && w.Like != "" {
-		err = CopyTimes(w.Like, staged)
-	}
-	return existed && (!old.IsLink() || Exists(w.Path)), err
-}
-
-// outdate makes the staged file newer than the one it replaces. The kernel stamps files from a clock that
-// ticks every few milliseconds, and two tasks fit in one tick.
-func outdate(old *Info, staged string) error {
-	const longestTick = 20 * time.Millisecond
-	now := time.Now()
-	if now.Sub(time.Unix(old.Mtim.Unix())).Abs() > longestTick {
-		return nil
-	}
-	return os.Chtimes(staged, now, now)
-}
-
 func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -219,6 +194,11 @@ func (o *Ops) rename(ctx context.Context, staged string, w Write) error {
 	// Stopping half way would lose the old content too.
 	if err := fill(context.WithoutCancel(ctx), file, content); err != nil {
 		return err
+	}
+	if w.Like != "" {
+		if err := o.labelByPolicy(ctx, w.Path, w.Path); err != nil {
+			return err
+		}
 	}
 	if _, err := o.setInode(ctx, inode{path: w.Path, name: w.Path}, w.Attrs); err != nil {
 		return err

@@ -184,7 +184,7 @@ func (c *copier) write(ctx context.Context, p placement, content io.Reader, like
 		return "", err
 	}
 	written, err := c.o.Replace(ctx, fileops.Write{
-		Path: p.path, Content: content, Attrs: p.attrs, Backup: c.Backup, Like: like,
+		Path: p.path, Content: content, Attrs: p.attrs, Backup: c.Backup, Like: like, Unlink: true,
 		Check: c.o.Validator(c.Validate, func(out module.Outcome) error {
 			return module.Failf("failed to validate").Set("exit_status", out.RC).Set("stdout", out.Stdout).Set("stderr", out.Stderr)
 		}),

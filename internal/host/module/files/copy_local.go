@@ -119,6 +119,8 @@ type mirror struct {
 	owners  fileops.Attrs
 	follow  bool
 	changed bool
+	// inNew is set within a directory that the copy has made, where files keep all that their sources have.
+	inNew bool
 }
 
 func (m *mirror) directory(ctx context.Context, src, dest string) error {
@@ -133,13 +135,16 @@ func (m *mirror) directory(ctx context.Context, src, dest string) error {
 	if err != nil {
 		return err
 	}
+	outer := m.inNew
+	m.inNew = created
+	defer func() { m.inNew = outer }()
 	for _, source := range sources {
 		if err := m.entry(ctx, pypath.Join(src, source.Name()), pypath.Join(dest, source.Name())); err != nil {
 			return err
 		}
 	}
 	if created {
-		if err := cmp.Or(fileops.CopyMode(src, dest), fileops.CopyTimes(src, dest)); err != nil {
+		if err := fileops.CopyStat(src, dest); err != nil {
 			return err
 		}
 	}
@@ -194,8 +199,8 @@ func (m *mirror) entry(ctx context.Context, src, dest string) error {
 		return err
 	}
 	defer content.Close()
-	write := fileops.Write{Path: fileops.Followed(dest), Content: content, Attrs: m.owners.WithMode(value.Int(info.Perm()))}
-	if !fileops.Exists(dest) {
+	write := fileops.Write{Path: fileops.Followed(dest), Content: content, Attrs: m.owners.WithMode(value.Int(info.Perm())), Way: fileops.Copied}
+	if m.inNew {
 		write.Like = src
 	}
 	_, err = m.o.Replace(ctx, write)

@@ -65,8 +65,8 @@ func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, err
 	}
 	if a.SELinux {
 		context := value.NewList(value.None, value.None, value.None)
-		if label := fileops.Label(path); label != "" {
-			context = value.Strings(strings.SplitN(label, ":", 4))
+		if label := fileops.Label(path); label != nil {
+			context = value.Strings(label)
 		}
 		stat.Set("selinux_context", context)
 	}

@@ -60,7 +60,7 @@ func planSysctl(_ context.Context, h *module.Host, a sysctlArgs) (module.Plan, e
 			err = a.run(ctx, h, "setting "+a.Name+" failed", program, "-w", a.Name+"="+a.Value)
 		}
 		if err == nil && rewrite {
-			err = fileops.New(h).WriteFile(ctx, string(a.File), text, fileops.Attrs{})
+			err = fileops.New(h).WriteAs(ctx, fileops.Renamed, fileops.Followed(string(a.File)), text, fileops.Attrs{})
 		}
 		if err == nil && a.Reload {
 			err = a.run(ctx, h, "Failed to reload sysctl", program, "-p", string(a.File))

@@ -144,7 +144,9 @@ func (c *call) mayReplace(p rpm.Package, wanted rpm.Capability, repositories []*
 		order := offer.Compare(p.EVR)
 		return offer.Within(wanted) && (order > 0 || order < 0 && c.OldPackage)
 	}
-	obsoletes := func(offer rpm.Package) bool { return offer.Name != p.Name && slices.ContainsFunc(offer.Obsoletes, p.Within) }
+	obsoletes := func(offer rpm.Package) bool {
+		return offer.Name != p.Name && slices.ContainsFunc(offer.Obsoletes, p.Within)
+	}
 	return slices.ContainsFunc(repositories, func(r *solv.Repository) bool {
 		return slices.ContainsFunc(r.Named(p.Name), succeeds) || slices.ContainsFunc(r.Obsoleting(p.Name), obsoletes)
 	})
