@@ -49,6 +49,13 @@ func (f *Fleet) Command(program string, args ...string) *exec.Cmd {
 	return f.command(append([]string{"run", program}, args...))
 }
 
+// Outside returns a command that runs on this machine's own network, and whose `lab` commands mean this fleet.
+func (f *Fleet) Outside(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), "LAB_NAME="+f.name)
+	return cmd
+}
+
 // Listen opens a TCP port of the controller, which the hosts and the commands of the fleet can reach.
 func (f *Fleet) Listen(t testing.TB, port int) net.Listener {
 	t.Helper()
@@ -98,11 +105,7 @@ func (f *Fleet) Vars(t testing.TB, host string) map[string]string {
 	return vars
 }
 
-func (f *Fleet) command(args []string) *exec.Cmd {
-	cmd := exec.Command(f.script, args...)
-	cmd.Env = append(os.Environ(), "LAB_NAME="+f.name)
-	return cmd
-}
+func (f *Fleet) command(args []string) *exec.Cmd { return f.Outside(f.script, args...) }
 
 func (f *Fleet) lab(t testing.TB, args ...string) string {
 	t.Helper()

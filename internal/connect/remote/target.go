@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os/user"
+	"os"
+	"sync"
 	"time"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/fqcn"
+	"muster/internal/base/nss"
 	"muster/internal/base/value"
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent/launch"
@@ -218,8 +220,8 @@ func loginUser(s transport.Settings) string {
 	if s.Connection != transport.Local && s.Connection != transport.Chroot {
 		return s.User
 	}
-	if current, err := user.Current(); err == nil {
-		return current.Username
-	}
-	return ""
+	return processUser()
 }
+
+// processUser is asked for each local task that becomes another user, and may take a getent.
+var processUser = sync.OnceValue(func() string { return nss.UserByID(os.Getuid()).Text(nss.Name) })

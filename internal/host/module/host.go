@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/base/compat"
+	"muster/internal/base/localzone"
+	"muster/internal/base/nss"
 	"muster/internal/base/value"
+	"muster/internal/py/pypath"
 )
 
 // Host is one call's view of the machine. Calls share a process, so the environment and the
@@ -101,6 +104,17 @@ func (h *Host) Getenv(name string) string {
 	return content
 }
 
+// Names returns the machine's accounts and host names. Go's os/user and resolver would miss some, and keep others too long.
+func (h *Host) Names() nss.System { return nss.System{Env: h.req.Env} }
+
+// Dialer connects to names as Names resolves them. The time-out is for each address.
+func (h *Host) Dialer(timeout time.Duration) nss.Dialer {
+	return nss.Dialer{System: h.Names(), Timeout: timeout}
+}
+
+// Zone reads the call's time zone. time.Local is the one that the agent started in.
+func (h *Host) Zone() *time.Location { return localzone.Of(h.LookupEnv) }
+
 // Abs resolves a path against the call's working folder.
 func (h *Host) Abs(path string) string {
 	if !filepath.IsAbs(path) {
@@ -116,35 +130,7 @@ func (h *Host) Abs(path string) string {
 func (h *Host) Expand(path string) string { return h.ExpandUser(h.expandVars(path)) }
 
 // ExpandUser replaces a leading ~ or ~user.
-func (h *Host) ExpandUser(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	home, ok := h.homeOf(name)
-	if !ok {
-		return path
-	}
-	if expanded := strings.TrimRight(home, "/") + path[1+len(name):]; expanded != "" {
-		return expanded
-	}
-	return "/"
-}
-
-func (h *Host) homeOf(name string) (string, bool) {
-	lookup := func() (*user.User, error) { return user.Lookup(name) }
-	if name == "" {
-		if home, ok := h.LookupEnv("HOME"); ok {
-			return home, true
-		}
-		lookup = user.Current
-	}
-	account, err := lookup()
-	if err != nil {
-		return "", false
-	}
-	return account.HomeDir, true
-}
+func (h *Host) ExpandUser(path string) string { return pypath.ExpandUser(path, h.LookupEnv) }
 
 func (h *Host) expandVars(text string) string {
 	var out strings.Builder

@@ -3,6 +3,7 @@ package module
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/base/credential"
 	"muster/internal/base/value"
@@ -37,7 +38,7 @@ func (h *Host) invocation(m *Module) hostlog.Entry {
 		words = append(words, name+"="+text)
 		entry.Fields = append(entry.Fields, hostlog.Field{Name: strings.ToUpper(name), Text: text})
 	}
-	entry.Message = strings.Join(words, " ")
+	entry.Message, entry.Time = strings.Join(words, " "), time.Now().In(h.Zone())
 	return entry
 }
 

@@ -14,6 +14,7 @@ import (
 	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/project/datafile"
+	"muster/internal/py/pypath"
 )
 
 // inclusion is a link in the chain of files that led to a task.
@@ -206,7 +207,7 @@ func imported(t *Task, steps []Step) []Step {
 
 // findTasksFile returns the file that an include names, or else the path to name in the error.
 func (b *builder) findTasksFile(t *Task, name string, static bool) (string, bool) {
-	if name = expandHome(name); filepath.IsAbs(name) {
+	if name = pypath.ExpandUser(name, os.LookupEnv); filepath.IsAbs(name) {
 		return filepath.Clean(name), exists(name)
 	}
 	var including []string
@@ -232,13 +233,6 @@ func (b *builder) findTasksFile(t *Task, name string, static bool) (string, bool
 		}
 	}
 	return filepath.Join(b.play.Dir, name), false
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && len(path) > 1 && path[:2] == "~/" {
-		return home + path[1:]
-	}
-	return path
 }
 
 func exists(path string) bool {

@@ -5,6 +5,7 @@ package playbook
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"muster/internal/project/content"
 	"muster/internal/project/datafile"
 	"muster/internal/project/kvargs"
+	"muster/internal/py/pypath"
 )
 
 // The limits that stop runaway imports and includes.
@@ -127,7 +129,7 @@ func (l *Loader) plays(name, dir string, from importer) ([]*Play, error) {
 func (l *Loader) findPlaybook(name, dir string, from *importer) (string, error) {
 	path, collection, found := l.Content.FindPlaybook(name)
 	if !found {
-		if path = expandHome(name); !filepath.IsAbs(path) {
+		if path = pypath.ExpandUser(name, os.LookupEnv); !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
 		var err error

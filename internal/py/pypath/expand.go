@@ -2,9 +2,11 @@ package pypath
 
 import (
 	"cmp"
+	"context"
 	"os"
-	"os/user"
 	"strings"
+
+	"muster/internal/base/nss"
 )
 
 // Expand replaces $VARIABLES, and then a leading ~ or ~user. What is not known stays as it is.
@@ -12,18 +14,30 @@ func Expand(path string, getenv func(string) string) string {
 	if strings.Contains(path, "$") {
 		path = os.Expand(path, func(name string) string { return cmp.Or(getenv(name), "$"+name) })
 	}
-	head, _, _ := strings.Cut(path, "/")
-	if head == "~" && getenv("HOME") != "" {
-		return getenv("HOME") + path[1:]
+	return ExpandUser(path, func(name string) (string, bool) { return getenv(name), getenv(name) != "" })
+}
+
+// ExpandUser is os.path.expanduser: the path stays as it is when no source of accounts knows the user.
+func ExpandUser(path string, lookupEnv func(string) (string, bool)) string {
+	if !strings.HasPrefix(path, "~") {
+		return path
 	}
-	if name, ok := strings.CutPrefix(head, "~"); ok {
-		account, err := user.Current()
-		if name != "" {
-			account, err = user.Lookup(name)
-		}
-		if err == nil {
-			return account.HomeDir + path[len(head):]
-		}
+	name, _, _ := strings.Cut(path[1:], "/")
+	home, ok := homeOf(name, lookupEnv)
+	if !ok {
+		return path
 	}
-	return path
+	return cmp.Or(strings.TrimRight(home, "/")+path[1+len(name):], "/")
+}
+
+func homeOf(name string, lookupEnv func(string) (string, bool)) (string, bool) {
+	var account nss.Entry
+	if name != "" {
+		account = nss.System{}.Open("passwd").ByName(context.Background(), name)
+	} else if home, ok := lookupEnv("HOME"); ok {
+		return home, true
+	} else {
+		account = nss.UserByID(os.Getuid())
+	}
+	return account.Text(nss.PasswdHome), account != nil
 }

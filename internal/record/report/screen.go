@@ -2,13 +2,15 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
-	"os/user"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"muster/internal/base/nss"
 )
 
 // flushDelay is how long output may wait to share a write with later lines.
@@ -110,12 +112,11 @@ func (s *screen) log(t tone, text string) {
 }
 
 // UserName names whoever runs muster.
-func UserName() string {
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return strconv.Itoa(os.Getuid())
-}
+func UserName() string { return userName() }
+
+var userName = sync.OnceValue(func() string {
+	return cmp.Or(nss.UserByID(os.Getuid()).Text(nss.Name), strconv.Itoa(os.Getuid()))
+})
 
 func (s *screen) draw(progress []string) {
 	s.erase()

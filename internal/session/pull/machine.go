@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"muster/internal/base/diag"
-	"muster/internal/host/module/facts"
+	"muster/internal/base/nss"
 	"muster/internal/py/pypath"
 	"muster/internal/session"
 )
@@ -22,7 +22,7 @@ func thisMachine(ctx context.Context) machine {
 	if err != nil {
 		node = "localhost"
 	}
-	return machine{node: node, fullName: facts.FullName(ctx, node)}
+	return machine{node: node, fullName: nss.System{}.FullName(ctx, node)}
 }
 
 func shortName(name string) string {

@@ -15,13 +15,7 @@ import (
 	"muster/internal/template/jinja"
 )
 
-func expandUser(path string) string {
-	home, _, _ := strings.Cut(path, "/")
-	if !strings.HasPrefix(home, "~") || strings.Contains(home, "$") {
-		return path
-	}
-	return cmp.Or(strings.TrimRight(pypath.Expand(home, os.Getenv), "/")+path[len(home):], "/")
-}
+func expandUser(path string) string { return pypath.ExpandUser(path, os.LookupEnv) }
 
 var variableSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
 

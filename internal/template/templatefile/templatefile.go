@@ -5,15 +5,14 @@ package templatefile
 import (
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
+	"muster/internal/base/nss"
 	"muster/internal/base/value"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py"
@@ -93,8 +92,8 @@ func (f *File) managed(modified time.Time) value.Str {
 
 func owner(path string) value.Value {
 	info, _ := fileops.Stat(path)
-	if account, err := user.LookupId(strconv.Itoa(int(info.Uid))); err == nil {
-		return value.String(account.Username)
+	if account := nss.UserByID(int(info.Uid)); account != nil {
+		return value.String(account[nss.Name])
 	}
 	return value.Int(info.Uid)
 }

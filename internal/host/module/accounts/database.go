@@ -1,105 +1,30 @@
-// Package accounts holds the user, group and getent modules. They read the account files, and change them
+// Package accounts holds the user, group and getent modules. They ask the name service, and make changes
 // with the shadow tools.
 package accounts
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 )
 
-// entry is a line of passwd, group or shadow, split at its colons.
-type entry []string
-
-// Columns of the account files.
-const (
-	colName     = 0
-	colPassword = 1
-	colID       = 2
-
-	passwdGID     = 3
-	passwdComment = 4
-	passwdHome    = 5
-	passwdShell   = 6
-
-	groupMembers = 3
-
-	shadowMin     = 3
-	shadowMax     = 4
-	shadowWarn    = 5
-	shadowExpires = 7
-)
-
-func (e entry) text(column int) string {
-	if column < len(e) {
-		return e[column]
-	}
-	return ""
-}
-
-// number returns -1 for an empty column, as the C library does.
-func (e entry) number(column int) int64 {
-	n, err := strconv.ParseInt(e.text(column), 10, 64)
-	if err != nil {
-		return -1
-	}
-	return n
-}
-
-func parseEntries(text string) []entry {
-	var entries []entry
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\n"); strings.Contains(line, ":") && line[0] != '#' {
-			entries = append(entries, strings.Split(line, ":"))
-		}
-	}
-	return entries
-}
-
-func localEntries(database string) []entry {
-	text, _ := os.ReadFile("/etc/" + database)
-	return parseEntries(string(text))
-}
-
-// sources lists where the host looks for a database's entries, in order.
-func sources(database string) []string {
-	text, _ := os.ReadFile("/etc/nsswitch.conf")
-	for line := range strings.Lines(string(text)) {
-		line, _, _ = strings.Cut(line, "#")
-		if rest, ok := strings.CutPrefix(line, database+":"); ok {
-			return strings.Fields(rest)
-		}
-	}
-	return []string{"files"}
-}
-
-// lookUp finds an entry by one column, in the file and then in the host's other sources. It returns nil for none.
-func lookUp(ctx context.Context, h *module.Host, database string, column int, key string) entry {
-	search := func(entries []entry) entry {
-		if i := slices.IndexFunc(entries, func(e entry) bool { return e.text(column) == key }); i >= 0 {
-			return entries[i]
-		}
-		return nil
-	}
-	if found := search(localEntries(database)); found != nil || slices.Equal(sources(database), []string{"files"}) {
-		return found
-	}
-	out, _ := h.Exec(ctx, "getent", "--", database, key)
-	return search(parseEntries(out.Stdout))
+// lookUp reads the database anew, since a tool may just have changed it.
+func lookUp(ctx context.Context, h *module.Host, database, name string) nss.Entry {
+	return h.Names().Open(database).ByName(ctx, name)
 }
 
 // findGroup takes a number or a name.
-func findGroup(ctx context.Context, h *module.Host, group string) entry {
-	if _, err := strconv.ParseUint(group, 10, 32); err == nil {
-		if found := lookUp(ctx, h, "group", colID, group); found != nil {
+func findGroup(ctx context.Context, h *module.Host, group string) nss.Entry {
+	groups := h.Names().Open("group")
+	if gid, err := strconv.ParseUint(group, 10, 32); err == nil {
+		if found := groups.ByID(ctx, uint32(gid)); found != nil {
 			return found
 		}
 	}
-	return lookUp(ctx, h, "group", colName, group)
+	return groups.ByName(ctx, group)
 }
 
 // toolOutput is what the shadow tools printed.

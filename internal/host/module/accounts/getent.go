@@ -58,12 +58,8 @@ func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan,
 // query starts getent only when the local file cannot answer.
 func (a getentArgs) query(ctx context.Context, h *module.Host) (module.Outcome, error) {
 	if (a.Database == "passwd" || a.Database == "group") && a.Key.Set && !a.Service.Set {
-		if slices.Index(sources(a.Database), "files") == 0 {
-			for _, e := range localEntries(a.Database) {
-				if e[colName] == a.Key.Value {
-					return module.Outcome{Stdout: strings.Join(e, ":")}, nil
-				}
-			}
+		if e := h.Names().Open(a.Database).FromFile(a.Key.Value); e != nil {
+			return module.Outcome{Stdout: strings.Join(e, ":")}, nil
 		}
 	}
 	getent, err := h.LookPath("getent")

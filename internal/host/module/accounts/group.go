@@ -3,6 +3,7 @@ package accounts
 import (
 	"context"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 )
 
@@ -38,10 +39,10 @@ func planGroup(ctx context.Context, h *module.Host, a groupArgs) (module.Plan, e
 		return module.Plan{}, err
 	}
 	r := &groupReport{Name: a.Name, State: a.State}
-	observe := func() entry {
-		found := lookUp(ctx, h, "group", colName, a.Name)
+	observe := func() nss.Entry {
+		found := lookUp(ctx, h, "group", a.Name)
 		if r.System, r.GID = nil, nil; found != nil {
-			r.System, r.GID = &a.System, new(found.number(colID))
+			r.System, r.GID = &a.System, new(found.Number(nss.ID))
 		}
 		return found
 	}
@@ -62,7 +63,7 @@ func planGroup(ctx context.Context, h *module.Host, a groupArgs) (module.Plan, e
 }
 
 // change returns the command that brings the group to its state, or nil.
-func (a groupArgs) change(current entry) commandLine {
+func (a groupArgs) change(current nss.Entry) commandLine {
 	var c commandLine
 	switch {
 	case a.State == "absent":
@@ -74,7 +75,7 @@ func (a groupArgs) change(current entry) commandLine {
 		c.add(a.System, "-r")
 		c.addNumber(a.GIDMin, "-K", "GID_MIN=")
 		c.addNumber(a.GIDMax, "-K", "GID_MAX=")
-	case a.GID.Set && a.GID.Value != current.number(colID):
+	case a.GID.Set && a.GID.Value != current.Number(nss.ID):
 		c = commandLine{"groupmod"}
 	default:
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module/fileops"
 )
 
@@ -62,7 +63,7 @@ func homeMode(loginDefs string) fs.FileMode {
 }
 
 // giveHome hands a new home to its user. Children go first, so the user cannot swap a folder for a link midway.
-func giveHome(path string, account entry) error {
+func giveHome(path string, account nss.Entry) error {
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
 		children, err := os.ReadDir(path)
 		if err != nil {
@@ -77,6 +78,6 @@ func giveHome(path string, account entry) error {
 	return give(path, account)
 }
 
-func give(path string, account entry) error {
-	return os.Lchown(path, int(account.number(colID)), int(account.number(passwdGID)))
+func give(path string, account nss.Entry) error {
+	return os.Lchown(path, int(account.Number(nss.ID)), int(account.Number(nss.PasswdGID)))
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
@@ -29,9 +30,9 @@ type sshKeyReport struct {
 	PublicKey   *string `key:"ssh_public_key"`
 }
 
-func (t userTask) ensureKey(ctx context.Context, account entry, result *module.Result) error {
+func (t userTask) ensureKey(ctx context.Context, account nss.Entry, result *module.Result) error {
 	file := cmp.Or(string(t.KeyFile), ".ssh/id_"+t.KeyType)
-	if home := account.text(passwdHome); !filepath.IsAbs(file) {
+	if home := account.Text(nss.PasswdHome); !filepath.IsAbs(file) {
 		if !fileops.Exists(home) && !t.host.Check {
 			return module.Failf("User %s home directory does not exist", t.Name).Set("name", t.Name).Set("rc", 1)
 		}
@@ -75,7 +76,7 @@ func (t userTask) needsKey(file string) bool {
 }
 
 // generateKey makes the pair on the side, so that a failure leaves any old one in place.
-func (t userTask) generateKey(ctx context.Context, file string, account entry) error {
+func (t userTask) generateKey(ctx context.Context, file string, account nss.Entry) error {
 	dir := filepath.Dir(file)
 	if !fileops.Exists(dir) {
 		if err := cmp.Or(os.Mkdir(dir, 0o700), give(dir, account)); err != nil {

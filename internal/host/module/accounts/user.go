@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
@@ -98,7 +99,7 @@ func planUser(ctx context.Context, h *module.Host, a userArgs) (module.Plan, err
 		a.SEUser.Set = false
 	}
 	t := userTask{a, h, &userReport{Name: a.Name, State: a.State}}
-	current := lookUp(ctx, h, "passwd", colName, a.Name)
+	current := lookUp(ctx, h, "passwd", a.Name)
 	switch {
 	case a.State == "absent" && current == nil:
 		return module.Report(t.report), nil
@@ -182,7 +183,7 @@ func (t userTask) create(ctx context.Context, result *module.Result) error {
 		return err
 	}
 	if ownHome {
-		if err := giveHome(home, lookUp(ctx, t.host, "passwd", colName, t.Name)); err != nil {
+		if err := giveHome(home, lookUp(ctx, t.host, "passwd", t.Name)); err != nil {
 			return err
 		}
 	}
@@ -190,7 +191,7 @@ func (t userTask) create(ctx context.Context, result *module.Result) error {
 	return t.finish(ctx, result)
 }
 
-func (t userTask) modify(ctx context.Context, current entry, result *module.Result) error {
+func (t userTask) modify(ctx context.Context, current nss.Entry, result *module.Result) error {
 	t.report.Append, t.report.MoveHome = &t.Append, &t.MoveHome
 	c, newPassword, err := t.usermod(ctx, current)
 	if err != nil {
@@ -235,12 +236,12 @@ func (t userTask) setPassword(ctx context.Context) error {
 
 // finish sees to what needs the account to exist: its home, its SSH key and its password's ageing.
 func (t userTask) finish(ctx context.Context, result *module.Result) error {
-	account := lookUp(ctx, t.host, "passwd", colName, t.Name)
+	account := lookUp(ctx, t.host, "passwd", t.Name)
 	if account == nil {
 		return module.Failf("failed to look up user name: %s", t.Name)
 	}
-	t.describe(account)
-	if home := string(t.Home.Or(module.Path(account.text(passwdHome)))); t.CreateHome && !fileops.Exists(home) && !t.isPlaceholder(home) {
+	t.describe(ctx, account)
+	if home := string(t.Home.Or(module.Path(account.Text(nss.PasswdHome)))); t.CreateHome && !fileops.Exists(home) && !t.isPlaceholder(home) {
 		if result.Changed = true; !t.host.Check {
 			if err := makeHome(home, t.Skeleton.Or(defaultSkeleton)); err != nil {
 				return err
@@ -267,13 +268,13 @@ func (t userTask) isPlaceholder(home string) bool {
 	return t.host.Compat.SparesPlaceholderHomes && (home == "/nonexistent" || home == "/dev/null" || home == "/var/empty")
 }
 
-func (t userTask) describe(account entry) {
+func (t userTask) describe(ctx context.Context, account nss.Entry) {
 	t.report.accountReport = &accountReport{
-		UID: account.number(colID), GID: account.number(passwdGID),
-		Comment: account.text(passwdComment), Home: account.text(passwdHome), Shell: account.text(passwdShell),
+		UID: account.Number(nss.ID), GID: account.Number(nss.PasswdGID),
+		Comment: account.Text(nss.PasswdComment), Home: account.Text(nss.PasswdHome), Shell: account.Text(nss.PasswdShell),
 	}
 	if t.host.Compat.ReportsMemberships {
-		t.report.Groups = new(strings.Join(t.memberships(account.number(passwdGID)), ","))
+		t.report.Groups = new(strings.Join(groupNames(t.host.Names().Groups(ctx, t.Name), account.Number(nss.PasswdGID)), ","))
 	} else if t.Groups.Set {
 		t.report.Groups = new(strings.Join(t.Groups.Value, ","))
 	}

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 )
 
 const secondsPerDay = 86400
 
-func (t userTask) existingGroup(ctx context.Context, group string) (entry, error) {
+func (t userTask) existingGroup(ctx context.Context, group string) (nss.Entry, error) {
 	if found := findGroup(ctx, t.host, group); found != nil {
 		return found, nil
 	}
@@ -26,26 +27,33 @@ func (t userTask) wantedGroups(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, found[colName])
+		names = append(names, found[nss.Name])
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }
 
-// memberships lists the groups that name the user, in the order of their file, but for the one with the given ID.
-func (t userTask) memberships(except int64) (names []string) {
-	for _, group := range localEntries("group") {
-		if slices.Contains(strings.Split(group.text(groupMembers), ","), t.Name) && group.number(colID) != except {
-			names = append(names, group[colName])
+// groupNames keeps the groups' order, and leaves out the one with the given ID.
+func groupNames(groups []nss.Entry, except int64) (names []string) {
+	for _, group := range groups {
+		if group.Number(nss.ID) != except {
+			names = append(names, group[nss.Name])
 		}
 	}
 	return names
 }
 
-func (t userTask) currentGroups() []string {
-	names := t.memberships(-1)
-	slices.Sort(names)
-	return names
+// hasGroups reports whether the user is in the wanted groups, and unless they are appended, in no other.
+func (t userTask) hasGroups(ctx context.Context, wanted []string) bool {
+	covers := func(all, some []string) bool {
+		return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+	}
+	// Listing a directory's groups is slow, and could only add to these.
+	if t.Append && covers(groupNames(t.host.Names().GroupsInFile(t.Name), -1), wanted) {
+		return true
+	}
+	current := groupNames(t.host.Names().Groups(ctx, t.Name), -1)
+	return covers(current, wanted) && (t.Append || covers(wanted, current))
 }
 
 // expiryDate is empty for a negative time, which means never.
@@ -88,18 +96,18 @@ func (t userTask) useradd(ctx context.Context) (commandLine, error) {
 }
 
 // usermod returns the command for all that differs, and whether the password must be set after it.
-func (t userTask) usermod(ctx context.Context, current entry) (c commandLine, newPassword bool, err error) {
+func (t userTask) usermod(ctx context.Context, current nss.Entry) (c commandLine, newPassword bool, err error) {
 	c = commandLine{"usermod"}
-	if t.UID.Set && t.UID.Value != current.number(colID) {
+	if t.UID.Set && t.UID.Value != current.Number(nss.ID) {
 		c.addNumber(t.UID, "-u", "")
 		c.add(t.NonUnique, "-o")
 	}
 	if err := t.addGroupChanges(ctx, &c, current); err != nil {
 		return nil, false, err
 	}
-	c.add(t.Comment.Set && t.Comment.Value != current.text(passwdComment), "-c", t.Comment.Value)
-	c.add(t.Shell.Set && string(t.Shell.Value) != current.text(passwdShell), "-s", string(t.Shell.Value))
-	if home := string(t.Home.Value); t.Home.Set && home != current.text(passwdHome) {
+	c.add(t.Comment.Set && t.Comment.Value != current.Text(nss.PasswdComment), "-c", t.Comment.Value)
+	c.add(t.Shell.Set && string(t.Shell.Value) != current.Text(nss.PasswdShell), "-s", string(t.Shell.Value))
+	if home := string(t.Home.Value); t.Home.Set && home != current.Text(nss.PasswdHome) {
 		c.add(true, "-d", home)
 		c.add(t.MoveHome, "-m")
 	}
@@ -107,11 +115,11 @@ func (t userTask) usermod(ctx context.Context, current entry) (c commandLine, ne
 	if !t.Expires.Set && !t.Password.Set && !t.PasswordLock.Set {
 		return c, false, nil
 	}
-	shadow := lookUp(ctx, t.host, "shadow", colName, t.Name)
+	shadow := lookUp(ctx, t.host, "shadow", t.Name)
 	c.add(t.Expires.Set && t.expiryDiffers(shadow), "-e", t.expiryDate())
-	hash := current.text(colPassword)
+	hash := current.Text(nss.Password)
 	if len(hash) <= 1 {
-		hash = shadow.text(colPassword)
+		hash = shadow.Text(nss.Password)
 	}
 	if t.Password.Set && t.UpdatePassword == "always" && strings.TrimLeft(hash, "!") != strings.TrimLeft(t.Password.Value, "!") {
 		return c, true, nil
@@ -123,33 +131,33 @@ func (t userTask) usermod(ctx context.Context, current entry) (c commandLine, ne
 }
 
 // expiryDiffers is true of an account with no shadow entry, which usermod then makes.
-func (a userArgs) expiryDiffers(shadow entry) bool {
+func (a userArgs) expiryDiffers(shadow nss.Entry) bool {
 	if shadow == nil {
 		return true
 	}
-	currentDay := shadow.number(shadowExpires)
+	currentDay := shadow.Number(nss.ShadowExpires)
 	if a.Expires.Value < 0 {
 		return currentDay >= 0
 	}
 	return currentDay != int64(a.Expires.Value)/secondsPerDay
 }
 
-func (t userTask) addGroupChanges(ctx context.Context, c *commandLine, current entry) error {
+func (t userTask) addGroupChanges(ctx context.Context, c *commandLine, current nss.Entry) error {
 	if t.Group.Set {
 		primary, err := t.existingGroup(ctx, t.Group.Value)
 		if err != nil {
 			return err
 		}
-		c.add(primary.text(colID) != current.text(passwdGID), "-g", primary.text(colID))
+		c.add(primary.Text(nss.ID) != current.Text(nss.PasswdGID), "-g", primary.Text(nss.ID))
 	}
 	if !t.Groups.Set {
 		return nil
 	}
 	wanted, err := t.wantedGroups(ctx)
-	member := t.currentGroups()
-	missing := slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(member, name) })
-	c.add(t.Append && missing, "-a", "-G", strings.Join(wanted, ","))
-	c.add(!t.Append && !slices.Equal(wanted, member), "-G", strings.Join(wanted, ","))
+	if err == nil && !t.hasGroups(ctx, wanted) {
+		c.add(t.Append, "-a")
+		c.add(true, "-G", strings.Join(wanted, ","))
+	}
 	return err
 }
 
@@ -158,14 +166,14 @@ func (t userTask) chage(ctx context.Context) commandLine {
 	if !t.ExpireMin.Set && !t.ExpireMax.Set && !t.ExpireWarn.Set {
 		return c
 	}
-	shadow := lookUp(ctx, t.host, "shadow", colName, t.Name)
+	shadow := lookUp(ctx, t.host, "shadow", t.Name)
 	set := func(days module.Opt[int64], flag string, column int) {
-		if shadow != nil && days.Value != shadow.number(column) {
+		if shadow != nil && days.Value != shadow.Number(column) {
 			c.addNumber(days, flag, "")
 		}
 	}
-	set(t.ExpireMin, "-m", shadowMin)
-	set(t.ExpireMax, "-M", shadowMax)
-	set(t.ExpireWarn, "-W", shadowWarn)
+	set(t.ExpireMin, "-m", nss.ShadowMin)
+	set(t.ExpireMax, "-M", nss.ShadowMax)
+	set(t.ExpireWarn, "-W", nss.ShadowWarn)
 	return c
 }

@@ -33,9 +33,9 @@ func (m *member) isKindOf(info *fileops.Info) bool {
 }
 
 // each reads the archive from its start, and calls visit for every member.
-func (f format) each(file *os.File, visit func(member) error) error {
+func (f format) each(file *os.File, zone *time.Location, visit func(member) error) error {
 	if f.isZip() {
-		return eachInZip(file, visit)
+		return eachInZip(file, zone, visit)
 	}
 	stream, err := f.decompress(bufio.NewReaderSize(io.NewSectionReader(file, 0, 1<<62), 64<<10))
 	if err != nil {
@@ -79,13 +79,13 @@ func openZip(file *os.File) (*zip.Reader, error) {
 	return zip.NewReader(file, info.Size())
 }
 
-func eachInZip(file *os.File, visit func(member) error) error {
+func eachInZip(file *os.File, zone *time.Location, visit func(member) error) error {
 	reader, err := openZip(file)
 	if err != nil {
 		return err
 	}
 	for _, entry := range reader.File {
-		header, err := zipHeader(entry)
+		header, err := zipHeader(entry, zone)
 		if err == nil {
 			err = visit(member{header, entry.Open})
 		}
@@ -97,14 +97,14 @@ func eachInZip(file *os.File, visit func(member) error) error {
 }
 
 // zipHeader describes an entry as unzip would create it.
-func zipHeader(entry *zip.File) (*tar.Header, error) {
+func zipHeader(entry *zip.File, zone *time.Location) (*tar.Header, error) {
 	if encrypted := entry.Flags&1 != 0; encrypted || entry.Method != zip.Store && entry.Method != zip.Deflate {
 		return nil, module.UsePython("a zip file that is encrypted or not deflated")
 	}
 	mode, at := entry.Mode(), entry.Modified
 	header := &tar.Header{Name: entry.Name, Typeflag: tar.TypeReg, Mode: int64(mode.Perm()), Size: int64(entry.UncompressedSize64), ModTime: at}
 	if at.Location() == time.UTC { // the entry has only the local time of DOS
-		header.ModTime = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local)
+		header.ModTime = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, zone)
 	}
 	const madeOnUnix = 3
 	if entry.CreatorVersion>>8 != madeOnUnix {

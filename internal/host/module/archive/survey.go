@@ -19,7 +19,7 @@ func (u *unpacker) eachSelected(ctx context.Context, visit func(member) error) e
 	if u.isZip() {
 		admits = u.admitsInZip
 	}
-	return u.each(u.file, func(m member) error {
+	return u.each(u.file, u.o.Zone(), func(m member) error {
 		if err := ctx.Err(); err != nil || !admits(m.Name) {
 			return err
 		}

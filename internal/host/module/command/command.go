@@ -168,9 +168,9 @@ func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report)
 	if err != nil {
 		return err
 	}
-	end := time.Now()
+	end, zone := time.Now(), h.Zone()
 	const layout = "2006-01-02 15:04:05.000000"
-	r.Start, r.End, r.Delta = new(start.Format(layout)), new(end.Format(layout)), new(formatDelta(end.Sub(start)))
+	r.Start, r.End, r.Delta = new(start.In(zone).Format(layout)), new(end.In(zone).Format(layout)), new(formatDelta(end.Sub(start)))
 	r.RC, r.Stdout, r.Stderr = &out.RC, out.Stdout, out.Stderr
 	if a.StripEmptyEnds {
 		r.Stdout, r.Stderr = strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")

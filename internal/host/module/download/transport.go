@@ -24,7 +24,7 @@ import (
 func (r *Request) Transport(h *module.Host) *http.Transport {
 	dial := r.Dial
 	if dial == nil {
-		dial = (&net.Dialer{Timeout: r.Timeout}).DialContext
+		dial = h.Dialer(r.Timeout).DialContext
 	}
 	return &http.Transport{
 		DisableKeepAlives:  true,

@@ -14,7 +14,7 @@ import (
 )
 
 func collectPlatform(p *probe) {
-	u, fqdn, bits := p.uname(), FullName(p.ctx, p.uname().node), userspaceBits()
+	u, fqdn, bits := p.uname(), p.host.Names().FullName(p.ctx, p.uname().node), userspaceBits()
 	p.set("system", u.system)
 	p.set("kernel", u.release)
 	p.set("kernel_version", u.version)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/base/nss"
 	"muster/internal/base/value"
 )
 
@@ -22,57 +23,27 @@ func collectEnv(p *probe) {
 func collectUser(p *probe) {
 	env := p.host.Getenv
 	name := cmp.Or(env("LOGNAME"), env("USER"), env("LNAME"), env("USERNAME"))
-	entry := p.passwdEntry(0, name)
+	users := p.host.Names().Open("passwd")
+	entry := users.ByName(p.ctx, name)
 	if entry == nil {
-		entry = p.passwdEntry(2, strconv.Itoa(os.Getuid()))
+		entry = users.ByID(p.ctx, uint32(os.Getuid()))
 	}
 	if entry == nil {
 		return
 	}
-	p.set("user_id", cmp.Or(name, entry[0]))
-	p.set("user_uid", number(entry[2]))
-	p.set("user_gid", number(entry[3]))
-	p.set("user_gecos", entry[4])
-	p.set("user_dir", entry[5])
-	p.set("user_shell", entry[6])
+	p.set("user_id", cmp.Or(name, entry[nss.Name]))
+	p.set("user_uid", entry.Number(nss.ID))
+	p.set("user_gid", entry.Number(nss.PasswdGID))
+	p.set("user_gecos", entry.Text(nss.PasswdComment))
+	p.set("user_dir", entry.Text(nss.PasswdHome))
+	p.set("user_shell", entry.Text(nss.PasswdShell))
 	p.set("real_user_id", os.Getuid())
 	p.set("effective_user_id", os.Geteuid())
 	p.set("real_group_id", os.Getgid())
 	p.set("effective_group_id", os.Getgid())
 }
 
-// passwdEntry finds an account by one of its fields, in the file or else in the host's directory service.
-func (p *probe) passwdEntry(field int, key string) []string {
-	search := func(text string) []string {
-		for _, line := range lines(text) {
-			if entry := strings.Split(line, ":"); len(entry) == 7 && entry[field] == key {
-				return entry
-			}
-		}
-		return nil
-	}
-	if entry := search(p.read("/etc/passwd")); entry != nil || key == "" {
-		return entry
-	}
-	out, _ := p.run("getent", "passwd", "--", key)
-	return search(out)
-}
-
-func collectDateTime(p *probe) { p.set("date_time", dateTimeFacts(time.Now().In(p.zone()))) }
-
-// zone reads the host's time zone afresh, since an earlier task may have changed it.
-func (p *probe) zone() *time.Location {
-	if name := strings.TrimPrefix(p.host.Getenv("TZ"), ":"); name != "" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone
-		}
-	}
-	data, _ := os.ReadFile(p.root + "/etc/localtime")
-	if zone, err := time.LoadLocationFromTZData("Local", data); err == nil {
-		return zone
-	}
-	return time.UTC
-}
+func collectDateTime(p *probe) { p.set("date_time", dateTimeFacts(time.Now().In(p.host.Zone()))) }
 
 func dateTimeFacts(now time.Time) map[string]string {
 	epoch, daysSinceMonday := strconv.FormatInt(now.Unix(), 10), (int(now.Weekday())+6)%7

@@ -40,7 +40,7 @@ func (o *Ops) backup(ctx context.Context, path string) (string, error) {
 	}
 	copyFlags(path, staged)
 	// One process serves many tasks, so its number and the second may have been used already.
-	stamp := time.Now().Format("2006-01-02@15:04:05")
+	stamp := time.Now().In(o.Zone()).Format("2006-01-02@15:04:05")
 	for number := os.Getpid(); ; number++ {
 		if name := fmt.Sprintf("%s.%d.%s~", path, number, stamp); StateOf(name) == Absent {
 			return name, os.Rename(staged, name)

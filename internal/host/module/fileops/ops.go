@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/nss"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/py/pypath"
@@ -21,12 +22,12 @@ type Ops struct {
 	// Dry makes SetAttrs say what it would do, and do nothing.
 	Dry bool
 
-	users, groups database
+	accounts map[string]*nss.Database
 }
 
 // New returns an Ops that makes changes.
 func New(h *module.Host) *Ops {
-	return &Ops{Host: h, users: database{name: "passwd"}, groups: database{name: "group"}}
+	return &Ops{Host: h, accounts: map[string]*nss.Database{}}
 }
 
 // Define is module.Define for a module about files. Its Ops is Dry while it plans, and an answer

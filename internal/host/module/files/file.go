@@ -85,7 +85,7 @@ func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, err
 		warnOfMissingAccounts(ctx, o, a.Attrs)
 	}
 	var err error
-	if e.times, err = parseTimes(a, state); err != nil {
+	if e.times, err = parseTimes(o.Host, a, state); err != nil {
 		return module.Plan{}, err
 	}
 	e.recurse = a.Recurse

@@ -20,19 +20,19 @@ type stamp struct {
 
 type times struct{ access, modification stamp }
 
-func parseTimes(a fileArgs, state fileops.State) (t times, err error) {
+func parseTimes(h *module.Host, a fileArgs, state fileops.State) (t times, err error) {
 	fallback := "preserve"
 	if state == touch {
 		fallback = "now"
 	}
-	if t.modification, err = parseStamp(a.MTime.Or(fallback), a.MTimeFormat); err != nil {
+	if t.modification, err = parseStamp(h, a.MTime.Or(fallback), a.MTimeFormat); err != nil {
 		return t, err
 	}
-	t.access, err = parseStamp(a.ATime.Or(fallback), a.ATimeFormat)
+	t.access, err = parseStamp(h, a.ATime.Or(fallback), a.ATimeFormat)
 	return t, err
 }
 
-func parseStamp(text, format string) (stamp, error) {
+func parseStamp(h *module.Host, text, format string) (stamp, error) {
 	if text == "preserve" || text == "now" {
 		return stamp{now: text == "now"}, nil
 	}
@@ -40,7 +40,7 @@ func parseStamp(text, format string) (stamp, error) {
 	if !ok {
 		return stamp{}, module.UsePython("the time format " + strconv.Quote(format))
 	}
-	at, err := time.ParseInLocation(layout, text, time.Local)
+	at, err := time.ParseInLocation(layout, text, h.Zone())
 	if err != nil {
 		return stamp{}, module.Failf("Error while obtaining timestamp for time %s using format %s: time data %s does not match format %s",
 			text, format, value.Repr(value.String(text)), value.Repr(value.String(format)))

@@ -31,6 +31,8 @@ type Entry struct {
 	Facility string
 	// Fields are kept only by the journal.
 	Fields []Field
+	// Time is in the zone that syslog is to show.
+	Time time.Time
 }
 
 // Field is a part of an entry that can be searched for.
@@ -150,7 +152,7 @@ func shortened(text string) string {
 }
 
 func (e Entry) forSyslog() []byte {
-	return fmt.Appendf(nil, "<%d>%s %s: %s", e.facility()<<3|priorityInfo, time.Now().Format(time.Stamp), e.Identifier, shortened(e.Message))
+	return fmt.Appendf(nil, "<%d>%s %s: %s", e.facility()<<3|priorityInfo, e.Time.Format(time.Stamp), e.Identifier, shortened(e.Message))
 }
 
 // forJournal starts the message with the identifier, as Ansible does there.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"time"
 
 	"muster/internal/host/module"
@@ -36,7 +35,7 @@ func Connect() *module.Module {
 }
 
 func relay(ctx context.Context, h *module.Host, address string) error {
-	server, err := (&net.Dialer{Timeout: connectLimit}).DialContext(ctx, "tcp", address)
+	server, err := h.Dialer(connectLimit).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return errors.New(download.Cause(err))
 	}

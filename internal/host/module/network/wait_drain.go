@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"net"
 	"net/netip"
 	"os"
 	"slices"
@@ -28,11 +27,11 @@ func (w *waiter) drained(ctx context.Context) (probe, error) {
 	if !fileops.Exists("/proc/net/tcp") {
 		return nil, module.UsePython("state=drained without /proc/net/tcp")
 	}
-	own, err := resolve(ctx, w.Host)
+	own, err := w.resolve(ctx, w.Host)
 	if err != nil {
 		return nil, err
 	}
-	excluded, err := resolve(ctx, w.ExcludeHosts...)
+	excluded, err := w.resolve(ctx, w.ExcludeHosts...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +53,13 @@ func (w *waiter) drained(ctx context.Context) (probe, error) {
 	}, nil
 }
 
-func resolve(ctx context.Context, hosts ...string) (addresses []netip.Addr, err error) {
+func (w *waiter) resolve(ctx context.Context, hosts ...string) (addresses []netip.Addr, err error) {
 	for _, host := range hosts {
-		found, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		found, err := w.machine.Names().Addresses(ctx, host)
 		if err != nil {
 			return nil, err
 		}
-		for _, address := range found {
-			addresses = append(addresses, address.Unmap())
-		}
+		addresses = append(addresses, found...)
 	}
 	return addresses, nil
 }

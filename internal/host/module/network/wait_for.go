@@ -48,17 +48,18 @@ func WaitFor() *module.Module {
 
 type waiter struct {
 	waitArgs
-	path   string
-	re     *pyregex.Regexp
-	end    time.Time
-	result waitResult
+	machine *module.Host
+	path    string
+	re      *pyregex.Regexp
+	end     time.Time
+	result  waitResult
 }
 
 // probe looks once, and reports whether the wait is over.
 type probe func(context.Context) (bool, error)
 
 func planWait(ctx context.Context, o *fileops.Ops, a waitArgs) (plan module.Plan, err error) {
-	w := &waiter{waitArgs: a, path: o.Locate(a.Path), result: waitResult{State: a.State, Groups: value.NewList(), Named: value.NewDict()}}
+	w := &waiter{waitArgs: a, machine: o.Host, path: o.Locate(a.Path), result: waitResult{State: a.State, Groups: value.NewList(), Named: value.NewDict()}}
 	if a.Search.Set {
 		if w.re, err = pyregex.Compile(a.Search.Value, pyregex.Multiline); err != nil {
 			return plan, fmt.Errorf("Invalid regular expression: %w", err)
@@ -186,8 +187,7 @@ func (w *waiter) filePresent(context.Context) (bool, error) {
 }
 
 func (w *waiter) dial(ctx context.Context) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: seconds(w.ConnectTimeout)}
-	return dialer.DialContext(ctx, "tcp", net.JoinHostPort(w.Host, strconv.Itoa(w.Port)))
+	return w.machine.Dialer(seconds(w.ConnectTimeout)).DialContext(ctx, "tcp", net.JoinHostPort(w.Host, strconv.Itoa(w.Port)))
 }
 
 func (w *waiter) portClosed(ctx context.Context) (bool, error) {

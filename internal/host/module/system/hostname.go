@@ -38,7 +38,7 @@ func planHostname(ctx context.Context, h *module.Host, a hostnameArgs) (module.P
 	}
 	stored = strings.TrimSpace(stored)
 	r := &hostnameReport{Name: a.Name}
-	plan := module.Plan{Result: module.Result{Data: r, Facts: nameFacts(ctx, a.Name, current)}}
+	plan := module.Plan{Result: module.Result{Data: r, Facts: nameFacts(ctx, h, a.Name, current)}}
 	if current == a.Name && stored == a.Name {
 		return plan, nil
 	}
@@ -55,14 +55,14 @@ func planHostname(ctx context.Context, h *module.Host, a hostnameArgs) (module.P
 		if err == nil && out.RC != 0 {
 			err = fmt.Errorf("Command failed rc=%d, out=%s, err=%s", out.RC, out.Stdout, out.Stderr)
 		}
-		result.Facts = nameFacts(ctx, a.Name, a.Name)
+		result.Facts = nameFacts(ctx, h, a.Name, a.Name)
 		return err
 	}
 	return plan, nil
 }
 
-func nameFacts(ctx context.Context, name, node string) map[string]string {
-	fqdn := facts.FullName(ctx, node)
+func nameFacts(ctx context.Context, h *module.Host, name, node string) map[string]string {
+	fqdn := h.Names().FullName(ctx, node)
 	short, _, _ := strings.Cut(name, ".")
 	_, domain, _ := strings.Cut(fqdn, ".")
 	return map[string]string{"ansible_hostname": short, "ansible_nodename": name, "ansible_fqdn": fqdn, "ansible_domain": domain}
