@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"muster/internal/host/filestamp"
 )
 
 // maxInterpreters bounds the idle warm Pythons of one agent, for loops whose every item has its own environment.
@@ -45,8 +47,7 @@ type interpreter struct {
 	*Zygote
 	key string
 	// watched are the files whose change, as by installing a package, makes it stale.
-	watched []string
-	stamp   string
+	watched filestamp.Stamp
 	users   int
 	retired bool
 }
@@ -58,14 +59,16 @@ type interpreters struct {
 }
 
 func (p *interpreters) acquire(ctx context.Context, store *Store, l launch) (*interpreter, error) {
-	key := fmt.Sprintf("%q %q %q", l.interpreter, l.family, l.env)
+	// Python's platform module keeps the first host name that it sees.
+	node, _ := os.Hostname()
+	key := fmt.Sprintf("%q %q %q %q", l.interpreter, l.family, l.env, node)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var found *interpreter
 	if i := slices.IndexFunc(p.warm, func(w *interpreter) bool { return w.key == key }); i >= 0 {
 		found = p.warm[i]
 		p.warm = slices.Delete(p.warm, i, i+1)
-		if !found.Alive() || found.stamp != stampOf(found.watched) {
+		if !found.Alive() || found.watched.Changed() {
 			found.retire()
 			found = nil
 		}
@@ -93,21 +96,12 @@ func start(ctx context.Context, store *Store, l launch) (*interpreter, error) {
 	cmd := exec.Command("/bin/sh", "-c", l.interpreter+` "$@"`, "/bin/sh", "-c", bootstrap, code)
 	cmd.Env = append(os.Environ(), l.env...)
 	started := &interpreter{}
-	if started.Zygote, err = StartZygote(ctx, cmd, &started.watched); err != nil {
+	var watched []string
+	if started.Zygote, err = StartZygote(ctx, cmd, &watched); err != nil {
 		return nil, err
 	}
-	started.stamp = stampOf(started.watched)
+	started.watched.Add(watched...)
 	return started, nil
-}
-
-func stampOf(paths []string) string {
-	var stamp []byte
-	for i, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			stamp = fmt.Append(stamp, i, info.ModTime().UnixNano(), ";")
-		}
-	}
-	return string(stamp)
 }
 
 func (p *interpreters) release(w *interpreter) {

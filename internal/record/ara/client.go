@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 
+	"muster/internal/base/nss"
 	"muster/internal/record/report"
 )
 
@@ -27,6 +28,7 @@ func newClient(ctx context.Context, server Server) client {
 	// Following a redirect would turn a POST into a GET, which succeeds and records nothing.
 	refuse := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = nss.Dialer{}.DialContext
 	transport.TLSClientConfig = server.tls.Clone()
 	return client{Server: server, ctx: ctx, http: &http.Client{Transport: transport, Timeout: server.timeout, CheckRedirect: refuse}}
 }

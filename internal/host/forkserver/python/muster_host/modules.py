@@ -18,6 +18,17 @@ LOADER = "ansible.module_utils._internal._ansiballz._loader"
 SECRETS = "ansible.module_utils._internal._secrets"
 # result.go looks for this.
 SECRETS_LINE = "\nmuster-secrets: "
+# The C library and OpenSSL read these once in a process, or did in releases that hosts still run.
+READ_ONCE = (
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/nsswitch.conf",
+    "/etc/resolv.conf",
+    "/usr/lib/locale",
+    "/usr/lib/locale/locale-archive",
+    "/etc/ssl/openssl.cnf",
+    "/etc/crypto-policies/state/current",
+)
 
 
 class Server:
@@ -135,5 +146,4 @@ def main() -> None:
     del sys.argv[1:]
     # What was imported, or found missing, stays true only until one of these changes.
     watched = [*sys.path, *site.getsitepackages(), site.getusersitepackages(), sys.executable]
-    watched += ["/etc/ld.so.cache", "/etc/localtime"]
-    Zygote(Server().prepare).serve(watched, spare_jobs=True)
+    Zygote(Server().prepare).serve([*watched, *READ_ONCE], spare_jobs=True)
