@@ -45,3 +45,15 @@ one_run() {
     timed "$lab" run "${engine[@]}" -i "$inventory" "$2"
   fi
 }
+
+# in_turns RUNS PLAYBOOK ENGINE... runs each engine once, then all in turns, and prints each one's median seconds.
+in_turns() {
+  local runs=$1 playbook=$2 names=("${@:3}") name i
+  for name in "${names[@]}"; do one_run "$name" "$playbook" >/dev/null; done
+  for _ in $(seq "$runs"); do
+    for i in "${!names[@]}"; do one_run "${names[i]}" "$playbook" >>"$scratch/turns-$i"; done
+  done
+  for i in "${!names[@]}"; do
+    printf '%-24s %8s\n' "${names[i]##*/}" "$(sort -n "$scratch/turns-$i" | sed -n "$(((runs + 1) / 2))s/ .*//p")"
+  done
+}
