@@ -77,7 +77,7 @@ modifyrepo_c updateinfo.xml main/repodata
 modifyrepo_c --mdtype=modules modules.yaml main/repodata
 
 # `only FILE...` leaves these packages of the main repository installed, and makes dnf forget groups and streams.
-cat >/usr/local/bin/only <<'SCRIPT'
+cat >/usr/bin/only <<'SCRIPT'
 #!/bin/sh -e
 [ -e /etc/yum.repos.d/lab.repo ] || cp -p /srv/rpm/lab.repo /etc/yum.repos.d/
 rpm -qa | xargs -r rpm -e --nodeps
@@ -86,5 +86,5 @@ cd /srv/rpm/main
 for name; do echo "$name"-1.*rpm; done | xargs -r rpm -i --nodeps --nosignature
 if [ $# != 0 ] && [ -e /usr/bin/dnf5 ]; then dnf5 -qy mark user '*'; fi
 SCRIPT
-chmod +x /usr/local/bin/only
+chmod +x /usr/bin/only
 printf '[%s]\nname=%s\nbaseurl=file:///srv/rpm/%s\ngpgcheck=0\nenabled=%s\n' lab Lab main 1 extra Extra extra 0 >lab.repo
