@@ -14,8 +14,9 @@ import (
 
 type doctorFlags struct {
 	playbookFlags
-	format string
-	all    bool
+	format  string
+	all     bool
+	connect bool
 }
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -23,7 +24,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor PLAYBOOK...",
 		Short: "Say what in a playbook is native, bridged, removed from Ansible or unable to run",
-		Long: "Says what would keep `muster playbook` from running with the same flags, and counts the rest. It connects to no host.\n\n" +
+		Long: "Says what would keep `muster playbook` from running with the same flags, and counts the rest. It connects to no host,\n" +
+			"unless --connect has it ask each for its Python.\n\n" +
 			"The exit code is 1 when something cannot run.",
 		Example: "  muster doctor -i inventory site.yml\n  muster doctor -i inventory site.yml -b --tags web --all\n  muster doctor site.yml --format json",
 		Args:    cobra.MinimumNArgs(1),
@@ -33,6 +35,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	f.set.StringVar(&f.format, "format", "text", "`format` of the report: text or json")
 	completeWith(command, "format", "text", "json")
 	f.set.BoolVar(&f.all, "all", false, "list everything that the playbooks use, as -v does, and not only the problems")
+	f.set.BoolVar(&f.connect, "connect", false, "ask each host for its Python, and list the tasks that this is too old for; nothing is changed")
 	return command
 }
 
@@ -49,18 +52,34 @@ func (a *app) runDoctor(ctx context.Context, f *doctorFlags, names []string) err
 			return err
 		}
 		pins.Close()
-		return s.Inspect(ctx, names, func(run *session.Run) error {
-			found := doctor.Examine(ctx, s.Console, run, doctor.Request{Playbooks: names, LoadOnly: f.onlyLists(), StartAt: f.StartAt, Output: f.Output.Format})
-			found.ShowAll = f.all || f.Verbosity > 0
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if err := a.printAnswer(found, f.format); err != nil || found.CanRun {
-				return err
-			}
-			return failedAsShown("the playbooks cannot run")
-		})
+		found, err := f.examine(ctx, s, names)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		found.ShowAll = f.all || f.Verbosity > 0
+		if err := a.printAnswer(found, f.format); err != nil || found.CanRun {
+			return err
+		}
+		return failedAsShown("the playbooks cannot run")
 	})
+}
+
+func (f *doctorFlags) examine(ctx context.Context, s *session.Session, names []string) (found *doctor.Report, err error) {
+	request := doctor.Request{Playbooks: names, LoadOnly: f.onlyLists(), StartAt: f.StartAt, Output: f.Output.Format, Hosts: !f.connect}
+	if !f.connect || request.LoadOnly {
+		err = s.Inspect(ctx, names, func(run *session.Run) error {
+			found = doctor.Examine(ctx, s.Console, run, request)
+			return nil
+		})
+		return found, err
+	}
+	runner, err := s.Open(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	defer runner.Close()
+	found = doctor.Examine(ctx, s.Console, runner.NewRun(ctx), request)
+	return found, found.AskHosts(ctx, runner, names)
 }
 
 // printAnswer prints a struct as JSON, or else its text.

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"muster/internal/base/diag"
+	"muster/internal/project/content"
+	"muster/internal/run/action"
 	"muster/internal/run/bridge"
 	"muster/internal/run/event"
 )
@@ -37,6 +39,11 @@ func (p *Project) openPython(ctx context.Context) error {
 
 // CheckPython starts the installed ansible-core, and returns why muster cannot work with it, or nil.
 func (r *Run) CheckPython(ctx context.Context) error { return r.python.Check(ctx) }
+
+// CheckHost returns why the host of a task could not run a Python module, or nil.
+func (r *Runner) CheckHost(ctx context.Context, t *action.Task, module content.Action) (*bridge.Shortfall, error) {
+	return r.python.CheckHost(ctx, t, module)
+}
 
 func (p *Project) commandLine() bridge.CommandLine {
 	o := p.options

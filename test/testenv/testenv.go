@@ -107,6 +107,14 @@ func AnsibleRunner(t testing.TB) string {
 	return program
 }
 
+// OldPython returns the folder of a Python that current releases of ansible-core refuse: "2.7" or "3.6".
+func OldPython(t testing.TB, version string) string {
+	t.Helper()
+	dir := filepath.Join(must(t, labDir), "python-"+version)
+	needLabFile(t, filepath.Join(dir, "bin", "python"))
+	return dir
+}
+
 func reference(t testing.TB, name string) string {
 	t.Helper()
 	bin := filepath.Join(must(t, labDir), name, "bin")

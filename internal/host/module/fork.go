@@ -6,7 +6,7 @@ import "errors"
 const NeedsFork = "the host has to wait for a fork"
 
 // HasFork reports whether NeedFork would let the call go on.
-func (h *Host) HasFork() bool { return !h.req.NoFork }
+func (h *Host) HasFork() bool { return !h.req.NoFork && !h.req.Trial }
 
 // NeedFork ends a call that holds no fork, with an error that the module must return. It comes before the first change.
 // The call starts over once it has one, so it never acts on what it saw before the wait.

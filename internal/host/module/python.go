@@ -12,7 +12,11 @@ func (h *Host) PythonCandidates() []string {
 	if words := strings.Fields(h.Python()); len(words) > 0 && !strings.HasPrefix(words[0], "auto") {
 		return words[len(words)-1:]
 	}
-	return []string{"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3"}
+	return []string{
+		"python3.14", "python3.13", "python3.12", "python3.11", "python3.10", "python3.9", "/usr/bin/python3", "python3",
+		// Only older releases of ansible-core look for these, which may be all that RHEL 7 or 8 has.
+		"python3.8", "python3.7", "python3.6", "/usr/libexec/platform-python", "python2.7", "/usr/bin/python", "python",
+	}
 }
 
 // FindPython returns the interpreter that Ansible would use, or "". It starts no program, so minor, the second number

@@ -33,6 +33,8 @@ type Request struct {
 	SpecialFS string
 	// NoFork lets a module go only as far as finding that nothing needs doing.
 	NoFork bool
+	// Trial asks only whether the module would leave the case to Python. It plans as in check mode and without a fork, and has no result.
+	Trial bool
 	// HasOriginal says that the controller has Ansible's own module, to which a call may HandOver.
 	HasOriginal bool
 	// Log is nil for a call that leaves no line in the host's log.

@@ -17,6 +17,9 @@ import (
 func Run(ctx context.Context, m *Module, req *Request) *Response {
 	h := NewHost(req)
 	result, err := h.serve(ctx, m)
+	if req.Trial && !errors.Is(err, ErrUsePython) {
+		return &Response{Result: value.NewDict()}
+	}
 	if h.needsFork {
 		return &Response{Declined: NeedsFork}
 	}
@@ -62,11 +65,11 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 			h.logInvocation(m)
 		}
 	}()
-	if h.Check && m.noCheckMode {
+	if h.Check && m.noCheckMode && !h.req.Trial {
 		return Result{Skipped: true, Msg: fmt.Sprintf("remote module (%s) does not support check mode", name)}.Dict(), nil
 	}
 	plan, err := m.plan(ctx, h, args)
-	if err != nil {
+	if err != nil || h.req.Trial {
 		return nil, err
 	}
 	if m.Traits.Forked && plan.Apply != nil && plan.Result.Changed && !h.Check {

@@ -34,7 +34,7 @@ func (e *encoder) request(req *module.Request) {
 	e.string(req.SpecialFS)
 	e.value(req.Args, 0)
 	e.int(int64(req.Verbosity))
-	e.flags(req.Check, req.Diff, req.NoLog, req.NoFork, req.HasOriginal, req.Async != nil, req.Log != nil)
+	e.flags(req.Check, req.Diff, req.NoLog, req.NoFork, req.Trial, req.HasOriginal, req.Async != nil, req.Log != nil)
 	e.int(req.Compat.Bits())
 	if log := req.Log; log != nil {
 		e.string(log.Name)
@@ -79,7 +79,7 @@ func decodeCall(f frame) (requests []*module.Request, replaceable bool, err erro
 func (d *decoder) request() *module.Request {
 	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Python: d.string(), SpecialFS: d.string(), Args: d.dict(), Verbosity: int(d.int())}
 	var async, logged bool
-	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.NoFork, &req.HasOriginal, &async, &logged)
+	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.NoFork, &req.Trial, &req.HasOriginal, &async, &logged)
 	req.Compat.SetBits(d.int())
 	if logged {
 		req.Log = &module.Log{Name: d.string(), Facility: d.string(), Info: d.string(), Masked: d.dict()}

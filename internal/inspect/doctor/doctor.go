@@ -1,4 +1,4 @@
-// Package doctor says, without connecting to any host, how muster would deal with everything that a playbook uses.
+// Package doctor says how muster would deal with everything that a playbook uses. Only AskHosts connects to a host.
 package doctor
 
 import (
@@ -36,6 +36,11 @@ type examination struct {
 	started bool
 	// dormant is set within a task that is tagged never, when no tags are asked for.
 	dormant bool
+	// included is set within a dynamic include.
+	included bool
+	// playHosts are those of the play in hand, and newPython the doubt that earlier tasks cast on their Pythons.
+	playHosts []string
+	newPython string
 
 	definitions    []*value.Dict
 	unknownOptions []unknownOption
@@ -52,11 +57,13 @@ type Request struct {
 	StartAt  string
 	// Output is the format that the run would be shown in.
 	Output string
+	// Hosts has each host's Python judged by its name, for a caller that will not use AskHosts.
+	Hosts bool
 }
 
 // Examine loads the playbooks, and all that they could include.
 func Examine(ctx context.Context, c *console.Console, run *session.Run, request Request) *Report {
-	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, Warnings: []Warning{}, byKey: map[key]*Finding{}}
+	report := &Report{Version: reportVersion, Profile: run.Services.Profile.Name, CanRun: true, Findings: []*Finding{}, Warnings: []Warning{}, Hosts: []*Host{}, byKey: map[key]*Finding{}}
 	report.dir, _ = run.Services.Config.Process.Abs("")
 	stop := listen(c)
 	x := &examination{Run: run, ctx: ctx, request: request, report: report, seen: map[any]bool{}, loaded: map[pluginName]error{}}
@@ -76,6 +83,7 @@ func Examine(ctx context.Context, c *console.Console, run *session.Run, request 
 	x.judgeOptions()
 	x.settings()
 	x.addWarnings(stop())
+	report.CanRun = report.CanRun && report.hostsCanRun()
 	report.sort()
 	return report
 }
@@ -153,6 +161,7 @@ func (x *examination) hosts(play *vars.Play) {
 	if settings, err := x.Engine.Settings(x.ctx, play); err == nil {
 		names, _ = x.Engine.Select(settings)
 	}
+	x.playHosts = names
 	scopes := []*vars.Host{nil}
 	for _, name := range names {
 		scopes = append(scopes, x.Vars.Host(name))
@@ -264,7 +273,9 @@ func (x *examination) module(t *playbook.Task) {
 		x.add(Unsupported, "module", found.Name, "It needs ansible-core, which is not installed: "+reason+".", pos)
 	default:
 		x.bridgedModule(found, pos)
+		x.needsHostPython(t, reason)
 	}
+	x.newPython = cmp.Or(mayBringPython(nameOf(t), x.Services.TraitsOf(found), t.Args), x.newPython)
 }
 
 func (x *examination) bridgedModule(found content.Action, pos diag.Pos) {
@@ -294,6 +305,8 @@ func (x *examination) importsAnsible(found content.Action) bool {
 
 // include follows a dynamic include: to its target when that is known already, else to every file that could be it.
 func (x *examination) include(play *playbook.Play, t *playbook.Task) {
+	defer func(before bool) { x.included = before }(x.included)
+	x.included = true
 	raw := t.Args.Copy()
 	raw.Delete("apply")
 	var choices []*value.Dict

@@ -26,6 +26,8 @@ type Report struct {
 	Profile  string     `json:"profile"`
 	CanRun   bool       `json:"can_run"`
 	Findings []*Finding `json:"findings"`
+	// Hosts are those that lack the Python which some task needs.
+	Hosts []*Host `json:"hosts"`
 	// Warnings are those that loading gave, as it would in a run.
 	Warnings []Warning `json:"warnings"`
 	// LeftOut counts the tasks that the flags keep from running.
@@ -37,6 +39,9 @@ type Report struct {
 	byKey map[key]*Finding
 	// dir is the working directory, from which Text gives paths.
 	dir string
+	// pythonModules need hostPythons on hosts that have not been asked for it.
+	pythonModules []string
+	hostPythons   string
 }
 
 // Warning has at most one place.
@@ -88,6 +93,7 @@ func (r *Report) add(status Status, kind, name, note string, pos diag.Pos) {
 }
 
 func (r *Report) sort() {
+	slices.SortStableFunc(r.Hosts, func(a, b *Host) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(r.Findings, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})

@@ -44,6 +44,7 @@ func (r *Report) Text() string {
 	for _, s := range problemSections() {
 		out.WriteString(r.list(s))
 	}
+	out.WriteString(r.listHosts())
 	var summary string
 	if len(r.Warnings) > 0 && (r.ShowAll || len(r.Warnings) <= fewWarnings) {
 		out.WriteString(r.listWarnings())
@@ -60,6 +61,9 @@ func (r *Report) Text() string {
 	if !r.ShowAll {
 		summary += row("Callbacks", r.names("callback")) + row("Vars plugins", r.names("vars"))
 	}
+	if len(r.pythonModules) > 0 {
+		summary += row("Hosts need", []string{r.hostPythons + " for " + r.someOf(r.pythonModules) + "; --connect asks them"})
+	}
 	if r.LeftOut > 0 {
 		summary += row("Left out", []string{report.Count(r.LeftOut, "task") + " that the flags do not run"})
 	}
@@ -73,6 +77,13 @@ func (r *Report) Text() string {
 		return out.String() + "Everything that was checked can run in the " + r.Profile + " profile.\n"
 	}
 	return out.String() + "This playbook cannot run as it is in the " + r.Profile + " profile.\n"
+}
+
+func (r *Report) someOf(names []string) string {
+	if r.ShowAll || len(names) <= fewPlaces {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:fewPlaces], ", "), len(names)-fewPlaces)
 }
 
 func row(label string, items []string) string {

@@ -34,6 +34,8 @@ type Action struct {
 	OneCall bool
 	// Wraps marks an action that leaves the work to the task's own module, which also runs well without it.
 	Wraps bool
+	// Delegates marks an action that only chooses a module and calls it.
+	Delegates bool
 	// Async actions may be started with the async keyword.
 	Async bool
 }

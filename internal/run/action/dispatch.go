@@ -145,6 +145,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 			return nil, err
 		}
 		req.Python, _ = value.AsString(interpreter)
+		req.Python = cmp.Or(req.Python, t.Config.InterpreterPython)
 	}
 	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && traits.RunsCommand {
 		req.Outputs = map[string]io.Writer{"stdout": liveOutput{t, event.Stdout}, "stderr": liveOutput{t, event.Stderr}}

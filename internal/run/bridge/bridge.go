@@ -83,6 +83,8 @@ type Bridge struct {
 	interpreters memo[discovery, string]
 	localNames   memo[string, []string]
 	pluginVars   memo[string, *value.Dict]
+	// goodPythons holds each discovery that found a host's Python new enough.
+	goodPythons sync.Map
 	// parsed holds the inventory sources that a plugin has been given.
 	parsed sync.Map
 }

@@ -26,6 +26,8 @@ type interpreter struct {
 	program    string
 	args       []string
 	discovered bool
+	// search is what discovered it.
+	search discovery
 }
 
 func (i interpreter) commandLine() string {
@@ -61,46 +63,45 @@ func (b *Bridge) interpreterFor(ctx context.Context, t *action.Task, p *payload)
 	if candidates == nil {
 		candidates = append(slices.Clip(p.Pythons), defaultPython, "python3")
 	}
-	var err error
-	chosen.program, err = b.discover(ctx, t, candidates, strings.HasSuffix(mode, "_silent"))
-	chosen.discovered = true
-	return chosen, err
-}
-
-// discovery identifies one search for an interpreter.
-type discovery struct {
-	target  remote.Target
-	command string
-}
-
-func (b *Bridge) discover(ctx context.Context, t *action.Task, candidates []string, silent bool) (string, error) {
 	target, err := t.Target()
 	if err != nil {
-		return "", err
+		return chosen, err
 	}
 	// The login user's PATH decides, whoever the task becomes.
 	target.Become = remote.Become{}
 	script := "for name in " + shellwords.Join(candidates) + `; do path=$(command -v "$name") && echo "FOUND $path" && break; done`
-	command := shellwords.Join([]string{target.Shell, "-c", script})
-	found, err := b.interpreters.get(discovery{target, command}, func() (string, error) {
-		session, err := t.Pool.Session(ctx, target)
-		if err != nil {
-			return "", err
+	chosen.discovered, chosen.search = true, discovery{target, script}
+	if chosen.program, err = b.discover(ctx, t, chosen.search); chosen.program == "" && err == nil {
+		if chosen.program = defaultPython; !strings.HasSuffix(mode, "_silent") {
+			b.options.Warn.Warnf(diag.Pos{}, "No python interpreters found for host '%s' (tried %s).", actingHost(t), strings.Join(candidates, ", "))
 		}
-		done, err := session.Exec(ctx, command, nil)
+	}
+	return chosen, err
+}
+
+// discovery identifies one question to a host about its interpreters.
+type discovery struct {
+	target remote.Target
+	script string
+}
+
+func (d discovery) ask(ctx context.Context, pool *remote.Pool) (remote.ExecResult, error) {
+	session, err := pool.Session(ctx, d.target)
+	if err != nil {
+		return remote.ExecResult{}, err
+	}
+	return session.Exec(ctx, shellwords.Join([]string{d.target.Shell, "-c", d.script}), nil)
+}
+
+func (b *Bridge) discover(ctx context.Context, t *action.Task, search discovery) (string, error) {
+	found, err := b.interpreters.get(search, func() (string, error) {
+		done, err := search.ask(ctx, t.Pool)
 		_, found, _ := strings.Cut(string(done.Stdout), "FOUND ")
 		return strings.TrimSpace(found), err
 	})
-	switch {
-	case err != nil:
-		return "", err
-	case found == "":
+	if found == "" {
 		// A later task may install one.
-		b.interpreters.entries.Delete(discovery{target, command})
-		if !silent {
-			b.options.Warn.Warnf(diag.Pos{}, "No python interpreters found for host '%s' (tried %s).", actingHost(t), strings.Join(candidates, ", "))
-		}
-		return defaultPython, nil
+		b.interpreters.entries.Delete(search)
 	}
-	return found, nil
+	return found, err
 }

@@ -33,6 +33,13 @@ func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Ac
 	if err != nil {
 		return nil, err
 	}
+	// A background job's failure does not come back here.
+	if req.Async != nil && p.Style == pythonStyle {
+		if lack, _ := b.shortfall(ctx, t, p, interpreter); lack != nil && lack.Version != "" {
+			b.interpreters.entries.Delete(interpreter.search)
+			return module.FailedResult(module.Failf("%s", lack.message(t, found))), nil
+		}
+	}
 	result, err := b.runThroughAgent(ctx, t, p, found, req, interpreter)
 	if result == nil && err == nil {
 		// Nothing could mask a secret in what the module logs, so it logs nothing.
@@ -42,6 +49,11 @@ func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Ac
 	}
 	if err != nil {
 		return nil, err
+	}
+	if b.explainFailure(ctx, t, p, found, interpreter, result) {
+		// A later task may install another.
+		b.interpreters.entries.Delete(interpreter.search)
+		return result, nil
 	}
 	// The fact spares later tasks the search. The engine gives it to the host that acted.
 	if interpreter.discovered && req.Async == nil {

@@ -77,7 +77,7 @@ try:
 except ImportError:
     ssl = "false"
 print('{"Version": {"Major": %d, "Minor": %d, "Micro": %d, "ReleaseLevel": "%s", "Serial": %d}, "HasSSL": %s, "Type": "%s"}'
-      % (tuple(sys.version_info) + (ssl, sys.implementation.name)))`
+      % (tuple(sys.version_info) + (ssl, sys.subversion[0] if sys.version_info[0] == 2 else sys.implementation.name)))`
 
 // Python returns the path of the interpreter that Ansible's modules would run in, or nothing.
 func Python(ctx context.Context, h *module.Host) string {

@@ -33,12 +33,12 @@ func (a packageArgs) Artifacts() []module.Artifact {
 // Package runs the module of the host's package manager.
 func Package() action.Action {
 	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs]()}}
-	return action.Action{Traits: traits, Run: action.Catching(runPackage), Async: true}
+	return action.Action{Traits: traits, Run: action.Catching(runPackage), Delegates: true, Async: true}
 }
 
 // Service runs the module of the host's init system.
 func Service() action.Action {
-	return action.Action{Traits: action.Like(services.Service()), Run: action.Catching(runService), Async: true}
+	return action.Action{Traits: action.Like(services.Service()), Run: action.Catching(runService), Delegates: true, Async: true}
 }
 
 func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {

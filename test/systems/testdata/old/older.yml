@@ -1,0 +1,3 @@
+- hosts: h1:h2
+  tasks:
+    - probe:
