@@ -67,7 +67,9 @@ func (c *testCase) belongsOn(kind string) bool {
 	case kind == "debian12":
 		return c.System
 	}
-	return slices.Contains([]string{"debian11", "debian13", "rust"}, kind)
+	// Debian unstable's systemd does not start on a machine with cgroup v1.
+	needsSystemd := regexp.MustCompile(`service|hostname|timezone`).MatchString(c.module)
+	return kind == "debian11" || kind == "debian13" || kind == "rust" && !needsSystemd
 }
 
 // eachCase runs test for every case that belongs on this machine.

@@ -39,6 +39,7 @@ func TestSystemCases(t *testing.T) {
 			t.Parallel()
 			run := shellwords.Join([]string{
 				"env", hostKind + "=" + kind, hostReference + "=" + ansible,
+				"TMPDIR=/var/tmp", // as on most hosts, files then lie on the file system of Ansible's own temporary ones
 				"./" + filepath.Base(binary), "-test.run=^(TestParity|TestConvergence|TestDeclaredTraits)$/" + *only,
 			})
 			if slices.Contains([]string{"rpm", "rpm8", "dnf5", "zypper"}, kind) {

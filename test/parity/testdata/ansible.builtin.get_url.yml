@@ -1,5 +1,6 @@
 - {name: new file, setup: &site echo new >s; touch -d 2001-01-01 s, ignore: [src], args: {url: "@URL@/s", dest: "@DIR@/d", mode: "0600"}}
-- {name: into a directory, setup: echo new >s; mkdir d, ignore: [src], args: {url: "@URL@/redirect/s", dest: "@DIR@/d"}}
+# Before 3.13, Python follows the redirect of check mode's HEAD with a GET.
+- {name: into a directory, setup: echo new >s; mkdir d, ignore: [src, checksum_src], args: {url: "@URL@/redirect/s", dest: "@DIR@/d"}}
 - {name: forced, setup: echo new >s; echo old >d, ignore: [src], args: {url: "@URL@/s", dest: "@DIR@/d", force: true, backup: true}}
 - name: checksum
   setup: echo new >s; echo old >d

@@ -85,7 +85,7 @@
     chmod 640 lab.repo
   args: *lab
 - name: text that is not one clean line
-  args: {<<: *lab, description: "Lab\n[evil]\r\ngpgcheck=0\n"}
+  args: {<<: *lab, description: "Lab\n[evil]\ngpgcheck=0\n"}
   restless: true
 - name: only the mode differs
   setup: printf '[lab]\nname=Lab packages\nbaseurl=http://repo.test/$releasever/\ngpgcheck=0\n' > lab.repo

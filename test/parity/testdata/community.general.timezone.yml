@@ -1,3 +1,3 @@
-- {name: new, system: true, setup: &utc timedatectl set-timezone Etc/UTC, args: {name: Europe/Paris}, state: &show readlink /etc/localtime}
+- {name: new, system: true, setup: &utc timedatectl set-timezone Etc/UTC, args: {name: Europe/Paris}, state: &show realpath /etc/localtime}
 - {name: same, system: true, setup: *utc, args: {name: Etc/UTC, hwclock: UTC}, state: *show}
 - {name: unknown, system: true, args: {name: Mars/Olympus}}
