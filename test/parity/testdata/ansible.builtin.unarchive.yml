@@ -34,5 +34,5 @@
   ignore: [cmd, out]
 - {name: xz with a filter, helper: xz, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --x86 --lzma2 >archive, ignore: *tar,
    args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true, list_files: true}}
-- {name: lzma, helper: xz, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --format=lzma >archive, ignore: *tar,
+- {name: lzma, helper: xz, setup: mkdir d; echo a >f; tar --mtime=2001-01-01 -c f | xz --format=lzma >archive, ignore: [cmd, msg, handler], # the last depends on the release of tar
    args: {src: "@DIR@/archive", dest: "@DIR@/d", remote_src: true}}
