@@ -9,6 +9,8 @@ TEST_FLAGS ?=
 SEED ?= 1
 # How many playbooks `make test-generated` compares in each profile.
 SEEDS ?= 1000
+# The lab hosts of `make test-systems`.
+SYSTEMS ?= debian11:systemd,debian12:systemd,debian13:systemd,rust,rpm8,rpm,dnf5,zypper
 # What `make bench` times; see test/lab/bench.
 HOSTS ?= 10
 WORKLOAD ?= test/lab/workloads/converge/site.yml
@@ -25,7 +27,7 @@ BUILD = CGO_ENABLED=0 go build -ldflags='-s -w'
 AGENT_BINARIES = $(AGENTS:%=bin/agents/linux-%)
 PYTHON_SOURCES = $(shell find internal examples test/lab test/generated test/projects -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: build build-race provider agents test test-integration test-app test-generated test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
+.PHONY: build build-race provider agents test test-integration test-app test-systems test-generated test-faults dist test-dist lint bench vulncheck clean $(AGENT_BINARIES)
 
 build: agents
 	$(BUILD) -tags agents -o bin/muster ./cmd/muster
@@ -59,6 +61,10 @@ test-integration:
 # Needs the same, with docker-registry and OpenTofu's tofu in PATH.
 test-app:
 	go test -tags integration -timeout 10m -parallel 8 $(TEST_FLAGS) ./test/app
+
+# Runs the modules' parity cases on each kind of lab host.
+test-systems:
+	go test -tags integration -count=1 -timeout 60m -parallel 2 ./test/parity -run TestSystemCases -systems $(SYSTEMS)
 
 # Runs generated playbooks under muster and under the reference Ansibles.
 test-generated:
