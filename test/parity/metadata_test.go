@@ -37,6 +37,8 @@ type writer struct {
 	// Takes lists the options that situations may add, and Except the situations in which muster differs on purpose.
 	Takes  []string `arg:"takes"`
 	Except []string `arg:"except"`
+	// Lab writers need a program that only a lab host is sure to have.
+	Lab bool `arg:"lab"`
 	// These are a testCase's.
 	State    string   `arg:"state"`
 	Ignore   []string `arg:"ignore"`
@@ -46,7 +48,8 @@ type writer struct {
 // metadataCases puts each writer of testdata/metadata in each situation whose options it takes.
 func metadataCases(t *testing.T, places *strings.Replacer) map[string][]testCase {
 	cases := map[string][]testCase{}
-	if os.Geteuid() != 0 {
+	// What they show depends on the kernel, so one system is enough.
+	if kind := os.Getenv(hostKind); os.Geteuid() != 0 || kind != "" && kind != "selinux" {
 		return cases
 	}
 	situations := readList[testCase](t, "testdata/metadata/situations.yml", places)
@@ -57,6 +60,9 @@ func metadataCases(t *testing.T, places *strings.Replacer) map[string][]testCase
 				continue
 			}
 			c.Name, c.Args = strings.TrimSpace("metadata "+w.Name)+" "+c.Name, w.Args.Copy().Update(c.Args)
+			if w.Lab {
+				c.Hosts, c.Helper = []string{"selinux"}, "selabel_lookup"
+			}
 			c.State, c.Ignore, c.Restless = w.State, w.Ignore, w.Restless
 			cases[w.Module] = append(cases[w.Module], c)
 		}

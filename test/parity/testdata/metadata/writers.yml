@@ -17,7 +17,10 @@
 - {module: ansible.builtin.known_hosts, args: {path: *f, name: h, key: h ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHUNqlXxrRSPM1m8fYJ3kEY0Zq4mHCZEuH5b2Vh7uP1o},
    except: &widened [old under a default list]}
 - {module: ansible.posix.authorized_key, args: {path: *f, user: root, key: ssh-ed25519 AAAA new, manage_dir: false}, except: [over a link]}
-- {module: ansible.builtin.cron, args: {cron_file: *f, user: root, name: new, job: "true"}, ignore: [warnings]}
+- {module: ansible.builtin.cron, args: {cron_file: *f, user: root, name: new, job: "true"}, ignore: [warnings], lab: true,
+   except: [new under a default list]} # cron would ignore Ansible's file, which its group may write
 - {module: ansible.posix.sysctl, args: {sysctl_file: *f, name: fs.nr_open, value: "1048576", reload: false}, except: *widened}
 - {module: ansible.posix.mount, args: {fstab: *f, path: "@DIR@/d", src: tmpfs, fstype: tmpfs, state: present}, takes: [backup], ignore: [warnings],
    except: [new under a default list, new under a policy]} # its check mode makes the file
+- {module: ansible.builtin.yum_repository, args: {reposdir: "@DIR@/d", file: f, name: new, description: d, baseurl: "file:///"},
+   except: [new under a default list, new under a policy]} # muster asks the policy and the umask, where Ansible leaves both to the kernel
