@@ -19,10 +19,11 @@ import (
 func TestServerThatOnlyOpenSSLSpeaksTo(t *testing.T) {
 	s := site{
 		subject: "/CN=localhost", key: rsa2048, server: "-tls1_2 -cipher DHE-RSA-AES256-GCM-SHA384",
-		then: "echo content >file.txt; tar -cf files.tar file.txt; echo ssh-ed25519 AAAA remote >keys.txt",
+		then: "mkdir hashed; cp root.pem hashed; openssl rehash hashed; echo content >file.txt; tar -cf files.tar file.txt; echo ssh-ed25519 AAAA remote >keys.txt",
 	}
 	dir := s.build(t)
 	address := strings.Replace(s.serve(t, dir, "-WWW -accept 127.0.0.1:0"), "127.0.0.1", "https://localhost", 1)
+	modern := strings.Replace(site{}.serve(t, dir, "-WWW -accept 127.0.0.1:0"), "127.0.0.1", "https://localhost", 1)
 	var posts atomic.Int32
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
@@ -49,11 +50,12 @@ func TestServerThatOnlyOpenSSLSpeaksTo(t *testing.T) {
     that:
       - query('file', 'copy', 'redirected', 'saved', 'later', 'file.txt') == ['content'] * 5
       - lookup('file', 'keys') == lookup('url', server + '/keys.txt')`},
-		"controller":      {command: "playbook --fetch-via=controller", env: withAnsible, tasks: download + "\n- slurp: {src: copy}", says: "Each host fetches for itself"},
-		"no Ansible":      {tasks: download, fails: true, says: "only with ansible-core on the controller"},
-		"redirected POST": {env: withAnsible, tasks: `- uri: {url: "{{ front }}/file.txt", method: POST, follow_redirects: all}`, fails: true, says: "is not sent again"},
-		"preflight":       {command: "preflight --fetch-via=controller", tasks: download, fails: true, says: "cannot verify (not supported)"},
-		"lock":            {command: "lock --fetch-via=controller", tasks: download, fails: true, says: "only a host can ask"},
+		"controller":               {command: "playbook --fetch-via=controller", env: withAnsible, tasks: download + "\n- slurp: {src: copy}", says: "Each host fetches for itself"},
+		"a server that needs none": {tasks: `- {uri: {url: "` + modern + `/file.txt"}, environment: {SSL_CERT_FILE: /dev/null, SSL_CERT_DIR: "` + dir + `/hashed"}}`},
+		"no Ansible":               {tasks: download, fails: true, says: "only with ansible-core on the controller"},
+		"redirected POST":          {env: withAnsible, tasks: `- uri: {url: "{{ front }}/file.txt", method: POST, follow_redirects: all}`, fails: true, says: "is not sent again"},
+		"preflight":                {command: "preflight --fetch-via=controller", tasks: download, fails: true, says: "cannot verify (not supported)"},
+		"lock":                     {command: "lock --fetch-via=controller", tasks: download, fails: true, says: "only a host can ask"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			work := t.TempDir()

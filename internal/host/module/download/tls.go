@@ -93,17 +93,12 @@ func (e *exchange) secured(request *http.Request, s *handshake, newest uint16) (
 		InsecureSkipVerify: true, // VerifyConnection takes the place of Go's own rules
 	}
 	if e.ValidateCerts {
-		trusted, err := e.authorities(e.h)
+		verify, err := e.verifier(e.h)
 		if err != nil {
 			return nil, err
 		}
-		rules := pyssl.AnyPython
-		if !e.ForAnyHost {
-			_, minor := e.h.FindPython()
-			rules = pyssl.RulesOf(minor)
-		}
 		config.VerifyConnection = func(state tls.ConnectionState) error {
-			if err := trusted.Verify(state.PeerCertificates, s.peer(state), rules); err != nil {
+			if err := verify(state.PeerCertificates, s.peer(state)); err != nil {
 				return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
 			}
 			return nil

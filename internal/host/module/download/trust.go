@@ -2,6 +2,7 @@ package download
 
 import (
 	"cmp"
+	"crypto/x509"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,29 +13,45 @@ import (
 	"muster/internal/py/pyssl"
 )
 
-// authorities reads whom the request trusts. Nothing is kept, since an earlier task may have changed that.
-func (r *Request) authorities(h *module.Host) (*pyssl.Authorities, error) {
-	trusted := new(pyssl.Authorities)
+// verifier returns the judge of a server's certificates. Nothing is kept, since an earlier task may have changed whom to trust.
+func (r *Request) verifier(h *module.Host) (func(sent []*x509.Certificate, host string) error, error) {
+	rules, trusted := pyssl.AnyPython, new(pyssl.Authorities)
+	if !r.ForAnyHost {
+		_, minor := h.FindPython()
+		rules = pyssl.RulesOf(minor)
+	}
 	if r.CAPath != "" {
 		content, err := os.ReadFile(r.CAPath)
 		trusted.Add(content)
-		return trusted, err
+		return func(sent []*x509.Certificate, host string) error { return trusted.Verify(sent, host, rules) }, err
 	}
-	for _, path := range trustedFiles(h) {
-		content, _ := os.ReadFile(path) // a link may dangle
-		trusted.Add(content)
-	}
-	return trusted, nil
+	return func(sent []*x509.Certificate, host string) (err error) {
+		// The folders mostly repeat the bundle, in many files, so they are read only if that is not enough.
+		for _, list := range []func(*module.Host) []string{trustedBundles, trustedInFolders} {
+			for _, path := range list(h) {
+				content, _ := os.ReadFile(path) // OpenSSL also passes over what it cannot read
+				trusted.Add(content)
+			}
+			if err = trusted.Verify(sent, host, rules); err == nil {
+				break
+			}
+		}
+		return err
+	}, nil
 }
 
-// trustedFiles lists OpenSSL's default bundle and folder, and the folders that Ansible adds.
-func trustedFiles(h *module.Host) []string {
+// trustedBundles lists what may be OpenSSL's default file.
+func trustedBundles(h *module.Host) []string {
 	// RHEL's, Debian's, SUSE's, and that of Alpine, Arch and macOS.
 	bundles := []string{"/etc/pki/tls/cert.pem", "/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
 	if named := h.Getenv("SSL_CERT_FILE"); named != "" {
 		bundles = []string{h.Abs(named)}
 	}
-	paths := slices.DeleteFunc(bundles, func(path string) bool { return !fileops.IsFile(path) })
+	return slices.DeleteFunc(bundles, func(path string) bool { return !fileops.IsFile(path) })
+}
+
+// trustedInFolders lists the files of OpenSSL's default folder, and of those that Ansible adds.
+func trustedInFolders(h *module.Host) (paths []string) {
 	add := func(names *regexp.Regexp, dirs ...string) {
 		for _, dir := range dirs {
 			entries, _ := os.ReadDir(h.Abs(dir)) // each system has only some of them

@@ -18,7 +18,8 @@ func TestOnlyHashedNamesCountInOpenSSLsFolder(t *testing.T) {
 	if err := os.Symlink("bundle", dir+"/0a1b2c3d.0"); err != nil {
 		t.Fatal(err)
 	}
-	files := trustedFiles(module.NewHost(&module.Request{Env: []string{"SSL_CERT_FILE=" + dir + "/bundle", "SSL_CERT_DIR=" + dir}}))
+	h := module.NewHost(&module.Request{Env: []string{"SSL_CERT_FILE=" + dir + "/bundle", "SSL_CERT_DIR=" + dir}})
+	files := slices.Concat(trustedBundles(h), trustedInFolders(h))
 	if !slices.Equal(files[:2], []string{dir + "/bundle", dir + "/0a1b2c3d.0"}) || slices.Contains(files, dir+"/left-here.pem") ||
 		slices.Contains(files, "/etc/ssl/certs/ca-certificates.crt") {
 		t.Errorf("these are trusted: %q", files)

@@ -62,6 +62,8 @@ func (b *bench) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (*bench) ActingVariable(string) (value.Value, bool, error) { return nil, false, nil }
+
 func (b *bench) Send(ctx context.Context, req *module.Request) (*module.Response, error) {
 	if b.calls++; b.beforeSend != nil {
 		b.beforeSend()
