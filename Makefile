@@ -10,7 +10,7 @@ SEED ?= 1
 # How many playbooks `make test-generated` compares in each profile.
 SEEDS ?= 1000
 # The lab hosts of `make test-systems`.
-SYSTEMS ?= debian11:systemd,debian12:systemd,debian13:systemd,rust,rpm8,rpm,dnf5,zypper
+SYSTEMS ?= debian11:systemd,debian12:systemd,debian13:systemd,selinux,rust,rpm8,rpm,dnf5,zypper
 # What `make bench` times; see test/lab/bench.
 HOSTS ?= 10
 WORKLOAD ?= test/lab/workloads/converge/site.yml

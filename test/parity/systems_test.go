@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	systems = flag.String("systems", "debian12:systemd,selinux", "the lab hosts of TestSystemCases, separated by commas")
+	systems = flag.String("systems", "debian12:systemd,selinux,rpm,dnf5,zypper", "the lab hosts of TestSystemCases, separated by commas")
 	only    = flag.String("cases", "", "limit TestSystemCases to the cases that match `MODULE/NAME`")
 )
 

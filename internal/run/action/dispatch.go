@@ -100,7 +100,7 @@ func (t *Task) becomeFailure(failure *remote.BecomeError) error {
 var errNeedsPythonAction = errors.New("the task needs its Python action")
 
 func runPlainModule(ctx context.Context, t *Task) (*value.Dict, error) {
-	return t.RunModule(ctx, Call{Args: t.Args, Async: t.Async})
+	return t.RunModule(ctx, Call{Args: t.Args, Async: t.Async, Inputs: t.Supplied})
 }
 
 func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {

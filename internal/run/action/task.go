@@ -35,6 +35,8 @@ type Task struct {
 	// Env holds the task's `environment` as NAME=value.
 	Env   []string
 	Async *module.Async
+	// Supplied holds the downloads that the controller makes for the task's module.
+	Supplied map[string]module.Input
 
 	// SearchPath lists the folders under which files/, templates/ and vars/ are looked for.
 	SearchPath []string

@@ -68,3 +68,7 @@
       dnf: {name: --installroot=/tmp/elsewhere}
       register: option
       failed_when: option.failures != ['No package --installroot=/tmp/elsewhere available.']
+
+    - fetch: {src: "/srv/rpm/main/{{ item }}-1.0-1.noarch.rpm", dest: "{{ dir }}/", flat: true}
+      loop: [paint, quill-doc]
+      when: inventory_hostname == 'h1'

@@ -10,6 +10,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/command"
+	"muster/internal/host/module/download"
 	"muster/internal/host/module/images"
 	"muster/internal/project/content"
 	"muster/internal/run/action"
@@ -28,7 +29,7 @@ func ServeMore(s *action.Services) {
 			if line, ok := first[command.Line](t); ok {
 				return servePull(ctx, t, line, plain)
 			}
-			return serveFile(ctx, t, plain)
+			return serveFiles(ctx, t, plain)
 		}
 		s.Actions[name] = served
 	}
@@ -78,14 +79,15 @@ func servePull(ctx context.Context, t *action.Task, line command.Line, plain act
 	return plain.Run(ctx, t)
 }
 
-func serveFile(ctx context.Context, t *action.Task, plain action.Action) (*value.Dict, error) {
-	file, ok := fileOfTask(t)
-	if !ok {
-		return plain.Run(ctx, t)
+func serveFiles(ctx context.Context, t *action.Task, plain action.Action) (*value.Dict, error) {
+	traits := t.Traits()
+	t.Supplied = map[string]module.Input{}
+	for _, named := range traits.Artifacts(t.Args) {
+		if file, ok := named.(download.File); ok && isRemote(file.URL) && traits.Accepts(t.Args) {
+			if err := supply(ctx, t, FileOf(file), false, t.Supplied); err != nil {
+				return nil, err
+			}
+		}
 	}
-	call := action.Call{Args: t.Args, Async: t.Async, Inputs: map[string]module.Input{}}
-	if err := supply(ctx, t, file, false, call.Inputs); err != nil {
-		return nil, err
-	}
-	return t.RunModule(ctx, call)
+	return plain.Run(ctx, t)
 }

@@ -41,7 +41,7 @@ func runDnf(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, fmt.Errorf("Could not detect which major revision of dnf is in use, which is required to determine module backend. "+
 			"The host's package manager is %s. Use the package module, or set use_backend to dnf4 or dnf5.", name)
 	}
-	result, err := t.RunModule(ctx, action.Call{Module: "ansible.legacy." + backends[name], Args: t.Args, Async: t.Async})
+	result, err := t.RunModule(ctx, action.Call{Module: "ansible.legacy." + backends[name], Args: t.Args, Async: t.Async, Inputs: t.Supplied})
 	if err == nil && gathers && t.DelegateTo == "" {
 		result.Set("ansible_facts", value.NewDict().Set("pkg_mgr", value.String(name)))
 	}
