@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -129,6 +130,9 @@ func (c *config) add(id, file string, o options) {
 	}
 }
 
+// capitalOption matches one that configparser takes for its lower-case twin, and dnf ignores.
+var capitalOption = regexp.MustCompile(`(?m)^\w*[A-Z]\w*\s*=`)
+
 // read leaves it to dnf to say what is wrong with a file.
 func (c *config) read(path string, visit func(section string, o options)) {
 	text, err := os.ReadFile(path)
@@ -136,7 +140,7 @@ func (c *config) read(path string, visit func(section string, o options)) {
 		return
 	}
 	file, syntax := configparser.Parse(path, string(text))
-	c.partial = c.partial || err != nil || syntax != nil
+	c.partial = c.partial || err != nil || syntax != nil || capitalOption.Match(text)
 	for _, section := range file.Sections.Names() {
 		o, given := options{}, file.Sections.Dict(section)
 		for _, name := range given.Names() {

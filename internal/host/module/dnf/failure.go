@@ -16,10 +16,10 @@ func refusal(msg string) *module.Failure { return module.Failf("%s", msg).Set("r
 
 func (t *task) failure(msg string, failures ...string) *module.Failure {
 	failure := module.Failf("%s", msg).Set("failures", append([]string{}, failures...)).Set("rc", 1)
-	if !t.five {
-		failure.Set("results", []string{})
+	if t.five {
+		return failure
 	}
-	return failure
+	return failure.Set("results", []string{})
 }
 
 func (t *task) missing(specs []string) error {
