@@ -96,3 +96,31 @@ func TestNamesAndAccounts(t *testing.T) {
 	w.play(t, "names")
 	w.play(t, "zone")
 }
+
+func TestSessionChanges(t *testing.T) {
+	w := newWorld(t, "1")
+	w.serve(t)
+	w.play(t, "session")
+}
+
+const addAnn = `useradd -m -s /bin/bash ann; echo "ann:ann's word" | chpasswd; cp -r /home/deploy/.ssh /home/ann; chown -R ann: /home/ann
+	echo 'ann ALL=(ALL) ALL' >/etc/sudoers.d/ann; sed -i '/pam_unix/s/$/ nodelay/' /etc/pam.d/common-auth`
+
+func TestRequireTTYWithoutAnAgent(t *testing.T) {
+	w := newWorld(t, "1")
+	w.Sh(t, "h1", addAnn+`; echo 'Defaults requiretty' >/etc/sudoers.d/tty
+		for dir in /home /root /tmp /var/tmp /dev/shm; do mount --rbind $dir $dir; mount -o remount,bind,noexec $dir; done`)
+	w.play(t, "become")
+	if left := w.Sh(t, "h1", "find /tmp /home -name 'muster-tty-*' -o -name 'agent-*'"); left != "" {
+		t.Errorf("left on the host: %s", left)
+	}
+}
+
+func TestSudoRs(t *testing.T) {
+	if *oracle {
+		t.Skip("ansible-core 2.20.3 does not know the password prompt of sudo-rs")
+	}
+	w := newWorld(t, "1:rust")
+	w.Sh(t, "h1", addAnn+"; sudo --version | grep sudo-rs")
+	w.play(t, "become")
+}

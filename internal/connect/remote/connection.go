@@ -7,6 +7,7 @@ import (
 	"io"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster/internal/connect/transport"
@@ -36,6 +37,11 @@ type connection struct {
 
 	mu       sync.Mutex
 	children map[Become]*child
+	// loginOutdated says that the login user's tasks need a child too, since a new shell would differ from the first.
+	loginOutdated bool
+
+	// becomeNeedsTerminal spares a host without an agent one refused login for each command.
+	becomeNeedsTerminal atomic.Bool
 }
 
 func newConnection(p *Pool, settings transport.Settings) *connection {

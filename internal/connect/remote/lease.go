@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -95,7 +96,9 @@ func (l *lease) extend() {
 func (l *lease) outdate() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.child != nil && l.children[l.child.become] == l.child {
+	if l.child == nil {
+		l.loginOutdated = true
+	} else if l.children[l.child.become] == l.child {
 		delete(l.children, l.child.become)
 	}
 }
@@ -105,6 +108,9 @@ func (l *lease) outdate() {
 func (c *connection) takeChild(b Become) (wanted *child, dismissed []*child) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if b.Method == "" && c.loginOutdated {
+		b = Become{Method: launch.SameUser, Shell: c.settings.Shell}
+	}
 	for key, other := range c.children {
 		if !isClosed(other.started) {
 			continue
@@ -139,7 +145,7 @@ func (c *connection) startChild(ch *child) {
 	}
 	result, err := c.ask(c.ctx, agent.BecomeRequest(ch.route, ch.become))
 	if reason := result.Text("no_agent"); reason != "" {
-		err = &NoAgentError{Reason: "as " + ch.become.User + ", " + reason}
+		err = &NoAgentError{Reason: "as " + cmp.Or(ch.become.User, "the login user") + ", " + reason}
 	} else if msg := result.Text("refused"); msg != "" {
 		err = &BecomeError{Msg: msg, Status: int(agent.Int(result, "status")), Refused: true}
 	}

@@ -16,6 +16,9 @@ import (
 // maxReplacements bounds how often one call moves to a new agent because the last one would not take it.
 const maxReplacements = 8
 
+// sendAgain stands for the answer of an agent that one item of a batch has outdated.
+const sendAgain = "the rest needs a new agent"
+
 // Session runs things on one target, from any goroutine. It reconnects when the connection has been
 // reset or lost, but never sends again a request that may have run.
 type Session struct {
@@ -48,6 +51,7 @@ func (s *Session) CallBatch(ctx context.Context, requests []*module.Request) ite
 			switch {
 			case err == nil && declined == nil:
 				return
+			case err == nil && declined.Declined == sendAgain:
 			case err == nil && declined.Declined == module.NeedsFork && rest[0].NoFork:
 				err = turn.Of(ctx).TakeFork(ctx)
 			case err == nil:
@@ -107,12 +111,18 @@ func (s *Session) send(ctx context.Context, requests []*module.Request, answer f
 			req.NoFork = noFork
 			l.trace("AGENT: EXEC", req.Module)
 		}
+		answered := 0
 		for response, err := range l.client.Call(wire.WithWindDown(ctx, own.Run()), l.route(), requests) {
-			if err == nil && response.Declined != "" {
+			switch {
+			case errors.Is(err, wire.ErrOutdated) && answered > 0:
+				l.outdate()
+				declined = &module.Response{Declined: sendAgain}
+			case err == nil && response.Declined != "":
 				declined = response
-			} else if err != nil || !answer(response) {
+			case err != nil || !answer(response):
 				return err
 			}
+			answered++
 		}
 		return nil
 	})

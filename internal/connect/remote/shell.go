@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
@@ -125,7 +126,7 @@ func (s *Session) run(ctx context.Context, e agent.Exec) (rc int, err error) {
 		}
 		defer end()
 		if l.noAgent != nil {
-			rc, err = l.runPlain(ctx, s.target.Become, e)
+			rc, err = l.runPlain(ctx, s.target, e)
 			return err
 		}
 		result, err := l.service(wire.WithWindDown(ctx, own.Run()), e.Request())
@@ -136,7 +137,7 @@ func (s *Session) run(ctx context.Context, e agent.Exec) (rc int, err error) {
 }
 
 // runPlain gives the command a login of its own.
-func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int, error) {
+func (c *connection) runPlain(ctx context.Context, target Target, e agent.Exec) (int, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.ctx, func() { cancel(errClosed) })()
@@ -146,7 +147,7 @@ func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int,
 		return 0, err
 	}
 	defer login.End()
-	p, err := c.startPlain(ctx, b, e)
+	p, err := c.startPlain(ctx, target, e)
 	if exit, ok := errors.AsType[*launch.ExitError](err); ok {
 		return 0, unreachable(c.settings.Connection, exit.Error())
 	} else if refusal, ok := errors.AsType[*launch.BecomeError](err); ok && c.settings.Failed(refusal.Status) {
@@ -170,14 +171,27 @@ func (c *connection) runPlain(ctx context.Context, b Become, e agent.Exec) (int,
 	return status, nil
 }
 
-func (c *connection) startPlain(ctx context.Context, b Become, e agent.Exec) (*launch.Process, error) {
+func (c *connection) startPlain(ctx context.Context, target Target, e agent.Exec) (*launch.Process, error) {
 	switch {
-	case b.Method != "":
-		return b.Start(ctx, c.command, e.Line)
+	case target.Become.Method != "":
+		return c.becomePlain(ctx, target, e.Line)
 	case e.Shell != "":
 		return launch.StartPastBanners(ctx, c.command, e.Shell, e.Line)
 	}
 	return c.start(c.command(e.Line))
+}
+
+// becomePlain asks ssh for a terminal once the method has demanded one.
+func (c *connection) becomePlain(ctx context.Context, target Target, line string) (*launch.Process, error) {
+	b := target.Become
+	if !target.Terminal || !b.AsksOnTerminal() && !c.becomeNeedsTerminal.Load() {
+		p, err := b.Start(ctx, c.command, line)
+		if !target.Terminal || !launch.NeedsTerminal(err) {
+			return p, err
+		}
+		c.becomeNeedsTerminal.Store(true)
+	}
+	return b.StartOnTerminal(ctx, c.command, func(line string) *exec.Cmd { return c.traced(c.commands.OnTerminal(line)) }, line)
 }
 
 func feed(p *launch.Process, stdin io.Reader, fail context.CancelCauseFunc) {

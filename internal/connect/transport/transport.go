@@ -132,6 +132,13 @@ func (c *Commands) Login(line string) *exec.Cmd {
 	return cmd
 }
 
+// OnTerminal is Command for an ssh login that gets a terminal. A password may start with ssh's escape character.
+func (c *Commands) OnTerminal(line string) *exec.Cmd {
+	cmd := c.Command(line)
+	cmd.Args = slices.Replace(cmd.Args, len(c.prefix)-2, len(c.prefix)-1, "-tt", "-e", "none")
+	return cmd
+}
+
 // RemoteShell returns an ssh command without its host, as rsync wants it, and the environment that a password needs.
 func (c *Commands) RemoteShell() (words, env []string) {
 	if c.Password != "" {

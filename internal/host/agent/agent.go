@@ -26,12 +26,15 @@ type Options struct {
 	Mode string
 	// Dir is the working folder of requests that name none.
 	Dir string
+	// Folder is where the agent's process started, and LoginShell is the shell in which sshd started it.
+	// Both are empty within the controller.
+	Folder, LoginShell string
 }
 
 type agent struct {
 	Options
 	server  *wire.Server
-	session sessionFiles
+	session session
 
 	mu       sync.Mutex
 	children map[wire.Route]*child
@@ -43,6 +46,7 @@ type agent struct {
 // Serve answers calls until r ends. It then lets what has begun finish, and removes what it made.
 func Serve(r io.Reader, w io.Writer, options Options) error {
 	a := &agent{Options: options, children: map[wire.Route]*child{}, tempDirs: map[string]bool{}, commands: map[*module.Request]context.Context{}}
+	a.session = newSession(options)
 	a.server = wire.NewServer(w, a)
 	defer a.cleanUp()
 	return a.server.Serve(r)
@@ -74,8 +78,18 @@ func closeModules() {
 	hostlog.System().Flush()
 }
 
-// Outdated implements wire.Handler.
-func (a *agent) Outdated() bool { return a.session.changed() }
+// Outdated implements wire.Handler. An outdated login agent still looks after its children and its folders.
+func (a *agent) Outdated(next wire.Next) bool {
+	m := builtin.Table()[next.Module]
+	switch {
+	// Most loops are too quick for a look at each item, and change nothing that their later items use.
+	case !next.First && (m == nil || !m.Traits.RunsCommand):
+		return false
+	case next.Child:
+		return a.session.become().Changed()
+	}
+	return a.session.login().Changed() && (m != nil || next.Module == serviceExec)
+}
 
 // Handle implements wire.Handler.
 func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Response {

@@ -1,9 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os/exec"
+	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"muster/internal/base/value"
 	"muster/internal/host/agent/launch"
@@ -60,17 +66,37 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 // startChild lets root run this agent's own file. Others cannot read it, so they keep a copy of their own,
 // as root must too when the file has gone or lies on a network share.
 func (a *agent) startChild(ctx context.Context, b launch.Become) (*launch.Process, error) {
-	if b.Method == launch.SameUser {
-		return launch.StartChild(ctx, b, a.Path)
-	}
-	if b.ToRoot() && a.Mode != launch.Transient {
-		p, err := launch.StartChild(ctx, b, a.Path)
+	run, script := a.shell(b), "exec "+shellwords.Quote(b.Shell)
+	newShell := func() (*launch.Process, error) { return b.StartHere(ctx, run, script) }
+	switch {
+	case b.Method == launch.SameUser && a.Folder == "":
+		return launch.StartChild(ctx, b, run, a.Path)
+	case b.Method == launch.SameUser:
+		newShell = func() (*launch.Process, error) { return launch.Start(run(script)) }
+	case b.ToRoot() && a.Mode != launch.Transient:
+		p, err := launch.StartChild(ctx, b, run, a.Path)
 		if _, exited := errors.AsType[*launch.ExitError](err); !exited {
 			return p, err
 		}
 	}
-	newShell := func() (*launch.Process, error) { return b.StartHere(ctx, "exec "+shellwords.Quote(b.Shell)) }
 	return launch.Bootstrap(ctx, newShell, a.Agents, a.Mode)
+}
+
+// shell starts children as sshd would start a new command, once that differs from what they would inherit.
+// A new login would not do: it would have other groups, and a task may have made it impossible.
+func (a *agent) shell(b launch.Become) func(line string) *exec.Cmd {
+	if !a.session.login().Changed() {
+		return launch.InShell(b.Shell)
+	}
+	return func(line string) *exec.Cmd {
+		cmd := launch.InShell(cmp.Or(a.LoginShell, b.Shell))("exec " + shellwords.Join([]string{b.Shell, "-c", line}))
+		if cmd.Dir = a.Folder; unix.Access(a.Folder, unix.X_OK) != nil {
+			cmd.Dir = "/"
+		}
+		// Bash reads its files only in the outermost shell.
+		cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "SHLVL=") })
+		return cmd
+	}
 }
 
 func (a *agent) dismiss(_ context.Context, req *module.Request) (*value.Dict, error) {

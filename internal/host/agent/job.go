@@ -56,7 +56,7 @@ func runJob() error {
 	return err
 }
 
-func (*job) Outdated() bool { return false }
+func (*job) Outdated(wire.Next) bool { return false }
 
 func (j *job) Handle(ctx context.Context, req *module.Request) *module.Response {
 	// The controller is out of reach once the job has started.

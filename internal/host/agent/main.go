@@ -57,6 +57,10 @@ func serve(path, token, build, mode string) error {
 		return err
 	}
 	options := Options{Path: path, Agents: launch.OpenFile(path, build), Mode: launch.Cached}
+	options.Folder, _ = os.Getwd() // a folder that has gone cannot be watched
+	if os.Getenv("SSH_CONNECTION") != "" {
+		options.LoginShell = os.Getenv("SHELL")
+	}
 	var self launch.Image
 	if mode != launch.Child {
 		if self, err = options.Agents.For(platform.Current()); err != nil {

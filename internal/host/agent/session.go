@@ -1,41 +1,134 @@
 package agent
 
 import (
-	"slices"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"muster/internal/base/nss"
+	"muster/internal/host/filestamp"
 )
 
-// sessionPaths decide the groups, limits, environment and rights that a new privileged process gets.
-// Ansible starts one for every task, so its tasks see changes to them at once.
-var sessionPaths = [...]string{
-	"/etc/group", "/etc/passwd", "/etc/sudoers", "/etc/sudoers.d", "/etc/doas.conf",
-	"/etc/environment", "/etc/default/locale", "/etc/locale.conf", "/etc/profile", "/etc/profile.d",
-	"/etc/security/limits.conf", "/etc/security/limits.d", "/etc/security/pam_env.conf",
+// session notices that the agent's process is no longer what a new one would be. Ansible runs the login shell and
+// the become method anew for every task, so its tasks see changes to what those read.
+type session struct {
+	// login changes with what a new command over the same connection would get.
+	login func() *filestamp.Stamp
+	// become changes with the groups, limits, environment and rights of a new privileged process.
+	become func() *filestamp.Stamp
 }
 
-type fileVersion struct {
-	inode   uint64
-	size    int64
-	changed unix.Timespec
+// newSession stamps the files when they are first asked about.
+func newSession(o Options) session {
+	return session{
+		login:  sync.OnceValue(func() *filestamp.Stamp { return loginStamp(o) }),
+		become: sync.OnceValue(func() *filestamp.Stamp { return becomeStamp(o.Folder) }),
+	}
 }
 
-// sessionFiles notices that the agent's session is no longer what a new one would be.
-type sessionFiles struct {
-	once  sync.Once
-	first []fileVersion
-}
-
-// changed compares the files with how they were when it was first called.
-func (s *sessionFiles) changed() bool {
-	now := make([]fileVersion, len(sessionPaths))
-	for i, path := range sessionPaths {
-		var stat unix.Stat_t
-		if unix.Stat(path, &stat) == nil {
-			now[i] = fileVersion{stat.Ino, stat.Size, stat.Ctim}
+func loginStamp(o Options) *filestamp.Stamp {
+	var s filestamp.Stamp
+	if o.Folder != "" {
+		s.AddIdentity(o.Folder)
+	}
+	if o.LoginShell != "" {
+		addShellFiles(&s, os.Getenv("HOME"), filepath.Base(o.LoginShell))
+		// Red Hat's bashrc reads these for commands too.
+		if _, err := os.Stat("/etc/bashrc"); err == nil {
+			s.Add(withEntries("/etc/profile.d")...)
 		}
 	}
-	s.once.Do(func() { s.first = now })
-	return !slices.Equal(s.first, now)
+	return &s
+}
+
+// addShellFiles adds what a shell reads before it runs a command that sshd gives it.
+func addShellFiles(s *filestamp.Stamp, home, shell string) {
+	switch shell {
+	case "bash":
+		s.Add("/etc/bash.bashrc", "/etc/bashrc", home+"/.bashrc")
+		s.Add(withEntries(home + "/.bashrc.d")...)
+	case "zsh":
+		s.Add("/etc/zshenv", "/etc/zsh/zshenv", home+"/.zshenv")
+	case "csh", "tcsh":
+		s.Add("/etc/csh.cshrc", home+"/.cshrc", home+"/.tcshrc")
+	case "fish":
+		s.Add("/etc/fish/config.fish", home+"/.config/fish/config.fish")
+	}
+}
+
+func becomeStamp(folder string) *filestamp.Stamp {
+	var s filestamp.Stamp
+	s.Add("/etc/passwd", "/etc/group", "/etc/shadow", "/etc/nsswitch.conf", "/etc/login.defs", "/etc/sudo.conf", "/etc/doas.conf",
+		"/etc/environment", "/etc/default/locale", "/etc/locale.conf", "/etc/profile",
+		"/etc/security/limits.conf", "/etc/security/pam_env.conf", "/etc/security/group.conf", "/etc/security/access.conf")
+	s.Add(withEntries("/etc/security/limits.d")...)
+	s.Add(withEntries("/etc/profile.d")...)
+	seen := map[string]bool{}
+	for _, path := range []string{"/etc/sudoers", "/etc/sudoers.d", "/etc/sudoers-rs",
+		"/etc/pam.d/sudo", "/etc/pam.d/sudo-i", "/etc/pam.d/su", "/etc/pam.d/su-l", "/etc/pam.d/doas"} {
+		addWithIncludes(&s, path, seen)
+	}
+	// `sudo -i` and `su -` run the other user's profile.
+	home := os.Getenv("HOME")
+	s.Add(home+"/.profile", home+"/.bash_profile", home+"/.bash_login", home+"/.zprofile")
+	addShellFiles(&s, home, filepath.Base(os.Getenv("SHELL")))
+	// The agent has its folder and its umask from the login user's shell.
+	s.AddIdentity(folder)
+	if uid, err := strconv.Atoi(os.Getenv("SUDO_UID")); err == nil {
+		login := nss.UserByID(uid)
+		s.AddIdentity(login.Text(nss.PasswdHome))
+		addShellFiles(&s, login.Text(nss.PasswdHome), filepath.Base(login.Text(nss.PasswdShell)))
+	}
+	return &s
+}
+
+// withEntries lists a folder and what it holds, since an edit in place leaves the folder as it was.
+func withEntries(dir string) []string {
+	paths := []string{dir}
+	entries, _ := os.ReadDir(dir) // it may be a file, missing, or closed to this user
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(dir, entry.Name()))
+	}
+	return paths
+}
+
+// addWithIncludes adds a file or folder of sudo's or PAM's, and the others that it names.
+func addWithIncludes(s *filestamp.Stamp, path string, seen map[string]bool) {
+	if seen[path] {
+		return
+	}
+	seen[path] = true
+	s.Add(path)
+	named := withEntries(path)[1:]
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		text, _ := os.ReadFile(path) // only root may read sudoers
+		named = includes(string(text), filepath.Dir(path))
+	}
+	for _, other := range named {
+		addWithIncludes(s, other, seen)
+	}
+}
+
+// includes finds the files that sudoers or a PAM service reads rules, variables or limits from.
+func includes(text, dir string) (paths []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "#include") {
+			continue
+		}
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t=,\"", r) })
+		for i := 1; i < len(words); i++ {
+			switch words[i-1] {
+			case "@include", "#include", "@includedir", "#includedir", "include", "substack",
+				"env_file", "restricted_env_file", "envfile", "conffile", "conf":
+				if filepath.IsAbs(words[i]) {
+					paths = append(paths, filepath.Clean(words[i]))
+				} else {
+					paths = append(paths, filepath.Join(dir, words[i]))
+				}
+			}
+		}
+	}
+	return paths
 }

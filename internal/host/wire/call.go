@@ -174,10 +174,9 @@ func (c *call) receive(f frame) error {
 		return err
 	}
 	c.received++
-	outdated := r.response == nil
-	complete := outdated || r.response.Declined != "" || c.received == len(c.requests)
-	// Only a call that was told to may end early, and only an untouched one may be sent back.
-	if c.received > len(c.requests) || outdated && (c.received > 1 || c.at.route == Login) || r.last != complete && (complete || c.ctx.Err() == nil && c.windDown.Err() == nil) {
+	complete := r.response == nil || r.response.Declined != "" || c.received == len(c.requests)
+	// Only a call that was told to may end early.
+	if c.received > len(c.requests) || r.last != complete && (complete || c.ctx.Err() == nil && c.windDown.Err() == nil) {
 		return violation("a reply out of turn")
 	}
 	for _, out := range c.outputs {

@@ -18,7 +18,7 @@ var (
 	ErrLost = errors.New("the connection was lost")
 	// ErrNotSent says that the agent had gone before the call began, so it is safe to make it elsewhere.
 	ErrNotSent = errors.New("the agent has exited")
-	// ErrOutdated says that the agent ran nothing because it should be replaced.
+	// ErrOutdated says that the agent ran nothing more because it should be replaced.
 	ErrOutdated = errors.New("the agent is outdated")
 )
 

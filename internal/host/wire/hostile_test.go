@@ -47,7 +47,6 @@ func hostileTraffic() map[string][]byte {
 		"inflated count":     answer(string([]byte{tagList, 0xfe, 0xff, 0xff, 0xff, 0x0f})),
 		"negative length":    answer(string([]byte{tagString, 0, 1})),
 		"unfinished batch":   encodeReply(firstCall, reply{response: &module.Response{}}),
-		"asks for a resend":  encodeReply(firstCall, reply{last: true}),
 		"input not offered":  open(kindPull, "/etc/shadow"),
 		"output not offered": open(kindPush, "../elsewhere"),
 		"output twice":       slices.Concat(open(kindPush, "out"), open(kindPush, "out")),
@@ -64,14 +63,14 @@ func TestHostileTraffic(t *testing.T) {
 	}
 }
 
-// FuzzClient passes when a call neither panics nor hangs, and fails only by losing the connection.
+// FuzzClient passes when a call neither panics nor hangs, and fails only by losing the connection or being sent back.
 func FuzzClient(f *testing.F) {
 	for _, traffic := range hostileTraffic() {
 		f.Add(traffic)
 	}
 	f.Add([]byte(encodeReply(firstCall, reply{response: &module.Response{Result: sample()}, last: true})))
 	f.Fuzz(func(t *testing.T, traffic []byte) {
-		if err := answerWith(t, traffic); err != nil && !errors.Is(err, ErrLost) && !strings.HasPrefix(err.Error(), "receiving out") {
+		if err := answerWith(t, traffic); err != nil && !errors.Is(err, ErrLost) && !errors.Is(err, ErrOutdated) && !strings.HasPrefix(err.Error(), "receiving out") {
 			t.Error(err)
 		}
 	})

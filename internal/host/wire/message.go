@@ -66,14 +66,14 @@ func (e *encoder) request(req *module.Request) {
 }
 
 // decodeCall leaves inputs that must be pulled with nil Data, and outputs with nil writers.
-// The agent is replaceable when it is a child.
-func decodeCall(f frame) (requests []*module.Request, replaceable bool, err error) {
+// It also tells whether the call is for a child agent.
+func decodeCall(f frame) (requests []*module.Request, child bool, err error) {
 	d := decoder{rest: string(f.payload())}
-	d.flags(&replaceable)
+	d.flags(&child)
 	for left := d.count(); left > 0 && d.err == nil; left-- {
 		requests = append(requests, d.request())
 	}
-	return requests, replaceable, d.finish()
+	return requests, child, d.finish()
 }
 
 func (d *decoder) request() *module.Request {

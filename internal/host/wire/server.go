@@ -18,8 +18,15 @@ const maxRunning = 512
 // Handler does what requests ask for. It is called concurrently.
 type Handler interface {
 	Handle(context.Context, *module.Request) *module.Response
-	// Outdated is asked before each call to a child agent. True sends the call back untouched, with ErrOutdated.
-	Outdated() bool
+	// Outdated is asked before each request. True sends it and those after it back untouched, with ErrOutdated.
+	Outdated(Next) bool
+}
+
+// Next describes a request that is about to run.
+type Next struct {
+	Module string
+	// First says that it starts its call, and Child that it came through another agent.
+	First, Child bool
 }
 
 // Server is an agent's end of the connection.
@@ -44,6 +51,7 @@ type Server struct {
 // served is a call in progress.
 type served struct {
 	cancel    context.CancelFunc
+	child     bool
 	woundDown atomic.Bool
 }
 
@@ -144,23 +152,19 @@ func (s *Server) windDown(at address) {
 }
 
 func (s *Server) begin(ctx context.Context, f frame) error {
-	requests, replaceable, err := decodeCall(f)
+	requests, child, err := decodeCall(f)
 	if err != nil {
 		return err
 	}
 	at := f.address()
 	ctx, cancel := context.WithCancel(ctx)
-	call := &served{cancel: cancel}
+	call := &served{cancel: cancel, child: child}
 	s.mu.Lock()
 	s.calls[at] = call
 	s.mu.Unlock()
 	s.start(func() {
 		defer s.cancel(at)
-		if replaceable && s.handler.Outdated() {
-			s.post(encodeReply(at, reply{last: true}))
-		} else {
-			s.answer(ctx, at, call, requests)
-		}
+		s.answer(ctx, at, call, requests)
 	})
 	return nil
 }
@@ -182,6 +186,10 @@ func (s *Server) answer(ctx context.Context, at address, call *served, requests 
 	s.running <- struct{}{}
 	defer func() { <-s.running }()
 	for i, req := range requests {
+		if s.handler.Outdated(Next{Module: req.Module, First: i == 0, Child: call.child}) {
+			s.post(encodeReply(at, reply{last: true}))
+			return
+		}
 		response := s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
 		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil || call.woundDown.Load() {
 			s.post(encodeReply(at, reply{response: response, last: true}))

@@ -23,7 +23,7 @@ type handlerFunc func(context.Context, *module.Request) *module.Response
 func (f handlerFunc) Handle(ctx context.Context, req *module.Request) *module.Response {
 	return f(ctx, req)
 }
-func (handlerFunc) Outdated() bool { return false }
+func (handlerFunc) Outdated(Next) bool { return false }
 
 func echo(_ context.Context, req *module.Request) *module.Response {
 	if req.Module == "decline" {

@@ -53,53 +53,70 @@ type BecomeError struct {
 
 func (e *BecomeError) Error() string { return e.Msg }
 
+// NeedsTerminal reports whether an error of Start is the method's demand for a terminal.
+func NeedsTerminal(err error) bool {
+	refusal, ok := errors.AsType[*BecomeError](err)
+	return ok && refusal.needsTerminal
+}
+
+// AsksOnTerminal reports whether the method can take its password in no other way.
+func (b Become) AsksOnTerminal() bool { return b.Method == "doas" && b.Password != "" }
+
 // Start runs script as the other user. run makes a command that gives a shell command line to the login user.
 // The command has passed authentication when Start returns.
 func (b Become) Start(ctx context.Context, run func(line string) *exec.Cmd, script string) (*Process, error) {
-	return b.start(ctx, run, script, nil)
+	return b.start(ctx, script, func(line string) (*exec.Cmd, terminal, error) { return run(line), nil, nil })
 }
 
 // StartHere is Start on this machine, where a method that demands a terminal can be given one.
-func (b Become) StartHere(ctx context.Context, script string) (*Process, error) {
-	run := func(line string) *exec.Cmd {
-		cmd := exec.Command(b.Shell, "-c", line)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		return cmd
-	}
-	if b.Method != "doas" || b.Password == "" {
-		p, err := b.start(ctx, run, script, nil)
-		if refusal, ok := errors.AsType[*BecomeError](err); !ok || !refusal.needsTerminal {
+func (b Become) StartHere(ctx context.Context, run func(line string) *exec.Cmd, script string) (*Process, error) {
+	if !b.AsksOnTerminal() {
+		if p, err := b.Start(ctx, run, script); !NeedsTerminal(err) {
 			return p, err
 		}
 	}
-	terminal, device, err := pty.Open()
-	if err != nil {
-		return nil, fmt.Errorf("%s needs a terminal: %w", b.Method, err)
-	}
-	defer device.Close()
+	var device *os.File
+	defer func() { closeAll(device) }()
 	// The terminal serves only to authenticate: data stays on the pipes.
-	return b.start(ctx, func(line string) *exec.Cmd {
+	return b.start(ctx, script, func(line string) (_ *exec.Cmd, ours terminal, err error) {
+		if ours, device, err = pty.Open(); err != nil {
+			return nil, nil, fmt.Errorf("%s needs a terminal: %w", b.Method, err)
+		}
 		cmd := run(line)
 		cmd.ExtraFiles = []*os.File{device}
-		cmd.SysProcAttr.Setctty, cmd.SysProcAttr.Ctty = true, 3
-		return cmd
-	}, script, terminal)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 3}
+		return cmd, ours, nil
+	})
 }
 
-func (b Become) start(ctx context.Context, run func(string) *exec.Cmd, script string, terminal *os.File) (*Process, error) {
+// InShell returns a way to run command lines on this machine, each in a session of its own.
+func InShell(shell string) func(line string) *exec.Cmd {
+	return func(line string) *exec.Cmd {
+		cmd := exec.Command(shell, "-c", line)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd
+	}
+}
+
+// start has prepare make the command for a line, and its terminal if it gets one.
+func (b Become) start(ctx context.Context, script string, prepare func(line string) (*exec.Cmd, terminal, error)) (*Process, error) {
 	token := strings.ToLower(rand.Text())
 	marker, prompt := "BECOME-SUCCESS-"+token, "[sudo via ansible, key="+token+"] password:"
 	line, err := b.commandLine("echo "+marker+" ; "+script, prompt)
-	var p *Process
-	if err == nil {
-		p, err = start(run(line), &dialog{password: b.Password, isPrompt: b.promptTest(prompt)})
-	}
 	if err != nil {
-		closeAll(terminal)
 		return nil, err
 	}
-	if p.terminal = terminal; terminal != nil {
-		go p.talk.listen(terminal, terminal)
+	cmd, tty, err := prepare(line)
+	if err != nil {
+		return nil, err
+	}
+	p, err := start(cmd, &dialog{password: b.Password, isPrompt: b.promptTest(prompt)})
+	if err != nil {
+		hangUp(tty)
+		return nil, err
+	}
+	if p.terminal = tty; tty != nil {
+		go p.talk.listen(tty, tty)
 	}
 	// A refusal may quote the command, where more follows the marker.
 	for rest := ";"; rest != "" && err == nil; {

@@ -43,7 +43,7 @@ func TestAuthentication(t *testing.T) {
 			su := t.TempDir() + "/su"
 			testenv.WriteFile(t, su, tc.su)
 			b := Become{Method: "su", Exe: "exec sh " + su, Password: tc.password, Shell: "/bin/sh", Timeout: time.Minute}
-			p, err := b.StartHere(t.Context(), "cat")
+			p, err := b.StartHere(t.Context(), InShell(b.Shell), "cat")
 			if tc.want != "" {
 				if refusal, ok := errors.AsType[*BecomeError](err); !ok || !strings.HasPrefix(refusal.Msg, tc.want) {
 					t.Errorf("got %v, want %s", err, tc.want)

@@ -89,7 +89,7 @@ func bootstrap(ctx context.Context, newShell func() (*Process, error), agents Ag
 }
 
 // StartChild starts this agent's own file as another user, who must be able to read it.
-func StartChild(ctx context.Context, b Become, path string) (*Process, error) {
+func StartChild(ctx context.Context, b Become, run func(line string) *exec.Cmd, path string) (*Process, error) {
 	h := handshake{token: rand.Text()}
 	words := []string{path, Flag, "serve", h.token, "-", Child}
 	var err error
@@ -98,7 +98,7 @@ func StartChild(ctx context.Context, b Become, path string) (*Process, error) {
 		cmd.Dir, cmd.Env = b.Dir, os.Environ()
 		h.Process, err = Start(cmd)
 	} else {
-		h.Process, err = b.StartHere(ctx, "exec "+shellwords.Join(words))
+		h.Process, err = b.StartHere(ctx, run, "exec "+shellwords.Join(words))
 	}
 	if err != nil {
 		return nil, err

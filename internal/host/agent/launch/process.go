@@ -37,7 +37,7 @@ type Process struct {
 
 	cmd            *exec.Cmd
 	stdout, stderr *os.File
-	terminal       *os.File
+	terminal       terminal
 	talk           *dialog
 	stderrRead     chan struct{}
 	// abandoned ends a while after Kill, which a privileged child may survive.
@@ -45,6 +45,15 @@ type Process struct {
 	abandon   context.CancelFunc
 	waited    sync.Once
 	status    int
+}
+
+// terminal is the end of a process's terminal that sees its prompts.
+type terminal = io.ReadWriteCloser
+
+func hangUp(t terminal) {
+	if t != nil {
+		t.Close()
+	}
 }
 
 // Start starts cmd, whose standard streams must be unset.
@@ -128,7 +137,8 @@ func (p *Process) Wait() int {
 		}
 		_ = p.stderr.SetReadDeadline(time.Now().Add(quietLimit))
 		<-p.stderrRead
-		closeAll(p.Stdin, p.stdout, p.stderr, p.terminal)
+		closeAll(p.Stdin, p.stdout, p.stderr)
+		hangUp(p.terminal)
 	})
 	return p.status
 }
@@ -146,7 +156,8 @@ func (p *Process) Abandon() { p.abandon() }
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()
 	time.AfterFunc(time.Second, p.abandon)
-	closeAll(p.Stdin, p.stdout, p.terminal)
+	closeAll(p.Stdin, p.stdout)
+	hangUp(p.terminal)
 }
 
 func (p *Process) interrupt() {

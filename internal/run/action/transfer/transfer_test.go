@@ -89,7 +89,7 @@ func (b *bench) Send(ctx context.Context, req *module.Request) (*module.Response
 
 type agent struct{}
 
-func (agent) Outdated() bool { return false }
+func (agent) Outdated(wire.Next) bool { return false }
 
 func (agent) Handle(ctx context.Context, req *module.Request) *module.Response {
 	return module.Run(ctx, builtin.Table()[req.Module], req)
