@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"flag"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -79,7 +80,7 @@ func (w world) serve(t *testing.T) {
 	plain := &httptest.Server{Listener: w.Listen(t, 8000), Config: &http.Server{Handler: hello}}
 	plain.Start()
 	t.Cleanup(plain.Close)
-	secure := &httptest.Server{Listener: w.Listen(t, 8443), Config: &http.Server{Handler: hello}}
+	secure := &httptest.Server{Listener: w.Listen(t, 8443), Config: &http.Server{Handler: hello, ErrorLog: log.New(io.Discard, "", 0)}}
 	secure.StartTLS()
 	t.Cleanup(secure.Close)
 	testenv.WriteFile(t, w.dir+"/server.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
