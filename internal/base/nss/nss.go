@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"muster/internal/base/smallfile"
 )
 
 // System is a machine's name service. It keeps no answers. The zero value is this machine's.
@@ -22,10 +24,7 @@ type System struct {
 }
 
 // read returns nothing for a file that is missing or closed, as the C library does.
-func (s System) read(path string) string {
-	text, _ := os.ReadFile(s.Root + path)
-	return string(text)
-}
+func (s System) read(path string) string { return smallfile.Text(s.Root + path) }
 
 // sources is a database's line in nsswitch.conf: services, and actions such as [NOTFOUND=return].
 type sources []string

@@ -3,11 +3,13 @@ package agent
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"muster/internal/base/nss"
+	"muster/internal/host/agent/launch"
 	"muster/internal/host/filestamp"
 )
 
@@ -33,22 +35,21 @@ func loginStamp(o Options) *filestamp.Stamp {
 	if o.Folder != "" {
 		s.AddIdentity(o.Folder)
 	}
-	if o.LoginShell != "" {
-		addShellFiles(&s, os.Getenv("HOME"), filepath.Base(o.LoginShell))
-		// Red Hat's bashrc reads these for commands too.
-		if _, err := os.Stat("/etc/bashrc"); err == nil {
-			s.Add(withEntries("/etc/profile.d")...)
-		}
-	}
+	addShellFiles(&s, os.Getenv("HOME"), o.LoginShell)
 	return &s
 }
 
 // addShellFiles adds what a shell reads before it runs a command that sshd gives it.
 func addShellFiles(s *filestamp.Stamp, home, shell string) {
-	switch shell {
+	switch filepath.Base(shell) {
 	case "bash":
-		s.Add("/etc/bash.bashrc", "/etc/bashrc", home+"/.bashrc")
-		s.Add(withEntries(home + "/.bashrc.d")...)
+		s.Add(home + "/.bashrc")
+		if _, err := os.Stat("/etc/bashrc"); err != nil {
+			s.Add("/etc/bash.bashrc")
+			return
+		}
+		// Red Hat's files read these folders for commands too.
+		s.Add(slices.Concat([]string{"/etc/bashrc"}, withEntries("/etc/profile.d"), withEntries(home+"/.bashrc.d"))...)
 	case "zsh":
 		s.Add("/etc/zshenv", "/etc/zsh/zshenv", home+"/.zshenv")
 	case "csh", "tcsh":
@@ -58,30 +59,40 @@ func addShellFiles(s *filestamp.Stamp, home, shell string) {
 	}
 }
 
+// becomeStamp is compared before each task, so it leaves out what the method cannot have read.
 func becomeStamp(folder string) *filestamp.Stamp {
 	var s filestamp.Stamp
-	s.Add("/etc/passwd", "/etc/group", "/etc/shadow", "/etc/nsswitch.conf", "/etc/login.defs", "/etc/sudo.conf", "/etc/doas.conf",
-		"/etc/environment", "/etc/default/locale", "/etc/locale.conf", "/etc/profile",
-		"/etc/security/limits.conf", "/etc/security/pam_env.conf", "/etc/security/group.conf", "/etc/security/access.conf")
+	s.Add("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/login.defs", "/etc/environment", "/etc/default/locale",
+		"/etc/locale.conf", "/etc/security/limits.conf", "/etc/security/pam_env.conf")
 	s.Add(withEntries("/etc/security/limits.d")...)
-	s.Add(withEntries("/etc/profile.d")...)
+	rules := []string{"/etc/sudoers", "/etc/sudoers.d", "/etc/sudoers-rs", "/etc/pam.d/sudo"}
+	if !startedByPlainSudo() {
+		rules = append(rules, "/etc/doas.conf", "/etc/pam.d/sudo-i", "/etc/pam.d/su", "/etc/pam.d/su-l", "/etc/pam.d/doas")
+		// `sudo -i` and `su -` run the other user's profile.
+		home := os.Getenv("HOME")
+		s.Add("/etc/profile", home+"/.profile", home+"/.bash_profile", home+"/.bash_login", home+"/.zprofile")
+		s.Add(withEntries("/etc/profile.d")...)
+		s.AddIdentity(home)
+		addShellFiles(&s, home, os.Getenv("SHELL"))
+	}
 	seen := map[string]bool{}
-	for _, path := range []string{"/etc/sudoers", "/etc/sudoers.d", "/etc/sudoers-rs",
-		"/etc/pam.d/sudo", "/etc/pam.d/sudo-i", "/etc/pam.d/su", "/etc/pam.d/su-l", "/etc/pam.d/doas"} {
+	for _, path := range rules {
 		addWithIncludes(&s, path, seen)
 	}
-	// `sudo -i` and `su -` run the other user's profile.
-	home := os.Getenv("HOME")
-	s.Add(home+"/.profile", home+"/.bash_profile", home+"/.bash_login", home+"/.zprofile")
-	addShellFiles(&s, home, filepath.Base(os.Getenv("SHELL")))
 	// The agent has its folder and its umask from the login user's shell.
 	s.AddIdentity(folder)
 	if uid, err := strconv.Atoi(os.Getenv("SUDO_UID")); err == nil {
 		login := nss.UserByID(uid)
 		s.AddIdentity(login.Text(nss.PasswdHome))
-		addShellFiles(&s, login.Text(nss.PasswdHome), filepath.Base(login.Text(nss.PasswdShell)))
+		addShellFiles(&s, login.Text(nss.PasswdHome), login.Text(nss.PasswdShell))
 	}
 	return &s
+}
+
+// startedByPlainSudo reports whether sudo ran muster's command itself, and not through su or the user's shell.
+func startedByPlainSudo() bool {
+	_, arguments, _ := strings.Cut(os.Getenv("SUDO_COMMAND"), " ")
+	return strings.HasPrefix(arguments, "-c echo "+launch.SuccessMarker)
 }
 
 // withEntries lists a folder and what it holds, since an edit in place leaves the folder as it was.
@@ -119,6 +130,9 @@ func includes(text, dir string) (paths []string) {
 		}
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t=,\"", r) })
 		for i := 1; i < len(words); i++ {
+			if words[i] == "pam_group.so" || words[i] == "pam_access.so" {
+				paths = append(paths, "/etc/security/"+strings.TrimSuffix(words[i][len("pam_"):], ".so")+".conf")
+			}
 			switch words[i-1] {
 			case "@include", "#include", "@includedir", "#includedir", "include", "substack",
 				"env_file", "restricted_env_file", "envfile", "conffile", "conf":

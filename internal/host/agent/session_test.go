@@ -22,10 +22,3 @@ func TestIncludedFilesAreWatched(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkBecomeStamp(b *testing.B) {
-	stamp := becomeStamp("/")
-	for b.Loop() {
-		stamp.Changed()
-	}
-}

@@ -1,7 +1,11 @@
 // Package filestamp tells a long-lived process that files which it depends on have changed.
 package filestamp
 
-import "golang.org/x/sys/unix"
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 // Stamp is how some files were at one moment. The zero Stamp holds none.
 type Stamp struct{ files []file }
@@ -43,8 +47,9 @@ func (s *Stamp) Add(paths ...string) {
 func (s *Stamp) AddIdentity(path string) { s.add(file{path: path, anyContent: true}) }
 
 func (s *Stamp) add(f file) {
-	f.was = f.now()
-	s.files = append(s.files, f)
+	if f.was = f.now(); !slices.Contains(s.files, f) {
+		s.files = append(s.files, f)
+	}
 }
 
 // Changed takes one system call for each file.

@@ -21,6 +21,9 @@ import (
 // SameUser is the method of a child agent that is only to be a process of its own, which can outlast muster.
 const SameUser = "same user"
 
+// SuccessMarker starts the line that the other user's shell prints first.
+const SuccessMarker = "BECOME-SUCCESS-"
+
 // Become says how to turn into another user. The zero value stays the login user.
 type Become struct {
 	// Method is sudo, su, doas or SameUser.
@@ -101,7 +104,7 @@ func InShell(shell string) func(line string) *exec.Cmd {
 // start has prepare make the command for a line, and its terminal if it gets one.
 func (b Become) start(ctx context.Context, script string, prepare func(line string) (*exec.Cmd, terminal, error)) (*Process, error) {
 	token := strings.ToLower(rand.Text())
-	marker, prompt := "BECOME-SUCCESS-"+token, "[sudo via ansible, key="+token+"] password:"
+	marker, prompt := SuccessMarker+token, "[sudo via ansible, key="+token+"] password:"
 	line, err := b.commandLine("echo "+marker+" ; "+script, prompt)
 	if err != nil {
 		return nil, err

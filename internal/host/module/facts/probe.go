@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/internal/base/atomicfile"
+	"muster/internal/base/smallfile"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
@@ -67,24 +68,8 @@ func (p *probe) setAll(facts any) {
 	}
 }
 
-// read returns a file's trimmed text, or nothing. Plain system calls take half the time of os.ReadFile
-// on the few hundred tiny files of a gathering.
-func (p *probe) read(path string) string {
-	fd, err := syscall.Open(p.root+path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer syscall.Close(fd)
-	var text strings.Builder
-	var chunk [4096]byte
-	for {
-		n, _ := syscall.Read(fd, chunk[:])
-		if n <= 0 {
-			return strings.TrimSpace(text.String())
-		}
-		text.Write(chunk[:n])
-	}
-}
+// read returns a file's trimmed text, or nothing.
+func (p *probe) read(path string) string { return strings.TrimSpace(smallfile.Text(p.root + path)) }
 
 // optional is read, with nil for nothing.
 func (p *probe) optional(path string) *string {
