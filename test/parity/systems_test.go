@@ -32,6 +32,7 @@ func TestSystemCases(t *testing.T) {
 	must(t, exec.Command("cp", "-a", ".", binary, here).Run())
 	// Not every lab host has these.
 	must(t, exec.Command("cp", testenv.NeedProgram(t, "setfattr"), testenv.NeedProgram(t, "/usr/sbin/selabel_lookup"), here).Run())
+	must(t, exec.Command("cp", testenv.RedHatProgram(t, "sbin/chkconfig"), testenv.RedHatProgram(t, "usr/sbin/alternatives"), here).Run())
 	t.Setenv("LAB_SHARE", here+" "+filepath.Dir(ansible))
 	for spec := range strings.SplitSeq(*systems, ",") {
 		kind, _, _ := strings.Cut(spec, ":")

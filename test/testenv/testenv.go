@@ -115,6 +115,14 @@ func OldPython(t testing.TB, version string) string {
 	return dir
 }
 
+// RedHatProgram returns the path of CentOS 7's sbin/chkconfig or usr/sbin/alternatives.
+func RedHatProgram(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(must(t, labDir), "chkconfig/x86_64-conda-linux-gnu/sysroot", name)
+	needLabFile(t, path)
+	return path
+}
+
 func reference(t testing.TB, name string) string {
 	t.Helper()
 	bin := filepath.Join(must(t, labDir), name, "bin")

@@ -55,6 +55,18 @@ func TestDistributionsAgreeWithAnsible(t *testing.T) {
 	}
 }
 
+func TestPackageManagerOfRedHat(t *testing.T) {
+	for programs, want := range map[string]string{"yum": "yum", "yum dnf": "dnf", "microdnf": "dnf", "rpm": "unknown"} {
+		files := map[string]string{"/etc/redhat-release": "CentOS Linux release 7.9.2009 (Core)"}
+		for program := range strings.FieldsSeq(programs) {
+			files["/usr/bin/"+program] = ""
+		}
+		if got := probeOf(t, files).packageManager(); got != want {
+			t.Errorf("with %s: got %s", programs, got)
+		}
+	}
+}
+
 func TestSubsets(t *testing.T) {
 	for subset, want := range map[string]string{
 		"!all !min":                    "",

@@ -48,6 +48,10 @@ func (p *probe) redHatPackageManager() string {
 			return "dnf"
 		}
 	}
+	// RHEL 7, as the releases of Ansible that can run there name it.
+	if p.exists("/usr/bin/yum") {
+		return "yum"
+	}
 	return "unknown"
 }
 

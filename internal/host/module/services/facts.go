@@ -9,11 +9,13 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/facts"
+	"muster/internal/host/module/fileops"
 )
 
 type serviceFact struct {
-	Name   string `key:"name"`
-	State  string `key:"state"`
+	Name string `key:"name"`
+	// State is text, or the exit code of a script that refused to tell.
+	State  any    `key:"state"`
 	Status string `key:"status,omitempty"`
 	Source string `key:"source"`
 }
@@ -49,11 +51,14 @@ func ServiceFacts() *module.Module {
 }
 
 func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
-	if runtime.GOOS != "linux" || hasAny(h, "chkconfig", "initctl", "rc-status") {
-		return module.Plan{}, module.UsePython("services of chkconfig, Upstart or OpenRC")
+	if runtime.GOOS != "linux" || hasAny(h, "initctl", "rc-status") && !hasAny(h, "chkconfig") {
+		return module.Plan{}, module.UsePython("services of Upstart or OpenRC")
 	}
 	services := &serviceList{byName: map[string]*serviceFact{}}
-	if service, err := h.LookPath("service"); err == nil {
+	// RHEL 9 has `service`, but no folder of scripts until chkconfig is installed.
+	if chkconfig, err := h.LookPath("chkconfig"); err == nil {
+		services.addChkconfig(ctx, h, chkconfig)
+	} else if service, err := h.LookPath("service"); err == nil && fileops.Exists("/etc/init.d") {
 		for _, row := range table(ctx, h, service, "--status-all") {
 			if len(row) == 4 && (row[1] == "+" || row[1] == "-") {
 				services.add(serviceFact{Name: row[3], State: choose(row[1] == "+", "running", "stopped"), Source: "sysv"})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 type alternativesArgs struct {
 	Name        string                    `arg:"name,required"`
 	Path        module.Path               `arg:"path"`
-	Family      string                    `arg:"family"`
+	Family      module.Opt[string]        `arg:"family"`
 	Link        module.Path               `arg:"link"`
 	Priority    module.Opt[int]           `arg:"priority"`
 	State       string                    `arg:"state" default:"selected" oneof:"present,selected,absent,auto"`
@@ -38,13 +39,16 @@ type follower struct {
 
 type alternative struct {
 	priority  int
+	family    string
 	followers []follower
 }
 
-// linkGroup is dpkg's record of one name's alternatives.
+// linkGroup is the record of one name's alternatives.
 type linkGroup struct {
 	mode, link, current string
-	choices             map[string]alternative
+	// best is the first choice of the highest priority.
+	best    string
+	choices map[string]alternative
 }
 
 // alternativeState is one side of the module's diff.
@@ -61,20 +65,29 @@ type alternativeState struct {
 type alternativesTask struct {
 	alternativesArgs
 	host          *module.Host
+	onRedHat      bool
 	steps         []step
 	messages      []string
 	before, after alternativeState
 }
 
-// Alternatives manages the links of Debian's update-alternatives.
+// Alternatives manages the links of update-alternatives: dpkg's, which SUSE has too, or Red Hat's.
 func Alternatives() *module.Module {
 	return module.Define("community.general.alternatives", planAlternatives)
 }
 
 func planAlternatives(_ context.Context, h *module.Host, a alternativesArgs) (module.Plan, error) {
-	const records = "/var/lib/dpkg/alternatives/"
-	if a.Family != "" || !fileops.IsDir(records) {
-		return module.Plan{}, module.UsePython("alternatives that dpkg does not keep")
+	program, err := h.LookPath("update-alternatives")
+	if err != nil {
+		return module.Plan{}, err
+	}
+	records, onRedHat := "/var/lib/dpkg/alternatives/", filepath.Base(fileops.Realpath(program)) == "alternatives"
+	if onRedHat || !fileops.IsDir(records) {
+		records = "/var/lib/alternatives/"
+	}
+	// Systems that boot from an image keep the records in /etc.
+	if !fileops.IsDir(records) || fileops.Exists("/etc/alternatives.admindir") {
+		return module.Plan{}, module.UsePython("alternatives that are recorded in an unusual folder")
 	}
 	record, err := readIfPresent(records + a.Name)
 	if err != nil {
@@ -82,7 +95,11 @@ func planAlternatives(_ context.Context, h *module.Host, a alternativesArgs) (mo
 	}
 	group := parseLinkGroup(record)
 	group.current, _ = os.Readlink("/etc/alternatives/" + a.Name)
-	t := &alternativesTask{alternativesArgs: a, host: h}
+	// Red Hat's tool goes by the link, whatever the record says.
+	if onRedHat && group.mode == "auto" && group.current != group.best {
+		group.mode = "manual"
+	}
+	t := &alternativesTask{alternativesArgs: a, host: h, onRedHat: onRedHat}
 	if err := t.decide(group); err != nil {
 		return module.Plan{}, err
 	}
@@ -97,7 +114,7 @@ func planAlternatives(_ context.Context, h *module.Host, a alternativesArgs) (mo
 }
 
 // parseLinkGroup reads, one to a line: the mode and the link; each follower's name and link; an empty line;
-// then each choice's path, priority and path for every follower.
+// then each choice's path, priority and path for every follower. Red Hat's priority is [@FAMILY@]NUMBER[ SERVICE].
 func parseLinkGroup(record string) linkGroup {
 	lines := splitLines(record)
 	next := func() (line string) {
@@ -113,13 +130,19 @@ func parseLinkGroup(record string) linkGroup {
 	}
 	for path := next(); path != ""; path = next() {
 		var choice alternative
-		choice.priority, _ = strconv.Atoi(next())
+		priority := next()
+		if rest, hasFamily := strings.CutPrefix(priority, "@"); hasFamily {
+			choice.family, priority, _ = strings.Cut(rest, "@")
+		}
+		_, _ = fmt.Sscan(priority, &choice.priority)
 		for _, f := range followers {
 			if f.Path = next(); f.Path != "" {
 				choice.followers = append(choice.followers, f)
 			}
 		}
-		group.choices[path] = choice
+		if group.choices[path] = choice; group.best == "" || choice.priority > group.choices[group.best].priority {
+			group.best = path
+		}
 	}
 	return group
 }
@@ -153,13 +176,15 @@ func (t *alternativesTask) decide(group linkGroup) error {
 	if err != nil {
 		return err
 	}
-	if !known || !wanted.equal(choice) {
+	if path != "" && (!known || !t.isInstalled(wanted, choice)) {
 		if err := t.install(wanted, cmp.Or(string(t.Link), group.link)); err != nil {
 			return err
 		}
 	}
-	if t.State == "selected" && group.current != path {
-		t.add("selected", fmt.Sprintf("Set alternative '%s' for '%s'.", path, t.Name), "--set", t.Name, path)
+	current, hasCurrent := group.choices[group.current]
+	isSelected := path != "" && group.current == path || hasCurrent && t.Family == module.Some(current.family)
+	if selection := cmp.Or(path, t.Family.Value); t.State == "selected" && !isSelected {
+		t.add("selected", fmt.Sprintf("Set alternative '%s' for '%s'.", selection, t.Name), "--set", t.Name, selection)
 	}
 	if t.State == "auto" && group.mode == "manual" {
 		t.add("present", fmt.Sprintf("Set alternative to auto for '%s'.", t.Name), "--auto", t.Name)
@@ -181,9 +206,14 @@ func (t *alternativesTask) wanted(choice alternative) (alternative, error) {
 	return choice, nil
 }
 
-func (a alternative) equal(b alternative) bool {
-	return a.priority == b.priority && len(a.followers) == len(b.followers) &&
-		!slices.ContainsFunc(a.followers, func(f follower) bool { return !slices.Contains(b.followers, f) })
+// isInstalled leaves aside the followers' links on Red Hat, whose tool can neither show nor move them.
+func (t *alternativesTask) isInstalled(wanted, actual alternative) bool {
+	isMissing := func(f follower) bool {
+		return !slices.ContainsFunc(actual.followers, func(other follower) bool {
+			return f.Name == other.Name && f.Path == other.Path && (f.Link == other.Link || t.onRedHat)
+		})
+	}
+	return wanted.priority == actual.priority && len(wanted.followers) == len(actual.followers) && !slices.ContainsFunc(wanted.followers, isMissing)
 }
 
 func (t *alternativesTask) install(choice alternative, link string) error {
@@ -194,11 +224,12 @@ func (t *alternativesTask) install(choice alternative, link string) error {
 		return errors.New("Needed to install the alternative, but unable to do so as we are missing the link")
 	}
 	words := []string{"--install", link, t.Name, string(t.Path), strconv.Itoa(choice.priority)}
+	words = append(words, module.When(t.Family.Set, "--family", t.Family.Value)...)
 	// Followers that the task does not name are dropped, as in Ansible.
 	for _, f := range choice.followers {
 		words = append(words, module.When(t.Subcommands.Set, "--slave", f.Link, f.Name, f.Path)...)
 	}
-	t.after = alternativeState{Path: t.Path, Family: value.None, Priority: &choice.priority, Link: link, Subcommands: choice.followers}
+	t.after = alternativeState{Path: t.Path, Family: value.From(t.Family.Pointer()), Priority: &choice.priority, Link: link, Subcommands: choice.followers}
 	t.add("present", fmt.Sprintf("Install alternative '%s' for '%s'.", t.Path, t.Name), words...)
 	return nil
 }
