@@ -231,7 +231,14 @@ func (t userTask) setPassword(ctx context.Context) error {
 	if t.PasswordLock.Value {
 		hash = "!" + hash
 	}
-	return t.run(ctx, module.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(t.Name + ":" + hash + "\n")})
+	said := t.report.Stderr
+	err := t.run(ctx, module.Command{Argv: []string{"chpasswd", "-e"}, Env: []string{"LC_ALL=C"}, Stdin: strings.NewReader(t.Name + ":" + hash + "\n")})
+	// Newer releases refuse forms that they do not know, among them hashes that work. usermod takes any.
+	if err != nil && strings.Contains(err.Error(), "invalid password hash") {
+		t.report.Stderr = said
+		return t.run(ctx, module.Command{Argv: []string{"usermod", "-p", hash, t.Name}})
+	}
+	return err
 }
 
 // finish sees to what needs the account to exist: its home, its SSH key and its password's ageing.
