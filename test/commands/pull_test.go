@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/host/module/facts"
+	"muster/internal/base/nss"
 	"muster/test/testenv"
 )
 
@@ -68,7 +68,7 @@ func (p pulling) pull(flags string) string {
 // pullSteps follow one another. ansible-pull gives the same answers; see TestAnsiblePullAgrees.
 func pullSteps(t *testing.T, p pulling) {
 	name, _ := os.Hostname()
-	name, _, _ = strings.Cut(facts.FullName(t.Context(), name), ".")
+	name, _, _ = strings.Cut(nss.System{}.FullName(t.Context(), name), ".")
 	p.write("pass", "secret")
 	vaulted := p.runWith("word: vaulted", "vault", "encrypt", "--vault-password-file", "pass", "--output", "origin/vault.yml")
 	vaulted.exits(0)
