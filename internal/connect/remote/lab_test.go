@@ -43,6 +43,8 @@ func TestRealHost(t *testing.T) {
 		alice := vars{"ansible_user": "alice"}
 		session := open(t, newPool(t, remote.Options{Agents: noAgents{}}), h1, alice)
 		testFiles(t, session, "file")
+		// Her sudo demands a terminal, which must not touch the streams.
+		shellContract(t, open(t, newPool(t, remote.Options{Agents: noAgents{}}), h1, alice, asRoot, vars{"ansible_become_password": "alice's word"}))
 	})
 	pool.Close()
 	equal(t, "agents left", fleet.Sh(t, "h1", "pgrep -fa '[m]uster-agent serve' || true"), "")
