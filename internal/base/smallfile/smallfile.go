@@ -19,7 +19,7 @@ func Text(path string) string {
 		n, err := syscall.Read(fd, chunk[:])
 		if n > 0 {
 			text.Write(chunk[:n])
-		} else if err != syscall.EINTR { //nolint:errorlint // a system call's error is never wrapped
+		} else if err != syscall.EINTR {
 			return text.String()
 		}
 	}
