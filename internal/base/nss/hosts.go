@@ -84,7 +84,7 @@ func (s System) addresses(ctx context.Context, order sources, host string) ([]ne
 }
 
 // serverLimit bounds the question that only chooses the words of a failure.
-const serverLimit = time.Second
+const serverLimit = 5 * time.Second
 
 // whyUnknown tells a name that does not exist from a name server that does not answer, which getent does not.
 func (s System) whyUnknown(ctx context.Context, order sources, host string) error {

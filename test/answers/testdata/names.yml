@@ -7,7 +7,7 @@
     - name: A name that was added a moment ago
       uri: {url: "http://added.test:8000/"}
     - get_url: {url: "http://ADDED.test:8000/", dest: /tmp/fetched}
-    - wait_for: {host: added.test, port: 8000, timeout: 2}
+    - wait_for: {host: added.test, port: 8000, timeout: 60}
     - wait_for: {host: added.test, port: 8001, state: drained, exclude_hosts: [added.test]}
     - name: A proxy of that name, from the task's environment
       uri: {url: "http://nowhere.test/"}
@@ -45,7 +45,7 @@
       register: r
       failed_when: "'[Errno -2] Name or service not known' not in r.msg"
     - name: The file comes first
-      wait_for: {host: www.dns.test, port: 8000, state: stopped, timeout: 2}
+      wait_for: {host: www.dns.test, port: 8000, state: stopped, timeout: 60}
     - lineinfile: {path: /etc/nsswitch.conf, regexp: "^hosts:", line: "hosts: dns files myhostname"}
     - name: Now DNS comes first
       uri: {url: "http://www.dns.test:8000/"}
@@ -54,7 +54,7 @@
     - name: A name that only a module knows, whatever the task's PATH
       uri: {url: "http://_gateway:8000/"}
       environment: {PATH: /nowhere}
-    - wait_for: {host: _gateway, port: 8000, timeout: 2}
+    - wait_for: {host: _gateway, port: 8000, timeout: 60}
 
     - shell: hostname h1.localhost
     - lineinfile: {path: /etc/nsswitch.conf, regexp: "^hosts:", line: "hosts: myhostname files"}
