@@ -151,10 +151,31 @@ func (f *Fetcher) storedFile(s *store.Store, r FileRequest, pin string) (store.E
 		}
 		return e.Digest == pin && (!f.options.Locking || slices.Contains(askers, e.Asker) || e.Asker == store.UnknownAsker) && s.Has(pin)
 	})
-	if found && err == nil {
+	if found && err == nil && entry.Hearsay {
+		return adopt(s, entry, r.Checksum)
+	} else if found && err == nil {
 		err = verifyStored(s, entry, r.Checksum)
 	}
 	return entry, found, err
+}
+
+// adopt lists another user's entry as this one's, with checksums of its own making. One that proves wrong is not found.
+func adopt(s *store.Store, e store.Entry, want network.Checksum) (_ store.Entry, found bool, err error) {
+	content, size, err := s.Open(e.Digest)
+	if err != nil {
+		return store.Entry{}, false, nil //nolint:nilerr // the origin is asked instead
+	}
+	defer content.Close()
+	sums := newSums(want)
+	if _, err := io.Copy(sums, content); err != nil {
+		return store.Entry{}, false, err
+	}
+	// Without a Source, no server's word on a tag or a date confirms it.
+	e.Hearsay, e.Size, e.Source, e.Sums = false, size, "", sums.with(e.Digest)
+	if want.Hex != "" && e.Sums[want.Algorithm] != want.Hex {
+		return store.Entry{}, false, nil
+	}
+	return e, true, s.Add(e)
 }
 
 // verifyStored holds an entry to a checksum, reading the content only for an algorithm that it was not stored with.
@@ -204,7 +225,7 @@ func (f *Fetcher) eachAddress(use Use, r FileRequest, try func(web.Client, downl
 // lastCopy returns what the request last led to, if a server may confirm it.
 func lastCopy(s *store.Store, use Use, r FileRequest, pin string) (store.Entry, web.Copy, error) {
 	askers := r.askers(s)
-	last, found, err := s.Find(r.Ref(), func(e store.Entry) bool { return slices.Contains(askers, e.Asker) })
+	last, found, err := s.Find(r.Ref(), func(e store.Entry) bool { return !e.Hearsay && slices.Contains(askers, e.Asker) })
 	if !found || pin != "" || !s.Has(last.Digest) || verifyStored(s, last, r.Checksum) != nil {
 		return store.Entry{}, web.Copy{}, err
 	}
@@ -223,12 +244,7 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 			return store.Entry{}, err
 		}
 		defer in.Close()
-		// get_url reports the first two.
-		for _, algorithm := range []string{"sha1", "md5", r.Checksum.Algorithm} {
-			if algorithm != "" && algorithm != "sha256" {
-				in.sums[algorithm] = fileops.NewHash(algorithm)
-			}
-		}
+		in.sums = newSums(r.Checksum)
 		info, err := client.Download(ctx, request, known, in)
 		if errors.Is(err, web.ErrNotModified) {
 			return last, nil
@@ -244,7 +260,12 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 		if err := in.Commit(); err != nil {
 			return store.Entry{}, err
 		}
-		return entry, s.Add(entry)
+		// A mirror gets no login, but its entry is told apart by the task's.
+		public := use.Route.Dial == nil && request.Anonymous(use.Route.Environment()) && r.Anonymous(use.Route.Environment())
+		if err := s.Add(entry); err != nil || !public {
+			return entry, err
+		}
+		return entry, s.ShareEntry(entry)
 	})
 }
 
@@ -266,10 +287,7 @@ func replacedAt(last, now store.Entry) time.Time {
 // verified describes a finished download, if it is what was asked for.
 func (r FileRequest) verified(in *intake, info web.Info, pin string) (store.Entry, error) {
 	entry := r.entry(info, in.Size())
-	entry.Digest, entry.Sums = in.Digest(), map[string]string{"sha256": strings.TrimPrefix(in.Digest(), "sha256:")}
-	for algorithm, sum := range in.sums {
-		entry.Sums[algorithm] = fileops.Hex(sum)
-	}
+	entry.Digest, entry.Sums = in.Digest(), in.sums.with(in.Digest())
 	if err := verifySum(entry.Sums[r.Checksum.Algorithm], r.Checksum); err != nil {
 		return store.Entry{}, err
 	}

@@ -48,6 +48,7 @@ func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Ent
 	return f.resolve(ctx, use, r.Ref(), r.details(use), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
 		r := r
 		client, kept, digest := f.Registry(use, r.Access), s.Repository(r.Reference.Repository), pin
+		kept.Secret = use.private(r.Ref())
 		if r.Reference.Locked = pin != ""; pin == "" || r.Reference.Digest != "" {
 			// All platforms share one look at the tag, so that a push in mid-run cannot split the fleet.
 			key := flightKey{use.Task, store.Ref{Reference: r.Reference.String()}, r.details(use)}
@@ -87,7 +88,7 @@ func (f *Fetcher) Layers(ctx context.Context, use Use, r ImageRequest, e store.E
 		if err := group.Wait(); err != nil {
 			return false, err
 		}
-		return true, s.Add(e)
+		return true, s.Repository(r.Reference.Repository).Add(e)
 	})
 	if err != nil {
 		return &Error{e.Ref, err}
@@ -106,10 +107,14 @@ func (f *Fetcher) blob(ctx context.Context, s *store.Store, use Use, r ImageRequ
 			return false, err
 		}
 		defer in.Close()
-		if err := f.Registry(use, r.Access).Blob(ctx, r.Reference, blob, in); err != nil {
-			return false, err
+		public, err := f.Registry(use, r.Access).Blob(ctx, r.Reference, blob, in)
+		if err == nil {
+			err = in.Commit()
 		}
-		return true, in.Commit()
+		if err == nil && public && !use.private(r.Ref()) {
+			err = s.Share(blob.Digest)
+		}
+		return true, err
 	})
 	return err
 }

@@ -1,7 +1,6 @@
 package artifact
 
 import (
-	"hash"
 	"io"
 	"strings"
 	"sync"
@@ -56,12 +55,12 @@ func (m *meter) finish() {
 type intake struct {
 	*store.Writer
 	meter *meter
-	sums  map[string]hash.Hash
+	sums  sums
 }
 
 func (f *Fetcher) newIntake(s *store.Store, use Use, name string) (*intake, error) {
 	w, err := s.NewWriter()
-	return &intake{Writer: w, meter: f.meter(use, name, "", &f.fetched), sums: map[string]hash.Hash{}}, err
+	return &intake{Writer: w, meter: f.meter(use, name, "", &f.fetched)}, err
 }
 
 func (in *intake) Write(p []byte) (int, error) {

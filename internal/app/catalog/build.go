@@ -47,6 +47,7 @@ type Build struct {
 	Role, Files v1.Descriptor
 
 	catalog *Catalog
+	archive string
 }
 
 // Content reads the revision with a digest. It asks the catalog only for what the store lacks.
@@ -115,11 +116,15 @@ func (b *Build) Fetch(ctx context.Context) error {
 	if err := b.catalog.fetch(ctx, b.Role); err != nil {
 		return b.catalog.problem(err)
 	}
-	return b.catalog.problem(b.catalog.fetch(ctx, b.Files))
+	err := b.catalog.fetch(ctx, b.Files)
+	if err == nil {
+		b.archive, err = b.catalog.store.File(b.Files.Digest.String())
+	}
+	return b.catalog.problem(err)
 }
 
 // FilesArchive returns the path of the files, as a tar.gz, once they have been fetched.
-func (b *Build) FilesArchive() string { return layout{b.catalog.store.Path()}.blobPath(b.Files) }
+func (b *Build) FilesArchive() string { return b.archive }
 
 // UnpackRole writes the fetched role into an empty folder.
 func (b *Build) UnpackRole(dir string) error {

@@ -55,7 +55,7 @@ func gather(ctx context.Context, fetcher *artifact.Fetcher, s *store.Store, lock
 		entry.Ref = lockfile.Listed(entry.Ref, nil)
 		return entry, err
 	}
-	stored, found, err := s.Find(locked.Ref, func(e store.Entry) bool { return e.Digest == locked.Digest })
+	stored, found, err := s.Find(locked.Ref, func(e store.Entry) bool { return !e.Hearsay && e.Digest == locked.Digest })
 	if err == nil && !found {
 		err = fmt.Errorf("%s holds a secret, so it can only come from the store; `muster lock PLAYBOOK` puts it there", locked.Ref)
 	}

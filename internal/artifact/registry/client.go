@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
@@ -41,6 +42,8 @@ type session struct {
 	mu         sync.Mutex
 	repository name.Repository
 	transport  http.RoundTripper
+	// public says that anyone on this machine could have made the login.
+	public bool
 }
 
 func (s *session) options(ctx context.Context) []remote.Option {
@@ -158,11 +161,12 @@ func (c *Client) session(ctx context.Context, ref Reference, place endpoint, sco
 	if err != nil {
 		return nil, err
 	}
-	s.transport, err = transport.NewWithContext(ctx, s.repository.Registry, login, base, []string{s.repository.Scope(scope)})
+	s.public = login == authn.Anonymous && len(base.TLSClientConfig.Certificates) == 0 && c.Route.Dial == nil
+	s.transport, err = transport.NewWithContext(ctx, s.repository.Registry, login, guard{base, place}, []string{s.repository.Scope(scope)})
 	return s, Classify(err)
 }
 
-func (c *Client) transport(place endpoint) (http.RoundTripper, error) {
+func (c *Client) transport(place endpoint) (*http.Transport, error) {
 	request, environment := download.Get("", !place.insecure), c.Route.Environment()
 	request.Timeout, request.Dial = stallLimit, c.Route.Dial
 	base := request.Transport(environment)
@@ -171,7 +175,7 @@ func (c *Client) transport(place endpoint) (http.RoundTripper, error) {
 	if base.TLSClientConfig, err = request.TLSConfig(environment); err != nil {
 		return nil, err
 	}
-	return guard{base, place}, c.Settings.addCertificates(base.TLSClientConfig, hostOf(place.repository))
+	return base, c.Settings.addCertificates(base.TLSClientConfig, hostOf(place.repository))
 }
 
 // guard sees what go-containerregistry would let pass: plain HTTP to a private address, and Retry-After.

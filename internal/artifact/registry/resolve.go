@@ -36,7 +36,8 @@ func (i Image) Size() (size int64) {
 type Documents interface {
 	Has(digest string) bool
 	Read(digest string) ([]byte, error)
-	Write(content []byte) (digest string, err error)
+	// Write is told whether the document came without credentials.
+	Write(content []byte, public bool) (digest string, err error)
 }
 
 // Digest asks what a reference points to now: a manifest, or a list of them. That takes one HEAD, which registries
@@ -59,7 +60,7 @@ func (c *Client) Digest(ctx context.Context, ref Reference, kept Documents) (dig
 		if err != nil {
 			return Classify(err)
 		}
-		digest, err = kept.Write(whole.Manifest)
+		digest, err = kept.Write(whole.Manifest, s.public)
 		return err
 	})
 	return digest, err
@@ -130,14 +131,13 @@ func (c *Client) manifest(ctx context.Context, ref Reference, digest string, kep
 	}
 	err = c.ask(ctx, ref, false, func(s *session) error {
 		whole, err := remote.Get(s.repository.Digest(digest), s.options(ctx)...)
-		if err == nil {
-			content = whole.Manifest
+		if err != nil {
+			return Classify(err)
 		}
-		return Classify(err)
+		content = whole.Manifest
+		_, err = kept.Write(content, s.public)
+		return err
 	})
-	if err == nil {
-		_, err = kept.Write(content)
-	}
 	return content, err
 }
 
@@ -148,10 +148,11 @@ func (c *Client) checkPlatform(ctx context.Context, ref Reference, config store.
 	}
 	if !kept.Has(config.Digest) {
 		var buffer memory
-		if err := c.Blob(ctx, ref, config, &buffer); err != nil {
+		public, err := c.Blob(ctx, ref, config, &buffer)
+		if err != nil {
 			return err
 		}
-		if _, err := kept.Write(buffer.Bytes()); err != nil {
+		if _, err := kept.Write(buffer.Bytes(), public); err != nil {
 			return err
 		}
 	}
@@ -210,13 +211,15 @@ type BlobSink interface {
 }
 
 // Blob writes a layer or a configuration to sink, and fails unless it has its digest.
-func (c *Client) Blob(ctx context.Context, ref Reference, blob store.Descriptor, sink BlobSink) error {
-	return c.anywhere(ref, false, func(place endpoint, patience origin.Patience) error {
+// public says that it came without credentials.
+func (c *Client) Blob(ctx context.Context, ref Reference, blob store.Descriptor, sink BlobSink) (public bool, err error) {
+	err = c.anywhere(ref, false, func(place endpoint, patience origin.Patience) error {
 		err := patience.Copy(ctx, sink, func(offset int64) (origin.Part, error) {
 			s, err := c.session(ctx, ref, place, transport.PullScope)
 			if err != nil {
 				return origin.Part{}, err
 			}
+			public = s.public
 			return s.openBlob(ctx, blob, offset)
 		})
 		if err == nil && sink.Digest() != blob.Digest {
@@ -224,6 +227,7 @@ func (c *Client) Blob(ctx context.Context, ref Reference, blob store.Descriptor,
 		}
 		return err
 	})
+	return public, err
 }
 
 // openBlob makes its own request, because go-containerregistry cannot ask for a range.

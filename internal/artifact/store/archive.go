@@ -58,12 +58,16 @@ func (a *archive) scan() error {
 	}
 }
 
-func (a *archive) open(name string) (io.ReadCloser, int64, error) {
-	member, ok := a.members[name]
+type member struct{ *io.SectionReader }
+
+func (member) Close() error { return nil }
+
+func (a *archive) open(name string) (file, int64, error) {
+	at, ok := a.members[name]
 	if !ok {
 		return nil, 0, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 	}
-	return io.NopCloser(io.NewSectionReader(a.file, member.offset, member.size)), member.size, nil
+	return member{io.NewSectionReader(a.file, at.offset, at.size)}, at.size, nil
 }
 
 // Export writes entries that the store lists as one tar archive. The same content gives the same bytes.

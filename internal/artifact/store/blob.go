@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -13,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"muster/internal/base/atomicfile"
+	"muster/internal/base/folder"
 )
 
 const (
@@ -38,9 +39,11 @@ func IsDigest(text string) bool {
 	return ok && len(digits) == 2*sha256.Size && strings.Trim(digits, "0123456789abcdef") == ""
 }
 
-func blobName(digest string) string { return blobsDir + "/" + strings.TrimPrefix(digest, "sha256:") }
+func digits(digest string) string { return strings.TrimPrefix(digest, "sha256:") }
 
-func (s *Store) openBlob(digest string) (io.ReadCloser, int64, error) {
+func blobName(digest string) string { return blobsDir + "/" + digits(digest) }
+
+func (s *Store) openBlob(digest string) (file, int64, error) {
 	if !IsDigest(digest) {
 		return nil, 0, fmt.Errorf("%q is not a SHA-256 digest", digest)
 	}
@@ -53,6 +56,10 @@ func (s *Store) openBlob(digest string) (io.ReadCloser, int64, error) {
 
 // Has reports whether the content is present. It does not verify it.
 func (s *Store) Has(digest string) bool {
+	return s.holds(digest) || s.common != nil && s.common.holds(digest)
+}
+
+func (s *Store) holds(digest string) bool {
 	content, _, err := s.openBlob(digest)
 	if err == nil {
 		content.Close()
@@ -60,40 +67,66 @@ func (s *Store) Has(digest string) bool {
 	return err == nil
 }
 
+// holder returns the part of the store that has the content. A user's own goes only once the common part has it.
+func (s *Store) holder(digest string) *Store {
+	if s.common != nil && s.common.holds(digest) && !s.holds(digest) {
+		return s.common
+	}
+	return s
+}
+
 // Check verifies content, once for the life of the Store. Damaged content is removed from a folder,
 // so that it is fetched again, and gives a *DamagedError.
 func (s *Store) Check(digest string) error {
-	check, _ := s.checks.LoadOrStore(digest, sync.OnceValue(func() error { return s.check(digest) }))
-	return check.(func() error)()
-}
-
-func (s *Store) check(digest string) error {
-	content, _, err := s.openBlob(digest)
-	if err != nil {
-		return err
+	content, _, err := s.Open(digest)
+	if err == nil {
+		content.Close()
 	}
-	defer content.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, content); err != nil {
-		return err
-	}
-	found := "sha256:" + hex.EncodeToString(sum.Sum(nil))
-	if found == digest {
-		return nil
-	}
-	cause := "its content has the digest " + found
-	if s.archive == nil && os.Remove(filepath.Join(s.path, blobName(digest))) == nil {
-		cause += "; it has been removed, and the next run fetches it again"
-	}
-	return &DamagedError{s.path, digest, cause}
+	return err
 }
 
 // Open reads content that has passed Check.
-func (s *Store) Open(digest string) (content io.ReadCloser, size int64, err error) {
-	if err := s.Check(digest); err != nil {
+func (s *Store) Open(digest string) (io.ReadCloser, int64, error) {
+	content, size, err := s.openBlob(digest)
+	if err != nil && s.common != nil {
+		return s.common.Open(digest)
+	}
+	if check, known := s.checks.Load(digest); err != nil && known {
+		// What has removed the content says more than its absence.
+		_, damage := check.(func() (*pieces, error))()
+		return nil, 0, cmp.Or(damage, err)
+	} else if err != nil {
 		return nil, 0, err
 	}
-	return s.openBlob(digest)
+	check, _ := s.checks.LoadOrStore(digest, sync.OnceValues(func() (*pieces, error) { return s.check(digest, content, size) }))
+	verified, err := check.(func() (*pieces, error))()
+	if err != nil {
+		content.Close()
+		return nil, 0, err
+	}
+	if verified != nil {
+		return verified.guard(content, &DamagedError{s.path, digest, "it was changed while in use"}), verified.size, nil
+	}
+	return content, size, nil
+}
+
+// check returns the sums of the content's pieces if another user could change it afterwards.
+func (s *Store) check(digest string, content io.ReaderAt, size int64) (verified *pieces, err error) {
+	sum := sha256.New()
+	if whole := io.NewSectionReader(content, 0, size); s.archive == nil && s.top.Kind != folder.Private {
+		verified, err = sumPieces(io.TeeReader(whole, sum))
+	} else {
+		_, err = io.Copy(sum, whole)
+	}
+	found := "sha256:" + hex.EncodeToString(sum.Sum(nil))
+	if err != nil || found == digest {
+		return verified, err
+	}
+	cause := "its content has the digest " + found
+	if s.archive == nil && s.blobs.Remove(digits(digest)) == nil {
+		cause += "; it has been removed, and the next run fetches it again"
+	}
+	return nil, &DamagedError{s.path, digest, cause}
 }
 
 // Read returns verified content of at most MaxDocument bytes.
@@ -129,7 +162,7 @@ func (s *Store) Write(content []byte) (string, error) {
 // Writer takes in new content. Nothing of it is visible before Commit, and Close discards what was not committed.
 type Writer struct {
 	store *Store
-	file  atomicfile.Draft
+	file  *os.File
 	sum   hash.Hash
 	size  int64
 }
@@ -139,7 +172,7 @@ func (s *Store) NewWriter() (*Writer, error) {
 	if s.archive != nil {
 		return nil, ErrReadOnly
 	}
-	file, err := atomicfile.NewDraft(filepath.Join(s.path, ingestDir), partPrefix)
+	file, err := s.ingest.CreateTemp(partPrefix)
 	if err != nil {
 		return nil, s.writeError(err)
 	}
@@ -150,7 +183,8 @@ func (s *Store) writeError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+	// A draft's name tells nobody anything.
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && strings.HasPrefix(filepath.Base(failure.Path), partPrefix) {
 		err = failure.Err
 	}
 	return fmt.Errorf("cannot write to the artifact store %s: %w", s.path, err)
@@ -181,13 +215,24 @@ func (w *Writer) Commit() error {
 	if err := w.rename(blobName(w.Digest())); err != nil {
 		return err
 	}
-	w.store.checks.Store(w.Digest(), func() error { return nil })
+	if w.store.top.Kind == folder.Private {
+		w.store.checks.Store(w.Digest(), func() (*pieces, error) { return nil, nil })
+	} else {
+		w.store.checks.Delete(w.Digest())
+	}
 	return nil
 }
 
 func (w *Writer) rename(name string) error {
-	return w.store.writeError(w.file.Commit(filepath.Join(w.store.path, name), atomicfile.SyncFile))
+	err := errors.Join(w.file.Sync(), w.file.Close())
+	if dir, name := w.store.place(name); err == nil {
+		err = w.store.ingest.Move(filepath.Base(w.file.Name()), dir, name)
+	}
+	return w.store.writeError(err)
 }
 
 // Close ends the writing.
-func (w *Writer) Close() { w.file.Discard() }
+func (w *Writer) Close() {
+	w.file.Close()
+	_ = w.store.ingest.Remove(filepath.Base(w.file.Name())) // what was committed has left
+}

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +50,8 @@ type Entry struct {
 
 	// Private says that the reference holds a secret which does not look like one, so that none of it may be listed.
 	Private bool `json:"-"`
+	// Hearsay says that another user could have written the entry. Only its content can be verified.
+	Hearsay bool `json:"-"`
 	// Sealed stands for the whole reference, when the index lists only a part of it.
 	Sealed string `json:"sealed,omitempty"`
 
@@ -217,15 +217,18 @@ func (s *Store) Blobs(e Entry) ([]string, error) {
 // Touch notes that an entry has been used.
 func (s *Store) Touch(e Entry) {
 	if s.archive == nil && IsDigest(e.Digest) {
-		_ = os.Chtimes(filepath.Join(s.path, blobName(e.Digest)), time.Time{}, time.Now()) // at worst it is pruned early
+		_ = s.holder(e.Digest).blobs.Touch(digits(e.Digest)) // at worst it is pruned early
 	}
 }
 
 // LastUsed returns when an entry was last added or touched. It is zero when that is not known.
 func (s *Store) LastUsed(e Entry) time.Time {
-	info, err := os.Stat(filepath.Join(s.path, blobName(e.Digest)))
+	if s.archive != nil {
+		return time.Time{}
+	}
+	info, err := s.holder(e.Digest).blobs.Stat(digits(e.Digest))
 	if err != nil {
 		return time.Time{}
 	}
-	return info.ModTime()
+	return time.Unix(info.Mtim.Unix())
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
-
-	"github.com/gofrs/flock"
+	"syscall"
 )
 
 const (
@@ -43,11 +41,18 @@ type annotated struct {
 	Wrapped *Descriptor `json:"wrapped,omitempty"`
 }
 
-// Entries returns what the store lists, newest first.
+// Entries returns what the store lists, newest first, and this user's before other users'.
 func (s *Store) Entries() ([]Entry, error) {
 	ix, err := s.readIndex()
 	slices.Reverse(ix.entries)
-	return ix.entries, err
+	if err != nil || s.common == nil {
+		return ix.entries, err
+	}
+	others, err := s.common.Entries()
+	for i := range others {
+		others[i].Hearsay = true
+	}
+	return joined(ix.entries, others), err
 }
 
 // Find returns the newest entry for a reference that is wanted. The reference may be in its hidden form.
@@ -155,10 +160,13 @@ func (s *Store) withIndexLock(work func() error) error {
 	}
 	s.indexMu.Lock()
 	defer s.indexMu.Unlock()
-	lock := flock.New(filepath.Join(s.path, indexLock))
-	if err := lock.Lock(); err != nil {
+	file, err := s.top.OpenShared(indexLock)
+	if err != nil {
 		return s.writeError(err)
 	}
-	defer lock.Close()
+	defer file.Close()
+	if err := lock(file, syscall.LOCK_EX); err != nil {
+		return s.writeError(err)
+	}
 	return work()
 }

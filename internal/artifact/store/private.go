@@ -2,11 +2,11 @@ package store
 
 import (
 	"crypto/rand"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"muster/internal/base/credential"
+	"muster/internal/base/folder"
 	"muster/internal/base/keyfile"
 )
 
@@ -35,7 +35,7 @@ func (s *Store) Source(route, target string) string { return s.Seal(route + "\x0
 
 // loadKey makes the key if there is none. Whatever a lost key had sealed is fetched again.
 func (s *Store) loadKey() (err error) {
-	s.key, err = keyfile.Load(filepath.Join(s.path, keyName), keyfile.Key(rand.Text()))
+	s.key, err = keyfile.Load(s.top, keyName, keyfile.Key(rand.Text()))
 	return s.writeError(err)
 }
 
@@ -69,12 +69,21 @@ func (s *Store) listedFor(ref Ref) func(Entry) bool {
 
 // Conceal takes a reference that has turned out to be private out of the entries that spell it out.
 func (s *Store) Conceal(ref Ref) error {
+	if s.common != nil {
+		if err := s.common.Conceal(ref); err != nil {
+			return err
+		}
+	}
 	listed := s.listedFor(ref)
 	exposed := func(e Entry) bool { return listed(e) && e.Reference != credential.Mask }
-	if entries, err := s.Entries(); err != nil || s.archive != nil || !slices.ContainsFunc(entries, exposed) {
+	if ix, err := s.readIndex(); err != nil || s.archive != nil || !slices.ContainsFunc(ix.entries, exposed) {
 		return err
 	}
 	return s.changeIndex(func(ix *index) {
+		// A team has the key, and so could test guesses at what is sealed.
+		if s.top.Kind == folder.Team {
+			ix.entries = slices.DeleteFunc(ix.entries, exposed)
+		}
 		for i, e := range ix.entries {
 			if exposed(e) {
 				e.Ref, e.Private = ref, true

@@ -11,12 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"strings"
 	"sync"
+	"syscall"
 
-	"github.com/gofrs/flock"
-
+	"muster/internal/base/folder"
 	"muster/internal/base/keyfile"
 )
 
@@ -34,14 +34,20 @@ const (
 // Store is safe for concurrent use.
 type Store struct {
 	path string
-	// archive is nil for a folder, and use is nil for an archive.
-	archive *archive
-	use     *flock.Flock
-	key     keyfile.Key
+	// archive is nil for a folder, and the folders and use are nil for an archive.
+	archive                   *archive
+	top, blobs, ingest, notes *folder.Folder
+	use                       *os.File
+	key                       keyfile.Key
+	// common is what other users can change too, if anything. The Store itself is then this user's private part.
+	common       *Store
+	besideOthers bool
 
 	indexMu sync.Mutex
-	// checks holds a func() error for each digest that this process has verified, or is verifying.
+	// checks holds a func() (pieces, error) for each digest that this process has verified, or is verifying.
 	checks sync.Map
+	// copies lists the files that File has made.
+	copies sync.Map
 }
 
 // ErrReadOnly refuses a change to an archive.
@@ -49,12 +55,39 @@ var ErrReadOnly = errors.New("a bundle cannot be changed")
 
 // Open returns the store in dir, making it if need be.
 func Open(dir string) (*Store, error) {
-	s := &Store{path: dir, use: flock.New(filepath.Join(dir, useLock))}
-	if err := s.prepare(); err != nil {
+	top, err := folder.Open(dir, folder.Options{Shareable: true, Mark: ingestDir})
+	s := &Store{path: dir, top: top}
+	if err == nil && top.Kind == folder.Private {
+		err = s.prepare()
+	} else if err == nil {
+		err = s.prepareBesideOthers()
+	}
+	if err != nil {
 		s.Close()
-		return nil, fmt.Errorf("cannot use the artifact store %s: %w", dir, err)
+		return nil, fmt.Errorf("cannot use the artifact store %s: %w", dir, folder.Explain(err))
 	}
 	return s, nil
+}
+
+func (s *Store) openFolders() (err error) {
+	if s.use != nil {
+		return nil
+	}
+	algorithms, err := s.top.Sub(path.Dir(blobsDir))
+	if err != nil {
+		return err
+	}
+	defer algorithms.Close()
+	if s.blobs, err = algorithms.Sub(path.Base(blobsDir)); err != nil {
+		return err
+	}
+	if s.ingest, err = s.top.Sub(ingestDir); err != nil {
+		return err
+	}
+	if s.notes, err = s.top.Sub(servedDir); err == nil {
+		s.use, err = s.top.OpenShared(useLock)
+	}
+	return err
 }
 
 func (s *Store) prepare() error {
@@ -62,11 +95,8 @@ func (s *Store) prepare() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// What is fetched with credentials is for this user alone.
-	for _, dir := range []string{blobsDir, ingestDir, servedDir} {
-		if err := os.MkdirAll(filepath.Join(s.path, dir), 0o700); err != nil {
-			return err
-		}
+	if err := s.openFolders(); err != nil {
+		return err
 	}
 	if err := s.alone(s.sweep); err != nil && !errors.Is(err, ErrInUse) {
 		return err
@@ -86,25 +116,26 @@ var ErrInUse = errors.New("another run is using the store")
 
 // alone runs work if no other process has the store open, and leaves the shared lock held either way.
 func (s *Store) alone(work func() error) error {
-	if err := s.use.Unlock(); err != nil {
+	if err := lock(s.use, syscall.LOCK_UN); err != nil {
 		return err
 	}
-	locked, err := s.use.TryLock()
-	if locked {
-		err = errors.Join(work(), s.use.Unlock())
-	} else if err == nil {
+	err := lock(s.use, syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
+		err = work()
+	} else if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = ErrInUse
 	}
-	return errors.Join(err, s.use.RLock())
+	return errors.Join(err, lock(s.use, syscall.LOCK_SH))
 }
+
+func lock(file *os.File, how int) error { return syscall.Flock(int(file.Fd()), how) }
 
 // sweep removes what killed processes were writing.
 func (s *Store) sweep() error {
-	dir := filepath.Join(s.path, ingestDir)
-	left, err := os.ReadDir(dir)
-	for _, entry := range left {
-		if strings.HasPrefix(entry.Name(), partPrefix) {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+	left, err := s.ingest.Names()
+	for _, name := range left {
+		if strings.HasPrefix(name, partPrefix) {
+			err = errors.Join(err, s.ingest.Remove(name))
 		}
 	}
 	return err
@@ -117,17 +148,40 @@ func (s *Store) Path() string { return s.path }
 func (s *Store) Close() {
 	if s.archive != nil {
 		s.archive.file.Close()
-	} else {
-		s.use.Close()
+		return
 	}
+	if s.common != nil {
+		s.common.Close()
+	}
+	for _, copied := range s.copies.Range {
+		os.Remove(copied.(string))
+	}
+	for _, dir := range []*folder.Folder{s.top, s.blobs, s.ingest, s.notes} {
+		dir.Close()
+	}
+	s.use.Close()
 }
 
-// open reads a file of the layout, by its name with slashes.
-func (s *Store) open(name string) (content io.ReadCloser, size int64, err error) {
+// place returns where a file of the layout is, by its name with slashes.
+func (s *Store) place(name string) (*folder.Folder, string) {
+	if digits, ok := strings.CutPrefix(name, blobsDir+"/"); ok {
+		return s.blobs, digits
+	}
+	return s.top, name
+}
+
+// file is one of a folder's, or a member of an archive.
+type file interface {
+	io.ReadCloser
+	io.ReaderAt
+}
+
+func (s *Store) open(name string) (content file, size int64, err error) {
 	if s.archive != nil {
 		return s.archive.open(name)
 	}
-	file, err := os.Open(filepath.Join(s.path, name))
+	dir, name := s.place(name)
+	file, err := dir.Open(name)
 	if err != nil {
 		return nil, 0, err
 	}

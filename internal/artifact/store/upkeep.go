@@ -2,8 +2,6 @@ package store
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 )
 
@@ -36,38 +34,57 @@ func (s *Store) Prune(unwanted func(Entry) bool) (pruned Pruned, err error) {
 	if s.archive != nil {
 		return pruned, ErrReadOnly
 	}
-	err = s.alone(func() error {
+	parts := []*Store{s}
+	work := func() error {
 		needed := map[string]bool{}
-		err := s.changeIndex(func(ix *index) {
-			ix.entries = slices.DeleteFunc(ix.entries, func(e Entry) bool {
-				digests, err := s.Blobs(e)
-				if err != nil || unwanted(e) || slices.ContainsFunc(digests, func(digest string) bool { return !s.Has(digest) }) {
-					pruned.Entries = append(pruned.Entries, e)
-					return true
-				}
-				for _, digest := range digests {
-					needed[digest] = true
-				}
-				return false
-			})
-		})
-		if err != nil {
-			return err
+		for _, part := range parts {
+			dropped, err := part.drop(unwanted, needed)
+			if pruned.Entries = joined(pruned.Entries, dropped); err != nil {
+				return err
+			}
 		}
-		pruned.Bytes, err = s.removeBlobsBut(needed)
-		return errors.Join(err, s.forgetServedBut(needed))
-	})
+		var failures error
+		for _, part := range parts {
+			freed, err := part.removeBlobsBut(needed)
+			pruned.Bytes += freed
+			failures = errors.Join(failures, err, part.forgetServedBut(needed))
+		}
+		return failures
+	}
+	if s.common == nil {
+		err = s.alone(work)
+	} else {
+		parts = append(parts, s.common)
+		err = s.common.alone(func() error { return s.alone(work) })
+	}
 	return pruned, err
 }
 
+// drop takes entries off the index, and adds to needed what the others are made of.
+func (s *Store) drop(unwanted func(Entry) bool, needed map[string]bool) (dropped []Entry, err error) {
+	err = s.changeIndex(func(ix *index) {
+		ix.entries = slices.DeleteFunc(ix.entries, func(e Entry) bool {
+			digests, err := s.Blobs(e)
+			if err != nil || unwanted(e) || slices.ContainsFunc(digests, func(digest string) bool { return !s.Has(digest) }) {
+				dropped = append(dropped, e)
+				return true
+			}
+			for _, digest := range digests {
+				needed[digest] = true
+			}
+			return false
+		})
+	})
+	return dropped, err
+}
+
 func (s *Store) removeBlobsBut(needed map[string]bool) (freed int64, err error) {
-	dir := filepath.Join(s.path, blobsDir)
-	blobs, err := os.ReadDir(dir)
-	for _, blob := range blobs {
-		digest := "sha256:" + blob.Name()
-		if info, statErr := blob.Info(); statErr == nil && IsDigest(digest) && !needed[digest] {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, blob.Name())))
-			freed += info.Size()
+	names, err := s.blobs.Names()
+	for _, name := range names {
+		digest := "sha256:" + name
+		if info, statErr := s.blobs.Stat(name); statErr == nil && IsDigest(digest) && !needed[digest] {
+			err = errors.Join(err, s.blobs.Remove(name))
+			freed += info.Size
 			s.checks.Delete(digest)
 		}
 	}

@@ -52,18 +52,20 @@ func Fill(path string, o Options, fill func(draft *os.File) error) error {
 			return errors.New("it is not a regular file")
 		}
 	}
-	draft, err := NewDraft(filepath.Dir(path), draftPrefix)
+	draft, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
 	}
-	defer draft.Discard()
-	if err = fill(draft.File); err == nil && o.Mode != 0 {
+	// Neither does anything to a draft that was committed.
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if err = fill(draft); err == nil && o.Mode != 0 {
 		err = draft.Chmod(o.Mode)
 	}
 	if err != nil {
 		return err
 	}
-	return draft.Commit(path, o.Durability)
+	return commit(draft, path, o.Durability)
 }
 
 // Build replaces path with whatever create makes at the path that it is given, which may be a link.
@@ -80,24 +82,15 @@ func Build(path string, create func(draft string) error) error {
 	return os.Rename(draft, path)
 }
 
-// Draft is a private file that is being written, for content whose name is known only at its end.
-type Draft struct{ *os.File }
-
-// NewDraft starts a file in dir, which must be on the same file system as the final path.
-func NewDraft(dir, prefix string) (Draft, error) {
-	file, err := os.CreateTemp(dir, prefix)
-	return Draft{file}, err
-}
-
-// Commit closes the draft and moves it to path.
-func (d Draft) Commit(path string, durability Durability) (err error) {
+// commit closes a draft and moves it to path.
+func commit(draft *os.File, path string, durability Durability) (err error) {
 	if durability >= SyncFile {
-		err = d.Sync()
+		err = draft.Sync()
 	}
-	if err = errors.Join(err, d.Close()); err != nil {
+	if err = errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(d.Name(), path); err != nil || durability < SyncFileAndFolder {
+	if err := os.Rename(draft.Name(), path); err != nil || durability < SyncFileAndFolder {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))
@@ -105,10 +98,4 @@ func (d Draft) Commit(path string, durability Durability) (err error) {
 		return err
 	}
 	return errors.Join(folder.Sync(), folder.Close())
-}
-
-// Discard removes a draft that was not committed, and does nothing to one that was.
-func (d Draft) Discard() {
-	d.Close()
-	os.Remove(d.Name())
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"muster/internal/base/atomicfile"
+	"muster/internal/base/folder"
 )
 
 // Entry is the place of one result. The zero Entry holds nothing and keeps nothing.
@@ -47,10 +47,12 @@ func (e Entry) Store(result any) {
 	}
 }
 
-// WriteFile replaces a private file in one step, making its folder if need be.
+// WriteFile replaces a private file in one step, making its folder if need be. What root writes in a user's folder is that user's.
 func WriteFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	dir, err := folder.Open(filepath.Dir(path), folder.Options{})
+	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, data, atomicfile.Options{})
+	defer dir.Close()
+	return dir.WriteFile(filepath.Base(path), data)
 }

@@ -10,27 +10,29 @@ import (
 	"io"
 	"os"
 	"syscall"
+
+	"muster/internal/base/folder"
 )
 
 // Key is the content of a key file.
 type Key []byte
 
-// Load returns the key at path. If there is none, or a crash has left less than a whole one, it stores fresh there.
+// Load returns the key of that name. If there is none, or a crash has left less than a whole one, it stores fresh there.
 // Processes that start together get the same key.
-func Load(path string, fresh Key) (key Key, err error) {
-	// A key that exists needs no right to write.
-	if key, err = os.ReadFile(path); err == nil && len(key) >= len(fresh) {
-		return key, nil
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+func Load(dir *folder.Folder, name string, fresh Key) (key Key, err error) {
+	file, err := dir.OpenShared(name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
+	// A key that exists needs no right to write.
+	if key, err = read(file); err != nil || len(key) >= len(fresh) {
+		return key, err
+	}
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
 		return nil, err
 	}
-	if key, err = io.ReadAll(file); err != nil || len(key) >= len(fresh) {
+	if key, err = read(file); err != nil || len(key) >= len(fresh) {
 		return key, err
 	}
 	if _, err := file.WriteAt(fresh, 0); err != nil {
@@ -38,6 +40,8 @@ func Load(path string, fresh Key) (key Key, err error) {
 	}
 	return fresh, file.Sync()
 }
+
+func read(file *os.File) (Key, error) { return io.ReadAll(io.NewSectionReader(file, 0, 4<<10)) }
 
 // Sum returns 32 hexadecimal digits that tell text from any other, and say nothing about it without the key.
 func (k Key) Sum(text string) string {

@@ -7,14 +7,25 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"muster/internal/base/folder"
 )
+
+func load(path string, fresh Key) (Key, error) {
+	dir, err := folder.Open(filepath.Dir(path), folder.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return Load(dir, filepath.Base(path), fresh)
+}
 
 func TestLoadersAgreeOnOneKey(t *testing.T) {
 	path, keys := filepath.Join(t.TempDir(), "key"), make([]string, 8)
 	var loaders sync.WaitGroup
 	for i := range keys {
 		loaders.Go(func() {
-			key, err := Load(path, Key(rand.Text()))
+			key, err := load(path, Key(rand.Text()))
 			if keys[i] = string(key); err != nil {
 				t.Error(err)
 			}
@@ -32,7 +43,7 @@ func TestAKeyCutShortIsReplaced(t *testing.T) {
 	if err := os.WriteFile(path, []byte("ha"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if key, err := Load(path, Key("whole")); string(key) != "whole" {
+	if key, err := load(path, Key("whole")); string(key) != "whole" {
 		t.Errorf("got %q, %v", key, err)
 	}
 }

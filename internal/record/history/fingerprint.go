@@ -2,7 +2,6 @@ package history
 
 import (
 	"crypto/rand"
-	"path/filepath"
 	"strings"
 
 	"muster/internal/base/keyfile"
@@ -13,7 +12,7 @@ import (
 func (s *Store) fingerprintKey() (keyfile.Key, error) {
 	fresh := make(keyfile.Key, 32)
 	_, _ = rand.Read(fresh) // documented never to fail
-	return keyfile.Load(filepath.Join(filepath.Dir(s.path), "history.key"), fresh)
+	return keyfile.Load(s.home, "history.key", fresh)
 }
 
 // fingerprint starts with a name for the key, so that a new key is not taken for a change to every file.

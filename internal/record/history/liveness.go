@@ -11,20 +11,22 @@ import (
 // which tells a killed run from a slow one without guessing from times or process IDs.
 
 func (s *Store) holdLock() (*os.File, error) {
-	file, err := os.CreateTemp(filepath.Dir(s.path), "running-")
+	file, err := s.home.CreateTemp("running-")
 	if err != nil {
 		return nil, err
 	}
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, releaseLock(file))
+		return nil, errors.Join(err, s.releaseLock(file))
 	}
 	return file, nil
 }
 
-func releaseLock(file *os.File) error { return errors.Join(os.Remove(file.Name()), file.Close()) }
+func (s *Store) releaseLock(file *os.File) error {
+	return errors.Join(s.home.Remove(filepath.Base(file.Name())), file.Close())
+}
 
-func isLocked(path string) bool {
-	file, err := os.Open(path)
+func (s *Store) isLocked(name string) bool {
+	file, err := s.home.Open(name)
 	if err != nil {
 		return !errors.Is(err, os.ErrNotExist)
 	}
@@ -39,14 +41,13 @@ func (s *Store) settle() error {
 		return err
 	}
 	for _, name := range locks {
-		path := filepath.Join(filepath.Dir(s.path), filepath.Base(name))
-		if isLocked(path) {
+		if s.isLocked(filepath.Base(name)) {
 			continue
 		}
 		if _, err := s.db.Exec("UPDATE runs SET status = 'interrupted' WHERE status = 'running' AND lock = ?", name); err != nil {
 			return s.explain(err)
 		}
-		_ = os.Remove(path) // another reader may have been first
+		_ = s.home.Remove(filepath.Base(name)) // another reader may have been first
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (r *Recorder) ID(ctx context.Context) int64 {
 func (r *Recorder) Close() error {
 	err := r.Queue.Close()
 	if r.lock != nil {
-		err = errors.Join(err, releaseLock(r.lock))
+		err = errors.Join(err, r.store.releaseLock(r.lock))
 	}
 	if r.store != nil {
 		err = errors.Join(err, r.store.Close())

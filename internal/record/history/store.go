@@ -13,6 +13,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"muster/internal/base/folder"
 )
 
 //go:embed schema_1.sql
@@ -36,6 +38,7 @@ var ErrNotFound = errors.New("not in the history")
 // Store is an open history. It may be used from any goroutine, and by many processes.
 type Store struct {
 	db   *sql.DB
+	home *folder.Folder
 	path string
 }
 
@@ -49,47 +52,49 @@ func Exists(dir string) bool {
 
 // Open opens the history in dir, creating it if there is none.
 func Open(dir string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(dir, fileName))
+	home, err := folder.Open(dir, folder.Options{Mark: fileName})
 	if err == nil {
-		err = createPrivate(path)
+		err = createPrivate(home)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the history: %w", err)
+		home.Close()
+		return nil, fmt.Errorf("cannot open the history: %w", folder.Explain(err))
 	}
-	address := url.URL{Scheme: "file", Path: path,
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=secure_delete(on)"}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
+	s := &Store{home: home, path: filepath.Join(home.Path(), fileName)}
+	address := url.URL{Scheme: "file", Path: s.path,
+		RawQuery: "mode=rw&_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=secure_delete(on)"}
+	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+		home.Close()
 		return nil, err
 	}
-	s := &Store{db: db, path: path}
 	if err := s.migrate(); err != nil {
-		return nil, errors.Join(s.explain(err), db.Close())
+		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
 }
 
-// createPrivate makes the file, since SQLite would let others read it. An existing one is not opened:
-// closing any descriptor of a file drops the locks that this process holds on it.
-func createPrivate(path string) error {
-	if _, err := os.Stat(path); err == nil {
-		return nil
+// createPrivate makes the file, since SQLite would let others read it, and gives its journal the file's owner.
+// An existing one is not opened: closing any descriptor of a file drops the locks that this process holds on it.
+func createPrivate(home *folder.Folder) error {
+	file, err := home.Create(fileName)
+	if err == nil {
+		return file.Close()
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	found, absent := home.Stat(fileName)
+	switch {
+	case absent != nil:
 		return err
+	case home.Kind == folder.Borrowed && (found.Mode&syscall.S_IFMT != syscall.S_IFREG || found.Nlink > 1):
+		return fmt.Errorf("root does not follow the link %s in another user's folder; set history_dir", filepath.Join(home.Path(), fileName))
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return nil
 }
 
 // Close releases the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	defer s.home.Close()
+	return s.db.Close()
+}
 
 func (s *Store) migrate() error {
 	steps := migrations()

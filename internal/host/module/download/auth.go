@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"muster/internal/host/module"
+
 	"muster/internal/base/credential"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/shellwords"
@@ -42,6 +44,16 @@ func (e *exchange) credentials(address *url.URL, header http.Header) *login {
 		}
 	}
 	return nil
+}
+
+// Anonymous reports whether anyone could make the request: it has no login, header or certificate, nor a query, which may be a token.
+func (r Request) Anonymous(h *module.Host) bool {
+	address, err := url.Parse(strings.TrimSpace(r.URL))
+	if err != nil || address.RawQuery != "" || r.Headers.Len() > 0 || r.ClientCert != "" || r.GSSAPI {
+		return false
+	}
+	header := http.Header{}
+	return (&exchange{Request: r, h: h}).credentials(address, header) == nil && len(header) == 0
 }
 
 // netrcLogin returns the entry for a host, or the default one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"reflect"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"muster/internal/artifact"
 	"muster/internal/artifact/web"
 	"muster/internal/base/credential"
+	"muster/internal/base/folder"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/archive"
@@ -24,7 +26,7 @@ import (
 )
 
 // archiveDir is where a host keeps what it has unpacked, so that a later run can compare without a transfer.
-const archiveDir = "~/.cache/muster/archives"
+const archiveDir = ".cache/muster/archives"
 
 // ArtifactArgs are the options of muster.builtin.artifact.
 type ArtifactArgs struct {
@@ -200,7 +202,7 @@ func (in *installer) install(ctx context.Context) (changed bool, err error) {
 		}
 		return in.place(ctx, in.Dest, value.NewDict(), in.attributes())
 	}
-	kept := path.Join(archiveDir, in.name)
+	kept := path.Join(in.home(), archiveDir, in.name)
 	private := func(mode string) *value.Dict { return value.NewDict().Set("mode", value.String(mode)) }
 	stale, err := in.place(ctx, kept, private("0700"), private("0600"))
 	if err != nil {
@@ -216,6 +218,16 @@ func (in *installer) install(ctx context.Context) (changed bool, err error) {
 	}
 	unpacked, err := callNative(ctx, in.t, "ansible.builtin.unarchive", args, map[string]module.Input{archive.FromAction: {}})
 	return changed || unpacked.Flag("changed"), err
+}
+
+// home keeps root's archives out of the home of a user who has run muster with sudo -E.
+func (in *installer) home() string {
+	if target, _ := in.t.Target(); target.IsLocal() && !target.Becomes() && os.Geteuid() == 0 {
+		if info, err := os.Stat(os.Getenv("HOME")); err == nil && !folder.Mine(info) {
+			return "~root"
+		}
+	}
+	return "~"
 }
 
 func (in *installer) attributes() *value.Dict {
