@@ -184,7 +184,7 @@ func (o office) root(t *testing.T) {
 	o.wantRequests(t, "GET /own", 0)
 	o.wantSaid(t, "root", "/srv/apart", sudo+"muster adhoc -i h, h -c local -m muster.builtin.artifact -a 'url="+site+"/a.tar dest=/srv/a unpack=yes' || ls /root/.cache/muster/archives", "a.tar")
 	o.wantOutput(t, "h1", "find /home/eve ! -user eve -o -path '*/muster/*' -perm /077; grep -rl 'content of /secret' /home/eve || true", "")
-	o.wantSaid(t, "eve", "", sudo+facts+"; muster cache prune --all", "runs: 7\nRemoved: 3")
+	o.wantSaid(t, "eve", "", sudo+facts+"; muster cache prune --all", "runs: 9\nRemoved: 3")
 
 	o.Sh(t, "h1", "install -d -m 777 /srv/open")
 	for _, user := range []string{"eve", "root", "eve"} {

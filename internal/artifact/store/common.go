@@ -39,11 +39,17 @@ func (s *Store) prepareBesideOthers() (err error) {
 	return err
 }
 
-// privateFolder leaves nothing of root's in a user's folder, where the user could not remove it.
+// privateFolder leaves nothing of root's in a user's folder, where the user could not remove it, unless root has no home to write to.
 func privateFolder(common *folder.Folder) (*folder.Folder, error) {
-	if common.Kind == folder.Team {
-		return common.Own(fmt.Sprint("private-", os.Geteuid()))
+	if common.Kind == folder.Borrowed {
+		if home, err := inRootsHome(common); err == nil {
+			return home, nil
+		}
 	}
+	return common.Own(fmt.Sprint("private-", os.Geteuid()))
+}
+
+func inRootsHome(common *folder.Folder) (*folder.Folder, error) {
 	root, err := user.LookupId("0")
 	if err != nil {
 		return nil, err

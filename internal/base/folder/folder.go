@@ -145,7 +145,8 @@ func (f *Folder) hand(made *os.File) error {
 		mode = 0o700
 	}
 	if f.Kind == Borrowed {
-		err = made.Chown(f.uid, f.gid)
+		// In a container or over NFS, root may have no right to give a file away. It can still use it.
+		_ = made.Chown(f.uid, f.gid)
 	} else if f.Kind == Team && int(stat(info).Gid) != f.gid {
 		err = made.Chown(-1, f.gid)
 	}
