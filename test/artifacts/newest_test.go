@@ -25,6 +25,7 @@ func TestNewestRuntimes(t *testing.T) {
 	d.wantOutput(t, "h2", "docker info | grep -o io.containerd.snapshotter", "io.containerd.snapshotter")
 	t.Run("tags", d.newestTags)
 	t.Run("digests", d.newestDigests)
+	t.Run("two manifests for one platform", d.twins)
 	t.Run("same results", func(t *testing.T) { d.sameResults(t, "h2") })
 }
 
@@ -81,4 +82,14 @@ func (d *depot) newestDigests(t *testing.T) {
 	d.play(t, "all", task, "--bundle="+bundle).wantChanged(t, true)
 	d.wantRequests(t, "", 0)
 	wantPinned()
+}
+
+func (d *depot) twins(t *testing.T) {
+	first := Image("linux/amd64", "gzip")
+	index := Index(first, Image("linux/amd64", "zstd"))
+	Must(0, remote.WriteIndex(Must(name.NewTag("10.213.0.1:5000/twins:1", name.Insecure)), index, remote.WithTransport(d.transport)))
+	reference := "twins@" + Must(index.Digest()).String()
+	d.play(t, "all", pull(reference, "")).wantChanged(t, true)
+	d.play(t, "all", pull(reference, "pull: always")).wantChanged(t, false)
+	d.wantOutput(t, "h1", "ctr images check name==10.213.0.1:5000/"+reference+" | awk 'NR > 1 { print $3, $4 }'", Must(first.Digest()).String()+" complete")
 }

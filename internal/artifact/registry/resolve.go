@@ -194,6 +194,24 @@ func OwnPlatform(kept *store.Store, index, digest string) (string, error) {
 	return platforms.Format(own), err
 }
 
+// HasTwin reports whether an index at hand lists another manifest for the same platform as the one given,
+// as an index with both gzip and zstd layers does.
+func HasTwin(kept *store.Store, index, digest string) bool {
+	var list listing
+	content, err := kept.Read(index)
+	if err != nil || json.Unmarshal(content, &list) != nil {
+		return false
+	}
+	for _, own := range list.Manifests {
+		for _, other := range list.Manifests {
+			if own.Digest == digest && other.Digest != digest && platforms.NewMatcher(own.Platform).Match(other.Platform) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 type memory struct{ bytes.Buffer }
 
 func (m *memory) Digest() string { return store.DigestOf(m.Bytes()) }

@@ -131,6 +131,13 @@ func (p *puller) request(ctx context.Context) (request artifact.ImageRequest, er
 	return request, err
 }
 
+// needsIndex leaves the index out where it would add nothing, and where the runtime would ask for a twin, which
+// muster has not fetched. containerd takes any name for the one manifest, but podman checks a digest.
+func (p Pull) needsIndex(runtime string, hasTwin bool) bool {
+	pinned := p.Reference.Digest != ""
+	return runtime == images.Podman && (pinned || !hasTwin) || runtime == images.Containerd && pinned && !hasTwin
+}
+
 // update loads the resolved image, unless the host has it.
 func (p *puller) update(ctx context.Context, request artifact.ImageRequest, outcome *pulled) error {
 	fetcher, entry := p.t.Artifacts, outcome.entry
@@ -150,8 +157,7 @@ func (p *puller) update(ctx context.Context, request artifact.ImageRequest, outc
 	digests := []string{entry.Digest}
 	if entry.Index != "" {
 		digests, args.IDs = append(digests, entry.Index), append(args.IDs, entry.Index)
-		// The index is left out where it would add nothing, since a runtime may want its other platforms too.
-		if runtime == images.Podman || runtime == images.Containerd && p.Reference.Digest != "" {
+		if p.needsIndex(runtime, registry.HasTwin(kept, entry.Index, entry.Digest)) {
 			args.Root = entry.Index
 		}
 	}
