@@ -1,7 +1,7 @@
 # keys/first.asc has a subkey, 911BA73039A5BDA0498870F8C3573F972F8A461E.
 - &case
   name: a file
-  hosts: [rpm, dnf5]
+  hosts: [rpm8, rpm, dnf5]
   setup: cp @DATA@/keys/* .; rpm -e --allmatches gpg-pubkey 2>/dev/null || true
   args: {key: "@DIR@/first.asc"}
   state: rpm -q gpg-pubkey | sort

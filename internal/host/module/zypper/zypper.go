@@ -94,7 +94,7 @@ func (c *call) converge(ctx context.Context, result *module.Result) error {
 	if out.RC != 0 && out.RC != needsReboot {
 		failure := out.failure("Zypper run failed.").Set("changed", false)
 		if r.Diff != nil {
-			failure.Set("diff", r.Diff)
+			return failure.Set("diff", r.Diff)
 		}
 		return failure
 	}
