@@ -107,7 +107,7 @@ func acceptAgent(in *bufio.Reader) error {
 
 type oneAnswer struct{ result *value.Dict }
 
-func (oneAnswer) Outdated() bool { return false }
+func (oneAnswer) Outdated(wire.Next) bool { return false }
 
 func (a oneAnswer) Handle(_ context.Context, req *module.Request) *module.Response {
 	if out := req.Outputs[files.FetchOutput]; out != nil {
