@@ -64,7 +64,10 @@ func (c *connection) login() (progress transport.Progress, err error) {
 	}
 	var shell *launch.Process
 	p, err := launch.Bootstrap(c.ctx, func() (_ *launch.Process, err error) {
-		shell, err = c.start(c.traced(c.commands.Login("exec " + shellwords.Quote(c.settings.Shell))))
+		cmd := c.traced(c.commands.Login("exec " + shellwords.Quote(c.settings.Shell)))
+		if shell, err = c.start(cmd); err == nil && c.settings.Connection == transport.SSH {
+			shell.CopyStderr(transport.Hurry(cmd.Process))
+		}
 		return shell, err
 	}, c.pool.options.Agents, mode)
 	if exit, ok := errors.AsType[*launch.ExitError](err); ok {
