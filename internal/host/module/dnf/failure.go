@@ -39,18 +39,19 @@ type attempted struct {
 	rows []row
 }
 
-var (
-	noMatch   = regexp.MustCompile(`(?m)^No match for argument: (.+)$`)
-	noSet     = regexp.MustCompile(`(?m)^Module or Group '(.+)' is not available\.$`)
-	filtered  = regexp.MustCompile(`(?m)^All matches were filtered out by \w+ filtering for argument: (.+)$`)
-	unsigned  = regexp.MustCompile(`(?m)^(?:Package (\S+) is not signed|Public key for (\S+) is not installed)`)
-	chattered = regexp.MustCompile(`^(Updating and loading repositories:|Repositories loaded\.|Failed to resolve the transaction:|Total size of .*|` +
-		`After this operation, .*|Running transaction|-+|.* [\d?]+% \|.*|>>> Already downloaded|Warning: skipped .*|)$`)
-	progress = regexp.MustCompile(`^  \S.*: .* \d+/\d+ *$`)
+// These patterns are compiled when dnf has failed, and not at each start of the agent.
+const (
+	noMatch   = `(?m)^No match for argument: (.+)$`
+	noSet     = `(?m)^Module or Group '(.+)' is not available\.$`
+	filtered  = `(?m)^All matches were filtered out by \w+ filtering for argument: (.+)$`
+	unsigned  = `(?m)^(?:Package (\S+) is not signed|Public key for (\S+) is not installed)`
+	chattered = `^(Updating and loading repositories:|Repositories loaded\.|Failed to resolve the transaction:|Total size of .*|` +
+		`After this operation, .*|Running transaction|-+|.* [\d?]+% \|.*|>>> Already downloaded|Warning: skipped .*|)$`
+	progress = `^(  \S.*: .* \d+/\d+ *)?$`
 )
 
 func unmatched(out module.Outcome) (specs []string) {
-	for _, parts := range noMatch.FindAllStringSubmatch(out.Stdout+out.Stderr, -1) {
+	for _, parts := range regexp.MustCompile(noMatch).FindAllStringSubmatch(out.Stdout+out.Stderr, -1) {
 		specs = append(specs, parts[1])
 	}
 	return specs
@@ -66,19 +67,20 @@ func (t *task) explain(out module.Outcome, tried *attempted) error {
 	if words = strings.TrimRight(words, "\n"); !found {
 		words, before = strings.TrimSpace(out.Stderr), ""
 	}
+	set := regexp.MustCompile(noSet).FindStringSubmatch(all)
 	switch {
 	case tried == nil || strings.HasPrefix(words, "Failed to download metadata"):
 		return refusal(words).Set("rc", 1).Because(strings.TrimSpace(before))
 	case strings.HasPrefix(words, "There are no enabled repositories"):
 		return t.missing(tried.specs)
-	case noSet.MatchString(all):
-		return noGroup(noSet.FindStringSubmatch(all)[1])
+	case set != nil:
+		return noGroup(set[1])
 	case strings.HasPrefix(words, "Unable to find a match"):
 		var failures []string
 		for _, spec := range unmatched(out) {
 			failures = append(failures, "No package "+spec+" available.")
 		}
-		for _, parts := range filtered.FindAllStringSubmatch(all, -1) {
+		for _, parts := range regexp.MustCompile(filtered).FindAllStringSubmatch(all, -1) {
 			failures = append(failures, parts[1]+" "+parts[0])
 		}
 		return t.failure(someFailed, failures...)
@@ -94,16 +96,16 @@ func (t *task) explain(out module.Outcome, tried *attempted) error {
 	return t.failure("Unknown Error occurred: " + words).Because(strings.TrimSpace(before))
 }
 
-// scriptletOutput is what rpm and the packages printed between dnf's lines of progress.
+// scriptletOutput is what rpm and the packages printed between dnf's lines of regexp.MustCompile(progress).
 func scriptletOutput(stdout string) []string {
 	_, text, _ := strings.Cut(stdout, "\nRunning transaction\n")
 	text, _, _ = strings.Cut(text, "\nFailed:\n")
 	text, _, _ = strings.Cut(text, "\nInstalled:\n")
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return line == "" || progress.MatchString(line) })
+	return slices.DeleteFunc(strings.Split(text, "\n"), regexp.MustCompile(progress).MatchString)
 }
 
 func signatureFailure(all, otherwise string, rows []row) error {
-	if parts := unsigned.FindStringSubmatch(all); parts != nil {
+	if parts := regexp.MustCompile(unsigned).FindStringSubmatch(all); parts != nil {
 		for _, r := range rows {
 			if strings.HasPrefix(parts[1]+parts[2], r.Name+"-"+r.Version+"-") {
 				return module.Failf("Failed to validate GPG signature for %s: %s", r.Package, parts[0])
@@ -118,13 +120,14 @@ func (t *task) explainFive(out module.Outcome, tried *attempted) error {
 	const badSignature = "Signature verification failed."
 	text, _, _ := strings.Cut(out.Stderr, "You can try to add to command line:")
 	var messages []string
+	chatter, unknown := regexp.MustCompile(chattered), regexp.MustCompile(noMatch)
 	for line := range strings.Lines(text) {
 		switch line = strings.TrimRight(line, " \n"); {
-		case chattered.MatchString(line):
+		case chatter.MatchString(line):
 		case strings.HasPrefix(line, " ") && messages != nil:
 			messages[len(messages)-1] += "\n" + line
 		default:
-			messages = append(messages, noMatch.ReplaceAllString(line, "No package $1 available."))
+			messages = append(messages, unknown.ReplaceAllString(line, "No package $1 available."))
 		}
 	}
 	resolving := strings.Contains(text, "Failed to resolve the transaction:")

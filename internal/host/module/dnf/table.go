@@ -16,10 +16,9 @@ type row struct {
 	dependent bool
 }
 
-// heading matches those above packages, and not those above groups, streams or what is skipped.
-var heading = regexp.MustCompile(`^(Installing|Upgrading|Downgrading|Reinstalling|Removing)( (group|group/module|dependent) packages|( weak| unused)? dependencies)?:$`)
-
 func parseTable(text string) (rows []row) {
+	// It matches the headings above packages, and not those above groups, streams or what is skipped.
+	heading := regexp.MustCompile(`^(Installing|Upgrading|Downgrading|Reinstalling|Removing)( (group|group/module|dependent) packages|( weak| unused)? dependencies)?:$`)
 	var action string
 	var dependent bool
 	var cells []string // a long one pushes the rest of its row to the next line

@@ -9,46 +9,51 @@ import (
 	"sync"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileops"
 )
 
 // Database asks rpm what is installed, and keeps the answer until one of rpm's files changes.
 // Going through rpm serves each format that its database has had: Berkeley DB, ndb and SQLite.
 type Database struct {
-	mu            sync.Mutex
-	program, root string
-	folder, stamp string
-	packages      []Package
+	mu                  sync.Mutex
+	root, folder, stamp string
+	packages            []Package
 }
 
 // Installed lists the packages below root, which is "/" for the host's own. The caller must not change them.
 func (d *Database) Installed(ctx context.Context, h *module.Host, root string) ([]Package, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.locate(ctx, h, root); err != nil {
-		return nil, err
+	err := d.refresh(ctx, h, root)
+	return d.packages, err
+}
+
+// refresh has one run of rpm say where the database is and what it holds. The stamp has to be taken before that,
+// so the first is of the usual folder, and counts only if that turns out to be right.
+func (d *Database) refresh(ctx context.Context, h *module.Host, root string) error {
+	if d.root != root {
+		d.root, d.folder, d.stamp = root, realFolder(root, "/var/lib/rpm"), ""
 	}
 	stamp := stampOf(d.folder)
 	if stamp != "" && stamp == d.stamp {
-		return d.packages, nil
+		return nil
 	}
-	packages, err := Query(ctx, h, "--root", root, "--all")
-	if err == nil {
-		d.stamp, d.packages = stamp, packages
-	}
-	return packages, err
-}
-
-func (d *Database) locate(ctx context.Context, h *module.Host, root string) error {
-	program, err := h.LookPath("rpm")
-	if err != nil || d.program == program && d.root == root {
+	d.stamp, d.packages = "", nil
+	text, err := query(ctx, h, "--root", root, "--eval", "%{_dbpath}", "--all")
+	if err != nil {
 		return err
 	}
-	out, err := h.MustRun(ctx, module.Command{Argv: []string{program, "--eval", "%{_dbpath}"}})
-	if err == nil {
-		d.program, d.root, d.folder, d.stamp = program, root, filepath.Join(root, strings.TrimSpace(out.Stdout)), ""
+	path, rows, _ := strings.Cut(text, "\n")
+	if folder := realFolder(root, path); folder == d.folder {
+		d.stamp = stamp
+	} else {
+		d.folder = folder
 	}
-	return err
+	d.packages = parseRows(rows)
+	return nil
 }
+
+func realFolder(root, path string) string { return fileops.Realpath(filepath.Join(root, path)) }
 
 // stampOf describes the files that hold the packages. A query touches the others, and makes an empty write-ahead log.
 func stampOf(folder string) string {
@@ -65,21 +70,29 @@ const queryFormat = `%{NAME}\t%|EPOCH?{%{EPOCH}}|\t%{VERSION}\t%{RELEASE}\t%|ARC
 
 // Query returns the packages that these arguments of `rpm --query` select. When rpm fails, so does it.
 func Query(ctx context.Context, h *module.Host, selection ...string) ([]Package, error) {
+	text, err := query(ctx, h, selection...)
+	return parseRows(text), err
+}
+
+func query(ctx context.Context, h *module.Host, selection ...string) (string, error) {
 	program, err := h.LookPath("rpm")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	argv := append([]string{program, "--query", "--nodigest", "--nosignature", "--queryformat", queryFormat}, selection...)
 	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	// Asked for all packages, rpm ends well even if it could read none.
 	if strings.Contains(out.Stderr, "error: cannot open Packages") {
-		return nil, module.Failf("%s", strings.TrimSpace(out.Stderr))
+		return "", module.Failf("%s", strings.TrimSpace(out.Stderr))
 	}
-	var packages []Package
-	for line := range strings.Lines(out.Stdout) {
+	return out.Stdout, nil
+}
+
+func parseRows(text string) (packages []Package) {
+	for line := range strings.Lines(text) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		if len(fields) < 5 {
 			continue
@@ -92,5 +105,5 @@ func Query(ctx context.Context, h *module.Host, selection ...string) ([]Package,
 		}
 		packages = append(packages, p)
 	}
-	return packages, nil
+	return packages
 }

@@ -15,7 +15,7 @@ import (
 // rpm itself waits for that only on a terminal, which Ansible gives it, and otherwise fails.
 func (d *Database) AwaitUnlocked(ctx context.Context, h *module.Host, root string) error {
 	d.mu.Lock()
-	err := d.locate(ctx, h, root)
+	err := d.refresh(ctx, h, root)
 	path := filepath.Join(d.folder, ".rpm.lock")
 	d.mu.Unlock()
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/py/pyregex"
 )
@@ -16,7 +17,7 @@ type Reading struct {
 }
 
 // forms are in the order in which dnf tries them.
-var forms = func() (forms []*regexp.Regexp) {
+var forms = sync.OnceValue(func() (forms []*regexp.Regexp) {
 	const (
 		name    = `(?P<name>[^:(/=<> ]+)`
 		version = `-(?:(?P<epoch>[0-9*?]+):)?(?P<version>[^-:(/=<> ]+)`
@@ -27,11 +28,11 @@ var forms = func() (forms []*regexp.Regexp) {
 		forms = append(forms, regexp.MustCompile("^"+form+"$"))
 	}
 	return forms
-}()
+})
 
 // Readings returns none for a path, or for a capability with a range.
 func Readings(spec string) (readings []Reading) {
-	for _, form := range forms {
+	for _, form := range forms() {
 		if parts := form.FindStringSubmatch(spec); parts != nil {
 			part := func(name string) string {
 				if i := form.SubexpIndex(name); i > 0 {
