@@ -81,6 +81,9 @@ func (f *Finder) follow(kind Kind, name string, trail []string) (Plugin, bool, e
 		if slices.Contains(f.native, name) || collection == fqcn.Builtin && (plugin.Path != "" || isCoreModule(resource)) {
 			return plugin, kind == Modules || plugin.Path != "", nil
 		}
+		if name == fqcn.Builtin+".yum" { // the releases that lack it send it on
+			return f.follow(kind, fqcn.Builtin+".dnf", append(trail, name))
+		}
 		if moved, ok := f.nativeName(resource); ok && collection == fqcn.Builtin {
 			return f.follow(kind, moved, append(trail, name))
 		}

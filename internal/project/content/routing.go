@@ -71,7 +71,7 @@ func (f *Finder) routingOf(collection string) (*routing, error) {
 	var path string
 	if collection == fqcn.Builtin {
 		if f.core == nil {
-			return &routing{Routes: map[Kind]map[string]route{Modules: {"yum": {Redirect: fqcn.Builtin + ".dnf"}}}}, nil
+			return &routing{}, nil
 		}
 		path = filepath.Join(f.core.Dir, "config", "ansible_builtin_runtime.yml")
 	} else if dir, ok := f.CollectionDir(collection); ok {
