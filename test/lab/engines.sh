@@ -9,6 +9,9 @@ inventory=$("$lab" path inventory) reference=$("$lab" path reference)
 scratch=$(mktemp -d)
 trap '"$lab" down; rm -rf "$scratch"' EXIT
 export HOME=$scratch ANSIBLE_PIPELINING=1 ANSIBLE_TIMEOUT=120 MUSTER_ANSIBLE_PYTHON=$reference/python
+# This is `lab run` without the 10 ms that its script takes to start.
+as_controller=(nsenter --net="/run/netns/$LAB_NAME")
+unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 
 # use_engine ENGINE sets the array `engine` to its playbook command.
 use_engine() {
@@ -39,10 +42,10 @@ one_run() {
   if [[ $1 == floor ]]; then
     echo "sed -n 's/.* ansible_host=//p' $inventory | xargs -P 0 -I{} ssh -n -i $("$lab" path dir)/key" \
       "$(sed -n 's/^ansible_ssh_common_args=//p' "$inventory") deploy@{} sudo true" >"$scratch/floor"
-    timed "$lab" run sh "$scratch/floor"
+    timed "${as_controller[@]}" sh "$scratch/floor"
   else
     use_engine "$1"
-    timed "$lab" run "${engine[@]}" -i "$inventory" "$2"
+    timed "${as_controller[@]}" "${engine[@]}" -i "$inventory" "$2"
   fi
 }
 
