@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
+	"muster/internal/py/configparser"
 	"muster/internal/py/pyregex"
 )
 
@@ -23,7 +24,6 @@ type iniOptions struct {
 }
 
 const (
-	inheritedSection = "DEFAULT"
 	maxInterpolation = 10
 	maxINIValue      = 1 << 20
 )
@@ -41,20 +41,20 @@ func iniValue(c call, term string) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	sections, err := o.parse(text, src)
+	file, err := o.parse(text, src)
 	if err != nil {
 		return nil, err
 	}
 	if o.Type == "properties" {
 		o.Section = ""
 	}
-	if sections[o.Section] == nil {
+	if !file.Sections.Has(o.Section) && o.Section != configparser.Default {
 		return nil, fmt.Errorf("No section '%s' in %s", o.Section, o.File)
 	}
-	entries := sections[inheritedSection].Copy().Update(sections[o.Section])
+	entries := file.Options(o.Section)
 	if o.Regexp {
 		return o.matching(entries, key)
-	} else if entries.Has(o.fold(key)) {
+	} else if entries.Has(o.dialect().Fold(key)) {
 		v, err := o.expanded(entries, key, 0)
 		return defaults(v), err
 	} else if !c.options.Has("default") && o.Default == nil {
@@ -86,60 +86,27 @@ func iniTerm(c call, term string) (key string, options *value.Dict, err error) {
 	return key, options, err
 }
 
-func (o iniOptions) fold(key string) string {
-	if o.CaseSensitive {
-		return key
-	}
-	return strings.ToLower(key)
+func (o iniOptions) dialect() configparser.Dialect {
+	return configparser.Dialect{CaseSensitive: o.CaseSensitive, AllowNoValue: o.AllowNoValue, Headless: o.Type == "properties"}
 }
 
-// parse follows Python's configparser. The entries of a properties file are in the section "".
-func (o iniOptions) parse(text value.Str, src *diag.Source) (map[string]*value.Dict, error) {
-	var (
-		sections       = map[string]*value.Dict{inheritedSection: value.NewDict()}
-		section        *value.Dict
-		key, gap       string // the entry that an indented line continues, and the line ends since its last line
-		keyIndent, pos = 0, diag.Pos{Src: src}
-	)
-	if o.Type == "properties" {
-		section = value.NewDict()
-		sections[""] = section
+// parse gives a fault its position and a next step.
+func (o iniOptions) parse(text value.Str, src *diag.Source) (configparser.File, error) {
+	file, err := o.dialect().Parse(o.File, text)
+	e, ok := errors.AsType[*configparser.Error](err)
+	if !ok {
+		return file, err
 	}
-	for raw := range strings.Lines(strings.TrimPrefix(text.S, byteOrderMark)) {
-		pos.Line++
-		line, indent := strings.TrimSpace(raw), len(raw)-len(strings.TrimLeft(raw, " \t"))
-		closing, separator := strings.LastIndexByte(line, ']'), strings.IndexAny(line, "=:")
-		switch {
-		case line == "":
-			gap += "\n"
-		case line[0] == '#' || line[0] == ';':
-		case key != "" && indent > keyIndent:
-			section.Set(key, text.Part(section.Text(key)+gap+line))
-			gap = "\n"
-		case line[0] == '[' && closing > 1:
-			name := line[1:closing]
-			if sections[name] == nil {
-				sections[name] = value.NewDict()
-			} else if name != inheritedSection {
-				return nil, diag.Errorf(pos, "section '%s' already exists in %s", name, o.File)
-			}
-			section, key = sections[name], ""
-		case section == nil:
-			return nil, diag.Errorf(pos, "File contains no section headers: %s", o.File).WithHelp("Add one, or pass type=properties.")
-		case separator == 0 || separator < 0 && !o.AllowNoValue:
-			return nil, diag.Errorf(pos, "Source contains parsing errors: %s", o.File).WithHelp("Write `key = value`, or pass allow_no_value=true.")
-		default:
-			name, v := line, value.None
-			if separator > 0 {
-				name, v = strings.TrimSpace(line[:separator]), text.Part(strings.TrimSpace(line[separator+1:]))
-			}
-			if key, keyIndent, gap = o.fold(name), indent, "\n"; section.Has(key) {
-				return nil, diag.Errorf(pos, "Duplicate option in '%s': '%s' already exists", o.File, key)
-			}
-			section.Set(key, v)
-		}
+	switch pos := (diag.Pos{Src: src, Line: int32(e.Line)}); e.Fault {
+	case configparser.SecondSection:
+		return file, diag.Errorf(pos, "section '%s' already exists in %s", e.Section, o.File)
+	case configparser.NoSection:
+		return file, diag.Errorf(pos, "File contains no section headers: %s", o.File).WithHelp("Add one, or pass type=properties.")
+	case configparser.NoOption:
+		return file, diag.Errorf(pos, "Source contains parsing errors: %s", o.File).WithHelp("Write `key = value`, or pass allow_no_value=true.")
+	default:
+		return file, diag.Errorf(pos, "Duplicate option in '%s': '%s' already exists", o.File, e.Option)
 	}
-	return sections, nil
 }
 
 func (o iniOptions) matching(entries *value.Dict, pattern string) ([]value.Value, error) {
@@ -164,7 +131,7 @@ func (o iniOptions) matching(entries *value.Dict, pattern string) ([]value.Value
 
 // expanded returns an entry with each %(name)s replaced.
 func (o iniOptions) expanded(entries *value.Dict, key string, depth int) (value.Value, error) {
-	v, found := entries.Get(o.fold(key))
+	v, found := entries.Get(o.dialect().Fold(key))
 	text, isText := v.(value.Str)
 	if !found || depth > maxInterpolation {
 		return nil, fmt.Errorf("Bad value substitution in %s: '%s' is missing, or refers to itself", o.File, key)

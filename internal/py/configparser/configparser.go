@@ -1,4 +1,4 @@
-// Package configparser reads and writes INI text as Python's configparser does with its usual settings.
+// Package configparser reads and writes INI text as Python's configparser does.
 package configparser
 
 import (
@@ -13,7 +13,7 @@ import (
 // Default is the section from which all others inherit.
 const Default = "DEFAULT"
 
-// File holds options as text under their names in lower case, in the order of the file. Comments are not kept.
+// File holds options as text, in the order of the file. Comments are not kept.
 type File struct {
 	Defaults *value.Dict
 	// Sections maps the name of each other section to its own options.
@@ -25,47 +25,111 @@ func (f File) Options(section string) *value.Dict {
 	return f.Defaults.Copy().Update(f.Sections.Dict(section))
 }
 
+// Dialect holds the settings of a parser. Its zero value has the usual ones.
+type Dialect struct {
+	// CaseSensitive keeps the names of options as they are written.
+	CaseSensitive bool
+	// AllowNoValue gives None to an option that stands alone.
+	AllowNoValue bool
+	// Headless files start in a section whose name is empty.
+	Headless bool
+}
+
+// Fault is what is wrong with a line.
+type Fault int
+
+// The faults.
+const (
+	NoSection Fault = iota
+	NoOption
+	SecondSection
+	SecondOption
+)
+
+// Error is worded as Python's.
+type Error struct {
+	Fault                   Fault
+	Line                    int
+	Section, Option, source string
+	raw                     string
+}
+
+func (e *Error) Error() string {
+	switch e.Fault {
+	case NoSection:
+		return fmt.Sprintf("File contains no section headers.\nfile: %s, line: %d\n%s", quote(e.source), e.Line, quote(e.raw))
+	case NoOption:
+		return fmt.Sprintf("Source contains parsing errors: %s\n\t[line %2d]: %s", quote(e.source), e.Line, quote(e.raw))
+	case SecondSection:
+		return fmt.Sprintf("While reading from %s [line %2d]: section %s already exists", quote(e.source), e.Line, quote(e.Section))
+	default:
+		return fmt.Sprintf("While reading from %s [line %2d]: option %s in section %s already exists", quote(e.source), e.Line, quote(e.Option), quote(e.Section))
+	}
+}
+
 // Parse reads text, which its errors call source.
-func Parse(source, text string) (File, error) {
+func Parse(source, text string) (File, error) { return Dialect{}.Parse(source, value.Str{S: text}) }
+
+// Parse gives each value the marks of text.
+func (d Dialect) Parse(source string, text value.Str) (File, error) {
 	var (
-		f                    = File{value.NewDict(), value.NewDict()}
-		section              *value.Dict
-		sectionName          string
-		option, gap          string // the option that an indented line continues, and the line ends since its last line
-		optionIndent, number int
+		f            = File{value.NewDict(), value.NewDict()}
+		at           = Error{source: source} // its Option is the one that an indented line continues
+		section      *value.Dict
+		gap          string // the line ends since that option's last line
+		optionIndent int
 	)
-	for raw := range strings.Lines(lineEnds("\n").Replace(strings.TrimPrefix(text, "\ufeff"))) {
-		number++
-		line := strings.TrimSpace(raw)
-		indent := utf8.RuneCountInString(strings.TrimSuffix(raw, strings.TrimLeftFunc(raw, unicode.IsSpace)))
+	fail := func(fault Fault) (File, error) {
+		at.Fault = fault
+		return f, &at
+	}
+	if d.Headless {
+		section = value.NewDict()
+		f.Sections.Set("", section)
+	}
+	for at.raw = range strings.Lines(lineEnds("\n").Replace(strings.TrimPrefix(text.S, "\ufeff"))) {
+		at.Line++
+		line := strings.TrimSpace(at.raw)
+		indent := utf8.RuneCountInString(strings.TrimSuffix(at.raw, strings.TrimLeftFunc(at.raw, unicode.IsSpace)))
 		closing, separator := strings.LastIndexByte(line, ']'), strings.IndexAny(line, "=:")
 		switch {
 		case line == "":
 			gap += "\n"
 		case line[0] == '#' || line[0] == ';':
-		case option != "" && indent > optionIndent:
-			section.Set(option, value.String(section.Text(option)+gap+line))
+		case at.Option != "" && indent > optionIndent:
+			section.Set(at.Option, text.Part(section.Text(at.Option)+gap+line))
 			gap = "\n"
 		case line[0] == '[' && closing > 1:
-			if sectionName, section, option = line[1:closing], f.Defaults, ""; f.Sections.Has(sectionName) {
-				return f, fmt.Errorf("While reading from %s [line %2d]: section %s already exists", quote(source), number, quote(sectionName))
-			} else if sectionName != Default {
+			if at.Section, section, at.Option = line[1:closing], f.Defaults, ""; f.Sections.Has(at.Section) {
+				return fail(SecondSection)
+			} else if at.Section != Default {
 				section = value.NewDict()
-				f.Sections.Set(sectionName, section)
+				f.Sections.Set(at.Section, section)
 			}
 		case section == nil:
-			return f, fmt.Errorf("File contains no section headers.\nfile: %s, line: %d\n%s", quote(source), number, quote(raw))
-		case separator < 1:
-			return f, fmt.Errorf("Source contains parsing errors: %s\n\t[line %2d]: %s", quote(source), number, quote(raw))
+			return fail(NoSection)
+		case separator == 0 || separator < 0 && !d.AllowNoValue:
+			return fail(NoOption)
 		default:
-			if option, optionIndent, gap = strings.ToLower(strings.TrimSpace(line[:separator])), indent, "\n"; section.Has(option) {
-				return f, fmt.Errorf("While reading from %s [line %2d]: option %s in section %s already exists",
-					quote(source), number, quote(option), quote(sectionName))
+			name, content := line, value.None
+			if separator > 0 {
+				name, content = strings.TrimSpace(line[:separator]), text.Part(strings.TrimSpace(line[separator+1:]))
 			}
-			section.Set(option, value.String(strings.TrimSpace(line[separator+1:])))
+			if at.Option, optionIndent, gap = d.Fold(name), indent, "\n"; section.Has(at.Option) {
+				return fail(SecondOption)
+			}
+			section.Set(at.Option, content)
 		}
 	}
 	return f, nil
+}
+
+// Fold returns the name under which an option is kept.
+func (d Dialect) Fold(option string) string {
+	if d.CaseSensitive {
+		return option
+	}
+	return strings.ToLower(option)
 }
 
 // String is the text to save. The further lines of a value are indented, so that none can pass for an option.

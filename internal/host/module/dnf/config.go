@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -130,17 +129,14 @@ func (c *config) add(id, file string, o options) {
 	}
 }
 
-// capitalOption matches one that configparser takes for its lower-case twin, and dnf ignores.
-var capitalOption = regexp.MustCompile(`(?m)^\w*[A-Z]\w*\s*=`)
-
 // read leaves it to dnf to say what is wrong with a file.
 func (c *config) read(path string, visit func(section string, o options)) {
 	text, err := os.ReadFile(path)
 	if os.IsNotExist(err) {
 		return
 	}
-	file, syntax := configparser.Parse(path, string(text))
-	c.partial = c.partial || err != nil || syntax != nil || capitalOption.Match(text)
+	file, syntax := configparser.Dialect{CaseSensitive: true}.Parse(path, value.Str{S: string(text)})
+	c.partial = c.partial || err != nil || syntax != nil
 	for _, section := range file.Sections.Names() {
 		o, given := options{}, file.Sections.Dict(section)
 		for _, name := range given.Names() {
