@@ -6,7 +6,7 @@ import "golang.org/x/sys/unix"
 func sendAtOnce(pidfd uintptr) {
 	for number := 3; number < 8; number++ {
 		socket, err := unix.PidfdGetfd(int(pidfd), number, 0)
-		if err == unix.EBADF { //nolint:errorlint // a bare errno
+		if err == unix.EBADF {
 			continue
 		} else if err != nil {
 			return
