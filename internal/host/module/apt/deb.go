@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/download"
 )
 
 // installDebs installs package files with dpkg, after apt-get has fetched what they depend on.
@@ -22,7 +23,7 @@ func (t *aptTask) installDebs(ctx context.Context) error {
 			return err
 		}
 		defer os.Remove(file.Name())
-		if err := fetchDeb(ctx, t.host, address, file); err != nil {
+		if err := download.Get(address, true).SaveTo(ctx, t.host, file); err != nil {
 			return fmt.Errorf("Failure downloading %s, %w", address, err)
 		}
 		t.Deb = module.Path(file.Name())

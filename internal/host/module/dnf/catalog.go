@@ -82,10 +82,7 @@ func (c *catalog) improvements(some, installed []rpm.Package) []rpm.Package {
 	return c.gather(func(r *solv.Repository) (better []rpm.Package) {
 		for _, old := range some {
 			upgrades := rpm.Filter(r.Named(old.Name), old.Succeeds)
-			replacements := rpm.Filter(r.Obsoleting(old.Name), func(p rpm.Package) bool {
-				return p.Name != old.Name && slices.ContainsFunc(p.Obsoletes, old.Within)
-			})
-			better = append(better, rpm.Filter(append(upgrades, replacements...), isNew)...)
+			better = append(better, rpm.Filter(append(upgrades, r.Obsoleting(old)...), isNew)...)
 		}
 		return better
 	})

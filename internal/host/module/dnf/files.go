@@ -12,7 +12,6 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
-	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/rpm"
 )
 
@@ -51,15 +50,7 @@ func (t *task) decideFile(ctx context.Context, name string) (err error) {
 	return nil
 }
 
-func (t *task) fetch(ctx context.Context, address string) (string, error) {
-	reply, err := download.Get(address, t.ValidateCerts).Do(ctx, t.host)
-	if err != nil {
-		return "", err
-	}
-	defer reply.Close()
-	if !reply.OK() {
-		return "", errors.New(reply.Msg())
-	}
+func (t *task) fetch(ctx context.Context, address string) (_ string, err error) {
 	if t.downloads == "" {
 		if t.downloads, err = os.MkdirTemp("", "muster-"); err != nil {
 			return "", err
@@ -70,6 +61,5 @@ func (t *task) fetch(ctx context.Context, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = fileops.Copy(ctx, file, reply)
-	return file.Name(), cmp.Or(err, file.Close())
+	return file.Name(), download.Get(address, t.ValidateCerts).SaveTo(ctx, t.host, file)
 }

@@ -86,8 +86,11 @@ func (t *task) decideGroup(ctx context.Context, id, title string, members []memb
 	}
 	have := t.installedAmong(all)
 	isDue := func(name string) bool {
+		if !t.lacks(name) {
+			return false
+		}
 		offers, _ := t.catalog().matching(name)
-		return t.lacks(name) && offers != nil
+		return offers != nil
 	}
 	switch {
 	case t.removes() && have == nil:

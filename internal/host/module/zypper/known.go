@@ -58,13 +58,8 @@ func (c *call) installedAmong(ctx context.Context, requests []request) (found []
 }
 
 // named leaves out rpm's keys, which are no packages to zypper.
-func named(packages []rpm.Package, name string) (found []rpm.Package) {
-	for i := range packages {
-		if packages[i].Name == name && name != "gpg-pubkey" {
-			found = append(found, packages[i])
-		}
-	}
-	return found
+func named(packages []rpm.Package, name string) []rpm.Package {
+	return rpm.Filter(packages, func(p rpm.Package) bool { return p.Name == name && name != "gpg-pubkey" })
 }
 
 func hasPattern(packages []rpm.Package, name string) bool {
@@ -144,10 +139,7 @@ func (c *call) mayReplace(p rpm.Package, wanted rpm.Capability, repositories []*
 		order := offer.Compare(p.EVR)
 		return offer.Within(wanted) && (order > 0 || order < 0 && c.OldPackage)
 	}
-	obsoletes := func(offer rpm.Package) bool {
-		return offer.Name != p.Name && slices.ContainsFunc(offer.Obsoletes, p.Within)
-	}
 	return slices.ContainsFunc(repositories, func(r *solv.Repository) bool {
-		return slices.ContainsFunc(r.Named(p.Name), succeeds) || slices.ContainsFunc(r.Obsoleting(p.Name), obsoletes)
+		return slices.ContainsFunc(r.Named(p.Name), succeeds) || r.Obsoleting(p) != nil
 	})
 }

@@ -5,6 +5,7 @@ package solv
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,8 +30,12 @@ type Advisory struct {
 // Named returns all versions of a package.
 func (r *Repository) Named(name string) []rpm.Package { return r.at(r.named[name]) }
 
-// Obsoleting returns the packages that replace some version of a package.
-func (r *Repository) Obsoleting(name string) []rpm.Package { return r.at(r.obsoleting[name]) }
+// Obsoleting returns the packages of other names that replace old.
+func (r *Repository) Obsoleting(old rpm.Package) []rpm.Package {
+	return rpm.Filter(r.at(r.obsoleting[old.Name]), func(p rpm.Package) bool {
+		return p.Name != old.Name && slices.ContainsFunc(p.Obsoletes, old.Within)
+	})
+}
 
 func (r *Repository) at(places []int) (packages []rpm.Package) {
 	for _, i := range places {

@@ -38,7 +38,7 @@ func TestPackagesAndAdvisories(t *testing.T) {
 		}
 	}
 	want := []rpm.Capability{rpm.ParseCapability("chalk < 2")}
-	if got := read(t, "version9-extra.solv").Obsoleting("chalk"); len(got) != 1 || !reflect.DeepEqual(got[0].Obsoletes, want) {
+	if got := read(t, "version9-extra.solv").Obsoleting(read(t, "version9.solv").Named("chalk")[0]); len(got) != 1 || !reflect.DeepEqual(got[0].Obsoletes, want) {
 		t.Errorf("chalk is replaced by %#v", got)
 	}
 }
