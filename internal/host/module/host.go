@@ -74,6 +74,15 @@ func (h *Host) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(input.Data)), nil
 }
 
+// Ask puts a question to the controller, which has offered the named input for that.
+func (h *Host) Ask(ctx context.Context, name, question string) (io.ReadCloser, error) {
+	ask := h.req.Inputs[name].Ask
+	if ask == nil {
+		return nil, fmt.Errorf("the controller answers no question about %q", name)
+	}
+	return ask(ctx, question)
+}
+
 // Python returns the interpreter that the inventory names, if any.
 func (h *Host) Python() string { return h.req.Python }
 

@@ -57,6 +57,9 @@ type Input struct {
 	Data []byte
 	// Open is used when Data is nil.
 	Open func(context.Context) (io.ReadCloser, error)
+	// Ask, in place of both, answers any number of questions while the call lasts. A background job cannot ask.
+	// The question comes from the host, and is not to be trusted.
+	Ask func(ctx context.Context, question string) (io.ReadCloser, error)
 }
 
 // Async describes a background job.

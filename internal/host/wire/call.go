@@ -204,6 +204,9 @@ func (c *call) serveStream(k kind, at address, purpose streamPurpose) error {
 	if s == nil {
 		return violation("a stream is opened twice")
 	}
+	if ask := input.Ask; ask != nil {
+		input.Open = func(ctx context.Context) (io.ReadCloser, error) { return ask(ctx, purpose.question) }
+	}
 	if k == kindPull {
 		return c.sendInput(s, input)
 	}

@@ -52,7 +52,7 @@ func (e *encoder) request(req *module.Request) {
 	}
 	e.count(len(req.Inputs))
 	for name, input := range req.Inputs {
-		inline := len(input.Data) <= inlineLimit && (input.Data != nil || input.Open == nil)
+		inline := len(input.Data) <= inlineLimit && (input.Data != nil || input.Open == nil && input.Ask == nil)
 		e.string(name)
 		e.flags(inline)
 		if inline {
@@ -158,6 +158,8 @@ type streamPurpose struct {
 	call    uint32
 	request int64
 	name    string
+	// question is for an input that answers such.
+	question string
 }
 
 func (p streamPurpose) encode(k kind, at address) frame {
@@ -165,11 +167,12 @@ func (p streamPurpose) encode(k kind, at address) frame {
 	e.int(int64(p.call))
 	e.int(p.request)
 	e.string(p.name)
+	e.string(p.question)
 	return e.out.seal(k, at)
 }
 
 func decodePurpose(f frame) (streamPurpose, error) {
 	d := decoder{rest: string(f.payload())}
-	p := streamPurpose{call: uint32(d.int()), request: d.int(), name: d.string()}
+	p := streamPurpose{call: uint32(d.int()), request: d.int(), name: d.string(), question: d.string()}
 	return p, d.finish()
 }

@@ -21,32 +21,33 @@ type requestStreams struct {
 func (r *requestStreams) attach(ctx context.Context, req *module.Request) {
 	for name, input := range req.Inputs {
 		if input.Data == nil {
-			req.Inputs[name] = module.Input{Open: func(reading context.Context) (io.ReadCloser, error) {
-				s, err := r.open(reading, kindPull, name)
+			ask := func(reading context.Context, question string) (io.ReadCloser, error) {
+				s, err := r.open(reading, kindPull, name, question)
 				if err != nil {
 					return nil, err
 				}
 				// A module may outlast its call, but nothing more arrives then.
 				context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })
 				return s, nil
-			}}
+			}
+			req.Inputs[name] = module.Input{Ask: ask, Open: func(reading context.Context) (io.ReadCloser, error) { return ask(reading, "") }}
 		}
 	}
 	for name := range req.Outputs {
-		out := &lazyOutput{open: func() (*stream, error) { return r.open(ctx, kindPush, name) }}
+		out := &lazyOutput{open: func() (*stream, error) { return r.open(ctx, kindPush, name, "") }}
 		req.Outputs[name] = out
 		r.outputs = append(r.outputs, out)
 	}
 }
 
-func (r *requestStreams) open(ctx context.Context, k kind, name string) (*stream, error) {
+func (r *requestStreams) open(ctx context.Context, k kind, name, question string) (*stream, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return nil, io.ErrClosedPipe
 	}
 	purpose := r.purpose
-	purpose.name = name
+	purpose.name, purpose.question = name, question
 	s := r.server.openStream(ctx, address{id: r.server.lastStream.Add(1)})
 	r.server.post(purpose.encode(k, s.at))
 	return s, nil
