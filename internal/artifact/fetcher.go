@@ -1,6 +1,6 @@
 // Package artifact fetches each file and image once, for any number of hosts.
 //
-// Every fetch goes through Fetcher.resolve, which turns a Ref into a digest. That is where a lock file pins or
+// Every fetch goes through Fetcher.Resolve, which turns a Ref into a digest. That is where a lock file pins or
 // refuses it, where a bundle answers in the origin's place, and where it is recorded.
 package artifact
 
@@ -125,7 +125,7 @@ type Use struct {
 // under no_log, which such a task has for its login.
 func (u Use) private(ref store.Ref) bool {
 	// What looks like a credential is taken out anyway.
-	return u.Hidden && ref.Kind == store.File || u.shown(ref.Reference) != credential.MaskURL(ref.Reference)
+	return u.Hidden && ref.Kind != store.Image || u.shown(ref.Reference) != credential.MaskURL(ref.Reference)
 }
 
 // shown returns a reference as events have it.
@@ -145,11 +145,11 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("cannot fetch %s: %v", e.Ref, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
-// source finds an artifact in the store or at its origin. pin is "" or the digest that it has to have.
-type source func(ctx context.Context, s *store.Store, pin string) (store.Entry, error)
+// Source finds an artifact in the store or at its origin. pin is "" or the digest that it has to have.
+type Source func(ctx context.Context, s *store.Store, pin string) (store.Entry, error)
 
-// resolve is the one way from a reference to a digest. details tells apart requests that may not share an answer.
-func (f *Fetcher) resolve(ctx context.Context, use Use, ref store.Ref, details string, find source) (store.Entry, error) {
+// Resolve is the one way from a reference to a digest. details tells apart requests that may not share an answer.
+func (f *Fetcher) Resolve(ctx context.Context, use Use, ref store.Ref, details string, find Source) (store.Entry, error) {
 	entry, err := share(ctx, &f.flights, flightKey{use.Task, ref, use.Route.Host + "\x00" + details}, use.Asker,
 		func(ctx context.Context) (store.Entry, error) {
 			pin, err := f.pin(ref)
@@ -187,7 +187,7 @@ func (f *Fetcher) pin(ref store.Ref) (string, error) {
 	return f.options.Pins.Pin(ref)
 }
 
-func (f *Fetcher) orBundle(ref store.Ref, find source) source {
+func (f *Fetcher) orBundle(ref store.Ref, find Source) Source {
 	if f.options.Bundle == nil {
 		return find
 	}

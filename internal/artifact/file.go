@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +26,14 @@ type FileRequest struct {
 	Checksum network.Checksum
 	// Mirrors are other addresses of the same file, which are tried first and get none of the credentials.
 	Mirrors []string
+	// Kind is store.File unless it says otherwise, and About is stored and locked with the file.
+	Kind  store.Kind
+	About store.About
 }
 
 // Ref returns the name under which the file is stored and locked.
 func (r FileRequest) Ref() store.Ref {
-	return store.Ref{Kind: store.File, Reference: web.Reference(r.URL)}
+	return store.Ref{Kind: cmp.Or(r.Kind, store.File), Reference: web.Reference(r.URL)}
 }
 
 // terms are what, beside the reference, may change the answer. They are empty for a plain request.
@@ -67,7 +71,7 @@ func (r FileRequest) details() string {
 // File makes sure that the store has a file. One that the address has served before with the right checksum
 // costs no request, and any other is revalidated.
 func (f *Fetcher) File(ctx context.Context, use Use, r FileRequest) (store.Entry, error) {
-	entry, err := f.resolve(ctx, use, r.Ref(), r.details(), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
+	entry, err := f.Resolve(ctx, use, r.Ref(), r.details(), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
 		if entry, found, err := f.storedFile(s, r, pin); found || err != nil {
 			return entry, err
 		}
@@ -305,7 +309,7 @@ func (r FileRequest) entry(info web.Info, size int64) store.Entry {
 		}
 	}
 	ref := r.Ref()
-	return store.Entry{Ref: ref, Size: size, Location: store.LocationOf(ref.Reference, web.Reference(info.URL), header), Header: header}
+	return store.Entry{Ref: ref, About: r.About, Size: size, Location: store.LocationOf(ref.Reference, web.Reference(info.URL), header), Header: header}
 }
 
 // withoutQuery drops the part of an address in which tokens go.

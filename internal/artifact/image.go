@@ -45,7 +45,7 @@ func (f *Fetcher) Registry(use Use, access registry.Access) *registry.Client {
 
 // Image resolves a reference to its manifest for the platform, which is then in the store. It downloads no layer.
 func (f *Fetcher) Image(ctx context.Context, use Use, r ImageRequest) (store.Entry, error) {
-	return f.resolve(ctx, use, r.Ref(), r.details(use), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
+	return f.Resolve(ctx, use, r.Ref(), r.details(use), func(ctx context.Context, s *store.Store, pin string) (store.Entry, error) {
 		r := r
 		client, kept, digest := f.Registry(use, r.Access), s.Repository(r.Reference.Repository), pin
 		kept.Secret = use.private(r.Ref())

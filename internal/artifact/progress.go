@@ -105,7 +105,7 @@ func (f *Fetcher) Send(use Use, e store.Entry, digest string) (io.ReadCloser, er
 
 // partName tells the layers of an image apart.
 func partName(e store.Entry, digest string) string {
-	if e.Kind == store.File {
+	if e.Kind != store.Image {
 		return e.Reference
 	}
 	return e.Reference + " " + strings.TrimPrefix(digest, "sha256:")[:12]

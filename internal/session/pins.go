@@ -86,7 +86,7 @@ func (s *Session) recordingLock(pins Pins, run func() error) error {
 		return run()
 	}
 	lock := pins.Lock
-	before := lockfile.New("", lock.Entries()...)
+	before := lock.With(lock.Entries()...)
 	err := run()
 	lock.Conceal(s.Bus.Mask)
 	added := len(lock.Changes(before))

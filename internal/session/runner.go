@@ -21,6 +21,7 @@ type Runner struct {
 	Pool      *remote.Pool
 	Artifacts *artifact.Fetcher
 
+	lockPins    lockfile.Pins
 	connections *remote.Defaults
 	terminal    *terminal
 }
@@ -67,8 +68,9 @@ func (p *Project) prepare() error {
 func (p *Project) newRunner(ctx context.Context, pins Pins, given passwords.Connection) *Runner {
 	fetching := pins.Fetching
 	fetching.Observer = action.ArtifactEvents{Bus: p.Bus}
+	lockPins := lockfile.Pins{Lock: pins.Lock, Adds: pins.Adds, Mask: p.Bus.Mask}
 	if pins.Lock != nil {
-		fetching.Pins, fetching.Locking = lockfile.Pins{Lock: pins.Lock, Adds: pins.Adds, Mask: p.Bus.Mask}, pins.Adds
+		fetching.Pins, fetching.Locking = lockPins, pins.Adds
 	}
 	pool := remote.Options{LocalDir: p.PlaybookDir, Process: p.Config.Process, Terminal: p.Console.ForSSH(ctx)}
 	if max(p.Verbosity, p.Config.LogVerbosity) >= 3 {
@@ -81,7 +83,7 @@ func (p *Project) newRunner(ctx context.Context, pins Pins, given passwords.Conn
 		asking.prompts = earlier.prompts.rewound()
 	}
 	return &Runner{
-		Project: p, Pins: pins, Pool: remote.NewPool(pool), Artifacts: artifact.New(fetching),
+		Project: p, Pins: pins, Pool: remote.NewPool(pool), Artifacts: artifact.New(fetching), lockPins: lockPins,
 		connections: &remote.Defaults{Connections: settings, Replaced: p.Content.Replaces, Password: given.Login},
 		terminal:    asking,
 	}

@@ -93,7 +93,7 @@ func Open(path string) (*Bundle, error) {
 func (b *Bundle) Lock() *lockfile.Lock {
 	lock := lockfile.New(b.Path())
 	for _, e := range b.Listed {
-		lock.Set(lockfile.Entry{Ref: e.Ref, Digest: e.Digest})
+		lock.Set(lockfile.Entry{Ref: e.Ref, Digest: e.Digest, About: e.About})
 	}
 	return lock
 }

@@ -12,9 +12,15 @@ import (
 // Fetch asks for the entry's reference from the controller, with no task's credentials. The fetcher's pins decide
 // which digest that comes to. An image's layers are fetched only if whole is set.
 func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool) (store.Entry, error) {
-	if e.Kind == store.File {
-		return fetcher.File(ctx, artifact.Use{}, artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure)})
+	switch e.Kind {
+	case store.Image:
+		return e.fetchImage(ctx, fetcher, whole)
+	default:
+		return fetcher.File(ctx, artifact.Use{}, artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About})
 	}
+}
+
+func (e Entry) fetchImage(ctx context.Context, fetcher *artifact.Fetcher, whole bool) (store.Entry, error) {
 	reference, err := registry.Parse(e.Reference)
 	if err != nil {
 		return store.Entry{}, err

@@ -11,16 +11,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"muster/internal/artifact/registry"
-	"muster/internal/artifact/store"
-	"muster/internal/artifact/web"
 	"muster/internal/base/atomicfile"
 	"muster/internal/base/diag"
 	"muster/internal/base/textfile"
 )
 
 const (
-	version = 1
+	version = 2
 	maxSize = 16 << 20
 	heading = "# Written by `muster lock`. Keep it in version control; `muster lock --update` refreshes it.\n"
 	repair  = "Restore the file from version control, or delete it and run `muster lock` again."
@@ -40,7 +37,7 @@ func Read(path string) (*Lock, error) {
 	if len(text) > maxSize {
 		return nil, diag.Errorf(diag.Pos{}, "The lock file %s is larger than %d MiB.", path, maxSize>>20).WithHelp(repair)
 	}
-	return parse(&diag.Source{Path: path, Text: strings.TrimPrefix(string(text), "\uFEFF")})
+	return Parse(&diag.Source{Path: path, Text: strings.TrimPrefix(string(text), "\uFEFF")})
 }
 
 // ReadOrNew is Read for a lock file that need not exist yet.
@@ -52,7 +49,8 @@ func ReadOrNew(path string) (*Lock, error) {
 	return l, err
 }
 
-func parse(src *diag.Source) (*Lock, error) {
+// Parse reads the text of a lock file.
+func Parse(src *diag.Source) (*Lock, error) {
 	if err := textfile.Check(src); err != nil {
 		return nil, err
 	}
@@ -64,10 +62,10 @@ func parse(src *diag.Source) (*Lock, error) {
 		}
 		var err error
 		if versioned {
-			err = l.parseEntry(line)
+			err = l.parseLine(line)
 		} else if found, ok := parseVersion(line); ok && found > version {
-			return nil, diag.Errorf(pos, "The lock file %s has version %d, and this muster reads version %d.", src.Path, found, version).WithHelp("Use a newer muster.")
-		} else if versioned = found == version; !versioned {
+			return nil, diag.Errorf(pos, "The lock file %s has version %d, and this muster reads up to version %d.", src.Path, found, version).WithHelp("Use a newer muster.")
+		} else if versioned, l.First = found >= 1, found == 1; !versioned {
 			err = errors.New("it does not begin with its version")
 		}
 		if err != nil {
@@ -89,49 +87,26 @@ func parseVersion(line string) (int, bool) {
 	return number, err == nil
 }
 
-func (l *Lock) parseEntry(line string) error {
+func (l *Lock) parseLine(line string) error {
 	words, err := split(line)
 	if err != nil {
 		return err
 	}
-	e := Entry{Ref: store.Ref{Kind: store.Kind(words[0])}}
-	if e.Insecure = words[len(words)-1] == "insecure"; e.Insecure {
-		words = words[:len(words)-1]
+	if kind := NoteKind(words[0]); kind == Source || kind == Needs {
+		if len(words) != 4 {
+			return fmt.Errorf("a line that begins with `%s` must have four words", kind)
+		}
+		l.AddNotes(Note{kind, words[1], words[2], words[3]})
+		return nil
 	}
-	switch {
-	case e.Kind == store.File && len(words) == 3:
-		e.Reference, e.Digest = words[1], words[2]
-	case e.Kind == store.Image && len(words) == 4:
-		e.Reference, e.Platform, e.Digest = words[1], words[2], words[3]
-	default:
-		return errors.New("a line must be `file URL DIGEST` or `image NAME PLATFORM DIGEST`")
-	}
-	if err := e.validate(); err != nil {
+	e, err := parseEntry(words)
+	if err != nil {
 		return err
 	}
 	if other, listed := l.Find(e.Ref); listed && other.Digest != e.Digest {
 		return fmt.Errorf("%q is listed twice, with different digests", e.Reference)
 	}
 	l.Set(e)
-	return nil
-}
-
-func (e Entry) validate() error {
-	if !store.IsDigest(e.Digest) {
-		return errors.New("a digest must be sha256: and 64 hexadecimal digits")
-	}
-	if e.Kind == store.File {
-		if !e.IsHidden() && !web.IsWeb(e.Reference) {
-			return fmt.Errorf("%q is not an http or https address", e.Reference)
-		}
-		return nil
-	}
-	if name, err := registry.Parse(e.Reference); !e.IsHidden() && (err != nil || name.String() != e.Reference) {
-		return fmt.Errorf("%q is not an image's full name", e.Reference)
-	}
-	if platform, err := registry.Platform(e.Platform); err != nil || platform != e.Platform {
-		return fmt.Errorf("%q is not a platform such as linux/arm64", e.Platform)
-	}
 	return nil
 }
 
@@ -159,20 +134,23 @@ func split(line string) (words []string, err error) {
 	return words, nil
 }
 
+// quoted returns text as one word for split.
+func quoted(text string) string {
+	if escaped := strconv.Quote(text); text == "" || escaped[1:len(escaped)-1] != text || strings.Contains(text, " ") {
+		return escaped
+	}
+	return text
+}
+
 // String returns the text of the file.
 func (l *Lock) String() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%sversion %d\n\n", heading, version)
 	for _, e := range l.Entries() {
-		reference := e.Reference
-		if quoted := strconv.Quote(reference); quoted[1:len(quoted)-1] != reference || strings.Contains(reference, " ") {
-			reference = quoted
-		}
-		fmt.Fprintf(&out, "%s %s %s", e.Kind, reference, strings.TrimSpace(e.Platform+" "+e.Digest))
-		if e.Insecure {
-			out.WriteString(" insecure")
-		}
-		out.WriteByte('\n')
+		fmt.Fprintln(&out, e.line())
+	}
+	for _, n := range l.Notes("") {
+		fmt.Fprintln(&out, n.Kind, quoted(n.Topic), quoted(n.Scope), quoted(n.Text))
 	}
 	return out.String()
 }

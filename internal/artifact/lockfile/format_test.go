@@ -24,10 +24,12 @@ func TestALockSurvivesEditors(t *testing.T) {
 	lock := New("",
 		Entry{Ref: store.Ref{Kind: store.Image, Reference: "docker.io/library/a:1", Platform: "linux/arm/v7"}, Digest: digest, Insecure: true},
 		Entry{Ref: store.Ref{Kind: store.File, Reference: `https://example.com/a "b"é`}, Digest: digest},
-		Entry{Ref: store.Ref{Kind: store.File, Reference: "https://example.com/?token=1"}.Hidden(), Digest: digest})
+		Entry{Ref: store.Ref{Kind: store.File, Reference: "https://example.com/?token=1"}.Hidden(), Digest: digest},
+		Entry{Ref: store.Ref{Kind: store.Package, Reference: "file:/srv/a b.deb"}, Digest: digest, About: store.About{Manager: "apt", Name: "a b", Version: "1:2=3"}})
+	lock.AddNotes(Note{Source, "apt", "debian-12-amd64", "deb [trusted=yes] file:/srv ./"}, Note{Needs, Network, "", "a \"task\"\n"})
 	text := lock.String()
 	for _, saved := range []string{text, "\uFEFF" + text, strings.ReplaceAll(text, "\n", " \r\n"), strings.TrimSpace(text), text + "\n\n# end"} {
-		if read, err := readText(t, saved); err != nil || !slices.Equal(read.Entries(), lock.Entries()) {
+		if read, err := readText(t, saved); err != nil || !slices.Equal(read.Entries(), lock.Entries()) || !slices.Equal(read.Notes(""), lock.Notes("")) {
 			t.Errorf("%q: %v", saved, err)
 		}
 	}
@@ -39,7 +41,7 @@ func TestADamagedLockIsRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "empty",
 		"\xff\xfev\x00e\x00":               "UTF-16",
-		"version 2\nanything":              "has version 2",
+		"version 3\nanything":              "has version 3",
 		"file https://h/a" + one:           "its version",
 		start + "<<<<<<< HEAD\n":           ":2",
 		start + "insecure\n":               "a line must be",

@@ -1,4 +1,4 @@
-// Package lockfile reads and writes muster.lock, which holds the digest of each file, and of each image on each platform.
+// Package lockfile reads and writes muster.lock, which holds the digest of all that a project fetches.
 package lockfile
 
 import (
@@ -17,6 +17,7 @@ const DefaultName = "muster.lock"
 type Entry struct {
 	store.Ref
 	Digest string
+	About  store.About
 	// Insecure says that the task does not verify its server's certificate.
 	Insecure bool
 }
@@ -25,19 +26,29 @@ type Entry struct {
 type Lock struct {
 	// Path is where it was read from, and is written to.
 	Path string
+	// First says that it was read in version 1, which could list only files and images, and not all of those.
+	First bool
 
 	mu sync.Mutex
 	// entries go by the hidden form of their references.
 	entries map[store.Ref]Entry
+	notes   map[Note]bool
 }
 
 // New returns a lock with no entries.
 func New(path string, entries ...Entry) *Lock {
-	l := &Lock{Path: path, entries: map[store.Ref]Entry{}}
+	l := &Lock{Path: path, entries: map[store.Ref]Entry{}, notes: map[Note]bool{}}
 	for _, e := range entries {
 		l.Set(e)
 	}
 	return l
+}
+
+// With returns a lock that has the same path and notes, and other entries.
+func (l *Lock) With(entries ...Entry) *Lock {
+	other := New(l.Path, entries...)
+	other.AddNotes(l.Notes("")...)
+	return other
 }
 
 // Entries returns the entries in the order of the file.
@@ -45,6 +56,11 @@ func (l *Lock) Entries() []Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.SortedFunc(maps.Values(l.entries), func(a, b Entry) int { return compare(a.Ref, b.Ref) })
+}
+
+// OfKind returns the entries of one kind, in the order of the file.
+func (l *Lock) OfKind(kind store.Kind) []Entry {
+	return slices.DeleteFunc(l.Entries(), func(e Entry) bool { return e.Kind != kind })
 }
 
 func compare(a, b store.Ref) int {

@@ -20,6 +20,15 @@ type Pins struct {
 	Mask func(string) string
 }
 
+// Newer reports whether the pins also hold what a lock file of version 1 could not list. Under such a file, a task
+// goes on fetching that for itself.
+func (p Pins) Newer() bool { return p.Lock != nil && (p.Adds || !p.Lock.First) }
+
+// Manages reports whether the pins answer for the packages of a manager: they are being recorded, or some have been.
+func (p Pins) Manages(manager string) bool {
+	return p.Lock != nil && (p.Adds || len(p.Lock.notesOn(Source, manager)) > 0)
+}
+
 // Pin returns the digest that the lock has for a reference.
 func (p Pins) Pin(ref store.Ref) (string, error) {
 	e, listed := p.Lock.Find(ref)
@@ -36,7 +45,7 @@ func (p Pins) Record(e store.Entry) {
 	}
 	entry, listed := p.Lock.Find(e.Ref)
 	if !listed {
-		entry.Digest = e.Digest
+		entry.Digest, entry.About = e.Digest, e.About
 	}
 	if entry.Ref = Listed(e.Ref, p.Mask); e.Private {
 		entry.Ref = e.Hidden()

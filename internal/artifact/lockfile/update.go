@@ -23,7 +23,7 @@ const parallelFetches = 4
 // any spelling of its name, and with no tag by all of its tags.
 func (l *Lock) Without(names []string) (*Lock, []Entry, error) {
 	var references []string
-	rest, dropped := New(l.Path), []Entry{}
+	rest, dropped := l.With(), []Entry{}
 	for _, e := range l.Entries() {
 		references = append(references, e.Reference)
 		if slices.ContainsFunc(names, e.goesBy) {

@@ -12,14 +12,33 @@ import (
 	"muster/internal/base/credential"
 )
 
-// Kind tells files from images.
+// Kind says what an artifact is. All but an image are stored as one file.
 type Kind string
 
 // The kinds of artifact.
 const (
-	File  Kind = "file"
-	Image Kind = "image"
+	File       Kind = "file"
+	Image      Kind = "image"
+	Role       Kind = "role"
+	Collection Kind = "collection"
+	Git        Kind = "git"
+	// A Package is one of apt, dnf or pip, and an Index is what a package manager reads to find and to trust it.
+	Package Kind = "package"
+	Index   Kind = "index"
 )
+
+// About says what an artifact is beyond its reference. Each kind fills the fields that it has.
+type About struct {
+	// Manager is apt, dnf or pip.
+	Manager string `json:"manager,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Arch is the manager's own word for the architecture.
+	Arch string `json:"arch,omitempty"`
+	// From is where the artifact is fetched, when the reference is only a name.
+	From   string `json:"from,omitempty"`
+	Commit string `json:"commit,omitempty"`
+}
 
 // Ref names an artifact as a task asks for it.
 type Ref struct {
@@ -47,6 +66,7 @@ type Entry struct {
 	Size int64 `json:"size"`
 	// Index is the digest of the list of platforms that an image was chosen from, if any.
 	Index string `json:"index,omitempty"`
+	About About  `json:"about,omitzero"`
 
 	// Private says that the reference holds a secret which does not look like one, so that none of it may be listed.
 	Private bool `json:"-"`
@@ -140,8 +160,8 @@ func (e Entry) ManifestDescriptor() Descriptor { return e.manifest }
 
 // Name is what tools such as skopeo call the entry.
 func (e Entry) Name() string {
-	if e.Kind == File {
-		return "file/" + strings.TrimPrefix(DigestOf([]byte(cmp.Or(e.Sealed, e.Reference))), "sha256:")[:16]
+	if e.Kind != Image {
+		return string(e.Kind) + "/" + strings.TrimPrefix(DigestOf([]byte(cmp.Or(e.Sealed, e.Reference))), "sha256:")[:16]
 	}
 	return cmp.Or(e.Sealed, e.Reference) + "+" + strings.ReplaceAll(e.Platform, "/", "-")
 }

@@ -15,9 +15,6 @@ import (
 	"muster/internal/run/event"
 )
 
-// Git is the kind of a reference to a repository, which is checked but never stored.
-const Git store.Kind = "git"
-
 // Survey is all that a rehearsal found.
 type Survey struct {
 	Wants    []*Want

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/lockfile"
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -50,6 +51,8 @@ type Services struct {
 	Bus     *event.Bus
 	// Artifacts fetches files and images for all hosts at once.
 	Artifacts *artifact.Fetcher
+	// Pins are the lock file or the bundle that the run is held to. Without either, their Lock is nil.
+	Pins lockfile.Pins
 	// Modules are the native modules, by full name.
 	Modules map[string]*module.Module
 	// Actions are the native actions, by full name.

@@ -96,7 +96,7 @@ func (s *search) repository(repo git.Repository) {
 	if web.IsWeb(name) && !strings.Contains(name, module.Hole) {
 		name = web.Reference(name)
 	}
-	w, askable := s.add(preflight.Git, name+"#"+repo.Version, repo.Unless)
+	w, askable := s.add(store.Git, name+"#"+repo.Version, repo.Unless)
 	if w.Unlockable = true; askable {
 		w.Repo = &repo
 		s.route(w, "", module.ByHost)

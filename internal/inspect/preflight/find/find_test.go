@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/artifact/store"
 	"muster/internal/inspect/preflight"
 	"muster/internal/inspect/preflight/preflighttest"
 	"muster/internal/session"
@@ -50,7 +51,7 @@ func describe(found *preflight.Survey) string {
 		if w.Tolerated {
 			line += " tolerated"
 		}
-		if w.Unlockable && w.Kind != preflight.Git {
+		if w.Unlockable && w.Kind != store.Git {
 			line += " unlockable"
 		}
 		lines = append(lines, line)

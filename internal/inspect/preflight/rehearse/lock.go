@@ -54,7 +54,7 @@ func (l Locking) after(ctx context.Context, s *session.Session, old *lockfile.Lo
 	}
 	found, err := l.findEntries(ctx, s, pins)
 	if err != nil || l.Prune {
-		return lockfile.New(old.Path, found...), err
+		return lock.With(found...), err
 	}
 	for _, e := range found {
 		lock.Set(e)
