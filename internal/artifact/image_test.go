@@ -222,7 +222,7 @@ func TestLockedImageOutlivesItsTagAndItsRegistry(t *testing.T) {
 	entry := Must(f.Image(t.Context(), artifact.Use{}, request))
 	Must(0, f.Layers(t.Context(), artifact.Use{}, request, entry))
 	file := Must(os.Create(t.TempDir() + "/bundle.tar"))
-	Must(0, errors.Join(Must(f.Store()).Export(file, []store.Entry{entry}), file.Close()))
+	Must(0, errors.Join(Must(f.Store()).Export(file, store.Packing{Entries: []store.Entry{entry}}), file.Close()))
 	s.Close()
 
 	bundle := Must(store.OpenArchive(file.Name()))

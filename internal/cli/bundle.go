@@ -86,8 +86,8 @@ func (a *app) bundleVerifyCommand() *cobra.Command {
 func listBundle(carried *bundle.Bundle) string {
 	var out strings.Builder
 	for _, e := range carried.Listed {
-		fmt.Fprintf(&out, "%-5s %10s  %s", e.Kind, report.Bytes(e.Size), e.Name())
-		if e.Kind == store.File {
+		fmt.Fprintf(&out, "%-10s %10s  %s", e.Kind, report.Bytes(e.Size), e.Name())
+		if e.Kind != store.Image {
 			out.WriteString("  " + e.String())
 		}
 		out.WriteByte('\n')

@@ -107,7 +107,7 @@ func TestBundles(t *testing.T) {
 	for file, text := range map[string]string{
 		"cut.tar":     whole[:len(whole)/2],
 		"altered.tar": strings.Replace(whole, "the first content", "the other content", 1),
-		"newer.tar":   strings.Replace(whole, `"dev.muster.format":"1"`, `"dev.muster.format":"9"`, 1),
+		"newer.tar":   strings.Replace(whole, `"dev.muster.format":"bundle-2"`, `"dev.muster.format":"bundle-3"`, 1),
 	} {
 		p.write(file, text)
 		p.play(append(secret, "--bundle", file)...).exits(4).says(file)

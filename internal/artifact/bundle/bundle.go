@@ -17,7 +17,10 @@ import (
 	"muster/internal/base/diag"
 )
 
-const parallelArtifacts = 4
+const (
+	parallelArtifacts = 4
+	lockType          = "application/vnd.muster.lock"
+)
 
 // Create writes all that a lock lists to path, fetching what the store lacks. It returns what it wrote.
 func Create(ctx context.Context, options artifact.Options, lock *lockfile.Lock, path string) ([]store.Entry, error) {
@@ -35,15 +38,18 @@ func Create(ctx context.Context, options artifact.Options, lock *lockfile.Lock, 
 	for i, e := range locked {
 		group.Go(func() error {
 			entries[i], failures[i] = gather(ctx, fetcher, s, e)
+			entries[i].About = e.About
 			return failures[i]
 		})
 	}
 	if group.Wait() != nil {
 		return nil, errors.Join(failures...)
 	}
+	lock.Conceal(nil)
+	packing := store.Packing{Entries: entries, Attachments: []store.Attachment{{Name: lockfile.DefaultName, MediaType: lockType, Content: []byte(lock.AsRead())}}}
 	// What was fetched with credentials is for this user alone.
 	private := atomicfile.Options{Mode: 0o600, Durability: atomicfile.SyncFile, FollowLinks: true}
-	if err := atomicfile.Fill(path, private, func(draft *os.File) error { return s.Export(draft, entries) }); err != nil {
+	if err := atomicfile.Fill(path, private, func(draft *os.File) error { return s.Export(draft, packing) }); err != nil {
 		return nil, fmt.Errorf("Cannot write the bundle %s: %w", path, err)
 	}
 	return entries, nil
@@ -67,6 +73,7 @@ type Bundle struct {
 	*store.Store
 	// Listed is what it holds, in the order of a lock file.
 	Listed []store.Entry
+	lock   *lockfile.Lock
 }
 
 // Open reads a whole bundle, and refuses one that is damaged. The caller closes it.
@@ -82,21 +89,35 @@ func Open(path string) (*Bundle, error) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", e.Ref, damage))
 		}
 	}
+	b := &Bundle{Store: s, Listed: entries}
+	if err == nil {
+		b.lock, err = readLock(s, entries)
+	}
 	if err != nil {
 		s.Close()
 		return nil, diag.Errorf(diag.Pos{}, "The bundle %s is damaged:\n%w", path, err).WithHelp("Copy it again, or make a new one with `muster bundle create`.")
 	}
-	return &Bundle{s, entries}, nil
+	return b, nil
 }
 
-// Lock returns the lock that lists just what the bundle holds.
-func (b *Bundle) Lock() *lockfile.Lock {
-	lock := lockfile.New(b.Path())
-	for _, e := range b.Listed {
+// readLock returns the lock file that an archive carries. For format 1, which has none, it lists the entries.
+func readLock(s *store.Store, entries []store.Entry) (*lockfile.Lock, error) {
+	text, err := s.Attachment(lockfile.DefaultName)
+	if err != nil {
+		return nil, err
+	} else if text != nil {
+		return lockfile.Parse(&diag.Source{Path: s.Path(), Text: string(text)})
+	}
+	lock := lockfile.New(s.Path())
+	lock.First = true
+	for _, e := range entries {
 		lock.Set(lockfile.Entry{Ref: e.Ref, Digest: e.Digest, About: e.About})
 	}
-	return lock
+	return lock, nil
 }
+
+// Lock returns the lock file that the bundle was made from.
+func (b *Bundle) Lock() *lockfile.Lock { return b.lock }
 
 // Covers fails unless the bundle holds all that a lock lists.
 func (b *Bundle) Covers(lock *lockfile.Lock) error {

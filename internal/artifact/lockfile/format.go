@@ -144,6 +144,18 @@ func quoted(text string) string {
 
 // String returns the text of the file.
 func (l *Lock) String() string {
+	return l.text(version)
+}
+
+// AsRead returns the text in the version that the lock was read in, so that a copy holds a run to no more than it does.
+func (l *Lock) AsRead() string {
+	if l.First {
+		return l.text(1)
+	}
+	return l.String()
+}
+
+func (l *Lock) text(version int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%sversion %d\n\n", heading, version)
 	for _, e := range l.Entries() {

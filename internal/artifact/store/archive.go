@@ -2,22 +2,19 @@ package store
 
 import (
 	"archive/tar"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"time"
 )
 
 // archive is a tar file that is read in place.
 type archive struct {
 	file    *os.File
 	members map[string]extent
+	index   index
 }
 
 type extent struct{ offset, size int64 }
@@ -30,7 +27,7 @@ func OpenArchive(name string) (*Store, error) {
 	}
 	s := &Store{path: name, archive: &archive{file: file, members: map[string]extent{}}}
 	if err = s.archive.scan(); err == nil {
-		_, err = s.readIndex()
+		s.archive.index, err = s.loadIndex()
 	}
 	if err != nil {
 		s.Close()
@@ -70,62 +67,18 @@ func (a *archive) open(name string) (file, int64, error) {
 	return member{io.NewSectionReader(a.file, at.offset, at.size)}, at.size, nil
 }
 
-// Export writes entries that the store lists as one tar archive. The same content gives the same bytes.
-func (s *Store) Export(w io.Writer, entries []Entry) error {
-	ix, digests, err := s.selection(entries)
+// Attachment returns a document that an archive carries beside its entries. It is nil if there is none of that name.
+func (s *Store) Attachment(name string) ([]byte, error) {
+	listed, found := s.archive.index.attachments[name]
+	if !found {
+		return nil, nil
+	}
+	manifest, err := s.Manifest(listed.Digest)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	text, err := ix.marshal()
-	if err != nil {
-		return err
+	if len(manifest.Layers) != 1 {
+		return nil, fmt.Errorf("the manifest of %s lists %d files", name, len(manifest.Layers))
 	}
-	out := tar.NewWriter(w)
-	add := func(name string, content io.Reader, size int64) error {
-		if err := out.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o644}); err != nil {
-			return err
-		}
-		_, err := io.Copy(out, content)
-		return err
-	}
-	err = errors.Join(
-		add(layoutName, bytes.NewBufferString(layoutContent), int64(len(layoutContent))),
-		add(indexName, bytes.NewReader(text), int64(len(text))))
-	if err != nil {
-		return err
-	}
-	for _, digest := range digests {
-		content, size, err := s.Open(digest)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(add(blobName(digest), content, size), content.Close()); err != nil {
-			return err
-		}
-	}
-	return out.Close()
-}
-
-// selection returns the index and the content of an archive, in order and without what belongs to one download.
-func (s *Store) selection(entries []Entry) (ix index, digests []string, err error) {
-	ix.format = firstFormat
-	for _, e := range entries {
-		if err := s.describe(&e); err != nil {
-			return ix, nil, err
-		}
-		blobs, err := s.Blobs(e)
-		if err != nil {
-			return ix, nil, err
-		}
-		e.Asker, e.Source, e.Replaced, e.Header = "", "", time.Time{}, e.Header.Clone()
-		for _, name := range []string{"Date", "ETag", "Last-Modified"} {
-			e.Header.Del(name)
-		}
-		ix.entries, digests = append(ix.entries, e), append(digests, blobs...)
-	}
-	slices.SortFunc(ix.entries, func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(a.Reference, b.Reference), cmp.Compare(a.Platform, b.Platform))
-	})
-	slices.Sort(digests)
-	return ix, slices.Compact(digests), nil
+	return s.readUpTo(manifest.Layers[0].Digest, maxIndex)
 }

@@ -130,16 +130,20 @@ func (s *Store) check(digest string, content io.ReaderAt, size int64) (verified 
 }
 
 // Read returns verified content of at most MaxDocument bytes.
-func (s *Store) Read(digest string) ([]byte, error) {
+func (s *Store) Read(digest string) ([]byte, error) { return s.readUpTo(digest, MaxDocument) }
+
+func (s *Store) readUpTo(digest string, limit int64) ([]byte, error) {
 	content, size, err := s.Open(digest)
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	if size > MaxDocument {
-		return nil, fmt.Errorf("%s has %d bytes, and a manifest may have %d", digest, size, MaxDocument)
+	if size > limit {
+		return nil, fmt.Errorf("%s has %d bytes, and such a document may have %d", digest, size, limit)
 	}
-	return io.ReadAll(content)
+	text := make([]byte, size)
+	_, err = io.ReadFull(content, text)
+	return text, err
 }
 
 // Write stores small content and returns its digest.

@@ -179,9 +179,9 @@ func (s *Store) copyTo(w io.Writer, digest string) error {
 }
 
 // File returns the path of verified content, which holds until Close. Where another user could put something else
-// under a path of the store, it is that of a copy.
+// under a path of the store, and for an archive, it is that of a copy.
 func (s *Store) File(digest string) (string, error) {
-	if !s.besideOthers {
+	if !s.besideOthers && s.archive == nil {
 		return filepath.Join(s.blobs.Path(), digits(digest)), s.Check(digest)
 	}
 	if path, made := s.copies.Load(digest); made {

@@ -130,6 +130,8 @@ const (
 	manifestType = "application/vnd.oci.image.manifest.v1+json"
 	indexType    = "application/vnd.oci.image.index.v1+json"
 	fileType     = "application/vnd.muster.file.v1"
+	emptyType    = "application/vnd.oci.empty.v1+json"
+	emptyConfig  = "{}"
 )
 
 // ParseManifest reads a manifest.
@@ -197,14 +199,13 @@ func (s *Store) manifestOf(e Entry) (Descriptor, error) {
 		m, err := ParseManifest(content)
 		return Descriptor{MediaType: m.MediaType, Digest: e.Digest, Size: int64(len(content))}, err
 	}
-	const empty = "{}"
-	config, err := s.Write([]byte(empty))
+	config, err := s.Write([]byte(emptyConfig))
 	if err != nil {
 		return Descriptor{}, err
 	}
 	return s.writeDocument(manifestType, Manifest{
 		SchemaVersion: 2, MediaType: manifestType, ArtifactType: fileType,
-		Config: Descriptor{MediaType: "application/vnd.oci.empty.v1+json", Digest: config, Size: int64(len(empty))},
+		Config: Descriptor{MediaType: emptyType, Digest: config, Size: int64(len(emptyConfig))},
 		Layers: []Descriptor{{MediaType: "application/octet-stream", Digest: e.Digest, Size: e.Size}},
 	})
 }

@@ -7,24 +7,30 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"syscall"
 )
 
 const (
-	// format is the version of what muster adds to a folder's layout. An archive needs nothing that the first lacks.
-	format           = "2"
-	firstFormat      = "1"
-	formatAnnotation = "dev.muster.format"
-	entryAnnotation  = "dev.muster.entry"
-	nameAnnotation   = "org.opencontainers.image.ref.name"
-	maxIndex         = 64 << 20
+	// format is the version of what muster adds to a folder's layout.
+	format      = "2"
+	firstFormat = "1"
+	// archiveFormat has a name of its own, since a release that reads folders of format 2 would take "2" for one of those.
+	archiveFormat        = "bundle-2"
+	attachmentAnnotation = "dev.muster.attachment"
+	formatAnnotation     = "dev.muster.format"
+	entryAnnotation      = "dev.muster.entry"
+	nameAnnotation       = "org.opencontainers.image.ref.name"
+	maxIndex             = 64 << 20
 )
 
 // index holds the entries, oldest first.
 type index struct {
 	format  string
 	entries []Entry
+	// attachments has the manifests of what an archive says about its entries, by name.
+	attachments map[string]Descriptor
 }
 
 type indexDocument struct {
@@ -69,6 +75,13 @@ func (s *Store) Find(ref Ref, wanted func(Entry) bool) (Entry, bool, error) {
 }
 
 func (s *Store) readIndex() (index, error) {
+	if s.archive != nil {
+		return index{entries: slices.Clone(s.archive.index.entries)}, nil
+	}
+	return s.loadIndex()
+}
+
+func (s *Store) loadIndex() (index, error) {
 	content, size, err := s.open(indexName)
 	if err != nil {
 		return index{}, err
@@ -91,12 +104,18 @@ func parseIndex(text []byte) (ix index, err error) {
 	}
 	switch ix.format = document.Annotations[formatAnnotation]; ix.format {
 	case format, firstFormat:
+	case archiveFormat:
+		ix.attachments = map[string]Descriptor{}
 	case "":
 		return index{}, errors.New("it is an OCI layout that muster did not write")
 	default:
 		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", ix.format, format)
 	}
 	for _, listed := range document.Manifests {
+		if name := listed.Annotations[attachmentAnnotation]; name != "" && ix.attachments != nil {
+			ix.attachments[name] = listed
+			continue
+		}
 		var e annotated
 		if json.Unmarshal([]byte(listed.Annotations[entryAnnotation]), &e) != nil || !IsDigest(e.Digest) {
 			return index{}, fmt.Errorf("%s is damaged: it does not say what %q is", indexName, listed.Digest)
@@ -130,6 +149,11 @@ func (ix index) marshal() ([]byte, error) {
 			listed.Annotations[nameAnnotation], named[name] = name, true
 		}
 		document.Manifests[i] = listed
+	}
+	for _, name := range slices.Sorted(maps.Keys(ix.attachments)) {
+		listed := ix.attachments[name]
+		listed.Annotations = map[string]string{attachmentAnnotation: name, nameAnnotation: name}
+		document.Manifests = append(document.Manifests, listed)
 	}
 	return json.Marshal(document)
 }

@@ -146,15 +146,15 @@ func (s *Store) Path() string { return s.path }
 
 // Close lets go of the store.
 func (s *Store) Close() {
+	for _, copied := range s.copies.Range {
+		os.Remove(copied.(string))
+	}
 	if s.archive != nil {
 		s.archive.file.Close()
 		return
 	}
 	if s.common != nil {
 		s.common.Close()
-	}
-	for _, copied := range s.copies.Range {
-		os.Remove(copied.(string))
 	}
 	for _, dir := range []*folder.Folder{s.top, s.blobs, s.ingest, s.notes} {
 		dir.Close()

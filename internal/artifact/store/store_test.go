@@ -125,7 +125,7 @@ func TestArchive(t *testing.T) {
 	s := open(t, t.TempDir())
 	a, b := addFile(t, s, "first"), addFile(t, s, "second")
 	var one, other bytes.Buffer
-	if err := errors.Join(s.Export(&one, []Entry{a, b}), s.Export(&other, []Entry{b, a})); err != nil || !bytes.Equal(one.Bytes(), other.Bytes()) {
+	if err := errors.Join(s.Export(&one, Packing{Entries: []Entry{a, b}}), s.Export(&other, Packing{Entries: []Entry{b, a}})); err != nil || !bytes.Equal(one.Bytes(), other.Bytes()) {
 		t.Fatalf("two exports differ, or failed: %v", err)
 	}
 	path := filepath.Join(t.TempDir(), "bundle.tar")
