@@ -135,12 +135,11 @@ func (f *Fetcher) Contradicts(r FileRequest) bool {
 		return false
 	}
 	// With no index there is no reason.
-	entries, _ := s.Entries()
 	own, served, _ := s.Find(r.Ref(), func(store.Entry) bool { return true })
 	if served {
 		return verifyStored(s, own, r.Checksum) != nil
 	}
-	return slices.ContainsFunc(entries, func(e store.Entry) bool { return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex })
+	return s.HasSum(r.Checksum.Algorithm, r.Checksum.Hex)
 }
 
 // storedFile finds the content that a pin or a checksum asks for, among what this very address has served.

@@ -19,7 +19,7 @@ import (
 func (a *app) cacheCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "cache",
-		Short:   "List, verify and prune the stored files and images",
+		Short:   "List, verify and prune the stored artifacts",
 		Example: "  muster cache list\n  muster cache prune --older-than 30d",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
@@ -47,9 +47,10 @@ func (a *app) withStore(use func(*store.Store, []store.Entry) error) error {
 
 type cacheRow struct {
 	store.Ref
-	Digest   string    `json:"digest"`
-	Size     int64     `json:"size"`
-	LastUsed time.Time `json:"last_used"`
+	Digest   string      `json:"digest"`
+	Size     int64       `json:"size"`
+	LastUsed time.Time   `json:"last_used"`
+	About    store.About `json:"about,omitzero"`
 }
 
 func (a *app) cacheListCommand() *cobra.Command {
@@ -63,7 +64,7 @@ func (a *app) cacheListCommand() *cobra.Command {
 		return a.withStore(func(s *store.Store, entries []store.Entry) error {
 			rows := make([]cacheRow, len(entries))
 			for i, e := range entries {
-				rows[i] = cacheRow{e.Ref, e.Digest, e.Size, s.LastUsed(e)}
+				rows[i] = cacheRow{e.Ref, e.Digest, e.Size, s.LastUsed(e), e.About}
 			}
 			if *format == "json" {
 				out := json.NewEncoder(a.Stdout)
@@ -73,7 +74,7 @@ func (a *app) cacheListCommand() *cobra.Command {
 			table := tabwriter.NewWriter(a.Stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "KIND\tDIGEST\tSIZE\tLAST USED\tREFERENCE")
 			for _, row := range rows {
-				fmt.Fprintf(table, "%s\t%.19s\t%s\t%s\t%s\n", row.Kind, row.Digest, report.Bytes(row.Size), row.LastUsed.Format("2006-01-02 15:04"), row.Ref)
+				fmt.Fprintf(table, "%s\t%.19s\t%s\t%s\t%s\n", row.Kind, row.Digest, report.Bytes(row.Size), row.LastUsed.Format("2006-01-02 15:04"), report.Inert(row.String()))
 			}
 			return table.Flush()
 		})

@@ -14,7 +14,6 @@ import (
 type archive struct {
 	file    *os.File
 	members map[string]extent
-	index   index
 }
 
 type extent struct{ offset, size int64 }
@@ -27,13 +26,23 @@ func OpenArchive(name string) (*Store, error) {
 	}
 	s := &Store{path: name, archive: &archive{file: file, members: map[string]extent{}}}
 	if err = s.archive.scan(); err == nil {
-		s.archive.index, err = s.loadIndex()
+		err = s.listArchive()
 	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot use the bundle %s: %w", name, err)
 	}
 	return s, nil
+}
+
+func (s *Store) listArchive() error {
+	content, size, err := s.open(indexName)
+	if err != nil {
+		return err
+	}
+	ix, err := readIndexFrom(content, size)
+	s.listed = newListing(ix)
+	return err
 }
 
 func (a *archive) scan() error {
@@ -69,7 +78,7 @@ func (a *archive) open(name string) (file, int64, error) {
 
 // Attachment returns a document that an archive carries beside its entries. It is nil if there is none of that name.
 func (s *Store) Attachment(name string) ([]byte, error) {
-	listed, found := s.archive.index.attachments[name]
+	listed, found := s.listed.attachments[name]
 	if !found {
 		return nil, nil
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ func (s *Store) prepareBesideOthers() (err error) {
 	if _, err := s.readIndex(); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
+	s.read.close()
+	s.read = reading{}
 	s.common, s.besideOthers = &Store{path: s.path, top: s.top}, true
 	if s.top, err = privateFolder(s.common.top); err != nil {
 		return err
@@ -103,7 +106,7 @@ func (s *Store) withdraw() error {
 	if err != nil {
 		return err
 	}
-	return common.top.Remove(indexName)
+	return cmp.Or(common.dropJournal(), common.top.Remove(indexName))
 }
 
 func moveOwn(from, to *folder.Folder) error {

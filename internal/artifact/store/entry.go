@@ -174,12 +174,7 @@ func (s *Store) Add(e Entry) error {
 		return err
 	}
 	defer s.Touch(e)
-	listed := s.listedFor(e.Ref)
-	return s.changeIndex(func(ix *index) {
-		ix.entries = append(slices.DeleteFunc(ix.entries, func(old Entry) bool {
-			return old.Digest == e.Digest && old.Asker == e.Asker && listed(old)
-		}), s.concealed(e))
-	})
+	return s.list(s.concealed(e), s.keys(e.Ref))
 }
 
 func (s *Store) describe(e *Entry) (err error) {

@@ -47,51 +47,12 @@ type annotated struct {
 	Wrapped *Descriptor `json:"wrapped,omitempty"`
 }
 
-// Entries returns what the store lists, newest first, and this user's before other users'.
-func (s *Store) Entries() ([]Entry, error) {
-	ix, err := s.readIndex()
-	slices.Reverse(ix.entries)
-	if err != nil || s.common == nil {
-		return ix.entries, err
-	}
-	others, err := s.common.Entries()
-	for i := range others {
-		others[i].Hearsay = true
-	}
-	return joined(ix.entries, others), err
-}
-
-// Find returns the newest entry for a reference that is wanted. The reference may be in its hidden form.
-func (s *Store) Find(ref Ref, wanted func(Entry) bool) (Entry, bool, error) {
-	entries, err := s.Entries()
-	listed := s.listedFor(ref)
-	for _, e := range entries {
-		if listed(e) && wanted(e) {
-			e.Ref, e.Sealed = ref, ""
-			return e, true, err
-		}
-	}
-	return Entry{}, false, err
-}
-
-func (s *Store) readIndex() (index, error) {
-	if s.archive != nil {
-		return index{entries: slices.Clone(s.archive.index.entries)}, nil
-	}
-	return s.loadIndex()
-}
-
-func (s *Store) loadIndex() (index, error) {
-	content, size, err := s.open(indexName)
-	if err != nil {
-		return index{}, err
-	}
-	defer content.Close()
+func readIndexFrom(content io.Reader, size int64) (index, error) {
 	if size > maxIndex {
 		return index{}, fmt.Errorf("%s has more than %d bytes", indexName, maxIndex)
 	}
-	text, err := io.ReadAll(content)
-	if err != nil {
+	text := make([]byte, size)
+	if _, err := io.ReadFull(content, text); err != nil {
 		return index{}, err
 	}
 	return parseIndex(text)
@@ -116,15 +77,34 @@ func parseIndex(text []byte) (ix index, err error) {
 			ix.attachments[name] = listed
 			continue
 		}
-		var e annotated
-		if json.Unmarshal([]byte(listed.Annotations[entryAnnotation]), &e) != nil || !IsDigest(e.Digest) {
+		e, ok := entryOf(listed)
+		if !ok {
 			return index{}, fmt.Errorf("%s is damaged: it does not say what %q is", indexName, listed.Digest)
 		}
-		listed.Annotations = nil
-		e.listed, e.manifest = listed, *cmp.Or(e.Wrapped, &listed)
-		ix.entries = append(ix.entries, e.Entry)
+		ix.entries = append(ix.entries, e)
 	}
 	return ix, nil
+}
+
+func entryOf(listed Descriptor) (Entry, bool) {
+	var e annotated
+	if json.Unmarshal([]byte(listed.Annotations[entryAnnotation]), &e) != nil || !IsDigest(e.Digest) {
+		return Entry{}, false
+	}
+	listed.Annotations = nil
+	e.listed, e.manifest = listed, *cmp.Or(e.Wrapped, &listed)
+	return e.Entry, true
+}
+
+// descriptor is the inverse of entryOf.
+func (e Entry) descriptor() (Descriptor, error) {
+	note := annotated{Entry: e}
+	if e.listed.Digest != e.manifest.Digest {
+		note.Wrapped = &e.manifest
+	}
+	text, err := json.Marshal(note)
+	e.listed.Annotations = map[string]string{entryAnnotation: string(text)}
+	return e.listed, err
 }
 
 func (ix index) marshal() ([]byte, error) {
@@ -134,16 +114,10 @@ func (ix index) marshal() ([]byte, error) {
 	}
 	named := map[string]bool{}
 	for i, e := range slices.Backward(ix.entries) {
-		note := annotated{Entry: e}
-		if e.listed.Digest != e.manifest.Digest {
-			note.Wrapped = &e.manifest
-		}
-		text, err := json.Marshal(note)
+		listed, err := e.descriptor()
 		if err != nil {
 			return nil, err
 		}
-		listed := e.listed
-		listed.Annotations = map[string]string{entryAnnotation: string(text)}
 		// A name has to be unique, so it goes to the newest.
 		if name := e.Name(); !named[name] {
 			listed.Annotations[nameAnnotation], named[name] = name, true
@@ -159,23 +133,33 @@ func (ix index) marshal() ([]byte, error) {
 }
 
 func (s *Store) changeIndex(change func(*index)) error {
-	return s.withIndexLock(func() error {
-		ix, err := s.readIndex()
-		if errors.Is(err, fs.ErrNotExist) {
-			ix.format = format
-		} else if err != nil {
-			return err
-		}
-		if err := s.migrate(&ix); err != nil {
-			return err
-		}
-		change(&ix)
-		text, err := ix.marshal()
-		if err != nil {
-			return err
-		}
-		return s.replace(indexName, text)
-	})
+	return s.withIndexLock(func() error { return s.rewriteIndex(change) })
+}
+
+func (s *Store) rewriteIndex(change func(*index)) error {
+	// A journal that outlived the change would bring back what that removes.
+	if err := s.fold(); err != nil {
+		return err
+	}
+	ix, err := s.readIndex()
+	if errors.Is(err, fs.ErrNotExist) {
+		ix.format = format
+	} else if err != nil {
+		return err
+	}
+	if err := s.migrate(&ix); err != nil {
+		return err
+	}
+	change(&ix)
+	return s.writeIndex(ix)
+}
+
+func (s *Store) writeIndex(ix index) error {
+	text, err := ix.marshal()
+	if err != nil {
+		return err
+	}
+	return s.replace(indexName, text)
 }
 
 func (s *Store) withIndexLock(work func() error) error {

@@ -52,21 +52,6 @@ func (s *Store) concealed(e Entry) Entry {
 	return e
 }
 
-// listedFor returns the test for the entries of a reference, which may be in its hidden form.
-func (s *Store) listedFor(ref Ref) func(Entry) bool {
-	hidden := ref.Hidden()
-	sealed := s.Seal(hidden.Reference)
-	return func(e Entry) bool {
-		switch {
-		case e.Sealed != "":
-			return e.Sealed == sealed && e.Kind == ref.Kind && e.Platform == ref.Platform
-		case ref.IsHidden():
-			return e.Hidden() == hidden
-		}
-		return e.Ref == ref || e.Ref == hidden
-	}
-}
-
 // Conceal takes a reference that has turned out to be private out of the entries that spell it out.
 func (s *Store) Conceal(ref Ref) error {
 	if s.common != nil {
@@ -74,9 +59,9 @@ func (s *Store) Conceal(ref Ref) error {
 			return err
 		}
 	}
-	listed := s.listedFor(ref)
-	exposed := func(e Entry) bool { return listed(e) && e.Reference != credential.Mask }
-	if ix, err := s.readIndex(); err != nil || s.archive != nil || !slices.ContainsFunc(ix.entries, exposed) {
+	keys := s.keys(ref)
+	exposed := func(e Entry) bool { return e.Reference != credential.Mask && slices.Contains(keys[:], e.key()) }
+	if listed, err := s.entriesOf(keys); err != nil || s.archive != nil || !slices.ContainsFunc(listed, exposed) {
 		return err
 	}
 	return s.changeIndex(func(ix *index) {

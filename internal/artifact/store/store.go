@@ -14,6 +14,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"muster/internal/base/folder"
@@ -44,6 +45,12 @@ type Store struct {
 	besideOthers bool
 
 	indexMu sync.Mutex
+	// listMu guards listed and read.
+	listMu sync.Mutex
+	listed listing
+	read   reading
+	// journaled says that this process has written to the journal.
+	journaled atomic.Bool
 	// checks holds a func() (pieces, error) for each digest that this process has verified, or is verifying.
 	checks sync.Map
 	// copies lists the files that File has made.
@@ -156,6 +163,10 @@ func (s *Store) Close() {
 	if s.common != nil {
 		s.common.Close()
 	}
+	if s.journaled.Swap(false) {
+		_ = s.withIndexLock(s.fold) // the entries are listed either way, if not for other tools
+	}
+	s.read.close()
 	for _, dir := range []*folder.Folder{s.top, s.blobs, s.ingest, s.notes} {
 		dir.Close()
 	}
