@@ -5,17 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"path"
 	"strconv"
 	"strings"
 	"time"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/loopback"
 )
 
 // registry serves the inputs of one call as a read-only repository.
@@ -28,7 +27,7 @@ type registry struct {
 
 // serve calls pull with the name of a repository that lasts until it returns.
 func serve(ctx context.Context, h *module.Host, root string, pull func(ctx context.Context, repository string) error) error {
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	listener, err := loopback.Listen()
 	if err != nil {
 		return err
 	}
@@ -39,7 +38,7 @@ func serve(ctx context.Context, h *module.Host, root string, pull func(ctx conte
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	defer server.Close()
-	go func() { fail(server.Serve(ownListener{listener})) }()
+	go func() { fail(server.Serve(listener)) }()
 	return pull(ctx, listener.Addr().String()+"/muster")
 }
 
@@ -99,42 +98,4 @@ func mediaType(manifest []byte) string {
 		return cmp.Or(document.MediaType, "application/vnd.oci.image.index.v1+json")
 	}
 	return cmp.Or(document.MediaType, "application/vnd.oci.image.manifest.v1+json")
-}
-
-// ownListener turns away the host's other users, since the image may be a private one.
-type ownListener struct{ net.Listener }
-
-func (l ownListener) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.Listener.Accept()
-		if err != nil {
-			return nil, err
-		}
-		sockets, err := os.ReadFile("/proc/net/tcp")
-		if err != nil {
-			conn.Close()
-			return nil, fmt.Errorf("cannot tell who is connecting: %w", err)
-		}
-		owner := socketOwner(string(sockets), conn.RemoteAddr().(*net.TCPAddr).Port, conn.LocalAddr().(*net.TCPAddr).Port)
-		if owner == "0" || owner == strconv.Itoa(os.Geteuid()) {
-			return conn, nil
-		}
-		conn.Close()
-	}
-}
-
-// socketOwner returns the user of the established socket between two ports of 127.0.0.1, or "".
-func socketOwner(sockets string, from, to int) string {
-	const established = "01"
-	for line := range strings.Lines(sockets) {
-		columns := strings.Fields(line)
-		// The kernel prints addresses in the machine's byte order.
-		for _, loopback := range []string{"0100007F", "7F000001"} {
-			if len(columns) > 7 && columns[3] == established &&
-				columns[1] == fmt.Sprintf("%s:%04X", loopback, from) && columns[2] == fmt.Sprintf("%s:%04X", loopback, to) {
-				return columns[7]
-			}
-		}
-	}
-	return ""
 }
