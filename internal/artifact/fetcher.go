@@ -92,6 +92,9 @@ func (f *Fetcher) Store() (s *store.Store, err error) {
 // Pinned reports whether a lock file or a bundle has to see every artifact, so that no host may fetch its own.
 func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bundle != nil }
 
+// Bundled reports whether a bundle is the only source.
+func (f *Fetcher) Bundled() bool { return f.options.Bundle != nil }
+
 // Locks reports whether a lock file or a bundle says what ref has to be.
 func (f *Fetcher) Locks(ref store.Ref) bool {
 	if f.options.Bundle != nil {
@@ -119,6 +122,8 @@ type Use struct {
 	// Mask removes the run's secrets from text. It may be nil.
 	Mask  func(string) string
 	Route origin.Route
+	// Unpinned is for what only leads to artifacts, such as a list of mirrors. The pins neither hold it nor hear of it.
+	Unpinned bool
 }
 
 // private reports whether a secret may be in a reference, where none is expected. An image's name is no secret
@@ -153,7 +158,9 @@ func (f *Fetcher) Resolve(ctx context.Context, use Use, ref store.Ref, details s
 	entry, err := share(ctx, &f.flights, flightKey{use.Task, ref, use.Route.Host + "\x00" + details}, use.Asker,
 		func(ctx context.Context) (store.Entry, error) {
 			pin, err := f.pin(ref)
-			if err != nil {
+			if use.Unpinned {
+				pin = ""
+			} else if err != nil {
 				return store.Entry{}, err
 			}
 			s, err := f.Store()
@@ -173,7 +180,7 @@ func (f *Fetcher) Resolve(ctx context.Context, use Use, ref store.Ref, details s
 	if err != nil {
 		return store.Entry{}, &Error{ref, err}
 	}
-	if f.options.Pins != nil {
+	if f.options.Pins != nil && !use.Unpinned {
 		f.options.Pins.Record(entry)
 	}
 	f.announce(use, entry)
@@ -215,7 +222,7 @@ func (f *Fetcher) announce(use Use, e store.Entry) {
 	known := f.used[key]
 	f.used[key] = true
 	f.mu.Unlock()
-	if !known && !use.Hidden && use.Host != "" && f.options.Observer != nil {
+	if !known && !use.Hidden && e.Kind != store.Index && use.Host != "" && f.options.Observer != nil {
 		f.options.Observer.Used(Used{Reference: use.shown(e.Reference), Platform: e.Platform, Digest: e.Digest, Size: e.Size, Hosts: []string{use.Host}})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/action/catalog"
+	"muster/internal/run/action/packages"
 	"muster/internal/run/bridge"
 	"muster/internal/run/engine"
 	"muster/internal/run/engine/executor"
@@ -49,7 +50,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	services := &action.Services{
 		Config: r.Config, Profile: r.Profile, Files: r.Files, Content: r.Content, Bus: r.Bus, Pool: r.Pool, Artifacts: r.Artifacts,
 		Modules: builtin.Table(), Actions: catalog.Actions(), Python: action.ForkedPython{Python: r.python}, ForcePython: r.Config.Modules == "python",
-		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal, Pins: r.lockPins,
+		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal, Pins: r.lockPins, Depot: packages.Offer,
 	}
 	if r.Pins.Lock != nil && rehearsing == nil {
 		artifacts.ServeMore(services)

@@ -16,7 +16,9 @@ func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool)
 	case store.Image:
 		return e.fetchImage(ctx, fetcher, whole)
 	default:
-		return fetcher.File(ctx, artifact.Use{}, artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About})
+		request := artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About}
+		request.Decompress = e.About.Manager == ""
+		return fetcher.File(ctx, artifact.Use{}, request)
 	}
 }
 

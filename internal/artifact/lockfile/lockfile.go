@@ -63,6 +63,18 @@ func (l *Lock) OfKind(kind store.Kind) []Entry {
 	return slices.DeleteFunc(l.Entries(), func(e Entry) bool { return e.Kind != kind })
 }
 
+// HasPackages reports whether anything of a package manager is listed.
+func (l *Lock) HasPackages(manager string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.entries {
+		if e.About.Manager == manager {
+			return true
+		}
+	}
+	return false
+}
+
 func compare(a, b store.Ref) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reference, b.Reference), cmp.Compare(a.Platform, b.Platform))
 }

@@ -39,10 +39,6 @@ func (l *Lock) Notes(kind NoteKind) []Note {
 	return notes
 }
 
-func (l *Lock) notesOn(kind NoteKind, topic string) []Note {
-	return slices.DeleteFunc(l.Notes(kind), func(n Note) bool { return n.Topic != topic })
-}
-
 // AddNotes adds those that the lock lacks.
 func (l *Lock) AddNotes(notes ...Note) {
 	l.mu.Lock()

@@ -26,7 +26,7 @@ func (p Pins) Newer() bool { return p.Lock != nil && (p.Adds || !p.Lock.First) }
 
 // Manages reports whether the pins answer for the packages of a manager: they are being recorded, or some have been.
 func (p Pins) Manages(manager string) bool {
-	return p.Lock != nil && (p.Adds || len(p.Lock.notesOn(Source, manager)) > 0)
+	return p.Lock != nil && (p.Adds || p.Lock.HasPackages(manager))
 }
 
 // Pin returns the digest that the lock has for a reference.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"muster/internal/base/nss"
 )
 
 // Problem is why an artifact could not be had.
@@ -85,5 +87,5 @@ func (e *Error) passing() bool {
 		return false
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](e.Err)
-	return e.Problem == Unreachable && !untrusted && !errors.Is(e.Err, http.ErrSchemeMismatch)
+	return e.Problem == Unreachable && !untrusted && !errors.Is(e.Err, http.ErrSchemeMismatch) && !errors.Is(e.Err, nss.ErrInward)
 }

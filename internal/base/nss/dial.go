@@ -2,8 +2,10 @@ package nss
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -15,17 +17,33 @@ type Dialer struct {
 	System
 	// Timeout is for each address, as in Python. Zero means none.
 	Timeout time.Duration
+	// Outward refuses the addresses that mean this machine or its link, such as a cloud's metadata service.
+	Outward bool
+}
+
+// ErrInward is why an Outward dialer makes no connection.
+var ErrInward = errors.New("the address is on the machine's own loopback or link")
+
+// IsInward reports whether an address means something else on each machine.
+func IsInward(address netip.Addr) bool {
+	address = address.Unmap()
+	return address.IsLoopback() || address.IsUnspecified() || address.IsLinkLocalUnicast()
 }
 
 // DialContext is net.Dialer's. When no address answers, the error is that of the last, as in Python.
 func (d Dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
-	if network != "tcp" || err != nil || host == "" {
+	if d.Outward && host == "" {
+		return nil, ErrInward
+	} else if network != "tcp" || err != nil || host == "" {
 		return (&net.Dialer{Timeout: d.Timeout}).DialContext(ctx, network, address)
 	}
 	addresses, err := d.Addresses(ctx, host)
 	if err != nil {
 		return nil, &net.OpError{Op: "dial", Net: network, Err: err}
+	}
+	if d.Outward && slices.ContainsFunc(addresses, IsInward) {
+		return nil, ErrInward
 	}
 	return d.dialAny(ctx, addresses, port)
 }

@@ -31,6 +31,10 @@ type Traits struct {
 
 	// Delivery says who can fetch the module's artifacts.
 	Delivery Delivery
+	// Manager names the package manager whose downloads a call can make through package depot.
+	// OnlyIndexes says that it installs none of the task's choosing.
+	Manager     string
+	OnlyIndexes bool
 	// FetchesUnlisted says that a call may fetch something that Artifacts does not list.
 	FetchesUnlisted bool
 
@@ -124,4 +128,16 @@ func (m *Module) UsesInterpreter() *Module {
 func (m *Module) Delivered(by Delivery) *Module {
 	m.Traits.Delivery = by
 	return m
+}
+
+// Manages sets the trait Manager.
+func (m *Module) Manages(manager string) *Module {
+	m.Traits.Manager = manager
+	return m
+}
+
+// ReadsIndexesOf sets the traits Manager and OnlyIndexes.
+func (m *Module) ReadsIndexesOf(manager string) *Module {
+	m.Traits.OnlyIndexes = true
+	return m.Manages(manager)
 }

@@ -53,6 +53,8 @@ type Services struct {
 	Artifacts *artifact.Fetcher
 	// Pins are the lock file or the bundle that the run is held to. Without either, their Lock is nil.
 	Pins lockfile.Pins
+	// Depot returns the inputs by which the controller fetches for a package manager, or none. It may be nil.
+	Depot func(ctx context.Context, t *Task, manager string) (map[string]module.Input, error)
 	// Modules are the native modules, by full name.
 	Modules map[string]*module.Module
 	// Actions are the native actions, by full name.

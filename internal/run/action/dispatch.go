@@ -150,7 +150,7 @@ func (t *Task) RunModule(ctx context.Context, call Call) (*value.Dict, error) {
 	if t.Stream && !t.NoLog && call.Outputs == nil && call.Async == nil && traits.RunsCommand {
 		req.Outputs = map[string]io.Writer{"stdout": liveOutput{t, event.Stdout}, "stderr": liveOutput{t, event.Stderr}}
 	}
-	result, reason, err := t.runNative(ctx, found, req)
+	result, reason, err := t.runWithDepot(ctx, found, req, traits.Traits)
 	if reason != "" {
 		req.CalledAs = ansibleName
 		result, err = t.runPython(ctx, found, req, reason)

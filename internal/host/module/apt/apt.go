@@ -58,8 +58,11 @@ type aptTask struct {
 	aptArgs
 	host   *module.Host
 	db     database
+	supply *supply
 	report *aptReport
 	result *module.Result
+	// wanted are the packages that the task asks to have.
+	wanted []string
 }
 
 // Artifacts follows run. Packages that come by name from the host's own sources are not artifacts.
@@ -72,7 +75,7 @@ func (a aptArgs) Artifacts() []module.Artifact {
 
 // Apt installs, upgrades and removes packages.
 func Apt() *module.Module {
-	return module.Define("ansible.builtin.apt", planApt).Delivered(module.ByMusterIfPinned).Forked()
+	return module.Define("ansible.builtin.apt", planApt).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
 }
 
 func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) {
@@ -89,8 +92,21 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 
 func (t *aptTask) run(ctx context.Context, result *module.Result) (err error) {
 	t.result = result
+	if t.supply, err = openSupply(ctx, t.host, t.db); err != nil {
+		return err
+	}
+	defer t.supply.close()
+	before := t.db
+	if err := t.converge(ctx); err != nil {
+		return err
+	}
+	return t.supply.record(ctx, before, append(t.wanted, module.When(t.AutoInstallDeps, aptLibrary)...))
+}
+
+func (t *aptTask) converge(ctx context.Context) (err error) {
+	result := t.result
 	if t.AutoInstallDeps && t.db.lacks(aptLibrary) {
-		if err := t.db.provide(ctx, t.host, aptLibrary, t.UpdateCache.Or(true), t.recommends()...); err != nil {
+		if err := t.db.provide(ctx, t.supply, aptLibrary, t.UpdateCache.Or(true), t.recommends()...); err != nil {
 			return err
 		}
 		if t.db, err = readDatabase(); err != nil {
@@ -122,6 +138,9 @@ func (t *aptTask) run(ctx context.Context, result *module.Result) (err error) {
 
 func (t *aptTask) managePackages(ctx context.Context, cache *cacheReport) error {
 	named := slices.DeleteFunc(slices.Clone(t.Packages), func(name string) bool { return name == "*" })
+	if t.State == "absent" || len(t.Packages) == 0 {
+		defer t.supply.bypass()()
+	}
 	switch everything := len(named) < len(t.Packages) && t.State == "latest"; {
 	case everything && len(named) > 0:
 		return errors.New("unable to install additional packages when upgrading all installed packages")

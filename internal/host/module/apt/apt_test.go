@@ -58,7 +58,7 @@ awk:
   Candidate: (none)
   Version table:
 `)
-	if want := (map[string]*offer{"tree": {"2.1", []string{"2.1", "2.0"}}, "awk": {}}); !reflect.DeepEqual(got, want) {
+	if want := (map[string]*offer{"tree": {"2.1", []string{"2.1", "2.0"}, map[string]bool{"2.1": true}}, "awk": {fetchable: map[string]bool{}}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v and %+v", got["tree"], got["awk"])
 	}
 }

@@ -19,7 +19,8 @@ func (db database) lacks(library string) bool {
 }
 
 // provide installs a library, if the host lacks it. A failure to install it is only a warning.
-func (db database) provide(ctx context.Context, h *module.Host, library string, update bool, options ...string) error {
+func (db database) provide(ctx context.Context, s *supply, library string, update bool, options ...string) error {
+	h := s.host
 	if h.Check || !db.lacks(library) {
 		return nil
 	}
@@ -29,12 +30,12 @@ func (db database) provide(ctx context.Context, h *module.Host, library string, 
 	var err error
 	if update {
 		h.Warn("Updating cache and auto-installing missing dependency: %s", library)
-		_, err = h.MustRun(ctx, aptCommand("apt-get", "update"))
+		_, err = succeeded(s.update(ctx))
 	} else {
 		h.Warn("Auto-installing missing dependency without updating cache: %s", library)
 	}
 	if err == nil {
-		_, err = h.MustRun(ctx, aptCommand(append([]string{"apt-get", "install", "-y", library}, options...)...))
+		_, err = succeeded(s.run(ctx, append([]string{"apt-get", "install", "-y", library}, options...)...))
 	}
 	if err != nil {
 		h.Warn("Going on without %s: %v", library, err)
@@ -47,7 +48,13 @@ func providing(h *module.Host, library string, plan module.Plan) module.Plan {
 	rest := plan.Apply
 	plan.Apply = func(ctx context.Context, result *module.Result) error {
 		db, _ := readDatabase() // without dpkg there is nothing to install with
-		if err := db.provide(ctx, h, library, true); err != nil || rest == nil {
+		err := withSupply(ctx, h, db, func(s *supply) error {
+			if err := db.provide(ctx, s, library, true); err != nil {
+				return err
+			}
+			return s.record(ctx, db, []string{library})
+		})
+		if err != nil || rest == nil {
 			return err
 		}
 		return rest(ctx, result)

@@ -24,7 +24,7 @@ type cacheReport struct {
 
 // cacheTime is when the package lists were last fetched.
 func cacheTime() time.Time {
-	for _, path := range []string{"/var/lib/apt/periodic/update-success-stamp", listsDir} {
+	for _, path := range []string{updateStamp, listsDir} {
 		if info, err := os.Stat(path); err == nil {
 			return info.ModTime()
 		}
@@ -38,7 +38,7 @@ func (t *aptTask) refreshCache(ctx context.Context) (*cacheReport, error) {
 		return &cacheReport{Time: before.Unix()}, nil
 	}
 	if !t.host.Check {
-		if err := t.updateLists(ctx, t.host, time.Duration(t.LockTimeout)*time.Second); err != nil {
+		if err := t.updateLists(ctx, t.supply, time.Duration(t.LockTimeout)*time.Second); err != nil {
 			return nil, err
 		}
 	}
@@ -47,13 +47,14 @@ func (t *aptTask) refreshCache(ctx context.Context) (*cacheReport, error) {
 }
 
 // updateLists runs apt-get update, and tries again after growing pauses.
-func (r retryArgs) updateLists(ctx context.Context, h *module.Host, lockTimeout time.Duration) error {
+func (r retryArgs) updateLists(ctx context.Context, s *supply, lockTimeout time.Duration) error {
+	h := s.host
 	if err := h.NeedFork(); err != nil {
 		return err
 	}
 	deadline := time.Now().Add(lockTimeout)
 	for failures := 0; ; {
-		out, err := h.Run(ctx, aptCommand("apt-get", "update", "-q"))
+		out, err := s.update(ctx)
 		// apt-get exits with 0 when a server cannot be reached.
 		if err != nil || out.RC == 0 && !strings.Contains(out.Stderr, "W: Failed to fetch") {
 			return err
@@ -64,7 +65,7 @@ func (r retryArgs) updateLists(ctx context.Context, h *module.Host, lockTimeout 
 				return module.Failf("Failed to lock apt for exclusive operation: %s", reason)
 			}
 		} else {
-			if failures++; failures >= r.Retries {
+			if failures++; failures >= r.Retries || s.terms.Strict() {
 				return module.Failf("Failed to update apt cache after %d retries: %s", r.Retries, reason)
 			}
 			h.Warn("Failed to update cache after %d retries due to %s, retrying", failures, reason)
@@ -84,12 +85,14 @@ type offer struct {
 	candidate string
 	// versions run from the newest to the oldest. A virtual package has none.
 	versions []string
+	// fetchable are those that a source has, and not only the host.
+	fetchable map[string]bool
 }
 
 // askCache runs apt-cache, which takes each name as a name and never as a pattern.
 func (t *aptTask) askCache(ctx context.Context, words ...string) (string, error) {
 	argv := append([]string{"apt-cache", "-o", "APT::Cmd::Pattern-Only=true"}, t.release()...)
-	out, err := t.host.MustRun(ctx, aptCommand(append(argv, words...)...))
+	out, err := succeeded(t.supply.run(ctx, append(argv, words...)...))
 	return out.Stdout, err
 }
 
@@ -100,13 +103,15 @@ func parsePolicy(output string) map[string]*offer {
 		words := strings.Fields(strings.Replace(line, "***", "   ", 1))
 		switch {
 		case len(words) == 1 && line[0] != ' ':
-			current = &offer{}
+			current = &offer{fetchable: map[string]bool{}}
 			offers[strings.TrimSuffix(words[0], ":")] = current
 		case len(words) < 2:
 		case words[0] == "Candidate:" && words[1] != "(none)":
 			current.candidate = words[1]
 		case len(line) > 5 && strings.Trim(line[:5], " *") == "" && line[5] != ' ':
 			current.versions = append(current.versions, words[0])
+		case len(current.versions) > 0 && words[len(words)-1] == "Packages":
+			current.fetchable[current.versions[len(current.versions)-1]] = true
 		}
 	}
 	return offers

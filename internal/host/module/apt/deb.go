@@ -68,6 +68,7 @@ func (t *aptTask) newDebs(ctx context.Context) (files, names []string, err error
 		}
 		control := stanza(out.Stdout)
 		name, order := t.db.nameOf(control), 1
+		t.wanted = append(t.wanted, name)
 		if current := t.db.find(name); current.installed() {
 			order = compareVersions(control.version(), current.version())
 		}
@@ -89,7 +90,7 @@ func (t *aptTask) missingDependencies(ctx context.Context, files, names []string
 		// apt-get knows a file only by its suffix; dpkg then judges any other by itself.
 		argv = append(argv, module.When(strings.HasSuffix(file, ".deb"), file)...)
 	}
-	out, err := t.host.Run(ctx, aptCommand(argv...))
+	out, err := t.supply.run(ctx, argv...)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (a deb822Args) Artifacts() []module.Artifact {
 
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
-	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").Forked()
+	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").ReadsIndexesOf(Manager).Forked()
 }
 
 func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {

@@ -78,7 +78,7 @@ func (t *aptTask) expand(ctx context.Context, texts []string) ([]spec, error) {
 			}
 		}
 		if len(specs) == count {
-			return nil, fmt.Errorf("No package(s) matching '%s' available", s.name)
+			return nil, fmt.Errorf("No package(s) matching '%s' available%s", s.name, t.supply.hint())
 		}
 	}
 	return specs, nil
@@ -103,6 +103,9 @@ func (t *aptTask) remove(ctx context.Context, specs []spec) error {
 func (t *aptTask) install(ctx context.Context, specs []spec) error {
 	if t.State == "build-dep" {
 		return t.installBuildDependencies(ctx, specs)
+	}
+	for _, s := range specs {
+		t.wanted = append(t.wanted, s.name)
 	}
 	targets, err := t.targets(ctx, specs)
 	if err != nil {
@@ -202,7 +205,7 @@ func (t *aptTask) target(ctx context.Context, s spec, o *offer) (string, error) 
 	case s.metBy(current):
 		return "", nil
 	}
-	return "", module.Failf("no available installation candidate for %s", s).With(t.report.cacheReport)
+	return "", module.Failf("no available installation candidate for %s%s", s, t.supply.hint()).With(t.report.cacheReport)
 }
 
 // virtualTarget leaves the choice of a provider to apt-get, unless the only one is installed.
@@ -212,7 +215,7 @@ func (t *aptTask) virtualTarget(ctx context.Context, s spec) (string, error) {
 		return "", err
 	}
 	if len(providers) == 0 {
-		return "", fmt.Errorf("No package matching '%s' is available", s.name)
+		return "", fmt.Errorf("No package matching '%s' is available%s", s.name, t.supply.hint())
 	}
 	for name := range providers {
 		if t.OnlyUpgrade || len(providers) == 1 && s.metBy(t.db.find(name)) {

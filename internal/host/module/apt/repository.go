@@ -41,7 +41,7 @@ type repositoryReport struct {
 
 // Repository adds or removes a line in apt's source lists.
 func Repository() *module.Module {
-	return module.Define("ansible.builtin.apt_repository", planRepository).Forked()
+	return module.Define("ansible.builtin.apt_repository", planRepository).ReadsIndexesOf(Manager).Forked()
 }
 
 func planRepository(_ context.Context, h *module.Host, a repositoryArgs) (module.Plan, error) {
@@ -83,7 +83,8 @@ func (a repositoryArgs) plan(h *module.Host) (module.Plan, error) {
 	return module.Plan{Result: module.Result{Changed: true, Data: r}, Apply: func(ctx context.Context, _ *module.Result) error {
 		err := saveSources(ctx, h, onDisk, after, map[string]value.Value{target: a.Mode})
 		if err == nil && a.UpdateCache {
-			err = a.updateLists(ctx, h, time.Minute)
+			db, _ := readDatabase() // apt says what is wrong with a host that has no dpkg
+			err = withSupply(ctx, h, db, func(s *supply) error { return a.updateLists(ctx, s, time.Minute) })
 		}
 		if now, readErr := readSourceFiles(); err != nil && readErr == nil {
 			// A source that cannot be fetched would break every later update.

@@ -16,6 +16,7 @@ const (
 	statusFile   = "/var/lib/dpkg/status"
 	extendedFile = "/var/lib/apt/extended_states"
 	listsDir     = "/var/lib/apt/lists"
+	updateStamp  = "/var/lib/apt/periodic/update-success-stamp"
 )
 
 // stanza is one paragraph of a Debian control file.

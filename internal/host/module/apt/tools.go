@@ -21,6 +21,14 @@ func aptCommand(argv ...string) module.Command {
 	}}
 }
 
+// succeeded makes a failure of an exit status other than 0.
+func succeeded(out module.Outcome, err error) (module.Outcome, error) {
+	if err == nil && out.RC != 0 {
+		err = module.Failf("%s", strings.TrimSpace(out.Stderr)).With(out)
+	}
+	return out, err
+}
+
 // commandFor starts a command line of apt-get or aptitude with what all of the task's operations share.
 func (t *aptTask) commandFor(tool string, words ...[]string) []string {
 	path, _ := t.host.LookPath(tool)
@@ -44,7 +52,7 @@ func (t *aptTask) change(ctx context.Context, what string, argv []string) (err e
 		}
 		defer func() { err = errors.Join(err, restore()) }()
 	}
-	out, err := t.host.Run(ctx, aptCommand(argv...))
+	out, err := t.supply.run(ctx, argv...)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"muster/internal/host/module/archive"
 	"muster/internal/host/module/async"
 	"muster/internal/host/module/command"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/dnf"
 	"muster/internal/host/module/edit"
 	"muster/internal/host/module/facts"
@@ -94,6 +95,6 @@ func modules() []*module.Module {
 		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(), rsync.Synchronize(),
 
 		// The host's half of central fetching.
-		network.Connect(), images.Inspect(), images.Load(),
+		network.Connect(), depot.HandIn(), images.Inspect(), images.Load(),
 	}
 }

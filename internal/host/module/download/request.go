@@ -56,6 +56,8 @@ type Request struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// ForAnyHost accepts a certificate that any release of Python does, where this machine's own has no say.
 	ForAnyHost bool
+	// Outward keeps the request, and its redirects, from this machine's loopback and link, but for a proxy there.
+	Outward bool
 }
 
 // MaxKeySize is far beyond any keyring, and keeps a wrong address from filling memory.

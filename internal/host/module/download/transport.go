@@ -24,7 +24,11 @@ import (
 func (r *Request) Transport(h *module.Host) *http.Transport {
 	dial := r.Dial
 	if dial == nil {
-		dial = h.Dialer(r.Timeout).DialContext
+		dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			dialer := h.Dialer(r.Timeout)
+			dialer.Outward = r.Outward && !(r.UseProxy && isProxy(address, h))
+			return dialer.DialContext(ctx, network, address)
+		}
 	}
 	return &http.Transport{
 		DisableKeepAlives:  true,
@@ -46,6 +50,13 @@ func (r *Request) Transport(h *module.Host) *http.Transport {
 			return impatient{conn, r.Timeout}, nil
 		},
 	}
+}
+
+func isProxy(address string, h *module.Host) bool {
+	return slices.ContainsFunc([]string{"http", "https"}, func(scheme string) bool {
+		proxy, _ := proxyFor(&url.URL{Scheme: scheme}, h.LookupEnv) // one that is not valid has failed the request
+		return proxy != nil && (address == proxy.Host || address == net.JoinHostPort(proxy.Host, "80"))
+	})
 }
 
 // impatient gives up when nothing has moved in either direction for a while.

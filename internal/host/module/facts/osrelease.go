@@ -134,6 +134,12 @@ func collectLSB(p *probe) {
 	p.set("lsb", lsb)
 }
 
+// System returns the ID and the VERSION_ID of os-release, or the code name where there is no version.
+func System() (id, version string) {
+	fields := new(probe).osRelease()
+	return cmp.Or(fields["ID"], "linux"), cmp.Or(fields["VERSION_ID"], fields["VERSION_CODENAME"])
+}
+
 func (p *probe) osRelease() map[string]string {
 	return parseRelease(cmp.Or(p.read("/etc/os-release"), p.read("/usr/lib/os-release")))
 }

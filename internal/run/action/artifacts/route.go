@@ -37,6 +37,15 @@ func first[A module.Artifact](t *action.Task) (found A, ok bool) {
 
 // Via returns who fetches for a task: ViaHosts, ViaController or the name of a host.
 func Via(t *action.Task) (string, error) {
+	via, err := ViaSetting(t)
+	if via == ViaHosts && t.Artifacts.Pinned() {
+		via = ViaController
+	}
+	return via, err
+}
+
+// ViaSetting is Via as it would be without a lock file.
+func ViaSetting(t *action.Task) (string, error) {
 	set, found, err := t.ActingVariable("muster_fetch_via")
 	if err != nil {
 		return "", err
@@ -45,11 +54,10 @@ func Via(t *action.Task) (string, error) {
 	if found && set != value.None {
 		via = value.Text(set)
 	}
-	via = cmp.Or(via, ViaHosts)
-	if via == "localhost" || via == ViaHosts && t.Artifacts.Pinned() {
+	if via == "localhost" {
 		return ViaController, nil
 	}
-	return via, nil
+	return cmp.Or(via, ViaHosts), nil
 }
 
 // UseOf says who asks, and along which route. via is not ViaHosts, which here means the controller.

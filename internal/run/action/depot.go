@@ -1,0 +1,49 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"muster/internal/base/value"
+	"muster/internal/host/module"
+	"muster/internal/project/content"
+)
+
+// runWithDepot is runNative for a module whose package manager, if any, may have to download through the controller.
+func (t *Task) runWithDepot(ctx context.Context, found content.Action, req *module.Request, traits module.Traits) (*value.Dict, string, error) {
+	if traits.Manager == "" || t.Depot == nil {
+		return t.runNative(ctx, found, req)
+	}
+	inputs, err := t.Depot(ctx, t, traits.Manager)
+	if err != nil {
+		return nil, "", err
+	} else if inputs == nil {
+		return t.runNative(ctx, found, req)
+	}
+	if req.Async != nil {
+		if err := t.leavePackagesToHost(traits, "it runs in the background"); err != nil {
+			return nil, "", err
+		}
+		return t.runNative(ctx, found, req)
+	}
+	served := *req
+	served.Inputs = inputs
+	maps.Copy(inputs, req.Inputs)
+	result, reason, err := t.runNative(ctx, found, &served)
+	if reason != "" {
+		err = t.leavePackagesToHost(traits, "it runs in Python ("+reason+")")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return result, reason, nil
+}
+
+func (t *Task) leavePackagesToHost(traits module.Traits, why string) error {
+	if t.Pins.Manages(traits.Manager) && !t.Pins.Adds && !traits.OnlyIndexes {
+		return fmt.Errorf("%s cannot serve the packages of this task, since %s", t.Pins.Lock.Path, why)
+	}
+	t.Warnf("Each host fetches its own packages in this task, since %s.", why)
+	return nil
+}
