@@ -76,6 +76,9 @@ func (t *task) openCache(r repository) (*cachedRepository, error) {
 
 // hasExpired goes by the time of the list of packages, which dnf touches whenever it has checked the repository.
 func (t *task) hasExpired(c *cachedRepository) bool {
+	if t.supply != nil && t.supply.checked {
+		return false
+	}
 	path, _ := c.find("primary")
 	list, err := os.Stat(path)
 	if err != nil {

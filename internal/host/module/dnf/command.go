@@ -15,10 +15,24 @@ func (t *task) dnf(ctx context.Context, words ...string) (module.Outcome, error)
 		return module.Outcome{}, err
 	}
 	t.offers = nil
-	return t.host.Run(ctx, module.Command{
-		Argv: slices.Concat([]string{t.program}, t.settings(), words),
-		Env:  []string{"LC_ALL=C.UTF-8", "LANGUAGE=", "DNF_DISABLE_ALIASES=1", "FORCE_COLUMNS=500", "DNF5_FORCE_COLUMNS=500"},
-	})
+	return t.runSupplied(ctx, t.settings(), words)
+}
+
+func (t *task) runSupplied(ctx context.Context, settings, words []string) (module.Outcome, error) {
+	env := []string{"LC_ALL=C.UTF-8", "LANGUAGE=", "DNF_DISABLE_ALIASES=1", "FORCE_COLUMNS=500", "DNF5_FORCE_COLUMNS=500"}
+	if t.supply == nil {
+		return t.host.Run(ctx, module.Command{Argv: slices.Concat([]string{t.program}, settings, words), Env: env})
+	}
+	own, err := t.supply.settings(ctx, t.five)
+	if err != nil {
+		return module.Outcome{}, err
+	}
+	if t.host.Getenv("no_proxy") == "*" || t.host.Getenv("NO_PROXY") == "*" {
+		env = append(env, "no_proxy=", "NO_PROXY=") // it would exempt the gateway
+	}
+	out, err := t.host.Run(ctx, module.Command{Argv: slices.Concat([]string{t.program}, settings, own, words), Env: env})
+	t.supply.restore(&out)
+	return out, err
 }
 
 // settings override dnf.conf wherever Ansible's module does, even with an option's default.
@@ -42,8 +56,10 @@ func (t *task) settings() (words []string) {
 	if t.ConfFile != "" || t.InstallRoot != "/" && !t.five {
 		each("--config", t.config.path)
 	}
-	each("--disablerepo", t.knownRepos(t.DisableRepo)...)
-	each("--enablerepo", t.knownRepos(t.EnableRepo)...)
+	if t.supply == nil {
+		each("--disablerepo", t.knownRepos(t.DisableRepo)...)
+		each("--enablerepo", t.knownRepos(t.EnableRepo)...)
+	}
 	if t.InstallRoot == "/" {
 		each("--releasever", t.ReleaseVer)
 	} else {
@@ -87,6 +103,9 @@ func (t *task) makeCache(ctx context.Context) error {
 	out, err := t.dnf(ctx, slices.Concat(module.When(t.five && t.UpdateCache, "--refresh"), []string{"--assumeyes", "makecache"})...)
 	if err == nil && out.RC != 0 {
 		err = t.explain(out, nil)
+	}
+	if t.supply != nil {
+		t.supply.checked = err == nil
 	}
 	return err
 }

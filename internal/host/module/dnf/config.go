@@ -93,7 +93,7 @@ func (t *task) readConfig(installed []rpm.Package) config {
 
 func (t *task) applyOptions(c *config) {
 	for i, r := range c.repos {
-		c.repos[i].enabled = r.flag("enabled", true) && !slices.ContainsFunc(t.DisableRepo, r.isNamed) || slices.ContainsFunc(t.EnableRepo, r.isNamed)
+		c.repos[i].enabled = t.enables(r)
 	}
 	if c.excluded = t.Exclude; !t.five || len(t.Exclude) == 0 {
 		c.excluded = slices.Concat(c.main.list("exclude", "excludepkgs"), t.Exclude)
@@ -111,6 +111,10 @@ func (t *task) applyOptions(c *config) {
 			})
 		}
 	}
+}
+
+func (t *task) enables(r repository) bool {
+	return r.flag("enabled", true) && !slices.ContainsFunc(t.DisableRepo, r.isNamed) || slices.ContainsFunc(t.EnableRepo, r.isNamed)
 }
 
 func (r repository) isNamed(pattern string) bool { return pyregex.Fnmatch(pattern, r.id) }

@@ -16,6 +16,8 @@ type work struct {
 	upgradeAll               bool
 	// resetModules go back to having no stream, once their packages have gone.
 	resetModules []string
+	// members are installed, and the task names them by a group, a module or a file.
+	members []rpm.Package
 	// notes come first in the results.
 	notes []string
 }

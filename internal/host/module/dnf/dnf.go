@@ -104,14 +104,14 @@ type Memory struct {
 func Dnf(memory Memory) *module.Module {
 	return module.Define("ansible.builtin.dnf", func(ctx context.Context, h *module.Host, a dnf4Args) (module.Plan, error) {
 		return (&task{commonArgs: a.commonArgs, host: h, memory: memory}).plan(ctx)
-	}).Delivered(module.ByMusterIfPinned).Forked()
+	}).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
 }
 
 // Dnf5 is the module for dnf5.
 func Dnf5(memory Memory) *module.Module {
 	return module.Define("ansible.builtin.dnf5", func(ctx context.Context, h *module.Host, a dnf5Args) (module.Plan, error) {
 		return (&task{commonArgs: a.commonArgs, host: h, memory: memory, five: true, addBindings: a.AutoInstallDeps}).plan(ctx)
-	}).Delivered(module.ByMusterIfPinned).Forked()
+	}).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
 }
 
 // task is one call of either module.
@@ -123,6 +123,7 @@ type task struct {
 
 	program   string
 	config    config
+	supply    *supply // nil when the host fetches for itself
 	installed []rpm.Package
 	offers    *catalog
 	downloads string // a temporary folder
@@ -204,11 +205,28 @@ func (t *task) readHost(ctx context.Context) error {
 		}
 	}
 	t.installed = rpm.Filter(own, func(p rpm.Package) bool { return p.Name != "gpg-pubkey" && !isAmong(p, t.config.excluded) })
+	if t.supply != nil {
+		return t.supply.takeOver(t)
+	}
 	return nil
 }
 
 func (t *task) run(ctx context.Context, result *module.Result) error {
-	defer func() { os.RemoveAll(t.downloads) }()
+	defer func() {
+		os.RemoveAll(t.downloads)
+		t.supply.close()
+	}()
+	if err := t.openSupply(ctx); err != nil {
+		return err
+	}
+	before := t.installed
+	if err := t.converge(ctx, result); err != nil {
+		return t.supply.explain(err)
+	}
+	return t.supply.explain(t.record(ctx, before))
+}
+
+func (t *task) converge(ctx context.Context, result *module.Result) error {
 	if err := t.provideBindings(ctx); err != nil {
 		return err
 	}
@@ -230,9 +248,10 @@ func (t *task) run(ctx context.Context, result *module.Result) error {
 	return t.carryOut(ctx, result)
 }
 
+const bindings = "python3-libdnf5"
+
 // provideBindings installs what Ansible's module would, since later tasks in Python may count on it.
 func (t *task) provideBindings(ctx context.Context) error {
-	const bindings = "python3-libdnf5"
 	if !t.addBindings || t.host.Check || os.Geteuid() != 0 {
 		return nil
 	}
@@ -242,8 +261,10 @@ func (t *task) provideBindings(ctx context.Context) error {
 	if err := t.host.NeedFork(); err != nil {
 		return err
 	}
-	if _, err := t.host.MustRun(ctx, module.Command{Argv: []string{t.program, "install", "-y", bindings}}); err != nil {
+	if out, err := t.runSupplied(ctx, nil, []string{"install", "-y", bindings}); err != nil {
 		return err
+	} else if out.RC != 0 {
+		return module.Failf("%s", strings.TrimSpace(out.Stderr)).With(out)
 	}
 	return t.readHost(ctx)
 }

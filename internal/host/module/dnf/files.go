@@ -34,6 +34,7 @@ func (t *task) decideFile(ctx context.Context, name string) (err error) {
 	}
 	wanted := headers[0]
 	current := rpm.Filter(t.installed, wanted.Succeeds)
+	t.work.members = append(t.work.members, current...)
 	is := func(order int) bool {
 		return slices.ContainsFunc(current, func(p rpm.Package) bool { return p.Compare(wanted.EVR) == order })
 	}

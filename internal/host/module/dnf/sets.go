@@ -14,7 +14,7 @@ func (t *task) decideSet(ctx context.Context, spec string) error {
 		t.skip("@" + spec)
 		return nil
 	}
-	if t.catalog() == nil && !t.five {
+	if t.catalog() == nil && (!t.five || t.supply != nil) {
 		if err := t.makeCache(ctx); err != nil {
 			return err
 		}
@@ -60,6 +60,7 @@ func (t *task) decideModule(s *streams, spec string) {
 	}
 	names, known := s.members(m)
 	have := t.installedAmong(names)
+	t.work.members = append(t.work.members, have...)
 	if enabled && t.latest() {
 		t.notef("Module %s upgraded.", spec)
 		if !known || t.mayImprove(t.installed, rpm.Reading{}) {
@@ -85,6 +86,7 @@ func (t *task) decideGroup(ctx context.Context, id, title string, members []memb
 		}
 	}
 	have := t.installedAmong(all)
+	t.work.members = append(t.work.members, t.installedAmong(wanted)...)
 	isDue := func(name string) bool {
 		if !t.lacks(name) {
 			return false

@@ -39,7 +39,7 @@ func (d *Database) refresh(ctx context.Context, h *module.Host, root string) err
 		return nil
 	}
 	d.stamp, d.packages = "", nil
-	text, err := query(ctx, h, "--root", root, "--eval", "%{_dbpath}", "--all")
+	text, err := query(ctx, h, queryFormat, "--root", root, "--eval", "%{_dbpath}", "--all")
 	if err != nil {
 		return err
 	}
@@ -70,16 +70,16 @@ const queryFormat = `%{NAME}\t%|EPOCH?{%{EPOCH}}|\t%{VERSION}\t%{RELEASE}\t%|ARC
 
 // Query returns the packages that these arguments of `rpm --query` select. When rpm fails, so does it.
 func Query(ctx context.Context, h *module.Host, selection ...string) ([]Package, error) {
-	text, err := query(ctx, h, selection...)
+	text, err := query(ctx, h, queryFormat, selection...)
 	return parseRows(text), err
 }
 
-func query(ctx context.Context, h *module.Host, selection ...string) (string, error) {
+func query(ctx context.Context, h *module.Host, format string, selection ...string) (string, error) {
 	program, err := h.LookPath("rpm")
 	if err != nil {
 		return "", err
 	}
-	argv := append([]string{program, "--query", "--nodigest", "--nosignature", "--queryformat", queryFormat}, selection...)
+	argv := append([]string{program, "--query", "--nodigest", "--nosignature", "--queryformat", format}, selection...)
 	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
 	if err != nil {
 		return "", err
@@ -89,6 +89,26 @@ func query(ctx context.Context, h *module.Host, selection ...string) (string, er
 		return "", module.Failf("%s", strings.TrimSpace(out.Stderr))
 	}
 	return out.Stdout, nil
+}
+
+// Needs returns the names of the capabilities that the installed packages require or recommend, by the package's name.
+// Of a rich dependency it has every name.
+func Needs(ctx context.Context, h *module.Host, root string) (map[string][]string, error) {
+	text, err := query(ctx, h, `%{NAME}[ %{REQUIRENAME}][ %{RECOMMENDNAME}]\n`, "--root", root, "--all")
+	needs := map[string][]string{}
+	for line := range strings.Lines(text) {
+		name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		for word := range strings.FieldsSeq(rest) {
+			word = strings.TrimLeft(word, "(")
+			for strings.Count(word, ")") > strings.Count(word, "(") && strings.HasSuffix(word, ")") {
+				word = word[:len(word)-1]
+			}
+			if word != "" {
+				needs[name] = append(needs[name], word)
+			}
+		}
+	}
+	return needs, err
 }
 
 func parseRows(text string) (packages []Package) {

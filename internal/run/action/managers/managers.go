@@ -32,7 +32,7 @@ func (a packageArgs) Artifacts() []module.Artifact {
 
 // Package runs the module of the host's package manager.
 func Package() action.Action {
-	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs]()}}
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs](), Delivery: module.ByMusterIfPinned}}
 	return action.Action{Traits: traits, Run: action.Catching(runPackage), Delegates: true, Async: true}
 }
 
@@ -132,5 +132,5 @@ func delegate(ctx context.Context, t *action.Task, name string) (*value.Dict, er
 		return nil, err
 	}
 	args := cmp.Or(defaults, value.NewDict()).Copy().Update(t.Args)
-	return t.RunModule(ctx, action.Call{Module: name, Args: args, Async: t.Async})
+	return t.RunModule(ctx, action.Call{Module: name, Args: args, Async: t.Async, Inputs: t.Supplied})
 }
