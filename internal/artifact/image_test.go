@@ -225,7 +225,7 @@ func TestLockedImageOutlivesItsTagAndItsRegistry(t *testing.T) {
 	Must(0, errors.Join(Must(f.Store()).Export(file, store.Packing{Entries: []store.Entry{entry}}), file.Close()))
 	s.Close()
 
-	bundle := Must(store.OpenArchive(file.Name()))
+	bundle := Must(store.OpenArchive(file.Name(), func(_, _ []byte) error { return nil }))
 	defer bundle.Close()
 	offline := fetcher(t, artifact.Options{Bundle: bundle})
 	if entry = Must(offline.Image(t.Context(), artifact.Use{}, request)); entry.Digest != Must(first.Digest()).String() || bundle.Verify(entry) != nil {

@@ -97,7 +97,8 @@ func registerPinning(command *cobra.Command, p *session.Pinning) {
 	completeWith(command, "preflight", session.PreflightNormal, session.PreflightStrict)
 	flags.BoolVar(&p.Locked, "locked", false, "deliver the bytes that the lock file lists, and refuse what it does not list")
 	flags.BoolVar(&p.RecordLock, "record-lock", false, "hold to the lock file, and add to it what the run fetches besides")
-	flags.StringVar(&p.Bundle, "bundle", "", "take every file and image from this `archive`, and none from the network")
+	flags.Var((*paths)(&p.Bundles), "bundle", "take every artifact from this `archive`, and none from the network; repeat it for those that it builds on")
+	registerTrustedKey(command, &p.TrustedKey)
 	registerLockFile(command, &p.LockFile)
 }
 

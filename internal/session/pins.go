@@ -8,6 +8,9 @@ import (
 	"muster/internal/artifact"
 	"muster/internal/artifact/bundle"
 	"muster/internal/artifact/lockfile"
+	"muster/internal/artifact/signature"
+	"muster/internal/base/diag"
+	"muster/internal/project/config"
 	"muster/internal/record/report"
 	"muster/internal/run/event"
 )
@@ -22,8 +25,12 @@ const (
 // Pinning says what a run's artifacts are checked for, and held to.
 type Pinning struct {
 	// Preflight is a mode, or "".
-	Preflight        string
-	LockFile, Bundle string
+	Preflight string
+	LockFile  string
+	// Bundles are a bundle and those that it builds on, in any order.
+	Bundles []string
+	// TrustedKey is the file of the keys that may sign them, in place of the setting.
+	TrustedKey string
 	// Locked refuses what the lock file does not list, and RecordLock adds it.
 	Locked, RecordLock bool
 }
@@ -49,19 +56,21 @@ func (s *Session) OpenPins(o Pinning) (pins Pins, err error) {
 	pins.Adds = o.RecordLock
 	lockPath := s.Config.Process.Path(cmp.Or(o.LockFile, lockfile.DefaultName))
 	switch {
-	case o.RecordLock && o.Bundle != "":
+	case o.TrustedKey != "" && len(o.Bundles) == 0:
+		return Pins{}, UsageError{errors.New("--trusted-key verifies a bundle, so it needs --bundle")}
+	case o.RecordLock && len(o.Bundles) > 0:
 		return Pins{}, UsageError{errors.New("--record-lock cannot go with --bundle, which has nothing to add")}
 	case o.Locked:
 		pins.Lock, err = lockfile.Read(lockPath)
 	case o.RecordLock:
 		pins.Lock, err = lockfile.ReadOrNew(lockPath)
 	}
-	if err != nil || o.Bundle == "" {
+	if err != nil || len(o.Bundles) == 0 {
 		return pins, Unparsable(err)
 	}
-	carried, err := bundle.Open(s.Config.Process.Path(o.Bundle))
+	carried, err := OpenBundle(s.Config, o, s.Bus.Warn)
 	if err != nil {
-		return Pins{}, Unparsable(err)
+		return Pins{}, err
 	}
 	if pins.Lock == nil {
 		pins.Lock = carried.Lock()
@@ -71,6 +80,34 @@ func (s *Session) OpenPins(o Pinning) (pins Pins, err error) {
 	}
 	pins.Fetching.Bundle = carried.Store
 	return pins, nil
+}
+
+// Trust returns the keys that have to have signed a bundle.
+func (o Pinning) Trust(settings *config.Config) (signature.Trust, error) {
+	if o.TrustedKey != "" {
+		return signature.ReadTrust(settings.Process.Path(o.TrustedKey))
+	}
+	return signature.ReadTrust(settings.Muster.TrustedKey)
+}
+
+// OpenBundle is the one way to a bundle's artifacts. It verifies signatures and content. The caller closes the bundle.
+func OpenBundle(settings *config.Config, o Pinning, warn func(diag.Warning)) (*bundle.Bundle, error) {
+	trust, err := o.Trust(settings)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(o.Bundles))
+	for i, path := range o.Bundles {
+		paths[i] = settings.Process.Path(path)
+	}
+	carried, err := bundle.Open(paths, trust)
+	if err != nil {
+		return nil, Unparsable(err)
+	}
+	for _, part := range carried.Parts {
+		part.WarnUnverified(warn)
+	}
+	return carried, nil
 }
 
 // Close closes the bundle, if there is one.

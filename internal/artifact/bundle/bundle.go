@@ -1,134 +1,112 @@
-// Package bundle carries the artifacts of a lock file as one OCI layout archive.
+// Package bundle carries a lock file and its artifacts as an OCI layout archive, or as a chain of them of which each
+// holds what is new since the one before.
 package bundle
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
-	"muster/internal/artifact"
 	"muster/internal/artifact/lockfile"
+	"muster/internal/artifact/signature"
 	"muster/internal/artifact/store"
-	"muster/internal/base/atomicfile"
 	"muster/internal/base/diag"
 )
 
-const (
-	parallelArtifacts = 4
-	lockType          = "application/vnd.muster.lock"
-)
-
-// Create writes all that a lock lists to path, fetching what the store lacks. It returns what it wrote.
-func Create(ctx context.Context, options artifact.Options, lock *lockfile.Lock, path string) ([]store.Entry, error) {
-	options.Pins = lockfile.Pins{Lock: lock}
-	fetcher := artifact.New(options)
-	defer fetcher.Close()
-	s, err := fetcher.Store()
-	if err != nil {
-		return nil, err
-	}
-	locked := lock.Entries()
-	entries, failures := make([]store.Entry, len(locked)), make([]error, len(locked))
-	var group errgroup.Group
-	group.SetLimit(parallelArtifacts)
-	for i, e := range locked {
-		group.Go(func() error {
-			entries[i], failures[i] = gather(ctx, fetcher, s, e)
-			entries[i].About = e.About
-			return failures[i]
-		})
-	}
-	if group.Wait() != nil {
-		return nil, errors.Join(failures...)
-	}
-	lock.Conceal(nil)
-	packing := store.Packing{Entries: entries, Attachments: []store.Attachment{{Name: lockfile.DefaultName, MediaType: lockType, Content: []byte(lock.AsRead())}}}
-	// What was fetched with credentials is for this user alone.
-	private := atomicfile.Options{Mode: 0o600, Durability: atomicfile.SyncFile, FollowLinks: true}
-	if err := atomicfile.Fill(path, private, func(draft *os.File) error { return s.Export(draft, packing) }); err != nil {
-		return nil, fmt.Errorf("Cannot write the bundle %s: %w", path, err)
-	}
-	return entries, nil
-}
-
-func gather(ctx context.Context, fetcher *artifact.Fetcher, s *store.Store, locked lockfile.Entry) (store.Entry, error) {
-	if !locked.IsHidden() {
-		entry, err := locked.Fetch(ctx, fetcher, true)
-		entry.Ref = lockfile.Listed(entry.Ref, nil)
-		return entry, err
-	}
-	stored, found, err := s.Find(locked.Ref, func(e store.Entry) bool { return !e.Hearsay && e.Digest == locked.Digest })
-	if err == nil && !found {
-		err = fmt.Errorf("%s holds a secret, so it can only come from the store; `muster lock PLAYBOOK` puts it there", locked.Ref)
-	}
-	return stored, err
-}
-
-// Bundle is an archive of which all the content has been verified.
+// Bundle is the newest archive of a chain, with the others behind it. All of their content has been verified,
+// and is again as it is read.
 type Bundle struct {
 	*store.Store
 	// Listed is what it holds, in the order of a lock file.
 	Listed []store.Entry
-	lock   *lockfile.Lock
+	// Parts are the archives, oldest first.
+	Parts []*Part
 }
 
-// Open reads a whole bundle, and refuses one that is damaged. The caller closes it.
-func Open(path string) (*Bundle, error) {
-	s, err := store.OpenArchive(path)
+// Open reads whole archives, given in any order. It refuses any that is damaged or lacks the signature that trust asks for,
+// and a chain with a gap. The caller closes the bundle.
+func Open(paths []string, trust signature.Trust) (_ *Bundle, err error) {
+	var parts []*Part
+	defer func() {
+		for i := 0; err != nil && i < len(parts); i++ {
+			parts[i].Close()
+		}
+	}()
+	for _, path := range paths {
+		part, err := OpenPart(path, trust)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	chain, err := inOrder(parts)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.Entries()
-	slices.Reverse(entries)
-	for _, e := range entries {
-		if damage := s.Verify(e); damage != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", e.Ref, damage))
+	for _, part := range chain {
+		if err := part.Verify(); err != nil {
+			return nil, err
 		}
 	}
-	b := &Bundle{Store: s, Listed: entries}
-	if err == nil {
-		b.lock, err = readLock(s, entries)
+	return join(chain)
+}
+
+// join gives each line of the newest lock file the entry of the last archive that has one.
+func join(chain []*Part) (*Bundle, error) {
+	newest := chain[len(chain)-1]
+	b := &Bundle{Store: newest.Store, Parts: chain}
+	var bases []*store.Store
+	for _, part := range chain[:len(chain)-1] {
+		bases = append(bases, part.Store)
 	}
-	if err != nil {
-		s.Close()
-		return nil, diag.Errorf(diag.Pos{}, "The bundle %s is damaged:\n%w", path, err).WithHelp("Copy it again, or make a new one with `muster bundle create`.")
+	var lacks []error
+	for _, locked := range newest.Lock.Entries() {
+		if e, found := lastEntry(chain, locked); found {
+			b.Listed = append(b.Listed, e)
+		} else {
+			lacks = append(lacks, fmt.Errorf("%s: its lock file lists it, and its index does not", locked.Ref))
+		}
+	}
+	if lacks != nil {
+		return nil, damaged(b.Path(), errors.Join(lacks...))
+	}
+	b.Join(bases, b.Listed)
+	// An archive with no base has been found whole.
+	for i := 0; bases != nil && i < len(b.Listed); i++ {
+		if err := b.Verify(b.Listed[i]); err != nil {
+			lacks = append(lacks, fmt.Errorf("%s: %w", b.Listed[i].Ref, err))
+		}
+	}
+	if lacks != nil {
+		return nil, damaged(b.Path(), errors.Join(lacks...))
 	}
 	return b, nil
 }
 
-// readLock returns the lock file that an archive carries. For format 1, which has none, it lists the entries.
-func readLock(s *store.Store, entries []store.Entry) (*lockfile.Lock, error) {
-	text, err := s.Attachment(lockfile.DefaultName)
-	if err != nil {
-		return nil, err
-	} else if text != nil {
-		return lockfile.Parse(&diag.Source{Path: s.Path(), Text: string(text)})
+func lastEntry(chain []*Part, locked lockfile.Entry) (store.Entry, bool) {
+	for _, part := range slices.Backward(chain) {
+		// An archive's index has been read, so there is no error.
+		if e, found, _ := part.Find(locked.Ref, func(e store.Entry) bool { return e.Digest == locked.Digest }); found {
+			e.About = locked.About
+			return e, true
+		}
 	}
-	lock := lockfile.New(s.Path())
-	lock.First = true
-	for _, e := range entries {
-		lock.Set(lockfile.Entry{Ref: e.Ref, Digest: e.Digest, About: e.About})
-	}
-	return lock, nil
+	return store.Entry{}, false
 }
 
-// Lock returns the lock file that the bundle was made from.
-func (b *Bundle) Lock() *lockfile.Lock { return b.lock }
+// Lock returns the lock file that the newest archive was made from.
+func (b *Bundle) Lock() *lockfile.Lock { return b.Parts[len(b.Parts)-1].Lock }
 
 // Covers fails unless the bundle holds all that a lock lists.
 func (b *Bundle) Covers(lock *lockfile.Lock) error {
-	var lacks error
+	var lacks []error
 	for _, change := range lock.Changes(b.Lock()) {
 		if change.New != "" {
-			lacks = errors.Join(lacks, fmt.Errorf("  %s %s", change.Ref, change.New))
+			lacks = append(lacks, fmt.Errorf("  %s %s", change.Ref, change.New))
 		}
 	}
 	if lacks == nil {
 		return nil
 	}
-	return diag.Errorf(diag.Pos{}, "The bundle %s lacks what %s lists:\n%w", b.Path(), lock.Path, lacks).WithHelp("Make a new one with `muster bundle create`.")
+	return diag.Errorf(diag.Pos{}, "The bundle %s lacks what %s lists:\n%w", b.Path(), lock.Path, errors.Join(lacks...)).WithHelp("Make a new one with `muster bundle create`.")
 }

@@ -33,7 +33,7 @@ type parcel struct {
 }
 
 // Push copies the bundle under a registry, which may have a path, and calls done for each reference.
-// An image keeps its path and tag, and a file becomes an OCI artifact in the repository muster/files.
+// An image keeps its path and tag, and all else becomes an OCI artifact in the repository muster/files.
 func (b *Bundle) Push(ctx context.Context, client *registry.Client, under string, done func(Pushed) error) error {
 	parcels, err := address(b.Listed, strings.TrimSuffix(under, "/"))
 	if err != nil {
@@ -61,7 +61,10 @@ func address(entries []store.Entry, under string) (parcels []*parcel, err error)
 	taken := map[registry.Reference]*parcel{}
 	for _, e := range entries {
 		to := registry.Reference{Repository: under + "/muster/files", Tag: strings.TrimPrefix(store.DigestOf([]byte(e.Reference)), "sha256:")[:16]}
-		if e.Kind == store.Image && e.IsHidden() {
+		if e.Kind != store.Image && e.Kind != store.File {
+			// One address may be listed as several kinds.
+			to.Tag = string(e.Kind) + "-" + to.Tag
+		} else if e.Kind == store.Image && e.IsHidden() {
 			to.Repository = under + "/muster/images"
 		} else if e.Kind == store.Image {
 			if to, err = registry.Parse(e.Reference); err != nil {

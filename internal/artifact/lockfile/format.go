@@ -30,6 +30,12 @@ func Read(path string) (*Lock, error) {
 		return nil, diag.Errorf(diag.Pos{}, "Cannot read the lock file: %w", err).WithHelp("`muster lock PLAYBOOK` writes one.")
 	}
 	defer file.Close()
+	return ReadFrom(file)
+}
+
+// ReadFrom is Read for a file that is open.
+func ReadFrom(file *os.File) (*Lock, error) {
+	path := file.Name()
 	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err != nil {
 		return nil, fmt.Errorf("Cannot read the lock file: %w", err)

@@ -56,7 +56,7 @@ func (s *Store) openBlob(digest string) (file, int64, error) {
 
 // Has reports whether the content is present. It does not verify it.
 func (s *Store) Has(digest string) bool {
-	return s.holds(digest) || s.common != nil && s.common.holds(digest)
+	return s.holds(digest) || s.common != nil && s.common.holds(digest) || s.base(digest) != nil
 }
 
 func (s *Store) holds(digest string) bool {
@@ -87,6 +87,9 @@ func (s *Store) Check(digest string) error {
 
 // Open reads content that has passed Check.
 func (s *Store) Open(digest string) (io.ReadCloser, int64, error) {
+	if base := s.base(digest); base != nil {
+		return base.Open(digest)
+	}
 	content, size, err := s.openBlob(digest)
 	if err != nil && s.common != nil {
 		return s.common.Open(digest)
@@ -110,11 +113,11 @@ func (s *Store) Open(digest string) (io.ReadCloser, int64, error) {
 	return content, size, nil
 }
 
-// check returns the sums of the content's pieces if another user could change it afterwards.
+// check returns the sums of the content's pieces if another user could change it afterwards, as any may an archive.
 func (s *Store) check(digest string, content io.ReaderAt, size int64) (verified *pieces, err error) {
 	sum := sha256.New()
-	if whole := io.NewSectionReader(content, 0, size); s.archive == nil && s.top.Kind != folder.Private {
-		verified, err = sumPieces(io.TeeReader(whole, sum))
+	if whole := io.NewSectionReader(content, 0, size); s.archive != nil || s.top.Kind != folder.Private {
+		verified, err = sumPieces(whole, size, sum)
 	} else {
 		_, err = io.Copy(sum, whole)
 	}
@@ -138,11 +141,15 @@ func (s *Store) readUpTo(digest string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer content.Close()
+	return readWhole(digest, content, size, limit)
+}
+
+func readWhole(name string, content io.Reader, size, limit int64) ([]byte, error) {
 	if size > limit {
-		return nil, fmt.Errorf("%s has %d bytes, and such a document may have %d", digest, size, limit)
+		return nil, fmt.Errorf("%s has %d bytes, and may have %d", name, size, limit)
 	}
 	text := make([]byte, size)
-	_, err = io.ReadFull(content, text)
+	_, err := io.ReadFull(content, text)
 	return text, err
 }
 

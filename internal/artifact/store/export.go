@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -17,7 +18,18 @@ type Packing struct {
 	// Entries are some that the store has the content of.
 	Entries     []Entry
 	Attachments []Attachment
+	// Since names the archive that has the files and layers in Omit, which are left out.
+	Since Base
+	Omit  map[string]bool
+	// Sign may be nil.
+	Sign Signer
 }
+
+// Base names an archive that another builds on.
+type Base struct{ Name, Fingerprint string }
+
+// Signer returns the signature of an index, or nil for none.
+type Signer func(index []byte) ([]byte, error)
 
 // Attachment is a document about the entries. In the layout it is an artifact of one file, with that name.
 type Attachment struct {
@@ -27,7 +39,7 @@ type Attachment struct {
 
 // Export writes one tar archive. The same content gives the same bytes.
 func (s *Store) Export(w io.Writer, p Packing) error {
-	ix, digests, err := s.selection(p.Entries)
+	ix, digests, err := s.selection(p)
 	if err != nil {
 		return err
 	}
@@ -37,16 +49,47 @@ func (s *Store) Export(w io.Writer, p Packing) error {
 			return err
 		}
 	}
-	digests = slices.AppendSeq(digests, maps.Keys(made))
-	slices.Sort(digests)
 	text, err := ix.marshal()
 	if err != nil {
 		return err
 	}
-	out := packer{tar.NewWriter(w)}
-	if err := errors.Join(out.addBytes(layoutName, []byte(layoutContent)), out.addBytes(indexName, text)); err != nil {
+	return s.pack(w, text, p.Sign, slices.AppendSeq(digests, maps.Keys(made)), made)
+}
+
+// Repack writes an archive again, with another signature.
+func (s *Store) Repack(w io.Writer, sign Signer) error {
+	text, err := s.archive.read(indexName, maxIndex)
+	if err != nil {
+		return err
+	} else if DigestOf(text) != s.archive.indexDigest {
+		return &DamagedError{s.path, indexName, "it was changed while in use"}
+	}
+	var digests []string
+	for name := range s.archive.members {
+		if digits, ok := strings.CutPrefix(name, blobsDir+"/"); ok {
+			digests = append(digests, "sha256:"+digits)
+		}
+	}
+	return s.pack(w, text, sign, digests, nil)
+}
+
+// pack takes the content of the digests from made, or else from the store.
+func (s *Store) pack(w io.Writer, index []byte, sign Signer, digests []string, made map[string][]byte) (err error) {
+	var signature []byte
+	if sign != nil {
+		if signature, err = sign(index); err != nil {
+			return err
+		}
+	}
+	out := packer{tar.NewWriter(w), make([]byte, pieceSize)}
+	err = cmp.Or(out.addBytes(layoutName, []byte(layoutContent)), out.addBytes(indexName, index))
+	if err == nil && signature != nil {
+		err = out.addBytes(signatureName, signature)
+	}
+	if err != nil {
 		return err
 	}
+	slices.Sort(digests)
 	for _, digest := range slices.Compact(digests) {
 		if content, found := made[digest]; found {
 			err = out.addBytes(blobName(digest), content)
@@ -74,13 +117,16 @@ func (a Attachment) wrap(blobs map[string][]byte) (Descriptor, error) {
 	return add(manifestType, manifest), err
 }
 
-type packer struct{ *tar.Writer }
+type packer struct {
+	*tar.Writer
+	buffer []byte
+}
 
 func (p packer) add(name string, content io.Reader, size int64) error {
 	if err := p.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o644}); err != nil {
 		return err
 	}
-	_, err := io.Copy(p, content)
+	_, err := io.CopyBuffer(p, struct{ io.Reader }{content}, p.buffer)
 	return err
 }
 
@@ -97,9 +143,9 @@ func (p packer) addBlob(s *Store, digest string) error {
 }
 
 // selection returns the index and the content of an archive, without what belongs to one download.
-func (s *Store) selection(entries []Entry) (ix index, digests []string, err error) {
-	ix.format, ix.attachments = archiveFormat, map[string]Descriptor{}
-	for _, e := range entries {
+func (s *Store) selection(p Packing) (ix index, digests []string, err error) {
+	ix = index{format: archiveFormat, entries: make([]Entry, 0, len(p.Entries)), attachments: map[string]Descriptor{}, since: p.Since}
+	for _, e := range p.Entries {
 		if err := s.describe(&e); err != nil {
 			return ix, nil, err
 		}
@@ -107,6 +153,8 @@ func (s *Store) selection(entries []Entry) (ix index, digests []string, err erro
 		if err != nil {
 			return ix, nil, err
 		}
+		// Without its manifest, an archive could not be verified on its own.
+		blobs = slices.DeleteFunc(blobs, func(digest string) bool { return p.Omit[digest] && digest != e.manifest.Digest })
 		e.Asker, e.Source, e.Replaced, e.Header = "", "", time.Time{}, e.Header.Clone()
 		for _, name := range []string{"Date", "ETag", "Last-Modified"} {
 			e.Header.Del(name)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,8 @@ const (
 	// archiveFormat has a name of its own, since a release that reads folders of format 2 would take "2" for one of those.
 	archiveFormat        = "bundle-2"
 	attachmentAnnotation = "dev.muster.attachment"
+	sinceAnnotation      = "dev.muster.since"
+	sinceNameAnnotation  = "dev.muster.since.name"
 	formatAnnotation     = "dev.muster.format"
 	entryAnnotation      = "dev.muster.entry"
 	nameAnnotation       = "org.opencontainers.image.ref.name"
@@ -31,6 +34,7 @@ type index struct {
 	entries []Entry
 	// attachments has the manifests of what an archive says about its entries, by name.
 	attachments map[string]Descriptor
+	since       Base
 }
 
 type indexDocument struct {
@@ -48,18 +52,18 @@ type annotated struct {
 }
 
 func readIndexFrom(content io.Reader, size int64) (index, error) {
-	if size > maxIndex {
-		return index{}, fmt.Errorf("%s has more than %d bytes", indexName, maxIndex)
-	}
-	text := make([]byte, size)
-	if _, err := io.ReadFull(content, text); err != nil {
+	text, err := readWhole(indexName, content, size, maxIndex)
+	if err != nil {
 		return index{}, err
 	}
 	return parseIndex(text)
 }
 
 func parseIndex(text []byte) (ix index, err error) {
-	var document indexDocument
+	var document struct {
+		Manifests   json.RawMessage
+		Annotations map[string]string
+	}
 	if err := json.Unmarshal(text, &document); err != nil {
 		return index{}, fmt.Errorf("%s is damaged: %w", indexName, err)
 	}
@@ -67,23 +71,38 @@ func parseIndex(text []byte) (ix index, err error) {
 	case format, firstFormat:
 	case archiveFormat:
 		ix.attachments = map[string]Descriptor{}
+		ix.since = Base{document.Annotations[sinceNameAnnotation], document.Annotations[sinceAnnotation]}
 	case "":
 		return index{}, errors.New("it is an OCI layout that muster did not write")
 	default:
-		return index{}, fmt.Errorf("it has format %q, and this muster reads format %s; use a newer muster", ix.format, format)
+		return index{}, fmt.Errorf("it has format %q, and this muster reads formats %s and %s; use a newer muster", ix.format, format, archiveFormat)
 	}
-	for _, listed := range document.Manifests {
-		if name := listed.Annotations[attachmentAnnotation]; name != "" && ix.attachments != nil {
-			ix.attachments[name] = listed
-			continue
-		}
-		e, ok := entryOf(listed)
-		if !ok {
-			return index{}, fmt.Errorf("%s is damaged: it does not say what %q is", indexName, listed.Digest)
-		}
-		ix.entries = append(ix.entries, e)
+	if err := ix.parseManifests(document.Manifests); err != nil {
+		return index{}, fmt.Errorf("%s is damaged: %w", indexName, err)
 	}
 	return ix, nil
+}
+
+// parseManifests takes them one at a time, so that a long list of nonsense ends at its first.
+func (ix *index) parseManifests(text []byte) error {
+	list := json.NewDecoder(bytes.NewReader(text))
+	if opening, _ := list.Token(); opening != nil && opening != json.Delim('[') {
+		return errors.New("its manifests are no list")
+	}
+	for list.More() {
+		var listed Descriptor
+		if err := list.Decode(&listed); err != nil {
+			return err
+		}
+		if name := listed.Annotations[attachmentAnnotation]; name != "" && ix.attachments != nil && IsDigest(listed.Digest) {
+			ix.attachments[name] = listed
+		} else if e, ok := entryOf(listed); ok {
+			ix.entries = append(ix.entries, e)
+		} else {
+			return fmt.Errorf("it does not say what %.80q is", listed.Digest)
+		}
+	}
+	return nil
 }
 
 func entryOf(listed Descriptor) (Entry, bool) {
@@ -112,6 +131,9 @@ func (ix index) marshal() ([]byte, error) {
 		SchemaVersion: 2, MediaType: indexType,
 		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: ix.format},
 	}
+	if ix.since != (Base{}) {
+		document.Annotations[sinceNameAnnotation], document.Annotations[sinceAnnotation] = ix.since.Name, ix.since.Fingerprint
+	}
 	named := map[string]bool{}
 	for i, e := range slices.Backward(ix.entries) {
 		listed, err := e.descriptor()
@@ -129,7 +151,11 @@ func (ix index) marshal() ([]byte, error) {
 		listed.Annotations = map[string]string{attachmentAnnotation: name, nameAnnotation: name}
 		document.Manifests = append(document.Manifests, listed)
 	}
-	return json.Marshal(document)
+	text, err := json.Marshal(document)
+	if len(text) > maxIndex {
+		return nil, fmt.Errorf("%d entries are more than %s can list in %d bytes", len(ix.entries), indexName, maxIndex)
+	}
+	return text, err
 }
 
 func (s *Store) changeIndex(change func(*index)) error {

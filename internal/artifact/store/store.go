@@ -158,6 +158,9 @@ func (s *Store) Close() {
 	}
 	if s.archive != nil {
 		s.archive.file.Close()
+		for _, base := range s.archive.bases {
+			base.Close()
+		}
 		return
 	}
 	if s.common != nil {

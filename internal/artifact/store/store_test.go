@@ -133,7 +133,7 @@ func TestArchive(t *testing.T) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return OpenArchive(path)
+		return OpenArchive(path, func(_, _ []byte) error { return nil })
 	}
 	bundle, err := reopen(one.Bytes())
 	if err != nil {

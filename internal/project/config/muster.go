@@ -28,6 +28,7 @@ type Muster struct {
 	// StoreDir is "" for the cache folder.
 	StoreDir           string   `ini:"muster.store_dir" path:"one"`
 	PullSecret         string   `ini:"muster.pull_secret" path:"one"`
+	TrustedKey         string   `ini:"muster.trusted_key" path:"one"`
 	RegistryCertsDir   string   `ini:"muster.registry_certs_dir" path:"one"`
 	InsecureRegistries []string `ini:"muster.insecure_registries"`
 	// RegistryMirrors holds REGISTRY=MIRROR pairs.

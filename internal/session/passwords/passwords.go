@@ -51,6 +51,13 @@ func (r Reader) Connection(ctx context.Context, from Sources) (Connection, error
 	return found, nil
 }
 
+// Passphrase reads that of a key from a file, or asks for it if the file is "".
+func (r Reader) Passphrase(ctx context.Context, key, file string) (string, error) {
+	passphrase, err := r.password(ctx, file == "", "Passphrase for "+key+": ", file)
+	r.Console.Bus.AddSecret(passphrase)
+	return passphrase, err
+}
+
 func becomeQuestion(c *config.Config, afterLogin bool) string {
 	method := "BECOME"
 	if !c.AgnosticBecomePrompt {

@@ -61,7 +61,7 @@ func Preflight(ctx context.Context, s *session.Session, playbooks []string, pinn
 // Guarded returns a run of playbooks that starts with a preflight, if the pinning calls for one.
 func Guarded(playbooks []string, pinning session.Pinning) session.Playbooks {
 	run := session.Playbooks{Names: playbooks, Pinning: pinning, Survey: doctor.Survey}
-	if pinning.Preflight != "" || pinning.Locked || pinning.Bundle != "" {
+	if pinning.Preflight != "" || pinning.Locked || len(pinning.Bundles) > 0 {
 		run.Before = func(ctx context.Context, runner *session.Runner) error { return guard(ctx, runner, playbooks, pinning) }
 	}
 	return run
