@@ -133,6 +133,9 @@ func (u Use) private(ref store.Ref) bool {
 	return u.Hidden && ref.Kind != store.Image || u.shown(ref.Reference) != credential.MaskURL(ref.Reference)
 }
 
+// Private is private, for a Source in another package.
+func (u Use) Private(ref store.Ref) bool { return u.private(ref) }
+
 // shown returns a reference as events have it.
 func (u Use) shown(reference string) string {
 	if reference = credential.MaskURL(reference); u.Mask != nil {

@@ -88,6 +88,19 @@ func (in *intake) Close() {
 	in.Writer.Close()
 }
 
+// Receive stores what fill writes, if anything, and counts it as fetched.
+func (f *Fetcher) Receive(s *store.Store, use Use, name string, fill func(io.Writer) error) (store.Descriptor, error) {
+	in, err := f.newIntake(s, use, name)
+	if err != nil {
+		return store.Descriptor{}, err
+	}
+	defer in.Close()
+	if err := fill(in); err != nil || in.Size() == 0 {
+		return store.Descriptor{}, err
+	}
+	return store.Descriptor{Digest: in.Digest(), Size: in.Size()}, in.Commit()
+}
+
 // Send opens verified content for use.Host, and counts what is read of it as sent. Its errors are *Error.
 func (f *Fetcher) Send(use Use, e store.Entry, digest string) (io.ReadCloser, error) {
 	s, err := f.Store()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/artifact/registry"
+	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 )
@@ -21,7 +22,8 @@ type attribute struct {
 
 func (e *Entry) attributes() []attribute {
 	a := &e.About
-	return []attribute{{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch}, {"from", &a.From}, {"commit", &a.Commit}}
+	return []attribute{{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch}, {"from", &a.From}, {"commit", &a.Commit},
+		{"ref", &a.GitRef}, {"object", &a.Object}}
 }
 
 func parseEntry(words []string) (Entry, error) {
@@ -65,6 +67,11 @@ func (e Entry) validate() error {
 		if platform, err := registry.Platform(e.Platform); err != nil || platform != e.Platform {
 			return fmt.Errorf("%q is not a platform such as linux/arm64", e.Platform)
 		}
+	case store.Git:
+		if _, err := repository.Parse(e.Reference); !e.IsHidden() && err != nil {
+			return err
+		}
+		return repository.Confirm(e.Digest, e.About)
 	default:
 	}
 	return nil

@@ -15,6 +15,8 @@ func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool)
 	switch e.Kind {
 	case store.Image:
 		return e.fetchImage(ctx, fetcher, whole)
+	case store.Git:
+		return e.fetchRepository(ctx, fetcher)
 	default:
 		request := artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About}
 		request.Decompress = e.About.Manager == ""

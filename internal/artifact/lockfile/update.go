@@ -20,7 +20,7 @@ const Everything = "*"
 const parallelFetches = 4
 
 // Without returns a copy of the lock that lacks the named entries, and those entries. An image goes by
-// any spelling of its name, and with no tag by all of its tags.
+// any spelling of its name, and with no tag by all of its tags. A repository goes by its address too.
 func (l *Lock) Without(names []string) (*Lock, []Entry, error) {
 	var references []string
 	rest, dropped := l.With(), []Entry{}
@@ -45,6 +45,9 @@ func (l *Lock) Without(names []string) (*Lock, []Entry, error) {
 func (e Entry) goesBy(name string) bool {
 	if name == Everything || name == e.Reference || (store.Ref{Reference: name}).Hidden().Reference == e.Reference {
 		return true
+	}
+	if address, _, _ := strings.Cut(e.Reference, "#"); e.Kind == store.Git {
+		return name == address || strings.HasPrefix(e.Reference, name+":") && strings.HasPrefix(name, address+"#")
 	}
 	image, err := registry.Parse(name)
 	if err != nil || e.Kind != store.Image {
@@ -79,7 +82,9 @@ func (l *Lock) Resolve(ctx context.Context, options artifact.Options, entries []
 			continue
 		}
 		group.Go(func() error {
-			if !e.IsHidden() {
+			if e.Kind == store.Git && !e.IsHidden() {
+				e, failures[i] = l.resolveRepository(ctx, fetcher, e)
+			} else if !e.IsHidden() {
 				var found store.Entry
 				found, failures[i] = e.Fetch(ctx, fetcher, false)
 				e.Digest = found.Digest

@@ -12,7 +12,7 @@ import (
 	"muster/internal/base/credential"
 )
 
-// Kind says what an artifact is. All but an image are stored as one file.
+// Kind says what an artifact is. All but an image are stored as one file, which may have parts.
 type Kind string
 
 // The kinds of artifact.
@@ -38,6 +38,9 @@ type About struct {
 	// From is where the artifact is fetched, when the reference is only a name.
 	From   string `json:"from,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// GitRef is the branch or tag that led to Commit, and Object what it pointed to, if that was something else.
+	GitRef string `json:"ref,omitempty"`
+	Object string `json:"object,omitempty"`
 }
 
 // Ref names an artifact as a task asks for it.
@@ -67,6 +70,8 @@ type Entry struct {
 	// Index is the digest of the list of platforms that an image was chosen from, if any.
 	Index string `json:"index,omitempty"`
 	About About  `json:"about,omitzero"`
+	// Parts are further content, such as a repository's packs, which Digest does not cover and Size does.
+	Parts []Descriptor `json:"parts,omitempty"`
 
 	// Private says that the reference holds a secret which does not look like one, so that none of it may be listed.
 	Private bool `json:"-"`
@@ -198,10 +203,14 @@ func (s *Store) manifestOf(e Entry) (Descriptor, error) {
 	if err != nil {
 		return Descriptor{}, err
 	}
+	file := Descriptor{MediaType: "application/octet-stream", Digest: e.Digest, Size: e.Size}
+	for _, part := range e.Parts {
+		file.Size -= part.Size
+	}
 	return s.writeDocument(manifestType, Manifest{
 		SchemaVersion: 2, MediaType: manifestType, ArtifactType: fileType,
 		Config: Descriptor{MediaType: emptyType, Digest: config, Size: int64(len(emptyConfig))},
-		Layers: []Descriptor{{MediaType: "application/octet-stream", Digest: e.Digest, Size: e.Size}},
+		Layers: append([]Descriptor{file}, e.Parts...),
 	})
 }
 

@@ -4,6 +4,7 @@ package preflight
 
 import (
 	"muster/internal/artifact"
+	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -37,6 +38,8 @@ type Want struct {
 	File  *artifacts.File
 	Image *artifact.ImageRequest
 	Repo  *git.Repository
+	// RepoClient fetches a Repo that is served.
+	RepoClient repository.Client
 
 	Task  *event.Task
 	Host  string
@@ -57,7 +60,7 @@ type Want struct {
 	Unless module.Unless
 	// Served says that muster would fetch it, and hand it to the host.
 	Served bool
-	// Unlockable marks what is checked but never locked: a repository, content that is expected to change,
+	// Unlockable marks what is checked but never locked: content that is expected to change,
 	// and what a host serves to itself.
 	Unlockable bool
 	// Otherwise is the outcome in place of a failure that would prove nothing.
@@ -101,6 +104,8 @@ type Outcome struct {
 	// Digest is known for an image, and for a file that was fetched.
 	Digest                 string
 	NearestTags, Platforms []string
+	// Entries, when set, are what a lock file lists for the want, such as a repository and its submodules.
+	Entries []store.Entry
 }
 
 // Verified reports whether the run is known to get what it wants.

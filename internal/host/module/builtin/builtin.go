@@ -95,6 +95,6 @@ func modules() []*module.Module {
 		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(), rsync.Synchronize(),
 
 		// The host's half of central fetching.
-		network.Connect(), depot.HandIn(), images.Inspect(), images.Load(),
+		network.Connect(), git.Supply(), depot.HandIn(), images.Inspect(), images.Load(),
 	}
 }

@@ -1,6 +1,8 @@
 package git
 
 import (
+	"cmp"
+
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileuse"
 )
@@ -9,17 +11,42 @@ import (
 type Repository struct {
 	URL, Version string
 	// Remote is the clone's name for the repository, and Refspec brings further refs. Version may refer to either.
-	Remote, Refspec     string
-	KeyFile, SSHOptions string
-	Unless              module.Unless
+	Remote, Refspec string
+	Depth           int
+	Submodules      Submodules
+	Access
+	// Reported is the version whose commit the call reports, when it needs only an answer from the remote.
+	Reported string
+	Unless   module.Unless
 }
+
+// AsLocked returns the repository at the version that the call reports.
+func (r Repository) AsLocked() Repository {
+	r.Version, r.Reported = cmp.Or(r.Reported, r.Version), ""
+	return r
+}
+
+// Submodules says which commits of its submodules come with a repository.
+type Submodules string
+
+// The choices. Recorded are the commits that the parent names, and Tracked the tips of their branches.
+const (
+	Recorded     Submodules = ""
+	Tracked      Submodules = "tracked"
+	NoSubmodules Submodules = "none"
+)
 
 // Artifacts follows converge.
 func (a args) Artifacts() []module.Artifact {
 	if a.Repo == "" {
 		return nil
 	}
-	repo := Repository{URL: a.Repo, Version: a.Version, Remote: a.Remote, Refspec: a.Refspec, KeyFile: string(a.KeyFile), SSHOptions: a.SSHOpts}
+	repo := Repository{URL: a.Repo, Version: a.Version, Remote: a.Remote, Refspec: a.Refspec, Depth: max(a.Depth, 0), Access: a.access()}
+	if a.Bare || !a.Recursive || a.Dest == "" {
+		repo.Submodules = NoSubmodules
+	} else if a.TrackSubmodules {
+		repo.Submodules = Tracked
+	}
 	clone := a.cloneMarker()
 	if !a.Update {
 		repo.Unless.Exists = clone
@@ -29,7 +56,7 @@ func (a args) Artifacts() []module.Artifact {
 	}
 	// Without a clone the remote must answer, but need not have the version.
 	anyVersion := repo
-	anyVersion.Version = "HEAD"
+	anyVersion.Version, anyVersion.Reported = "HEAD", a.Version
 	if !a.Update || clone == "" {
 		return []module.Artifact{anyVersion}
 	}

@@ -13,6 +13,9 @@ import (
 func (c *checkout) command(words []string) module.Command {
 	command := c.base
 	command.Argv, command.Dir = slices.Concat(c.base.Argv, words), c.dir
+	if c.standIn != nil && !slices.Contains(words, "--get-url") && slices.Contains([]string{"ls-remote", "clone", "fetch", "submodule"}, words[0]) {
+		command.Env = slices.Concat(command.Env, c.standIn.Env())
+	}
 	return command
 }
 
@@ -62,6 +65,13 @@ func (c *checkout) resolve(ctx context.Context) error {
 	name := c.Version
 	if name == "HEAD" && c.dir != "" {
 		name = cmp.Or(c.headBranch(ctx), name)
+	}
+	if err := c.serve(ctx, name); err != nil {
+		return err
+	}
+	// A clone that was served only a tag does not know the remote's default branch.
+	if name == "HEAD" && c.dir != "" && c.offer.Snapshot != nil {
+		name = cmp.Or(strings.TrimPrefix(c.offer.Head, "refs/heads/"), name)
 	}
 	branch, tag := "refs/heads/"+name, "refs/tags/"+name
 	listing, err := c.must(ctx, "ls-remote", c.Repo, "HEAD", branch, tag, tag+"^{}")

@@ -2,7 +2,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +13,8 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/git/standin"
 	"muster/internal/py/pypath"
-	"muster/internal/py/shellwords"
 )
 
 type args struct {
@@ -72,10 +71,17 @@ type checkout struct {
 	target revision
 	report *report
 	result *module.Result
+	// standIn is nil unless the controller serves the repository, as offer describes.
+	standIn *standin.Server
+	offer   standin.Offer
+	// upstreamWas is where the remote's branch stood before a pinned fetch.
+	upstreamWas string
 }
 
 // Git clones a repository, or brings a clone to a version.
-func Git() *module.Module { return module.Define("ansible.builtin.git", plan).Forked() }
+func Git() *module.Module {
+	return module.Define("ansible.builtin.git", plan).Forked().Delivered(module.ByEither)
+}
 
 func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 	if a.Dest == "" && a.Clone {
@@ -104,7 +110,9 @@ func plan(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 			return module.Plan{}, err
 		}
 	}
-	return module.Steps(c.report, c.converge), nil
+	return module.Steps(c.report, func(ctx context.Context, result *module.Result) error {
+		return c.endServing(ctx, c.converge(ctx, result))
+	}), nil
 }
 
 func (a args) baseCommand(h *module.Host) (module.Command, error) {
@@ -118,11 +126,7 @@ func (a args) baseCommand(h *module.Host) (module.Command, error) {
 	} else if _, parseErr := strconv.ParseUint(umask, 8, 12); quoted && parseErr != nil {
 		err = errors.New("umask must be an octal integer")
 	}
-	ssh := []string{cmp.Or(h.Getenv("GIT_SSH"), h.Getenv("GIT_SSH_COMMAND"), "ssh"), h.Getenv("GIT_SSH_OPTS"), a.SSHOpts, "-o BatchMode=yes"}
-	ssh = append(ssh, module.When(a.AcceptHostKey, "-o StrictHostKeyChecking=no")...)
-	ssh = append(ssh, module.When(a.AcceptNewHostKey, "-o StrictHostKeyChecking=accept-new")...)
-	ssh = append(ssh, module.When(a.KeyFile != "", "-i", shellwords.Quote(string(a.KeyFile)), "-o IdentitiesOnly=yes")...)
-	env := []string{"LC_ALL=C.UTF-8", "LANGUAGE=C", "GIT_SSH_COMMAND=" + strings.Join(ssh, " ")}
+	env := []string{"LC_ALL=C.UTF-8", "LANGUAGE=C", "GIT_SSH_COMMAND=" + a.access().sshCommand(h)}
 	return module.Command{Argv: []string{program}, Env: env, Umask: umask}, err
 }
 
@@ -143,6 +147,9 @@ func (c *checkout) findClone() error {
 		return nil
 	}
 	if c.SeparateGitDir != "" && fileops.Realpath(c.host.Abs(string(c.SeparateGitDir))) != gitDir {
+		if c.host.HasInput(PinnedInput) {
+			return fmt.Errorf("a lock file or a bundle cannot serve a task that moves a clone's git folder from %s; run it once without", gitDir)
+		}
 		return module.UsePython("moving a clone's git folder")
 	}
 	c.dir = dest
@@ -168,7 +175,7 @@ func (c *checkout) converge(ctx context.Context, result *module.Result) error {
 			err = c.fetch(ctx)
 		}
 	}
-	for _, step := range []func(context.Context) error{c.switchVersion, c.verify, c.updateSubmodules} {
+	for _, step := range []func(context.Context) error{c.fetchPinned, c.switchVersion, c.confirmPinned, c.verify, c.updateSubmodules} {
 		if err == nil {
 			err = step(ctx)
 		}

@@ -32,6 +32,8 @@ func (c *checkout) clone(ctx context.Context) error {
 		module.When(c.Bare, "--bare"), module.When(!c.Bare, "--origin", c.Remote),
 		module.When(shallow, c.depthOption()...), module.When(c.SingleBranch, "--single-branch"),
 		module.When(name != "" && (shallow && c.Refspec == "" || c.SingleBranch), "--branch", name),
+		// Git LFS has to find its own server, so the files are left to the checkout that follows.
+		module.When(c.standIn != nil && c.offer.LFS && !c.Bare, "--no-checkout"),
 		module.When(c.Reference != "", "--reference", c.Reference),
 		module.When(c.SeparateGitDir != "", "--separate-git-dir="+fileops.Realpath(c.host.Abs(string(c.SeparateGitDir)))),
 		[]string{c.Repo, dest})...)
@@ -76,6 +78,9 @@ func (c *checkout) fetch(ctx context.Context) error {
 	if err := c.resolve(ctx); err != nil {
 		return err
 	}
+	if c.offer.Pinned && c.target.branch != "" {
+		c.upstreamWas = c.ask(ctx, "rev-parse", "-q", "--verify", "refs/remotes/"+c.Remote+"/"+c.target.branch)
+	}
 	options, refspecs := c.depthOption(), c.shallowRefspecs()
 	if c.Depth == 0 || refspecs == nil {
 		options = module.When(!c.Bare, "--tags")
@@ -117,7 +122,9 @@ func (c *checkout) switchVersion(ctx context.Context) error {
 		return err
 	}
 	upstream := "refs/remotes/" + c.Remote + "/" + branch
-	if c.host.Compat.KeepsLocalCommits && !c.Force && c.Version != "HEAD" && c.ask(ctx, "rev-list", "-1", upstream+"..refs/heads/"+branch, "--") != "" {
+	// A commit that came from the remote is not local, though a lock file leads back to before it.
+	local := slices.Concat([]string{"rev-list", "-1", upstream + "..refs/heads/" + branch}, module.When(c.upstreamWas != "", "^"+c.upstreamWas), []string{"--"})
+	if c.host.Compat.KeepsLocalCommits && !c.Force && c.Version != "HEAD" && c.ask(ctx, local...) != "" {
 		return module.Failf("Unable to advance to %s/%s because local commits will be lost. Use `force: yes` to overwrite local commits.", c.Remote, branch)
 	}
 	_, err := c.mustOr(ctx, "Failed to checkout branch "+branch, "checkout", "--force", "-B", branch, upstream, "--")

@@ -36,7 +36,12 @@ func refuseAmbiguous(wants []*preflight.Want) {
 // Entries returns the lines of a lock file for the wants that were found with Options.Locking.
 func Entries(wants []*preflight.Want, mask func(string) string) (entries []lockfile.Entry) {
 	for _, w := range wants {
-		if w.Outcome.Verdict == preflight.Found && !w.Unlockable {
+		for _, e := range w.Outcome.Entries {
+			part := *w
+			part.Ref = e.Ref
+			entries = append(entries, lockfile.Entry{Ref: Listed(&part, mask), Digest: e.Digest, About: e.About, Insecure: w.RepoClient.Insecure})
+		}
+		if w.Outcome.Verdict == preflight.Found && !w.Unlockable && w.Outcome.Entries == nil {
 			insecure := w.Image != nil && w.Image.Access.Insecure || w.File != nil && !w.File.ValidateCerts
 			entries = append(entries, lockfile.Entry{Ref: Listed(w, mask), Digest: w.Outcome.Digest, Insecure: insecure})
 		}

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/origin"
+	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/base/value"
@@ -32,6 +33,10 @@ func meansItself(w *preflight.Want) bool {
 	address := w.Reference
 	if w.Image != nil {
 		address = "//" + w.Image.Reference.Host()
+	}
+	if w.Repo != nil {
+		server, _ := repository.Server(w.Repo.URL)
+		address = "//" + server
 	}
 	parsed, err := url.Parse(address)
 	return err == nil && (parsed.Host == "" || origin.IsLoopback(parsed.Hostname()))

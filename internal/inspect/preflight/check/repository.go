@@ -3,13 +3,16 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/origin"
+	"muster/internal/artifact/repository"
 	"muster/internal/artifact/web"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/git"
@@ -22,8 +25,20 @@ const maxRefs = 64 << 20
 
 // repository looks for a version among a repository's refs. Over HTTP that needs no git, which a new host may lack.
 func (c *checker) repository(ctx context.Context, w *preflight.Want, use artifact.Use) preflight.Outcome {
+	client := w.RepoClient
+	client.Fetcher, client.Use, client.Locked = c.pinned, use, lockfile.AboutIn(c.Lock)
+	if w.Served && c.Lock != nil {
+		if _, listed := c.Lock.Find(w.Ref); listed || c.Locking || !c.Adds {
+			return c.lockedRepository(ctx, client, w)
+		}
+	}
 	list := c.refsByGit
-	if web.IsWeb(w.Repo.URL) {
+	if w.Served {
+		list = func(ctx context.Context, w *preflight.Want, _ artifact.Use) (string, error) {
+			listing, err := client.List(ctx, *w.Repo)
+			return listing.String(), err
+		}
+	} else if web.IsWeb(w.Repo.URL) {
 		list = refsByHTTP
 	}
 	listing, err := list(ctx, w, use)
@@ -31,6 +46,26 @@ func (c *checker) repository(ctx context.Context, w *preflight.Want, use artifac
 		return outcomeOf("", err)
 	}
 	return findVersion(*w.Repo, listing)
+}
+
+// lockedRepository fetches a repository and its submodules as the run would, unless the store or the bundle has them.
+func (c *checker) lockedRepository(ctx context.Context, client repository.Client, w *preflight.Want) preflight.Outcome {
+	tree, err := client.Tree(ctx, *w.Repo)
+	outcome := outcomeOf("", err)
+	if lacking, ok := errors.AsType[*repository.NoVersionError](err); ok && len(tree) == 0 {
+		outcome.NearestTags = findVersion(*w.Repo, lacking.String()).NearestTags
+	} else if errors.Is(err, lockfile.ErrNotListed) {
+		outcome = preflight.Outcome{Verdict: preflight.Missing, Reason: "not listed", Detail: c.Lock.Path + " does not list it; `muster lock` adds it"}
+	}
+	if named, ok := errors.AsType[*artifact.Error](err); ok && len(tree) > 0 {
+		outcome.Detail = fmt.Sprintf("its submodule %s: %s", named.Ref, outcome.Detail)
+	} else if err == nil {
+		outcome.Digest = tree[0].Entry.Digest
+		for _, found := range tree {
+			outcome.Entries = append(outcome.Entries, found.Entry)
+		}
+	}
+	return outcome
 }
 
 // findVersion looks through a list of refs for whatever `git checkout` would take in a new clone.

@@ -12,7 +12,6 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
-	"muster/internal/host/module/git"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/artifacts"
 )
@@ -88,17 +87,5 @@ func (s *search) platformFile(a artifacts.ArtifactArgs) {
 		if w.Outcome = invalid(err); a.Checksums != nil && web.IsWeb(file.URL) {
 			w.Outcome = preflight.Outcome{Verdict: preflight.WrongPlatform, Detail: err.Error(), Platforms: a.Checksums.Names()}
 		}
-	}
-}
-
-func (s *search) repository(repo git.Repository) {
-	name := repo.URL
-	if web.IsWeb(name) && !strings.Contains(name, module.Hole) {
-		name = web.Reference(name)
-	}
-	w, askable := s.add(store.Git, name+"#"+repo.Version, repo.Unless)
-	if w.Unlockable = true; askable {
-		w.Repo = &repo
-		s.route(w, "", module.ByHost)
 	}
 }

@@ -69,7 +69,7 @@ func (s *search) take(named module.Artifact) {
 	case artifacts.ArtifactArgs:
 		s.platformFile(named)
 	case git.Repository:
-		s.repository(named)
+		s.repository(named, s.traits.Delivery)
 	case images.Pull:
 		s.pull(named)
 	case images.Made:

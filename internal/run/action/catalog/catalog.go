@@ -20,6 +20,7 @@ import (
 func Actions() map[string]action.Action {
 	actions := map[string]action.Action{
 		"ansible.builtin.get_url":   artifacts.GetURL(),
+		"ansible.builtin.git":       artifacts.Git(),
 		"ansible.posix.synchronize": transfer.Synchronize(),
 		"muster.builtin.artifact":   artifacts.Artifact(),
 		"muster.builtin.image":      artifacts.Image(),
