@@ -119,6 +119,8 @@ type Use struct {
 	Task any
 	// Hidden keeps the reference out of events, for no_log.
 	Hidden bool
+	// OnlyLooks keeps what is found out of the lock file and the events.
+	OnlyLooks bool
 	// Mask removes the run's secrets from text. It may be nil.
 	Mask  func(string) string
 	Route origin.Route
@@ -182,6 +184,8 @@ func (f *Fetcher) Resolve(ctx context.Context, use Use, ref store.Ref, details s
 		})
 	if err != nil {
 		return store.Entry{}, &Error{ref, err}
+	} else if use.OnlyLooks {
+		return entry, nil
 	}
 	if f.options.Pins != nil && !use.Unpinned {
 		f.options.Pins.Record(entry)

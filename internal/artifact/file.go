@@ -26,6 +26,8 @@ type FileRequest struct {
 	Checksum network.Checksum
 	// Mirrors are other addresses of the same file, which are tried first and get none of the credentials.
 	Mirrors []string
+	// Unvouched says that a host has named the address, so it gets no copy that other credentials have fetched.
+	Unvouched bool
 	// Kind is store.File unless it says otherwise, and About is stored and locked with the file.
 	Kind  store.Kind
 	About store.About
@@ -65,7 +67,7 @@ func (r FileRequest) askers(s *store.Store) []string {
 }
 
 func (r FileRequest) details() string {
-	return fmt.Sprintf("%q %t", []any{r.terms(), r.Mirrors, r.Checksum.Algorithm, r.Checksum.Hex}, r.ValidateCerts)
+	return fmt.Sprintf("%q %t %t", []any{r.terms(), r.Mirrors, r.Checksum.Algorithm, r.Checksum.Hex}, r.ValidateCerts, r.Unvouched)
 }
 
 // File makes sure that the store has a file. One that the address has served before with the right checksum
@@ -152,7 +154,8 @@ func (f *Fetcher) storedFile(s *store.Store, r FileRequest, pin string) (store.E
 		if pin == "" {
 			return e.Sums[r.Checksum.Algorithm] == r.Checksum.Hex && slices.Contains(askers, e.Asker) && s.Has(e.Digest)
 		}
-		return e.Digest == pin && (!f.options.Locking || slices.Contains(askers, e.Asker) || e.Asker == store.UnknownAsker) && s.Has(pin)
+		anyAsker := !f.options.Locking && (!r.Unvouched || e.Asker == "")
+		return e.Digest == pin && (anyAsker || slices.Contains(askers, e.Asker) || e.Asker == store.UnknownAsker) && s.Has(pin)
 	})
 	if found && err == nil && entry.Hearsay {
 		return adopt(s, entry, r.Checksum)

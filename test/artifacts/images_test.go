@@ -31,14 +31,22 @@ import (
 type depot struct {
 	*world
 	transport http.RoundTripper
+	// clients is a folder on the hosts, whose usr/bin has wget and the programs of Compose.
+	clients string
 }
 
 func newDepot(t *testing.T) *depot {
 	t.Helper()
 	testenv.NeedRoot(t)
 	script := filepath.Join(testenv.Root(t), "test/lab/runtimes")
-	t.Setenv("LAB_SHARE", strings.TrimSpace(string(Must(exec.Command(script, "setup").Output()))))
-	return startDepot(t, newWorld(t, "3", "1:arm64"), map[string]string{"h2": "docker", "h3": "containerd", "h4": "containerd"})
+	folders := func(command string) string {
+		return strings.TrimSpace(string(Must(exec.Command(script, command).Output())))
+	}
+	clients := folders("clients")
+	t.Setenv("LAB_SHARE", folders("setup")+" "+clients)
+	d := startDepot(t, newWorld(t, "3", "1:arm64"), map[string]string{"h2": "docker", "h3": "containerd", "h4": "containerd"})
+	d.clients = clients
+	return d
 }
 
 func startDepot(t *testing.T, w *world, runtimes map[string]string) *depot {
@@ -97,6 +105,7 @@ func TestDelivery(t *testing.T) {
 	t.Run("images", d.images)
 	t.Run("files", d.files)
 	t.Run("mirrors", d.mirrors)
+	t.Run("downloads of commands", d.commandDownloads)
 }
 
 func (d *depot) images(t *testing.T) {

@@ -81,6 +81,13 @@ type run struct {
 	recap    line
 }
 
+// environment is muster's.
+func (w *world) environment(t *testing.T) []string {
+	t.Helper()
+	return []string{"HOME=" + w.home, "XDG_CACHE_HOME=" + w.home, "MUSTER_HISTORY=false", "ANSIBLE_TIMEOUT=60",
+		"MUSTER_INSECURE_REGISTRIES=10.213.0.1:5000", "MUSTER_ANSIBLE_PYTHON=" + filepath.Join(testenv.Ansible(t), "python")}
+}
+
 // try runs tasks, given as YAML, on some hosts.
 func (w *world) try(t *testing.T, hosts, tasks string, args ...string) run {
 	t.Helper()
@@ -93,8 +100,7 @@ func (w *world) try(t *testing.T, hosts, tasks string, args ...string) run {
 		t.Fatal(err)
 	}
 	cmd := w.Command(w.muster, append([]string{"playbook", "-i", w.Inventory, "--output=json", book}, args...)...)
-	cmd.Env = append(cmd.Env, "HOME="+w.home, "XDG_CACHE_HOME="+w.home, "MUSTER_HISTORY=false", "ANSIBLE_TIMEOUT=60",
-		"MUSTER_INSECURE_REGISTRIES=10.213.0.1:5000", "MUSTER_ANSIBLE_PYTHON="+filepath.Join(testenv.Ansible(t), "python"))
+	cmd.Env = append(cmd.Env, w.environment(t)...)
 	output, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)

@@ -8,10 +8,10 @@ import (
 func describe(mentions []Mention) string {
 	var lines []string
 	for _, m := range mentions {
-		words := []string{[]string{"download", "pull", "make", "load", "push", "unread"}[m.Verb], strings.ReplaceAll(m.Reference, Hole, "?"), m.Platform, m.Login}
-		for i, set := range []bool{m.Insecure, m.Conditional, m.Tolerated, m.Alone} {
+		words := []string{[]string{"download", "pull", "make", "load", "push", "unread", "compose", "apply", "interpret"}[m.Verb], strings.ReplaceAll(m.Reference, Hole, "?"), m.Platform, m.Login}
+		for i, set := range []bool{m.Insecure, m.Conditional, m.Tolerated} {
 			if set {
-				words = append(words, []string{"insecure", "conditional", "tolerated", "alone"}[i])
+				words = append(words, []string{"insecure", "conditional", "tolerated"}[i])
 			}
 		}
 		lines = append(lines, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
@@ -21,13 +21,13 @@ func describe(mentions []Mention) string {
 
 func TestScript(t *testing.T) {
 	for script, want := range map[string]string{
-		"docker pull nginx:1": "pull nginx:1 alone",
-		"/usr/local/bin/nerdctl -n k8s.io pull --quiet r/a:1":                                "pull r/a:1 alone",
-		"ctr -a /run/c.sock -n k8s.io images pull --plain-http r/a:1":                        "pull r/a:1 insecure alone",
-		"crictl pull --creds u:p r/a:1":                                                      "pull r/a:1 u:p alone",
+		"docker pull nginx:1": "pull nginx:1",
+		"/usr/local/bin/nerdctl -n k8s.io pull --quiet r/a:1":                                "pull r/a:1",
+		"ctr -a /run/c.sock -n k8s.io images pull --plain-http r/a:1":                        "pull r/a:1 insecure",
+		"crictl pull --creds u:p r/a:1":                                                      "pull r/a:1 u:p",
 		"sudo -E timeout 5 podman image pull --arch arm --variant v7 a":                      "pull a linux/arm/v7",
 		"podman pull --tls-verify=false --platform linux/arm64 a b":                          "pull a linux/arm64 insecure; pull b linux/arm64 insecure",
-		"c=$(buildah from --name x docker://r/a:1)":                                          "pull r/a:1 alone",
+		"c=$(buildah from --name x docker://r/a:1)":                                          "pull r/a:1",
 		"buildah from scratch":                                                               "",
 		"echo docker pull a # docker pull b":                                                 "",
 		"docker pull a || true":                                                              "pull a tolerated",
@@ -40,12 +40,12 @@ func TestScript(t *testing.T) {
 		"V=1; if x; then V=2; fi; docker pull a:$V":                                          "pull a:?",
 		"bash -ec 'docker build -t a:1 -f F . && docker push a:1'":                           "unread docker build; make a:1; push a:1",
 		"docker tag a b; docker load -i x.tar":                                               "make b; load",
-		"curl -fsSLo /tmp/x -u u:p -k https://h/a\\&b":                                       "download https://h/a&b u:p insecure alone",
+		"curl -fsSLo /tmp/x -u u:p -k https://h/a\\&b":                                       "download https://h/a&b u:p insecure",
 		"cd /tmp && curl -L 'https://h/a.tgz' | tar xz":                                      "download https://h/a.tgz",
-		"curl -s -x http://proxy http://h/health":                                            "download http://h/health tolerated alone",
+		"curl -s -x http://proxy http://h/health":                                            "download http://h/health tolerated",
 		"curl -XPOST http://h/a; curl -d x http://h/a; curl -I http://h":                     "",
-		"wget -nv -qO- --referer http://r http://h/a":                                        "download http://h/a alone",
-		"bash <(curl -s http://h/a); sh < <(wget -O- http://h/b)":                            "download http://h/a; download http://h/b",
+		"wget -nv -qO- --referer http://r http://h/a":                                        "download http://h/a",
+		"bash <(curl -s http://h/a); sh < <(wget -O- http://h/b)":                            "download http://h/a; interpret; download http://h/b; interpret",
 		"su - app -c 'wget http://h/a'; runuser -u app -- wget http://h/b":                   "download http://h/a; download http://h/b",
 		"sudo bash <<END\nwget http://h/a\nEND\ncat >x <<END\nwget http://h/b\nEND":          "download http://h/a",
 		"V=$(wget -O- http://h/a) make; eval 'docker pull a'":                                "download http://h/a; pull a",
@@ -54,10 +54,10 @@ func TestScript(t *testing.T) {
 		"wget --spider http://h/a":                                                           "",
 		"docker pull 'a":                                                                     "unread a script that is not in the language of sh",
 		"sudo git clone -q git@h:r; git config remote.url http://h; git log":                 "unread git clone",
-		"docker compose -f x up -d; docker compose ps; docker ps; docker run --pull=never a": "unread docker compose up",
+		"docker compose -f x up -d; docker compose ps; docker ps; docker run --pull=never a": "compose docker compose up",
 		"pip install x; pip install https://h/x.whl; echo http://h > conf; curl --version":   "unread pip",
-		"wget -i list; curl -o x h/a; helm install a b/c":                                    "unread wget; unread curl; unread helm install",
-		"$TOOL pull a; $DIR/tool; cat list | xargs -n1 docker run":                           "unread ?; unread docker run",
+		"wget -i list; curl -o x h/a; helm install a b/c":                                    "unread wget; download http://h/a; unread helm install",
+		"$TOOL pull a; $DIR/tool; cat list | xargs -n1 docker run":                           "unread ?; pull ?",
 	} {
 		if got := describe(Script(script, []string{"REGISTRY=r.example"})); got != want {
 			t.Errorf("%s\n got %q\nwant %q", script, got, want)
@@ -66,7 +66,7 @@ func TestScript(t *testing.T) {
 }
 
 func TestWordsAreNotExpanded(t *testing.T) {
-	if got := describe(Words([]string{"wget", "http://h/$a;b"})); got != "download http://h/$a;b alone" {
+	if got := describe(Words([]string{"wget", "http://h/$a;b"})); got != "download http://h/$a;b" {
 		t.Error(got)
 	}
 }

@@ -2,20 +2,18 @@ package cmdline
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"muster/internal/py/shellwords"
+	"muster/internal/host/module/hook"
 )
 
 var (
-	programs = [...]string{"curl", "wget", "docker", "podman", "nerdctl", "crictl", "ctr", "buildah"}
+	programs = [...]string{"curl", "wget", "docker", "podman", "nerdctl", "crictl", "ctr", "buildah", "docker-compose", "podman-compose", "kubectl", "oc"}
 	// shells run the script that follows -c.
-	shells = [...]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "su"}
-	// wrappers run the command that follows their own options.
-	wrappers = [...]string{"sudo", "doas", "env", "timeout", "nohup", "nice", "ionice", "exec", "time", "retry", "xargs", "flock",
-		"runuser", "chroot", "setsid", "stdbuf", "k3s", "k0s", "microk8s"}
+	shells = [...]string{"sh", "bash", "dash", "ash", "zsh", "ksh", "su", "runuser"}
 )
 
 func mayMention(text string) bool {
@@ -27,46 +25,6 @@ func mayMention(text string) bool {
 	return strings.Contains(text, Hole) || slices.ContainsFunc(programs[:], func(program string) bool { return strings.Contains(text, program) })
 }
 
-func (r *reader) command(words []string, s setting) {
-	if r.commands++; len(words) == 0 {
-		return
-	}
-	program, args := path.Base(words[0]), words[1:]
-	var found []Mention
-	switch {
-	case slices.Contains(wrappers[:], program):
-		if i := slices.IndexFunc(args, func(arg string) bool { return isProgram(arg) || slices.Contains(wrappers[:], arg) }); i >= 0 {
-			r.command(args[i:], s)
-		} else {
-			found = handedOn(program, args)
-		}
-	case program == "eval":
-		r.script(strings.Join(args, " "), s)
-	case isShell(program):
-		i := slices.IndexFunc(args, func(arg string) bool { return isCluster(arg) && strings.HasSuffix(arg, "c") })
-		if i >= 0 && i+1 < len(args) {
-			r.script(args[i+1], s)
-		}
-	case program == "curl":
-		found = curl(args, s)
-	case program == "wget":
-		found = wget(args)
-	case slices.Contains(programs[:], program):
-		found = containerTool(program, args)
-	case program == Hole:
-		found = unread(Hole)
-	default:
-		if found = otherFetcher(program, args); found == nil {
-			found = handedOn(program, args)
-		}
-	}
-	for _, m := range found {
-		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
-		m.Executable = shellwords.Quote(words[0])
-		r.found = append(r.found, m)
-	}
-}
-
 func isProgram(word string) bool {
 	_, fetches := fetchers[path.Base(word)]
 	return fetches || slices.Contains(programs[:], path.Base(word)) || isShell(word)
@@ -74,200 +32,159 @@ func isProgram(word string) bool {
 
 func isShell(word string) bool { return slices.Contains(shells[:], path.Base(word)) }
 
-func isCluster(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
-
-// arguments are a command's options, by name without dashes, and its other words.
-type arguments struct {
-	options  map[string][]string
-	operands []string
-}
-
-// parse sorts words out, given the names of the options that take a value, with spaces between them.
-func parse(words []string, valued string) arguments {
-	a, takesValue := arguments{options: map[string][]string{}}, strings.Fields(valued)
-	for i := 0; i < len(words); i++ {
-		set := func(name, content string, given bool) {
-			if !given && slices.Contains(takesValue, name) && i+1 < len(words) {
-				i++
-				content = words[i]
-			}
-			a.options[name] = append(a.options[name], content)
-		}
-		switch word := words[i]; {
-		case strings.HasPrefix(word, "--"):
-			set(strings.Cut(word[2:], "="))
-		case isCluster(word):
-			for j := 1; j < len(word); j++ {
-				if name, rest := word[j:j+1], word[j+1:]; slices.Contains(takesValue, name) {
-					set(name, strings.TrimPrefix(rest, "="), rest != "")
-					break
-				}
-				set(word[j:j+1], "", true)
-			}
-		default:
-			a.operands = append(a.operands, word)
-		}
+// command reads one, and returns what it prints.
+func (r *reader) command(words []word, s setting) (printed Input) {
+	if r.commands++; len(words) == 0 {
+		return printed
 	}
-	return a
-}
-
-func (a arguments) all(names ...string) (given []string) {
-	for _, name := range names {
-		given = append(given, a.options[name]...)
+	all := texts(words)
+	w := unwrap(all)
+	if w.fed && w.placeholder == "" {
+		all = append(all, Hole)
 	}
-	return given
-}
-
-func (a arguments) has(names ...string) bool { return len(a.all(names...)) > 0 }
-
-func (a arguments) one(names ...string) string { return cmp.Or(a.all(names...)...) }
-
-// downloads returns m for each word that is a web address, or else for each that may be.
-// A program that saves something and is given none has it from elsewhere.
-func downloads(program string, m Mention, words []string) (found []Mention) {
-	isWeb := func(word string) bool {
-		return strings.HasPrefix(word, "http://") || strings.HasPrefix(word, "https://")
+	for i := w.program + 1; i < len(all) && w.placeholder != ""; i++ {
+		all[i] = strings.ReplaceAll(all[i], w.placeholder, Hole)
+		words[i].text = all[i]
 	}
-	spelledOut := slices.ContainsFunc(words, isWeb)
-	for _, m.Reference = range words {
-		if isWeb(m.Reference) || !spelledOut && strings.HasPrefix(m.Reference, Hole) {
-			found = append(found, m)
-		}
-	}
-	if found == nil && m.Saved {
-		return unread(program)
-	}
-	return found
-}
-
-// curl leaves out requests that are not plain downloads, and those that preflight could not repeat faithfully.
-func curl(words []string, s setting) []Mention {
-	a := parse(words, "o output output-dir u user H header X request d data data-binary data-raw data-urlencode json F form T upload-file "+
-		"x proxy e referer A user-agent b cookie c cookie-jar C continue-at D dump-header E cert key cacert capath K config m max-time "+
-		"connect-timeout retry retry-delay retry-max-time w write-out url z time-cond r range resolve connect-to unix-socket noproxy proto")
-	sends := a.has("d", "data", "data-binary", "data-raw", "data-urlencode", "json", "F", "form", "T", "upload-file")
-	if sends || cmp.Or(a.one("X", "request"), "GET") != "GET" || a.has("I", "head", "unix-socket", "V", "version", "h", "help") {
-		return nil
-	}
-	output := a.one("o", "output")
-	m := Mention{
-		Login: a.one("u", "user"), Headers: a.all("H", "header"), Insecure: a.has("k", "insecure"),
-		Saved: a.has("O", "remote-name", "remote-name-all") || output != "/dev/null" && (s.captured || output != "" && output != "-"),
-	}
-	if a.has("K", "config") || a.has("resolve", "connect-to") && m.Saved {
-		return unread("curl")
-	} else if a.has("resolve", "connect-to") {
-		return nil
-	}
-	// Without --fail curl succeeds on an error page, which does harm only when that is taken for the file.
-	m.Tolerated = !m.Saved && !a.has("f", "fail", "fail-with-body")
-	return downloads("curl", m, append(a.operands, a.all("url")...))
-}
-
-func wget(words []string) []Mention {
-	// -nv, -nc and the like are single options.
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) == len("-nv") && strings.HasPrefix(word, "-n") })
-	a := parse(words, "O output-document o output-file a P directory-prefix header user password http-user http-password "+
-		"t tries T timeout w wait U user-agent e execute referer i input-file B base post-data post-file method ca-certificate")
-	if a.has("spider", "post-data", "post-file", "method", "V", "version", "h", "help") {
-		return nil
-	}
-	m := Mention{Headers: a.all("header"), Insecure: a.has("no-check-certificate"), Saved: a.one("O", "output-document") != "/dev/null"}
-	if user := a.one("user", "http-user"); user != "" {
-		m.Login = user + ":" + a.one("password", "http-password")
-	}
-	return downloads("wget", m, a.operands)
-}
-
-// containerOptions are the options with a value that the container tools have, before their command or after it.
-const containerOptions = "n namespace address H host context config log-level root runroot storage-driver storage-opt url connection " +
-	"r runtime-endpoint image-endpoint timeout snapshotter platform arch os variant authfile creds cert-dir u user hosts-dir " +
-	"retry retry-delay policy pod-config name tag f file build-arg target label network format secret m message change author " +
-	"i input o output v volume cache-from iidfile cgroup-manager runtime tmpdir"
-
-func containerTool(program string, words []string) []Mention {
-	valued := containerOptions + " t"
-	if program == "ctr" {
-		valued += " a"
-	}
-	a := parse(words, valued)
-	operands := a.operands
-	if len(operands) > 1 && slices.Contains([]string{"image", "images", "i", "buildx"}, operands[0]) {
-		operands = operands[1:]
-	}
-	if len(operands) == 0 {
-		return nil
-	}
-	verb, operands := operands[0], operands[1:]
+	s.env = slices.Concat(s.env, w.env)
+	// MicroK8s also has its programs as microk8s.NAME.
+	program, args := strings.TrimPrefix(path.Base(all[w.program]), "microk8s."), all[w.program+1:]
+	var found []Mention
 	switch {
-	case verb == "pull" || verb == "from" && program == "buildah":
-		return pulls(a, verb, operands)
-	case verb == "build" || verb == "bud":
-		made := Make
-		if a.has("push") {
-			made = Push
+	case program == "eval" && len(args) > 0:
+		r.eval(words[w.program+1:], s)
+	case isShell(program):
+		found = r.shell(program, words[w.program+1:], s.inside(w))
+	case program == "curl":
+		found, printed = r.fetches(curl(args, s.output))
+	case program == "wget":
+		found, printed = r.fetches(wget(args, s.output))
+	case program == "docker-compose" || program == "podman-compose":
+		found = r.compose(program, arguments{words: args}, 0, s)
+	case program == "kubectl" || program == "oc":
+		found = r.kubectl(program, args, s)
+	case slices.Contains(programs[:], program):
+		found = r.containerTool(program, args, s)
+	case program == Hole:
+		found = unread(Hole)
+	case r.isDownloaded(all[w.program]):
+		found = []Mention{{Verb: Interpret, Reference: r.file(all[w.program]).URL}}
+	default:
+		if found, printed = otherFetcher(program, args), r.prints(program, args, s); found == nil {
+			found = handedOn(program, args)
 		}
-		// A build pulls the images that its file starts from.
-		return append(unread(program+" "+verb), images(made, a.all("t", "tag"))...)
-	case verb == "load" || verb == "import" && program == "ctr":
-		return []Mention{{Verb: Load}}
-	case (verb == "tag" || verb == "commit" || verb == "import") && len(operands) > 1:
-		return images(Make, operands[1:])
-	case verb == "push" && len(operands) > 0:
-		return images(Push, operands[len(operands)-1:])
-	case program == "buildah":
-		return nil
 	}
-	return starts(program, append([]string{verb}, operands...), words)
+	for _, m := range found {
+		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
+		m.background, m.heard = s.background, setting{output: s.output, around: s.around}
+		if m.Verb == Interpret && w.user == "" {
+			// This hook sets the shell's PATH, which sudo would set anew.
+			w.start = w.program
+		}
+		m.shift(w.program + 1 - w.start)
+		r.locate(&m.Call, all, words[w.start].start, w, s)
+		r.found = append(r.found, m)
+	}
+	return printed
 }
 
-// starts reads the commands that start containers, and pull the images that the host lacks.
-func starts(program string, operands, words []string) []Mention {
-	if operands[0] == "container" && len(operands) > 1 {
-		operands = operands[1:]
+// inside returns the setting of a script whose shell is run through some wrappers.
+func (s setting) inside(w wrapping) setting {
+	s.around.Through = slices.Concat(s.around.Through, w.through)
+	if s.around.Obstacle = cmp.Or(s.around.Obstacle, w.obstacle); w.user != "" {
+		s.around.Obstacle = anotherUsersShell
+	} else if slices.ContainsFunc(w.through, func(word string) bool { return path.Base(word) == "chroot" }) {
+		s.around.Obstacle = "the shell that chroot runs it in"
 	}
-	switch verb := operands[0]; {
-	case slices.Contains(words, "--pull=never"):
-	case verb == "run" || verb == "create":
-		return unread(program+" "+verb, words...)
-	case verb == Hole:
-		return unread(program)
-	case slices.Contains([]string{"compose", "stack", "service", "kube", "play", "plugin"}, verb):
-		for _, word := range operands[1:] {
-			if slices.Contains([]string{"up", "pull", "build", "run", "create", "deploy", "update", "play", "kube", "install"}, word) {
-				return unread(program + " " + verb + " " + word)
+	return s
+}
+
+const anotherUsersShell = "the shell that another user runs it in"
+
+// shift makes the indexes among the program's arguments into indexes among the hook's words.
+func (m *Mention) shift(by int) {
+	m.Holder, m.Offline = m.Holder+by, slices.Clone(m.Offline)
+	for i := range m.Offline {
+		m.Offline[i].At += by
+	}
+	if m.Project != nil && m.Project.NoPull != nil {
+		m.Project.NoPull.At += by
+	}
+	if m.Manifests != nil {
+		for i := range m.Manifests.Sources {
+			m.Manifests.Sources[i].Holder += by
+		}
+	}
+}
+
+// locate says where a call is, and what the script has done before it.
+func (r *reader) locate(c *Call, words []string, start *hook.Place, w wrapping, s setting) {
+	c.Words = words[w.start:]
+	c.Through, c.Executable, c.User = slices.Concat(s.around.Through, w.through), words[w.program], w.user
+	if c.Obstacle = cmp.Or(c.Obstacle, s.around.Obstacle, w.obstacle); start != nil {
+		c.Place = *start
+	} else {
+		c.Obstacle = cmp.Or(c.Obstacle, "the variable that holds its command")
+	}
+	c.Dir = r.dir
+	for _, name := range slices.Sorted(maps.Keys(r.variables)) {
+		c.Env = append(c.Env, name+"="+r.variables[name])
+	}
+	c.Env = append(c.Env, s.env...)
+}
+
+func (r *reader) eval(words []word, s setting) {
+	script := strings.Join(texts(words), " ")
+	r.script(source{script, func(offset, length int) (hook.Place, bool) {
+		for _, w := range words {
+			if offset+length <= len(w.text) && offset >= 0 {
+				return w.source.expanded(w.text).at(offset, length)
 			}
+			offset -= len(w.text) + 1
 		}
-	}
-	return nil
+		return hook.Place{}, false
+	}}, s)
 }
 
-func pulls(a arguments, verb string, names []string) []Mention {
-	if a.has("all-tags", "pull-never") || a.one("pull", "policy") == "never" {
+// shell reads the script that a shell is given as an argument or as its input.
+func (r *reader) shell(program string, args []word, s setting) []Mention {
+	a := parse(texts(args), "c command o s shell")
+	if program != "su" && program != "runuser" {
+		a = arguments{words: a.words}
+		if first := a.read(0, among("o O"), true); first < len(args) {
+			a.operands = []argument{{args[first].text, first}}
+		}
+		if a.has("c") {
+			a.options["c"] = a.operands
+		}
+	} else if users := slices.DeleteFunc(textsOf(a.operands), among("- root")); len(users) > 0 {
+		s.around.Obstacle = anotherUsersShell
+	} else {
+		a.operands = nil
+	}
+	script := s.stdin
+	if given := a.given("c", "command"); given != nil {
+		script = Input{Text: given[0].text, source: args[given[0].at].source}
+	} else if a.operands != nil && !a.has("s") && a.operands[0].text != "-" && !strings.HasPrefix(program, "su") && program != "runuser" {
+		script = r.file(a.operands[0].text)
+	}
+	if strings.Trim(script.Text, Hole) != "" {
+		outer, dir := maps.Clone(r.variables), r.dir
+		for _, entry := range s.env {
+			name, content, _ := strings.Cut(entry, "=")
+			r.variables[name] = content
+		}
+		s.stdin, s.env = Input{}, nil
+		r.script(script.source.expanded(script.Text), s)
+		r.variables, r.dir = outer, dir
 		return nil
 	}
-	platform := a.one("platform")
-	if a.has("arch") {
-		platform = strings.TrimSuffix(cmp.Or(a.one("os"), "linux")+"/"+a.one("arch")+"/"+a.one("variant"), "/")
+	if script.Path != "" || !slices.ContainsFunc(r.found, func(m Mention) bool { return m.Saved }) {
+		return nil
 	}
-	found := images(Pull, names)
-	for i := range found {
-		m := &found[i]
-		m.Platform, m.Namespace, m.Login = platform, a.one("n", "namespace"), a.one("creds", "u", "user")
-		m.Insecure = a.one("tls-verify") == "false" || a.has("plain-http", "skip-verify", "k", "insecure-registry")
-		m.Elsewhere = a.has("a", "address", "H", "host", "context", "root", "url", "connection", "remote", "snapshotter", "all-platforms")
-		m.IfAbsent = verb == "from" && !a.has("pull-always") || a.one("policy") == "missing"
-	}
-	return found
+	return []Mention{{Verb: Interpret, Reference: script.URL, Call: Call{Obstacle: s.around.Obstacle}}}
 }
 
-// images leaves out the names that are not in a registry.
-func images(verb Verb, names []string) (found []Mention) {
-	for _, name := range names {
-		transport, _, _ := strings.Cut(name, ":")
-		if !slices.Contains([]string{"scratch", "dir", "oci", "oci-archive", "docker-archive", "docker-daemon", "containers-storage"}, transport) {
-			found = append(found, Mention{Verb: verb, Reference: strings.TrimPrefix(name, "docker://")})
-		}
-	}
-	return found
+func (r *reader) isDownloaded(name string) bool {
+	return strings.Contains(name, "/") && r.written[r.path(name)].URL != ""
 }

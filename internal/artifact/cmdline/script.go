@@ -1,118 +1,61 @@
-// Package cmdline reads shell scripts and argument lists for the files and images that they fetch or make.
-// It runs nothing.
 package cmdline
 
 import (
-	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"muster/internal/host/module"
-	"muster/internal/host/module/command"
-	"muster/internal/py/shellwords"
 )
-
-// Hole stands in a script, and in a Mention, for text that is not known.
-const Hole = module.Hole
-
-// Verb is what a command does with a reference.
-type Verb uint8
-
-// Download is for a URL, and the others are for an image. Load names none, and Unread is a command that fetches
-// by rules of its own: its Reference says which command, or is a Hole.
-const (
-	Download Verb = iota
-	Pull
-	Make
-	Load
-	Push
-	Unread
-)
-
-// Mention is one reference in a command.
-type Mention struct {
-	Verb      Verb
-	Reference string
-	// Program is the name of the command, and Executable the same with its path, quoted for a shell.
-	Program, Executable string
-	// Operands are the words of an Unread command among which is the one image that it needs.
-	Operands []string
-
-	// Platform and Namespace are those that a pull names, if any.
-	Platform, Namespace string
-	// Login is USER:PASSWORD, and each header is NAME: VALUE.
-	Login    string
-	Headers  []string
-	Insecure bool
-	// IfAbsent says that an image which the host has is not pulled again.
-	IfAbsent bool
-	// Elsewhere says that a pull names a socket or a store other than the usual one.
-	Elsewhere bool
-	// Saved says that a download goes to a file or a pipe, and is not just printed.
-	Saved bool
-
-	// Conditional says that the script may not come to the command, and Tolerated that it expects it to fail.
-	Conditional, Tolerated bool
-	// Alone says that the command is all that the script does.
-	Alone bool
-}
-
-// Of reads the command of a task, whose environment is env.
-func Of(line command.Line, env []string) []Mention {
-	switch {
-	case line.Argv != nil:
-		return Words(line.Argv)
-	case line.Shell:
-		return Script(line.Text, env)
-	}
-	words, _ := shellwords.Split(line.Text) // a line that does not split runs nothing
-	for i, word := range words {
-		// The module expands variables itself.
-		if name, _, expands := strings.Cut(word, "$"); expands && !strings.ContainsAny(word, " \n") {
-			words[i] = name + Hole
-		}
-	}
-	return Words(words)
-}
-
-// Words reads a command that no shell interprets.
-func Words(words []string) []Mention {
-	r := &reader{variables: map[string]string{}}
-	r.command(words, setting{})
-	return r.mentions()
-}
-
-// Script reads a shell script, with variables from NAME=value entries. One that may fetch and does not parse is Unread.
-func Script(text string, env []string) []Mention {
-	r := &reader{variables: map[string]string{}}
-	for _, entry := range env {
-		name, content, _ := strings.Cut(entry, "=")
-		r.variables[name] = content
-	}
-	r.script(text, setting{})
-	return r.mentions()
-}
 
 // A script that is longer, or whose loops come to more commands, is not read to its end.
 const (
 	maxScript   = 256 << 10
 	maxCommands = 10_000
+	// maxNesting bounds the scripts within scripts, since one may eval itself.
+	maxNesting = 16
 )
 
 type reader struct {
 	variables map[string]string
-	found     []Mention
-	commands  int
-	cutShort  bool
-	// mayHaveLeft is set once the script could have exited with success.
-	mayHaveLeft bool
+	functions map[string]bool
+	// dir is where cd has led, and written holds the files that the script has made, by their path from where it started.
+	dir     string
+	written map[string]Input
+
+	found    []Mention
+	commands int
+	cutShort bool
+	// mayHaveLeft is set once the script could have exited with success, and waits once it has called wait.
+	mayHaveLeft, waits bool
+}
+
+func newReader(env []string) *reader {
+	r := &reader{variables: map[string]string{}, functions: map[string]bool{}, written: map[string]Input{}}
+	for _, entry := range env {
+		name, content, _ := strings.Cut(entry, "=")
+		r.variables[name] = content
+	}
+	return r
 }
 
 // setting is what the statements around a command mean for it.
-type setting struct{ conditional, tolerated, captured bool }
+type setting struct {
+	conditional, tolerated, background bool
+	// output is where what it prints goes, and arguments is where that of a command within its words does.
+	output, arguments sink
+	// file is the one that output goes to, if that is all that the file gets.
+	file  string
+	stdin Input
+	// env holds the NAME=value words in front of it.
+	env []string
+
+	// source is the script that it is in, which is depth scripts deep. around tells how the shell of that is run.
+	source source
+	depth  int
+	around Call
+}
 
 func (s setting) maybe() setting {
 	s.conditional = true
@@ -124,60 +67,68 @@ func (s setting) tested() setting {
 	return s
 }
 
-func (r *reader) mentions() []Mention {
-	if r.cutShort {
-		return append(r.found, unread("the rest of a long script")...)
-	}
-	if r.commands == 1 && len(r.found) == 1 {
-		r.found[0].Alone = true
-	}
-	return r.found
+func (s setting) writingTo(output sink) setting {
+	s.output, s.arguments, s.file, s.env = output, toNothing, "", nil
+	return s
 }
 
-func (r *reader) script(text string, s setting) {
-	if !mayMention(text) {
+func (r *reader) script(from source, s setting) {
+	if !mayMention(from.text) {
 		return
 	}
-	if len(text) > maxScript {
+	if s.source, s.depth = from, s.depth+1; len(from.text) > maxScript || s.depth > maxNesting || r.commands > maxCommands {
 		r.cutShort = true
-	} else if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
+	} else if file, err := syntax.NewParser().Parse(strings.NewReader(from.text), ""); err == nil {
 		r.statements(file.Stmts, s)
-	} else if slices.ContainsFunc(strings.Fields(text), isProgram) || HasAddress(text) {
+	} else if slices.ContainsFunc(strings.Fields(from.text), isProgram) || HasAddress(from.text) {
 		r.found = append(r.found, unread("a script that is not in the language of sh")...)
 	}
 }
 
 func (r *reader) statements(list []*syntax.Stmt, s setting) {
+	if len(list) > 1 {
+		s.file = ""
+	}
 	for _, statement := range list {
 		r.statement(statement, s)
 	}
 }
 
-func (r *reader) statement(statement *syntax.Stmt, s setting) {
+func (r *reader) subshell(list []*syntax.Stmt, s setting) {
+	dir := r.dir
+	r.statements(list, s)
+	r.dir = dir
+}
+
+// statement returns what the statement prints, as far as that is known.
+func (r *reader) statement(statement *syntax.Stmt, s setting) (printed Input) {
 	s.tolerated = s.tolerated || statement.Negated || statement.Background
-	s.captured = s.captured || slices.ContainsFunc(statement.Redirs, r.savesOutput)
-	r.input(statement, s)
+	s.background = s.background || statement.Background
+	s = r.redirect(statement, s)
 	switch c := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		r.call(c, s)
+		if printed = r.call(c, s); s.file != "" {
+			r.written[s.file] = printed
+		}
 	case *syntax.DeclClause:
 		r.assign(c.Args, s)
 	case *syntax.BinaryCmd:
-		r.binary(c, s)
+		return r.binary(c, s)
 	case *syntax.Block:
 		r.statements(c.Stmts, s)
 	case *syntax.Subshell:
-		r.statements(c.Stmts, s)
+		r.subshell(c.Stmts, s)
 	case *syntax.TimeClause:
 		if c.Stmt != nil {
 			r.statement(c.Stmt, s)
 		}
 	case *syntax.IfClause:
-		for ; c != nil; c, s = c.Else, s.maybe() {
+		for s.file = ""; c != nil; c, s = c.Else, s.maybe() {
 			r.statements(c.Cond, s.tested())
 			r.statements(c.Then, s.maybe())
 		}
 	case *syntax.WhileClause:
+		s.file = ""
 		r.statements(c.Cond, s.tested())
 		r.statements(c.Do, s.maybe())
 	case *syntax.CaseClause:
@@ -185,38 +136,20 @@ func (r *reader) statement(statement *syntax.Stmt, s setting) {
 			r.statements(item.Stmts, s.maybe())
 		}
 	case *syntax.ForClause:
+		s.file = ""
 		r.loop(c, s)
 	case *syntax.FuncDecl:
-		outer := maps.Clone(r.variables)
+		if c.Name != nil {
+			r.functions[c.Name.Value] = true
+		}
+		outer, dir := maps.Clone(r.variables), r.dir
 		r.statement(c.Body, s.maybe())
-		r.variables = outer
+		r.variables, r.dir = outer, dir
 	}
+	return printed
 }
 
-// input reads the commands that make a statement's standard input, and the input itself if a shell is given it.
-func (r *reader) input(statement *syntax.Stmt, s setting) {
-	for _, redirect := range statement.Redirs {
-		word := cmp.Or(redirect.Hdoc, redirect.Word)
-		inline := redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc
-		if word == nil || !inline && redirect.Op != syntax.RdrIn {
-			continue
-		}
-		if text := r.text(word.Parts, s); inline && calls(statement, startsShell) {
-			r.script(text, s)
-		}
-	}
-}
-
-func startsShell(name, argument string) bool {
-	return isShell(name) || slices.Contains(wrappers[:], name) && isShell(argument)
-}
-
-func (r *reader) savesOutput(redirect *syntax.Redirect) bool {
-	writes := redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut
-	return writes && (redirect.N == nil || redirect.N.Value == "1") && r.text(redirect.Word.Parts, setting{}) != "/dev/null"
-}
-
-func (r *reader) binary(c *syntax.BinaryCmd, s setting) {
+func (r *reader) binary(c *syntax.BinaryCmd, s setting) Input {
 	left, right := s, s
 	switch c.Op {
 	case syntax.OrStmt:
@@ -224,10 +157,12 @@ func (r *reader) binary(c *syntax.BinaryCmd, s setting) {
 	case syntax.AndStmt:
 		right.conditional = s.conditional || isTest(c.X)
 	default:
-		left.captured = true
+		right.stdin = r.statement(c.X, s.writingTo(r.sinkOf(c.Y, s.output)))
+		return r.statement(c.Y, right)
 	}
 	r.statement(c.X, left)
 	r.statement(c.Y, right)
+	return Input{}
 }
 
 // calls reports whether a statement has a command for which test holds, given its words as they are written.
@@ -262,7 +197,7 @@ func (r *reader) loop(c *syntax.ForClause, s setting) {
 		return
 	}
 	for _, item := range r.words(over.Items, s) {
-		if r.variables[over.Name.Value] = item; r.commands < maxCommands {
+		if r.variables[over.Name.Value] = item.text; r.commands < maxCommands {
 			r.commands++
 			r.statements(c.Do, s)
 		} else {
@@ -271,21 +206,47 @@ func (r *reader) loop(c *syntax.ForClause, s setting) {
 	}
 }
 
-func (r *reader) call(c *syntax.CallExpr, s setting) {
+func (r *reader) call(c *syntax.CallExpr, s setting) Input {
 	if len(c.Args) == 0 {
 		r.assign(c.Assigns, s)
-		return
+		return Input{}
 	}
 	for _, a := range c.Assigns {
-		if a.Value != nil {
-			r.text(a.Value.Parts, s) // for the commands in it; the value is the one command's alone
+		if a.Name != nil && a.Value != nil {
+			s.env = append(slices.Clip(s.env), a.Name.Value+"="+r.text(a.Value.Parts, s))
 		}
 	}
-	words := r.words(c.Args, s)
-	if len(words) > 0 && words[0] == "exit" && (len(words) == 1 || words[1] == "0") {
-		r.mayHaveLeft = true
+	if name := programOf(c); isShell(name) || slices.Contains([]string{"eval", "source", "."}, name) {
+		s.arguments = toShell
 	}
-	r.command(words, s)
+	words := r.words(c.Args, s)
+	s.arguments = toNothing
+	if len(words) == 0 || r.functions[words[0].text] {
+		return Input{}
+	}
+	switch name, args := words[0].text, texts(words[1:]); name {
+	case "exit":
+		r.mayHaveLeft = r.mayHaveLeft || len(args) == 0 || args[0] == "0"
+	case "wait":
+		r.waits = true
+	case "cd", "pushd", "popd":
+		if len(args) == 0 || strings.HasPrefix(args[len(args)-1], "-") || s.conditional && r.dir != "" {
+			args = []string{Hole}
+		}
+		r.dir = r.path(args[len(args)-1])
+	}
+	return r.command(words, s)
+}
+
+// path returns a file's path from where the script started.
+func (r *reader) path(name string) string { return Within(r.dir, name) }
+
+// Within returns the path of a file as seen from outside a folder.
+func Within(dir, name string) string {
+	if path.IsAbs(name) || strings.HasPrefix(name, Hole) || strings.HasPrefix(name, "~") {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
 }
 
 func (r *reader) assign(assignments []*syntax.Assign, s setting) {
@@ -302,63 +263,4 @@ func (r *reader) assign(assignments []*syntax.Assign, s setting) {
 		}
 		r.variables[a.Name.Value] = content
 	}
-}
-
-// words expands arguments. A lone variable without quotes is split, as the shell splits it.
-func (r *reader) words(list []*syntax.Word, s setting) (words []string) {
-	for _, word := range list {
-		text := r.text(word.Parts, s)
-		if _, bare := word.Parts[0].(*syntax.ParamExp); bare && len(word.Parts) == 1 {
-			words = append(words, strings.Fields(text)...)
-		} else {
-			words = append(words, text)
-		}
-	}
-	return words
-}
-
-func (r *reader) text(parts []syntax.WordPart, s setting) string {
-	var out strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			out.WriteString(unescape(part.Value))
-		case *syntax.SglQuoted:
-			out.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			out.WriteString(r.text(part.Parts, s))
-		case *syntax.ParamExp:
-			out.WriteString(r.parameter(part))
-		case *syntax.ProcSubst:
-			r.statements(part.Stmts, setting{conditional: s.conditional, tolerated: s.tolerated, captured: true})
-			out.WriteString("/dev/fd/63")
-		case *syntax.CmdSubst:
-			r.statements(part.Stmts, setting{conditional: s.conditional, tolerated: s.tolerated})
-			out.WriteString(Hole)
-		default:
-			out.WriteString(Hole)
-		}
-	}
-	return out.String()
-}
-
-func (r *reader) parameter(p *syntax.ParamExp) string {
-	if p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Exp != nil {
-		return Hole
-	}
-	if content, set := r.variables[p.Param.Value]; set {
-		return content
-	}
-	return Hole
-}
-
-func unescape(text string) string {
-	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) {
-			i++
-		}
-		out.WriteByte(text[i])
-	}
-	return out.String()
 }

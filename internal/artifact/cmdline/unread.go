@@ -9,9 +9,9 @@ import (
 
 // fetchers are the other programs that fetch. Each does so when it has one of its words, or is given an address.
 var fetchers = map[string]string{
-	"docker-compose": "up pull build run create", "podman-compose": "up pull build run create", "skopeo": "copy sync",
-	"crane": "pull copy cp export", "oras": "pull cp", "kubeadm": "init join pull upgrade", "kubectl": "apply create run replace",
-	"oc": "apply create run replace new-app", "helm": "install upgrade pull fetch dependency", "git": "clone fetch pull submodule",
+	"skopeo": "copy sync",
+	"crane":  "pull copy cp export", "oras": "pull cp", "kubeadm": "init join pull upgrade",
+	"helm": "install upgrade pull fetch dependency", "git": "clone fetch pull submodule",
 	"svn": "checkout co export update", "hg": "clone pull", "aria2c": "", "axel": "", "rclone": "copy copyto copyurl sync", "gsutil": "cp rsync",
 	"aws": "cp sync get-object", "gh": "download clone", "ansible-galaxy": "install", "go": "install get",
 	"pip": "", "pip3": "", "pipx": "", "uv": "", "npm": "", "gem": "", "cargo": "", "rpm": "", "dnf": "", "yum": "", "zypper": "", "pacman": "",
@@ -24,8 +24,8 @@ var address = regexp.MustCompile(`\b(https?|ftp|git|ssh|s3|oci|docker)://`)
 func HasAddress(text string) bool { return address.MatchString(text) }
 
 // unread is the mention of a command whose references are not known. what names it without its arguments.
-func unread(what string, operands ...string) []Mention {
-	return []Mention{{Verb: Unread, Reference: what, Operands: operands}}
+func unread(what string) []Mention {
+	return []Mention{{Verb: Unread, Reference: what}}
 }
 
 func otherFetcher(program string, words []string) []Mention {

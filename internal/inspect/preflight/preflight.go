@@ -60,6 +60,8 @@ type Want struct {
 	Unless module.Unless
 	// Served says that muster would fetch it, and hand it to the host.
 	Served bool
+	// Obstacle, if any, is why not even a lock file has it served, as in "because of ...".
+	Obstacle string
 	// Unlockable marks what is checked but never locked: content that is expected to change,
 	// and what a host serves to itself.
 	Unlockable bool

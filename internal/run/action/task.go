@@ -63,6 +63,8 @@ type Link interface {
 	ModulesWithDefaults() []string
 	// Send makes a call on the acting host. It may share a round trip with the other items of a loop.
 	Send(context.Context, *module.Request) (*module.Response, error)
+	// LeaveBatch waits for the earlier items of a loop, and keeps this one's calls apart from theirs.
+	LeaveBatch()
 	// HostInventory returns a host's own inventory variables and its groups.
 	HostInventory(host string) (vars *value.Dict, groups []string, found bool)
 }

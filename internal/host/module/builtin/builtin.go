@@ -18,6 +18,7 @@ import (
 	"muster/internal/host/module/files"
 	"muster/internal/host/module/firewall"
 	"muster/internal/host/module/git"
+	"muster/internal/host/module/hook"
 	"muster/internal/host/module/images"
 	"muster/internal/host/module/network"
 	"muster/internal/host/module/packagefacts"
@@ -95,6 +96,6 @@ func modules() []*module.Module {
 		network.GetURL(), network.URI(), network.WaitFor(), archive.Unarchive(), rsync.Synchronize(),
 
 		// The host's half of central fetching.
-		network.Connect(), git.Supply(), depot.HandIn(), images.Inspect(), images.Load(),
+		network.Connect(), git.Supply(), depot.HandIn(), images.Inspect(), images.Load(), hook.Hold(),
 	}
 }

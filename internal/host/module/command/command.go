@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
+	"muster/internal/host/module/hook"
 	"muster/internal/py/shellwords"
 )
 
@@ -55,7 +56,7 @@ func plan(_ context.Context, h *module.Host, a Args) (module.Plan, error) {
 		return module.Plan{}, err
 	}
 	r := &report{}
-	argv, err := a.words(h, r)
+	argv, err := a.words(h, r, func(written []string) ([]string, error) { return written, nil })
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -78,7 +79,10 @@ func plan(_ context.Context, h *module.Host, a Args) (module.Plan, error) {
 		Result: module.Result{Changed: guarded, Skipped: !guarded, Data: r},
 		Apply: func(ctx context.Context, result *module.Result) error {
 			result.Changed, result.Skipped, r.Msg = true, false, ""
-			return a.run(ctx, h, argv, r)
+			if hook.Wanted(h) {
+				return a.runHooked(ctx, h, r)
+			}
+			return a.run(ctx, h, argv, r, nil)
 		},
 	}, nil
 }
@@ -104,14 +108,17 @@ func (a Args) checkSource(lenient bool) error {
 	return nil
 }
 
-// words returns what to execute, and notes in r the command as the user gave it.
-func (a Args) words(h *module.Host, r *report) ([]string, error) {
-	if a.UsesShell {
-		line := a.line()
-		if r.Cmd = line; line == "" {
-			r.Cmd, line = a.Argv.Value, shellwords.Join(a.Argv.Value)
-		}
-		return []string{cmp.Or(a.Executable, "/bin/sh"), "-c", line}, nil
+// words returns what to execute, and notes in r the command as the user gave it. That is one text or several words,
+// which amend may change.
+func (a Args) words(h *module.Host, r *report, amend func([]string) ([]string, error)) ([]string, error) {
+	if line := a.line(); a.UsesShell && line != "" {
+		r.Cmd = line
+		script, err := amend([]string{line})
+		return append([]string{cmp.Or(a.Executable, "/bin/sh"), "-c"}, script...), err
+	} else if a.UsesShell {
+		r.Cmd = a.Argv.Value
+		words, err := amend(a.Argv.Value)
+		return []string{cmp.Or(a.Executable, "/bin/sh"), "-c", shellwords.Join(words)}, err
 	}
 	if a.Executable != "" {
 		h.Warn("As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. Not using '%s'.", a.Executable)
@@ -124,8 +131,9 @@ func (a Args) words(h *module.Host, r *report) ([]string, error) {
 		}
 	}
 	r.Cmd = words
-	if !a.ExpandVars {
-		return words, nil
+	words, err := amend(words)
+	if !a.ExpandVars || err != nil {
+		return words, err
 	}
 	expanded := make([]string, len(words))
 	for i, word := range words {
@@ -152,7 +160,24 @@ func (a Args) reasonToSkip(dir string) (reason, stdout string) {
 	return "", ""
 }
 
-func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report) error {
+// runHooked runs the command with the controller in the place of the servers that it names.
+func (a Args) runHooked(ctx context.Context, h *module.Host, r *report) error {
+	if err := h.NeedFork(); err != nil {
+		return err
+	}
+	desk, err := hook.Open(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer desk.Close()
+	argv, err := a.words(h, r, func(written []string) ([]string, error) { return hook.Insert(written, desk.Plan.Places, desk.Program) })
+	if err != nil {
+		return err
+	}
+	return a.run(ctx, h, argv, r, desk)
+}
+
+func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report, desk *hook.Desk) error {
 	if err := h.NeedFork(); err != nil {
 		return err
 	}
@@ -172,6 +197,9 @@ func (a Args) run(ctx context.Context, h *module.Host, argv []string, r *report)
 	const layout = "2006-01-02 15:04:05.000000"
 	r.Start, r.End, r.Delta = new(start.In(zone).Format(layout)), new(end.In(zone).Format(layout)), new(formatDelta(end.Sub(start)))
 	r.RC, r.Stdout, r.Stderr = &out.RC, out.Stdout, out.Stderr
+	if desk != nil {
+		r.Stdout, r.Stderr = desk.Restore(r.Stdout), desk.Restore(r.Stderr)
+	}
 	if a.StripEmptyEnds {
 		r.Stdout, r.Stderr = strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")
 	}

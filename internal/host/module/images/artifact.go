@@ -17,6 +17,8 @@ type Pull struct {
 	// Always asks the registry even when the host has an image of that name.
 	Always bool
 	Place  Place
+	// Through is as in Runner.
+	Through []string
 
 	Username, Password string
 	Insecure           bool

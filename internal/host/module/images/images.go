@@ -25,9 +25,16 @@ type Place struct {
 	Socket    string `arg:"socket" key:"socket,omitempty"`
 }
 
+// Runner is a Place as a user's command reaches it.
+type Runner struct {
+	Place
+	// Through are the words in front of the runtime's command, such as `sudo`.
+	Through []string `arg:"through" key:"through,omitempty"`
+}
+
 // InspectArgs ask for an image by the names that it may have. The first that exists is reported.
 type InspectArgs struct {
-	Place
+	Runner
 	Names []string `arg:"names,required" key:"names"`
 }
 
@@ -44,7 +51,7 @@ type State struct {
 // Inspect is the module that reports a State.
 func Inspect() *module.Module {
 	return module.Define(InspectName, func(ctx context.Context, h *module.Host, a InspectArgs) (module.Plan, error) {
-		r, err := findRuntime(ctx, h, a.Place)
+		r, err := findRuntime(ctx, h, a.Runner)
 		if err != nil {
 			return module.Plan{}, err
 		}
@@ -60,7 +67,7 @@ func Inspect() *module.Module {
 
 // LoadArgs describe an image whose manifests and blobs are the call's inputs, each named by its digest.
 type LoadArgs struct {
-	Place
+	Runner
 	// Name is what the image is to be called, and Repository is that without its tag or digest.
 	Name       string `arg:"name,required" key:"name"`
 	Repository string `arg:"repository,required" key:"repository"`
@@ -76,7 +83,7 @@ type LoadArgs struct {
 // The runtime itself chooses the layers that it lacks, and no other travels.
 func Load() *module.Module {
 	return module.Define(LoadName, func(ctx context.Context, h *module.Host, a LoadArgs) (module.Plan, error) {
-		r, err := findRuntime(ctx, h, a.Place)
+		r, err := findRuntime(ctx, h, a.Runner)
 		if err != nil {
 			return module.Plan{}, err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,10 +26,11 @@ type runtime struct {
 	h       *module.Host
 	kind    string
 	command []string
+	through []string
 }
 
-func findRuntime(ctx context.Context, h *module.Host, place Place) (*runtime, error) {
-	r := &runtime{h: h, kind: place.Runtime}
+func findRuntime(ctx context.Context, h *module.Host, place Runner) (*runtime, error) {
+	r := &runtime{h: h, kind: place.Runtime, through: place.Through}
 	if err := r.findCommand(place.Executable); err != nil {
 		return nil, err
 	}
@@ -58,7 +60,9 @@ func (r *runtime) findCommand(executable string) (err error) {
 		if r.command, err = shellwords.Split(executable); err != nil || len(r.command) == 0 {
 			return fmt.Errorf("%q is not a command", executable)
 		}
-		r.command[0], err = r.h.LookPath(r.command[0])
+		if len(r.through) == 0 {
+			r.command[0], err = r.h.LookPath(r.command[0])
+		}
 		return err
 	}
 	for _, known := range [...]struct{ kind, program string }{{Docker, "docker"}, {Podman, "podman"}, {Containerd, "ctr"}} {
@@ -73,13 +77,18 @@ func (r *runtime) findCommand(executable string) (err error) {
 
 // run returns a command's output, or an error with the last of what it complained of.
 func (r *runtime) run(ctx context.Context, env []string, args ...string) (string, error) {
-	out, err := r.h.Run(ctx, module.Command{Argv: slices.Concat(r.command, args), Env: env})
+	// sudo would drop the variables.
+	setting := module.When(len(r.through) > 0 && env != nil, append([]string{"env"}, env...)...)
+	out, err := r.h.Run(ctx, module.Command{Argv: slices.Concat(r.through, setting, r.command, args), Env: env})
 	if err == nil && out.RC != 0 {
 		said := strings.Split(strings.TrimSpace(cmp.Or(out.Stderr, out.Stdout)), "\n")
 		err = fmt.Errorf("%s failed: %s", r.kind, strings.Join(said[max(0, len(said)-3):], " "))
 	}
 	return strings.TrimSpace(out.Stdout), err
 }
+
+// isBuildah tells buildah from podman, whose store it shares.
+func (r *runtime) isBuildah() bool { return filepath.Base(r.command[0]) == "buildah" }
 
 func (r *runtime) inspect(ctx context.Context, name string) (State, error) {
 	state := State{Runtime: r.kind, Name: name}
@@ -92,7 +101,11 @@ func (r *runtime) inspect(ctx context.Context, name string) (State, error) {
 		}
 		return state, err
 	}
-	found, err := r.run(ctx, nil, "image", "inspect", "--format", "{{.Id}} {{.Architecture}}", "--", name)
+	question := []string{"image", "inspect", "--format", "{{.Id}} {{.Architecture}}"}
+	if r.isBuildah() {
+		question = []string{"inspect", "--type", "image", "--format", "{{.FromImageID}} {{.OCIv1.Architecture}}"}
+	}
+	found, err := r.run(ctx, nil, append(question, "--", name)...)
 	if err != nil {
 		for _, absent := range []string{"no such image", "image not known", "no such object"} {
 			if strings.Contains(strings.ToLower(err.Error()), absent) {
@@ -148,6 +161,7 @@ func (r *runtime) pullRedirected(ctx context.Context, repository string, a LoadA
 	if err := errors.Join(err, rules.Close()); err != nil {
 		return err
 	}
-	_, err = r.run(ctx, []string{"CONTAINERS_REGISTRIES_CONF=" + rules.Name()}, "pull", "--quiet", "--platform", a.Platform, a.Name)
+	_, err = r.run(ctx, []string{"CONTAINERS_REGISTRIES_CONF=" + rules.Name()},
+		slices.Concat([]string{"pull", "--quiet", "--platform", a.Platform}, module.When(r.isBuildah(), "--policy", "always"), []string{a.Name})...)
 	return err
 }

@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // Listen opens a port on 127.0.0.1 for root and the agent's own user, since what is served may be private.
-func Listen() (net.Listener, error) {
+// It also admits the users whose IDs are given.
+func Listen(others ...string) (net.Listener, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	return ownListener{listener}, err
+	return ownListener{listener, append(others, "0", strconv.Itoa(os.Geteuid()))}, err
 }
 
-type ownListener struct{ net.Listener }
+type ownListener struct {
+	net.Listener
+	users []string
+}
 
 func (l ownListener) Accept() (net.Conn, error) {
 	for {
@@ -29,7 +34,7 @@ func (l ownListener) Accept() (net.Conn, error) {
 			return nil, fmt.Errorf("cannot tell who is connecting: %w", err)
 		}
 		owner := socketOwner(string(sockets), conn.RemoteAddr().(*net.TCPAddr).Port, conn.LocalAddr().(*net.TCPAddr).Port)
-		if owner == "0" || owner == strconv.Itoa(os.Geteuid()) {
+		if slices.Contains(l.users, owner) {
 			return conn, nil
 		}
 		conn.Close()

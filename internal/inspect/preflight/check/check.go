@@ -167,7 +167,8 @@ func (c *checker) downgrade(ctx context.Context, w *preflight.Want) {
 	if w.Otherwise != nil && !w.Verified() {
 		w.Outcome = *w.Otherwise
 	}
-	if w.Blocks(false) && c.hostNeedsNothing(ctx, w) {
+	// Docker Hub denies a request for an image that only the host has.
+	if (w.Blocks(false) || w.Image != nil && w.Outcome.Reason == string(origin.Denied)) && w.Condition == nil && c.hostNeedsNothing(ctx, w) {
 		w.Condition = &value.Unknown{Task: "what the host has already"}
 	}
 }

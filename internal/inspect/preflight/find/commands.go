@@ -12,10 +12,10 @@ import (
 
 	"muster/internal/artifact/cmdline"
 	"muster/internal/artifact/origin"
+	"muster/internal/artifact/store"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/command"
-	"muster/internal/host/module/download"
 	"muster/internal/host/module/images"
 	"muster/internal/inspect/preflight"
 	"muster/internal/py/shellwords"
@@ -25,64 +25,74 @@ import (
 func (s *search) commandLine(line command.Line) {
 	s.hasCommand = true
 	for _, m := range cmdline.Of(line, s.task.Env) {
-		var w *preflight.Want
+		before := len(s.wants)
+		m.Obstacle = artifacts.CommandObstacle(m, s.isAsync())
 		switch m.Verb {
 		case cmdline.Download:
-			w = s.commandDownload(m, line)
+			s.commandDownload(m, line)
 		case cmdline.Pull:
-			w = s.commandPull(m, line)
-		case cmdline.Unread:
+			s.commandPull(m, line)
+		case cmdline.Compose, cmdline.Apply, cmdline.Unread:
 			s.unreadCommand(m)
+		case cmdline.Interpret:
 		default:
 			s.noteMade(images.Made{Name: m.Reference, Pushed: m.Verb == cmdline.Push})
 		}
-		if w == nil {
-			continue
-		}
-		if w.Tolerated = w.Tolerated || m.Tolerated; m.Conditional {
-			w.Condition = cmp.Or(w.Condition, new(s.itself()))
+		for _, w := range s.wants[before:] {
+			if w.Tolerated = w.Tolerated || m.Tolerated; m.Conditional {
+				w.Condition = cmp.Or(w.Condition, new(s.itself()))
+			}
 		}
 	}
 }
 
-func (s *search) commandDownload(m cmdline.Mention, line command.Line) *preflight.Want {
+func (s *search) isAsync() bool {
+	if s.visit.Written.Async == nil {
+		return false
+	}
+	return value.Text(s.renderOrUnknown(s.visit.Written.Async)) != "0"
+}
+
+func (s *search) commandDownload(m cmdline.Mention, line command.Line) {
 	// To ask the host's own service how it is fetches nothing.
-	if address, err := url.Parse(m.Reference); err == nil && !m.Saved && origin.IsLoopback(address.Hostname()) {
-		return nil
+	address, err := url.Parse(m.Reference)
+	if err == nil && !m.Saved && origin.IsLoopback(address.Hostname()) || artifacts.IsLinkLocal(m.Reference) {
+		return
 	}
-	var file artifacts.File
-	file.Request = download.Get(m.Reference, !m.Insecure)
-	file.Username, file.Password, _ = strings.Cut(m.Login, ":")
-	file.ForceBasicAuth, file.Headers = m.Login != "", value.NewDict()
-	for _, header := range m.Headers {
-		if name, content, ok := strings.Cut(header, ":"); ok && !strings.Contains(header, module.Hole) {
-			file.Headers.Set(name, value.String(strings.TrimSpace(content)))
-		}
+	by := module.ByMusterIfPinned
+	if !m.Saved {
+		m.Obstacle = "its answer, which is not saved but asked of a service"
 	}
-	w := s.file(file, module.ByHost, line.Unless)
-	w.Unlockable = w.Unlockable || !m.Saved
+	file := artifacts.CommandFile(m)
+	if m.Obstacle != "" || s.predatesLock(file.Ref()) {
+		by = module.ByHost
+	}
+	w := s.file(file, by, line.Unless)
+	w.Unlockable, w.Obstacle = w.Unlockable || !m.Saved, m.Obstacle
+	w.Use.Route.Env = append(w.Use.Route.Env, artifacts.CommandProxies(m)...)
+	if w.Outcome.Verdict == preflight.Unknown && s.task.Artifacts.Pinned() {
+		w.Served = by != module.ByHost
+	}
 	if strings.Contains(m.Login+strings.Join(m.Headers, ""), module.Hole) {
 		w.Otherwise = &preflight.Outcome{Verdict: preflight.Unverified, Reason: "denied", Detail: "the command's credentials are not known before the run"}
 	}
-	return w
 }
 
-func (s *search) commandPull(m cmdline.Mention, line command.Line) *preflight.Want {
-	if images.IsLocalName(m.Reference) {
-		return nil
-	}
-	pull, err := artifacts.CommandPull(m, line)
-	if m.Program == "buildah" {
-		pull.Place.Runtime = images.Podman
-	}
-	return s.image(pull, err, line.Unless)
+// predatesLock reports whether the run has a lock file of version 1 that leaves a reference to the host.
+func (s *search) predatesLock(ref store.Ref) bool {
+	return s.task.Pins.Lock != nil && !artifacts.Holds(s.task.Pins, ref)
 }
 
-// unreadCommand makes a gap of a command, unless it runs an image that an earlier task has pulled or made.
-func (s *search) unreadCommand(m cmdline.Mention) {
-	if slices.ContainsFunc(m.Operands, s.hasImage) {
+func (s *search) commandPull(m cmdline.Mention, line command.Line) {
+	if images.IsLocalName(m.Reference) || m.Starts && m.IfAbsent && m.Platform == "" && s.hasImage(m.Reference) {
 		return
 	}
+	pull, err := artifacts.CommandPull(m, m.Reference)
+	pull.Obstacle = m.Obstacle
+	s.image(pull, err, line.Unless)
+}
+
+func (s *search) unreadCommand(m cmdline.Mention) {
 	if m.Reference == module.Hole {
 		s.gap("command", s.awaits, errors.New("it is not known which program runs"))
 		return

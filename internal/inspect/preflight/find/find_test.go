@@ -148,7 +148,7 @@ func TestWhatMayFetchUnseenIsAGap(t *testing.T) {
 	expect(t, []findCase{
 		{`community.docker.docker_compose_v2: project_src=.`, "gap: module"},
 		{`community.docker.docker_network: name=n`, ""},
-		{`command: docker run {{ reg }}/a:1`, "gap: command"},
+		{`command: docker run {{ reg }}/a:1`, "/a:1"},
 		{`shell: "{{ answer.stdout }}"`, "gap: command"},
 		{`script: fetch.sh`, "gap: script"},
 		{`script: quiet.sh`, ""},

@@ -31,11 +31,13 @@ func (s *search) image(pull artifacts.Pull, fault error, unless module.Unless) *
 		name = pull.Name
 	}
 	w, askable := s.add(store.Image, name, unless)
+	w.Obstacle = pull.Obstacle
 	maker, made := s.maker(name)
 	switch {
 	case made && (maker.condition == nil || s.condition != nil && *maker.condition == *s.condition):
 		w.Outcome = preflight.Outcome{Verdict: preflight.Made, Awaits: &maker.task}
 	case !askable:
+		w.Served = w.Outcome.Verdict == preflight.Unknown && pull.Obstacle == "" && s.task.Artifacts.Pinned()
 	case fault != nil:
 		w.Outcome = invalid(fault)
 	default:
@@ -65,6 +67,9 @@ func (s *search) askFor(w *preflight.Want, pull artifacts.Pull) {
 	if w.Image, w.Ref = &request, request.Ref(); pull.Obstacle != "" {
 		by = module.ByHost
 	}
+	if pull.MayBeBuilt && s.predatesLock(w.Ref) {
+		by, w.Unlockable = module.ByHost, true
+	}
 	s.route(w, pull.Reference.Host(), by)
 	if !pull.Always {
 		w.Unless.Succeeds = inspectCommand(pull)
@@ -83,13 +88,16 @@ func inspectCommand(pull artifacts.Pull) string {
 	place, name := pull.Place, shellwords.Quote(pull.Name)
 	program := func(usual string, options ...string) string {
 		words, _ := shellwords.Split(cmp.Or(place.Executable, usual)) // one that does not split is not found either
-		return shellwords.Join(append(words, options...))
+		return shellwords.Join(slices.Concat(pull.Through, words, options))
 	}
 	docker := program("docker", module.When(place.Socket != "", "--host", place.Socket)...) + " image inspect -- " + name
 	podman := "{ test -d /var/lib/containers/storage/overlay-images || test -d /var/lib/containers/storage/vfs-images || " +
 		"test -d ~/.local/share/containers/storage; } && " + program("podman") + " image exists -- " + name
 	ctr := program("ctr", slices.Concat(module.When(place.Socket != "", "--address", place.Socket), module.When(place.Namespace != "", "--namespace", place.Namespace))...) +
 		" images list --quiet | grep -qxF -- " + shellwords.Quote(pull.Reference.String())
+	if strings.HasSuffix(place.Executable, "buildah") {
+		podman = strings.Replace(podman, " image exists -- ", " inspect --type image -- ", 1)
+	}
 	switch place.Runtime {
 	case images.Docker:
 		return docker

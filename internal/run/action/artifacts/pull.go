@@ -22,12 +22,16 @@ import (
 type Pull struct {
 	images.Pull
 	Reference registry.Reference
+	// MayBeBuilt says that the host's image of that name may be one that it has made itself.
+	MayBeBuilt bool
 }
+
+func (p Pull) runner() images.Runner { return images.Runner{Place: p.Place, Through: p.Through} }
 
 // PullOf parses the name of an image that a module names.
 func PullOf(named images.Pull) (Pull, error) {
 	reference, err := registry.Parse(named.Name)
-	return Pull{named, reference}, err
+	return Pull{Pull: named, Reference: reference}, err
 }
 
 // Request returns what to fetch for a machine.
@@ -74,7 +78,7 @@ func (p *puller) inspect(ctx context.Context) (images.State, error) {
 		// podman may have a short name from any of the registries that it searches, or from a build.
 		names = []string{p.Name}
 	}
-	return p.call(ctx, images.InspectName, images.InspectArgs{Place: p.Place, Names: slices.Compact(names)}, nil)
+	return p.call(ctx, images.InspectName, images.InspectArgs{Runner: p.runner(), Names: slices.Compact(names)}, nil)
 }
 
 func (p *puller) call(ctx context.Context, name string, args any, inputs map[string]module.Input) (state images.State, err error) {
@@ -100,9 +104,8 @@ func (p *puller) pull(ctx context.Context) (outcome pulled, err error) {
 	}
 	suits := p.Platform == "" || strings.Split(request.Platform, "/")[1] == outcome.before.Architecture
 	if present && !p.Always && suits && !fetcher.Locks(request.Ref()) {
-		if fetcher.Pinned() {
-			// This is for a lock file that is being recorded. The image may be one that no registry has.
-			_, _ = fetcher.Image(ctx, p.use, request)
+		if p.t.Pins.Adds {
+			p.record(ctx, request, outcome.before)
 		}
 		return outcome, nil
 	}
@@ -110,6 +113,22 @@ func (p *puller) pull(ctx context.Context) (outcome pulled, err error) {
 		return outcome, err
 	}
 	return outcome, p.update(ctx, request, &outcome)
+}
+
+// record adds an image that the host has to the lock file, unless no registry has it.
+func (p *puller) record(ctx context.Context, request artifact.ImageRequest, present images.State) {
+	fetcher, use := p.t.Artifacts, p.use
+	use.OnlyLooks = p.MayBeBuilt
+	entry, err := fetcher.Image(ctx, use, request)
+	if err != nil || !p.MayBeBuilt {
+		return
+	}
+	kept, _ := fetcher.Store() // it has just been used
+	if manifest, err := kept.Manifest(entry.Digest); err == nil && slices.Contains([]string{manifest.Config.Digest, entry.Digest, entry.Index}, present.ID) {
+		_, _ = fetcher.Image(ctx, p.use, request)
+	} else {
+		p.t.Warnf("%s is not locked, since the host has another image of that name than the registry. Pull it first if it is not the host's own.", p.Reference)
+	}
 }
 
 func (p *puller) request(ctx context.Context) (request artifact.ImageRequest, err error) {
@@ -151,7 +170,7 @@ func (p *puller) update(ctx context.Context, request artifact.ImageRequest, outc
 	}
 	runtime := outcome.before.Runtime
 	args := images.LoadArgs{
-		Place: p.Place, Name: p.localName(runtime), Repository: p.Reference.Repository, Root: entry.Digest,
+		Runner: p.runner(), Name: p.localName(runtime), Repository: p.Reference.Repository, Root: entry.Digest,
 		IDs: []string{manifest.Config.Digest, entry.Digest},
 	}
 	digests := []string{entry.Digest}

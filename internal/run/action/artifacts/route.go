@@ -65,7 +65,7 @@ func UseOf(t *action.Task, via string) (artifact.Use, error) {
 	use := artifact.Use{Host: cmp.Or(t.DelegateTo, t.Host), Asker: t.Host, Task: t.Event, Hidden: t.NoLog}
 	use.Mask = SecretsOf(t.Traits().Traits, t.Args).After(t.Bus.Mask)
 	for _, entry := range t.Env {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {
+		if isProxySetting(entry) {
 			use.Route.Env = append(use.Route.Env, entry)
 		}
 	}
@@ -79,6 +79,11 @@ func UseOf(t *action.Task, via string) (artifact.Use, error) {
 	target, err := t.TargetOf(via)
 	use.Route.Host, use.Route.Dial = via, dialFrom(t.Pool, via, target)
 	return use, err
+}
+
+func isProxySetting(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return strings.HasSuffix(strings.ToLower(name), "_proxy")
 }
 
 // central returns how a task's artifact at host is fetched, or false when the task's host does that itself.

@@ -37,5 +37,5 @@ func runShell(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		t.Args.Set("executable", value.String(target.Shell))
 	}
 	t.Args.Set("_uses_shell", value.Bool(true))
-	return t.RunModule(ctx, action.Call{Module: "ansible.legacy.command", Args: t.Args, Async: t.Async})
+	return t.RunModule(ctx, action.Call{Module: "ansible.legacy.command", Args: t.Args, Async: t.Async, Inputs: t.Supplied})
 }

@@ -167,3 +167,11 @@ func (it *Item) Send(ctx context.Context, request *module.Request) (*module.Resp
 	}
 	return session.Call(ctx, request)
 }
+
+// LeaveBatch implements action.Link.
+func (it *Item) LeaveBatch() {
+	if own := it.ticket; own != nil {
+		it.ticket = nil
+		own.line.flush()
+	}
+}
