@@ -109,7 +109,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: chosen, action: "{{ 'own_module' }}"}
   - {name: check out, subversion: {repo: "{{ web }}/r"}}`, "gap: module of start\ngap: module of chosen\ngap: module of check out"},
 		"commands that fetch unseen": {ask + `
-  - {name: run, command: "docker run {{ reg }}/a:1"}
+  - {name: run, command: "helm install a b/c"}
   - {name: clone, shell: "cd /opt && git clone {{ web }}/r.git"}
   - {name: any, shell: "{{ answer.stdout }}"}
   - {name: install, script: fetch.sh}
