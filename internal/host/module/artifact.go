@@ -6,6 +6,7 @@ import "strings"
 //
 //   - download.File, or download.MaybeFile for text that may turn out to be a URL
 //   - git.Repository
+//   - depot.Wanted, or depot.NewSource for a repository of packages that the call adds
 //   - images.Pull, or images.Made for an image that the call builds, loads or pushes
 //   - command.Line or command.Script, whose words have to be searched
 //   - Unchecked

@@ -40,6 +40,9 @@ type Want struct {
 	Repo  *git.Repository
 	// RepoClient fetches a Repo that is served.
 	RepoClient repository.Client
+	Package    *Package
+	// Manager is set for a package by name, and for a manager's indexes.
+	Manager string
 
 	Task  *event.Task
 	Host  string

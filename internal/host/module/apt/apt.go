@@ -13,7 +13,7 @@ import (
 
 type aptArgs struct {
 	State                string            `arg:"state" default:"present" oneof:"absent,build-dep,fixed,latest,present" fetch:"decides"`
-	Packages             []string          `arg:"package" alias:"pkg,name"`
+	Packages             []string          `arg:"package" alias:"pkg,name" fetch:"names"`
 	Deb                  module.Path       `arg:"deb" fetch:"names"`
 	Upgrade              string            `arg:"upgrade" default:"no" oneof:"dist,full,no,safe,yes"`
 	UpdateCache          module.Opt[bool]  `arg:"update_cache" alias:"update-cache"`
@@ -65,12 +65,12 @@ type aptTask struct {
 	wanted []string
 }
 
-// Artifacts follows run. Packages that come by name from the host's own sources are not artifacts.
+// Artifacts follows run.
 func (a aptArgs) Artifacts() []module.Artifact {
 	if a.State != "present" {
-		return nil
+		return a.wanted()
 	}
-	return download.IfURL("deb", download.File{Request: download.Get(string(a.Deb), true)})
+	return append(download.IfURL("deb", download.File{Request: download.Get(string(a.Deb), true)}), a.wanted()...)
 }
 
 // Apt installs, upgrades and removes packages.

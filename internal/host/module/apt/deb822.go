@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
 )
@@ -23,9 +24,9 @@ type deb822Args struct {
 	State                    string               `arg:"state" default:"present" oneof:"present,absent" fetch:"decides"`
 	Mode                     value.Value          `arg:"mode" default:"0644"`
 	Types                    []string             `arg:"types" default:"deb" oneof:"deb,deb-src"`
-	URIs                     module.Opt[[]string] `arg:"uris"`
-	Suites                   module.Opt[[]string] `arg:"suites"`
-	Components               module.Opt[[]string] `arg:"components"`
+	URIs                     module.Opt[[]string] `arg:"uris" fetch:"names"`
+	Suites                   module.Opt[[]string] `arg:"suites" fetch:"names"`
+	Components               module.Opt[[]string] `arg:"components" fetch:"names"`
 	Architectures            module.Opt[[]string] `arg:"architectures"`
 	Languages                module.Opt[[]string] `arg:"languages"`
 	Targets                  module.Opt[[]string] `arg:"targets"`
@@ -60,7 +61,7 @@ func (a deb822Args) Artifacts() []module.Artifact {
 	if a.State == "absent" {
 		return nil
 	}
-	return download.IfURL("signed_by", download.File{Request: download.Get(a.SignedBy.Value, true)})
+	return append(download.IfURL("signed_by", download.File{Request: download.Get(a.SignedBy.Value, true)}), depot.NewSource{Manager: Manager, Text: a.stanza()})
 }
 
 // Deb822Repository writes or removes a .sources file, and the key that signs it.

@@ -154,13 +154,13 @@ func (r repo) same(other repo) bool {
 	return r.kind == other.kind && r.component == other.component && r.sameSuite(other)
 }
 
-// with returns the source with options in the place of any that it has by those names.
+// with returns the source with options in the place of any that it has by those names. One with no value is only taken out.
 func (r repo) with(options ...string) repo {
 	name := func(option string) string { return strings.TrimRight(strings.Split(option, "=")[0], "+-") }
 	r.options = slices.DeleteFunc(slices.Clone(r.options), func(old string) bool {
 		return slices.ContainsFunc(options, func(option string) bool { return name(option) == name(old) })
 	})
-	r.options = append(r.options, options...)
+	r.options = slices.DeleteFunc(append(r.options, options...), func(option string) bool { return strings.HasSuffix(option, "=") })
 	return r
 }
 

@@ -14,12 +14,13 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
 )
 
 type repositoryArgs struct {
-	Repo        string      `arg:"repo,required"`
+	Repo        string      `arg:"repo,required" fetch:"names"`
 	State       string      `arg:"state" default:"present" oneof:"absent,present"`
 	Mode        value.Value `arg:"mode"`
 	Filename    string      `arg:"filename"`
@@ -37,6 +38,16 @@ type repositoryReport struct {
 	Added   []string      `key:"sources_added"`
 	Removed []string      `key:"sources_removed"`
 	Diff    []module.Diff `key:"diff"`
+}
+
+func (a repositoryArgs) Artifacts() []module.Artifact {
+	switch {
+	case a.State == "absent":
+		return nil
+	case strings.HasPrefix(a.Repo, "ppa:"):
+		return []module.Artifact{depot.NewSource{Manager: Manager}, module.Unchecked{What: "repository", Why: "only Launchpad can say where a PPA is"}}
+	}
+	return []module.Artifact{depot.NewSource{Manager: Manager, Text: a.Repo}}
 }
 
 // Repository adds or removes a line in apt's source lists.

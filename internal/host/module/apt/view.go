@@ -31,6 +31,8 @@ type view struct {
 	// narrowed says that the tools see only the packages that the lock lists. addresses has their URLs, by digest.
 	narrowed  bool
 	addresses map[string]string
+	// hostsOwn makes it show the host's sources and lists as they are.
+	hostsOwn bool
 }
 
 // The hooks of `apt-get update` are about the host's own lists, and some reach out to a network.
@@ -48,7 +50,9 @@ func (v *view) optionsFor(lists string) []string {
 }
 
 func (v *view) options() []string {
-	if v.narrowed {
+	if v.hostsOwn {
+		return []string{"Dir::Cache::pkgcache=" + v.path("own.bin"), "Dir::Cache::srcpkgcache="}
+	} else if v.narrowed {
 		return append(v.optionsFor("narrowed"), "Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=")
 	}
 	return v.optionsFor("verified")

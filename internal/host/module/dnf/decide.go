@@ -48,7 +48,7 @@ func (t *task) decide(ctx context.Context) error {
 	for _, name := range t.Names {
 		var err error
 		switch {
-		case strings.Contains(name, "://") || strings.HasSuffix(name, ".rpm"):
+		case isFile(name):
 			err = t.decideFile(ctx, name)
 		case name[0] == '@':
 			err = t.decideSet(ctx, strings.TrimSpace(name[1:]))

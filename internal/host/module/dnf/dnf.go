@@ -69,12 +69,11 @@ func (a commonArgs) removes() bool {
 	return a.State == "absent" || a.State == "removed" || a.State == "" && a.Autoremove
 }
 
-// Artifacts lists the packages that are given by their URL.
 func (a commonArgs) Artifacts() []module.Artifact {
 	if a.removes() {
 		return nil
 	}
-	return download.AmongPackages("name", splitCommas(a.Names), a.ValidateCerts)
+	return append(download.AmongPackages("name", splitCommas(a.Names), a.ValidateCerts), a.wanted()...)
 }
 
 // splitCommas takes apart the items that are lists themselves, and puts their parts last.

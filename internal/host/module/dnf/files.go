@@ -15,6 +15,10 @@ import (
 	"muster/internal/host/module/rpm"
 )
 
+func isFile(name string) bool {
+	return strings.Contains(name, "://") || strings.HasSuffix(name, ".rpm")
+}
+
 // decideFile takes a package's path or URL.
 func (t *task) decideFile(ctx context.Context, name string) (err error) {
 	if t.removes() {

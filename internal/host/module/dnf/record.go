@@ -145,7 +145,7 @@ func (t *task) requestsFor(ctx context.Context, needed map[string]rpm.Package) (
 	return t.locate(ctx, chosen)
 }
 
-func isFileName(spec string) bool { return spec[0] == '/' && !strings.HasSuffix(spec, ".rpm") }
+func isFileName(spec string) bool { return spec[0] == '/' && !isFile(spec) }
 
 func (t *task) locate(ctx context.Context, packages []string) (requests []depot.Request, err error) {
 	own, err := t.supply.settings(ctx, t.five)

@@ -244,7 +244,7 @@ func (r *route) resolve(ctx context.Context) ([]string, error) {
 			if r.mirrors = mirrors[i:]; r.supply.terms.Held {
 				r.mirrors = r.mirrors[:1]
 			}
-			if r.recordedAt != "" {
+			if r.recordedAt != "" || !r.supply.terms.Adds {
 				return r.mirrors, nil
 			}
 			return r.mirrors, r.supply.client.Note(ctx, r.source(mirror))

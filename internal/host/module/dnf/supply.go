@@ -38,6 +38,8 @@ type supply struct {
 	unwanted []string
 	// checked says that dnf has looked at the repositories during this call.
 	checked bool
+	// surveys says that dnf is to leave no trace, and trustsIndexes that their keys may be yet to come.
+	surveys, trustsIndexes bool
 }
 
 // openSupply leaves the task without one if the host fetches for itself.
@@ -112,8 +114,11 @@ func (s *supply) takeOver(t *task) error {
 func (s *supply) optionsFor(r *route, root string) options {
 	o := maps.Clone(r.options)
 	// `dnf clean` does not know of this cache, so what no lock holds is checked in each call.
-	if o["enabled"], o["metadata_expire"] = "1", "0"; s.terms.Held && root == "/" {
+	if o["enabled"], o["metadata_expire"] = "1", "0"; s.terms.Held && root == "/" || s.surveys {
 		o["metadata_expire"] = "-1"
+	}
+	if s.trustsIndexes {
+		o["repo_gpgcheck"] = "0"
 	}
 	if !r.served {
 		return o
@@ -155,6 +160,7 @@ func (s *supply) settings(ctx context.Context, five bool) (words []string, err e
 		}
 	}
 	set := slices.Concat([]string{"reposdir=" + s.path("repos"), "cachedir=" + s.path("cache"), "zchunk=0"}, module.When(five, "system_cachedir="+s.path("cache")))
+	set = append(set, module.When(s.surveys, "logdir="+s.path("log"))...)
 	for _, id := range s.unwanted {
 		set = append(set, id+".enabled=0")
 	}

@@ -3,13 +3,17 @@ package yumrepo
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/configparser"
 	"muster/internal/py/pypath"
@@ -38,6 +42,20 @@ type report struct {
 	// Diff is there without --diff too.
 	Diff         module.Diff   `key:"diff"`
 	Deprecations []deprecation `key:"deprecations,omitempty"`
+}
+
+// Artifacts gives dnf's survey the repository's ID, and the options by which it is found.
+func (a repositoryArgs) Artifacts() []module.Artifact {
+	if a.State == "absent" {
+		return nil
+	}
+	options := map[string]string{
+		"name": a.Name, "baseurl": strings.Join(a.BaseURL, " "), "metalink": a.Metalink, "mirrorlist": a.MirrorList, "username": a.Username, "password": a.Password,
+		"enabled": strconv.FormatBool(a.Enabled.Or(true)), "sslverify": strconv.FormatBool(a.SSLVerify.Or(true)), "module_hotfixes": strconv.FormatBool(a.ModuleHotfixes),
+	}
+	maps.DeleteFunc(options, func(_, content string) bool { return content == "" })
+	text, _ := json.Marshal(options) // it holds only text
+	return []module.Artifact{depot.NewSource{Manager: "dnf", Text: a.Name + "\n" + string(text)}}
 }
 
 // Repository adds, replaces or removes one section of a .repo file.

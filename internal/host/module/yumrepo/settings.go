@@ -10,41 +10,41 @@ import (
 
 // settings are the options that go into the repository's section under their own names.
 type settings struct {
-	Bandwidth          string   `arg:"bandwidth"`
-	BaseURL            []string `arg:"baseurl"`
-	Cost               string   `arg:"cost"`
-	CountMe            bool     `arg:"countme"`
-	DeltaRPMPercentage string   `arg:"deltarpm_percentage"`
-	Enabled            bool     `arg:"enabled"`
-	EnableGroups       bool     `arg:"enablegroups"`
-	Exclude            []string `arg:"exclude" alias:"excludepkgs"`
-	FailoverMethod     string   `arg:"failovermethod" oneof:"roundrobin,priority"`
-	GPGCheck           bool     `arg:"gpgcheck"`
-	GPGKey             []string `arg:"gpgkey"`
-	Include            string   `arg:"include"`
-	IncludePackages    []string `arg:"includepkgs"`
-	IPResolve          string   `arg:"ip_resolve" oneof:"4,6,IPv4,IPv6,whatever"`
-	KeepCache          string   `arg:"keepcache" oneof:"0,1"`
-	MetadataExpire     string   `arg:"metadata_expire"`
-	Metalink           string   `arg:"metalink"`
-	MirrorList         string   `arg:"mirrorlist"`
-	ModuleHotfixes     bool     `arg:"module_hotfixes"`
-	Password           string   `arg:"password,no_log"`
-	Priority           string   `arg:"priority"`
-	Proxy              string   `arg:"proxy"`
-	ProxyPassword      string   `arg:"proxy_password,no_log"`
-	ProxyUsername      string   `arg:"proxy_username"`
-	RepoGPGCheck       bool     `arg:"repo_gpgcheck"`
-	Retries            string   `arg:"retries"`
-	S3Enabled          bool     `arg:"s3_enabled"`
-	SkipIfUnavailable  bool     `arg:"skip_if_unavailable"`
-	SSLCACert          string   `arg:"sslcacert" alias:"ca_cert"`
-	SSLClientCert      string   `arg:"sslclientcert" alias:"client_cert"`
-	SSLClientKey       string   `arg:"sslclientkey" alias:"client_key"`
-	SSLVerify          bool     `arg:"sslverify" alias:"validate_certs"`
-	Throttle           string   `arg:"throttle"`
-	Timeout            string   `arg:"timeout"`
-	Username           string   `arg:"username"`
+	Bandwidth          string           `arg:"bandwidth"`
+	BaseURL            []string         `arg:"baseurl" fetch:"names"`
+	Cost               string           `arg:"cost"`
+	CountMe            bool             `arg:"countme"`
+	DeltaRPMPercentage string           `arg:"deltarpm_percentage"`
+	Enabled            module.Opt[bool] `arg:"enabled"`
+	EnableGroups       bool             `arg:"enablegroups"`
+	Exclude            []string         `arg:"exclude" alias:"excludepkgs"`
+	FailoverMethod     string           `arg:"failovermethod" oneof:"roundrobin,priority"`
+	GPGCheck           bool             `arg:"gpgcheck"`
+	GPGKey             []string         `arg:"gpgkey"`
+	Include            string           `arg:"include"`
+	IncludePackages    []string         `arg:"includepkgs"`
+	IPResolve          string           `arg:"ip_resolve" oneof:"4,6,IPv4,IPv6,whatever"`
+	KeepCache          string           `arg:"keepcache" oneof:"0,1"`
+	MetadataExpire     string           `arg:"metadata_expire"`
+	Metalink           string           `arg:"metalink" fetch:"names"`
+	MirrorList         string           `arg:"mirrorlist" fetch:"names"`
+	ModuleHotfixes     bool             `arg:"module_hotfixes"`
+	Password           string           `arg:"password,no_log"`
+	Priority           string           `arg:"priority"`
+	Proxy              string           `arg:"proxy"`
+	ProxyPassword      string           `arg:"proxy_password,no_log"`
+	ProxyUsername      string           `arg:"proxy_username"`
+	RepoGPGCheck       bool             `arg:"repo_gpgcheck"`
+	Retries            string           `arg:"retries"`
+	S3Enabled          bool             `arg:"s3_enabled"`
+	SkipIfUnavailable  bool             `arg:"skip_if_unavailable"`
+	SSLCACert          string           `arg:"sslcacert" alias:"ca_cert"`
+	SSLClientCert      string           `arg:"sslclientcert" alias:"client_cert"`
+	SSLClientKey       string           `arg:"sslclientkey" alias:"client_key"`
+	SSLVerify          module.Opt[bool] `arg:"sslverify" alias:"validate_certs"`
+	Throttle           string           `arg:"throttle"`
+	Timeout            string           `arg:"timeout"`
+	Username           string           `arg:"username"`
 	yumSettings
 }
 

@@ -61,6 +61,7 @@ func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 	defer c.pinned.Close()
 	defer c.live.Close()
 
+	c.packages(ctx, wants)
 	each(distinct(wants), func(same []*preflight.Want) { c.check(ctx, same) })
 	if o.Locking {
 		refuseAmbiguous(wants)

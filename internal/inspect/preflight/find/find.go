@@ -31,11 +31,13 @@ type Finder struct {
 	machines, explained sync.Map
 	// made holds the task that makes each image on each host.
 	made map[madeImage]maker
+	// sources go by the host that acts.
+	sources map[string]*sources
 }
 
 // New returns a Finder and the rehearsal that feeds it. Given a platform, every host is taken to have that one.
 func New(platform string) (*Finder, *rehearsal.Rehearsal) {
-	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}}
+	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}, sources: map[string]*sources{}}
 	r := &rehearsal.Rehearsal{Visitor: f}
 	if platform != "" {
 		f.assumed = new(machineFor(platform))
@@ -55,7 +57,7 @@ func (f *Finder) Survey() *preflight.Survey {
 
 // Wants implements rehearsal.Visitor.
 func (f *Finder) Wants(action string) bool {
-	return catalog.Traits(action).NamesArtifacts()
+	return catalog.Traits(action).NamesArtifacts() || bearsOnSources(action)
 }
 
 // Knows implements rehearsal.Visitor.
@@ -80,6 +82,10 @@ func (f *Finder) Variants(task *event.Task, mode, description string) {
 
 // Visit implements rehearsal.Visitor.
 func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
+	defer f.noteSourceChanges(v)
+	if !v.Traits().NamesArtifacts() {
+		return
+	}
 	s := f.search(ctx, v, v.Task)
 	wants := s.wants
 	if s.awaits != nil && v.Fault == nil && slices.ContainsFunc(wants, isUnknown) {

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/command"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/git"
 	"muster/internal/host/module/images"
@@ -70,6 +71,14 @@ func (s *search) take(named module.Artifact) {
 		s.platformFile(named)
 	case git.Repository:
 		s.repository(named, s.traits.Delivery)
+	case depot.NewSource:
+		s.newSource(named)
+	case depot.Wanted:
+		if named.Manager == "" {
+			s.anyManager()
+		} else {
+			s.packages(named)
+		}
 	case images.Pull:
 		s.pull(named)
 	case images.Made:

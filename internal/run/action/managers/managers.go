@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/services"
 	"muster/internal/run/action"
@@ -24,8 +25,10 @@ type packageArgs struct {
 }
 
 func (a packageArgs) Artifacts() []module.Artifact {
-	if a.Deb == "" || a.Removes() {
-		return a.PackageArgs.Artifacts()
+	if a.Removes() {
+		return nil
+	} else if a.Deb == "" {
+		return append(a.PackageArgs.Artifacts(), depot.Wanted{})
 	}
 	return download.IfURL("deb", download.File{Request: download.Get(a.Deb, true)})
 }
@@ -42,25 +45,34 @@ func Service() action.Action {
 }
 
 func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	name, err := PackageModule(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return delegate(ctx, t, name)
+}
+
+// PackageModule returns the module that does a `package` task, from whose arguments it takes `use`.
+func PackageModule(ctx context.Context, t *action.Task) (string, error) {
 	name := takeUse(t)
 	if name == "" {
 		preferred, _, err := t.ActingVariable("ansible_package_use")
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		name, _ = value.AsString(preferred)
 	}
 	name, err := orFact(ctx, t, name, "pkg_mgr")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if name == "" || name == "auto" {
-		return nil, errors.New(`Could not detect which package manager to use. Try gathering facts or setting the "use" option.`)
+		return "", errors.New(`Could not detect which package manager to use. Try gathering facts or setting the "use" option.`)
 	}
 	if !isModule(t, name) {
-		return nil, fmt.Errorf(`Could not find a matching action for the "%s" package manager.`, name)
+		return "", fmt.Errorf(`Could not find a matching action for the "%s" package manager.`, name)
 	}
-	return delegate(ctx, t, name)
+	return name, nil
 }
 
 func runService(ctx context.Context, t *action.Task) (*value.Dict, error) {

@@ -11,9 +11,6 @@ import (
 // describe completes the line of a file that has been recorded. dnf asks by a file's name, which need not say what is in it.
 func (d *Depot) describe(e store.Entry, r depot.Request) error {
 	listed, _ := d.Pins.Lock.Find(e.Ref)
-	if listed.Digest == "" {
-		return nil // a preflight records nothing
-	}
 	listed.Insecure = listed.Insecure || r.Insecure
 	if d.Manager == "dnf" && e.Kind == store.Package && listed.About.Name == "" {
 		s, err := d.Fetcher.Store()

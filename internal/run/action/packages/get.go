@@ -68,7 +68,7 @@ func (d *Depot) fetch(ctx context.Context, use artifact.Use, r depot.Request) (s
 	} else {
 		entry, err = d.Fetcher.File(ctx, use, file)
 	}
-	if err == nil && d.Pins.Adds && !use.Unpinned {
+	if err == nil && d.Pins.Adds && !use.Unpinned && !d.ReadOnly {
 		err = d.describe(entry, r)
 	}
 	return entry, err

@@ -27,6 +27,8 @@ type Depot struct {
 	Use  artifact.Use
 	// Central says that the settings name who fetches. Otherwise the host itself gets what is to be recorded.
 	Central bool
+	// ReadOnly keeps what is fetched out of the lock. The Fetcher has to do likewise.
+	ReadOnly bool
 
 	Pool   *remote.Pool
 	Target remote.Target
@@ -113,7 +115,7 @@ func (d *Depot) listing(_ context.Context, system string) (listing depot.Listing
 }
 
 func (d *Depot) note(_ context.Context, source depot.Source) (bool, io.ReadCloser) {
-	if !d.Pins.Adds {
+	if !d.Pins.Adds || d.ReadOnly {
 		return false, nil
 	}
 	for _, address := range source.URLs {
