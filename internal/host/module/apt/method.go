@@ -81,7 +81,10 @@ func (m *method) acquire(ctx context.Context, message stanza) {
 	uri, file := message.field("URI"), message.field("Filename")
 	r := m.settings.request(uri, file, message.field("Expected-SHA256"))
 	r.Index = message.field("Index-File") == "true"
-	r.Since, _ = http.ParseTime(message.field("Last-Modified")) // a list that apt lacks has none
+	if since, err := http.ParseTime(message.field("Last-Modified")); err == nil {
+		// apt downloads into partial/, below the list that it has.
+		r.Since, r.Have = since, digestOf(path.Join(path.Dir(path.Dir(file)), path.Base(file)))
+	}
 	reply, err := m.get(ctx, r)
 	if err != nil {
 		m.say("400 URI Failure", "URI", uri, "Message", err.Error())
@@ -108,6 +111,17 @@ func (m *method) acquire(ctx context.Context, message stanza) {
 	default:
 		m.say("400 URI Failure", "URI", uri, "Message", reply.Cause, "FailReason", "HttpError"+strconv.Itoa(reply.Status))
 	}
+}
+
+func digestOf(name string) string {
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, _ = io.Copy(sum, file) // a part has another digest
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }
 
 // save returns the fields by which apt compares the file with its index.

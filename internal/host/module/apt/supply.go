@@ -164,17 +164,19 @@ func (s *supply) refreshView(ctx context.Context) (out module.Outcome, err error
 
 // hint follows the message for a package that is not available.
 func (s *supply) hint() string {
-	switch {
-	case s.view == nil || !s.terms.Held:
+	if s.view == nil || !s.terms.Held {
 		return ""
-	case s.view.failed != nil:
-		return ". A source could not be read: " + s.view.trouble
-	case s.terms.Adds:
-		return fmt.Sprintf(" in the indexes that %s holds. `muster lock --update apt` drops those, for newer ones to be recorded.", s.terms.Lock)
-	case s.view.usable == nil:
-		return fmt.Sprintf(": %s has no packages for %s. --record-lock on a connected host of that system adds them.", s.terms.Lock, s.system())
 	}
-	return fmt.Sprintf(" in %s. --record-lock on a connected host adds it.", s.terms.Lock)
+	text := fmt.Sprintf(" in %s. --record-lock on a connected host adds it.", s.terms.Lock)
+	if s.terms.Adds {
+		text = fmt.Sprintf(" in the indexes that %s holds. `muster lock --update apt` drops those, for newer ones to be recorded.", s.terms.Lock)
+	} else if s.view.usable == nil && s.view.failed == nil {
+		text = fmt.Sprintf(": %s has no packages for %s. --record-lock on a connected host of that system adds them.", s.terms.Lock, s.system())
+	}
+	if s.view.failed != nil {
+		text += " One of its sources cannot be used: " + s.view.trouble
+	}
+	return text
 }
 
 // errorsOf picks apt's own complaints from its output.

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
+	"muster/internal/host/module/download"
 )
 
 // surveyOptions are the depot.Wanted's.
@@ -23,7 +24,7 @@ func (a aptArgs) wanted() []module.Artifact {
 	wanted := depot.Wanted{Manager: Manager, Latest: a.State == "latest" || a.Upgrade != "no", Refresh: a.UpdateCache.Value || a.CacheValidTime != 0}
 	// What a source package needs for its build has no name here.
 	if a.State != "absent" && a.State != "build-dep" {
-		wanted.Specs = slices.DeleteFunc(slices.Clone(a.Packages), func(name string) bool { return name == "*" || strings.TrimSpace(name) == "" })
+		wanted.Specs = slices.DeleteFunc(slices.Clone(a.Packages), func(name string) bool { return name == "*" || strings.TrimSpace(name) == "" || download.IsHTTP(name) })
 	}
 	if len(wanted.Specs) == 0 && !wanted.Refresh && a.Upgrade == "no" && (a.State == "absent" || len(a.Packages) == 0) {
 		return nil

@@ -77,7 +77,8 @@ type Request struct {
 	// SHA256, when set, is what the content has to match.
 	SHA256 string
 	Access
-	// Since asks for the content only if it is newer, and NoContent not at all.
+	// Have and Since are the digest and the date of the host's copy, which is not sent again. With NoContent, none is.
+	Have      string
 	Since     time.Time
 	NoContent bool
 }

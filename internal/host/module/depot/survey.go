@@ -86,7 +86,9 @@ func Settle(findings []Finding, answer Finding) {
 }
 
 // LikenessOf returns a Likeness that stands for all of its parts.
-func LikenessOf(parts ...any) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, parts...))) }
+func LikenessOf(parts ...any) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, parts...)))
+}
 
 // SurveyName is the module that takes a manager's Survey as `survey`, and returns the Findings as `findings`, both in JSON.
 func SurveyName(manager string) string { return "muster.internal.survey_" + manager }

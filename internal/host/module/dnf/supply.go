@@ -117,10 +117,16 @@ func (s *supply) optionsFor(r *route, root string) options {
 	if o["enabled"], o["metadata_expire"] = "1", "0"; s.terms.Held && root == "/" || s.surveys {
 		o["metadata_expire"] = "-1"
 	}
+	if s.surveys {
+		o["gpgcheck"], o["pkg_gpgcheck"] = "0", "0" // it installs nothing
+	}
 	if s.trustsIndexes {
 		o["repo_gpgcheck"] = "0"
 	}
 	if !r.served {
+		if s.client != nil {
+			o["proxy"] = r.access.Proxy // the main one is the gateway
+		}
 		return o
 	}
 	maps.DeleteFunc(o, func(name, _ string) bool {
@@ -161,12 +167,15 @@ func (s *supply) settings(ctx context.Context, five bool) (words []string, err e
 	}
 	set := slices.Concat([]string{"reposdir=" + s.path("repos"), "cachedir=" + s.path("cache"), "zchunk=0"}, module.When(five, "system_cachedir="+s.path("cache")))
 	set = append(set, module.When(s.surveys, "logdir="+s.path("log"))...)
+	if s.gateway != nil {
+		// A proxy keeps the address, by which dnf names its cache, the same from call to call.
+		set = append(set, "proxy=http://"+s.gateway.Address)
+	}
 	for _, id := range s.unwanted {
 		set = append(set, id+".enabled=0")
 	}
 	for _, r := range s.routes {
 		if set = append(set, r.id+".enabled=1"); r.served {
-			// A proxy keeps the address, by which dnf names its cache, the same from call to call.
 			set = append(set, r.id+".baseurl="+r.alias(), r.id+".metalink=", r.id+".mirrorlist=", r.id+".proxy=http://"+s.gateway.Address)
 		}
 	}

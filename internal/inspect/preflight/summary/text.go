@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/artifact/store"
 	"muster/internal/inspect/preflight"
 	"muster/internal/record/report"
 	"muster/internal/run/engine/executor"
@@ -20,6 +21,10 @@ const (
 // Listing returns one line for each artifact, under a heading for each platform.
 func (r *Report) Listing() string {
 	var out strings.Builder
+	width := len(store.Image)
+	for _, a := range r.Artifacts {
+		width = max(width, len(a.Kind))
+	}
 	for i, a := range r.Artifacts {
 		if i == 0 || a.Platform != r.Artifacts[i-1].Platform {
 			fmt.Fprintf(&out, "\n%s\n", cmp.Or(a.Platform, "platform not known"))
@@ -28,7 +33,7 @@ func (r *Report) Listing() string {
 		if !slices.ContainsFunc(a.Uses, func(u *Use) bool { return u.PossibleAfter == nil }) {
 			note = "  (possible)"
 		}
-		fmt.Fprintf(&out, "  %-21s %-5s %s%s\n", a.Verdict, a.Kind, oneLine(a.Reference), note)
+		fmt.Fprintf(&out, "  %-21s %-*s %s%s\n", a.Verdict, width, a.Kind, oneLine(a.Reference), note)
 	}
 	if out.Len() == 0 {
 		return ""
@@ -126,7 +131,11 @@ func (a *Artifact) write(out *strings.Builder) {
 	if a.WaitsOn != nil {
 		field(out, "waits on", a.WaitsOn.String())
 	}
-	field(out, "nearest tags", strings.Join(a.NearestTags, ", "))
+	if a.Kind == store.Package {
+		field(out, "versions", strings.Join(a.NearestTags, ", "))
+	} else {
+		field(out, "nearest tags", strings.Join(a.NearestTags, ", "))
+	}
 	field(out, "exists for", strings.Join(a.Platforms, ", "))
 	for i, u := range a.Uses {
 		if i > 0 && !a.Verdict.Definite() && !a.Blocks {

@@ -38,7 +38,7 @@ func (d *Depot) get(ctx context.Context, r depot.Request) (depot.Reply, io.ReadC
 	}
 	reply := depot.Reply{Status: http.StatusOK, Size: entry.Size, Digest: entry.Digest}
 	reply.Modified, _ = http.ParseTime(entry.Header.Get("Last-Modified")) // zero stands for unknown
-	if !held && !reply.Modified.IsZero() && reply.Modified.Equal(r.Since) {
+	if r.Have == entry.Digest || !held && !reply.Modified.IsZero() && reply.Modified.Equal(r.Since) {
 		reply.Status = http.StatusNotModified
 	}
 	if r.NoContent || reply.Status != http.StatusOK {
