@@ -51,7 +51,7 @@ func describe(found *preflight.Survey) string {
 		if w.Tolerated {
 			line += " tolerated"
 		}
-		if w.Unlockable && w.Kind != store.Git {
+		if w.Unlockable && w.Kind != store.Git && w.Manager == "" {
 			line += " unlockable"
 		}
 		lines = append(lines, line)
@@ -85,8 +85,10 @@ func TestWhichOptionsNameAFile(t *testing.T) {
 		{`unarchive: src={{ web }}/a dest=d`, ""},
 		{`unarchive: src={{ web }}/a dest=d copy=no`, "/a"},
 		{`apt: deb={{ web }}/a.deb`, "/a.deb"},
-		{`apt: name=vim`, ""},
-		{`package: pkg=vim,{{ web }}/a.rpm`, "/a.rpm"},
+		{`apt: name=vim`, "apt vim"},
+		{`apt: name=vim state=absent`, ""},
+		{`apt: upgrade=dist`, "apt indexes"},
+		{`package: use=dnf5 pkg=vim,{{ web }}/a.rpm`, "/a.rpm; dnf vim"},
 		{`package: name={{ web }}/a.rpm state=removed`, ""},
 		{`pip: name={{ web }}/a.whl`, "/a.whl"},
 		{`pip: name={{ web }}/a.whl state=absent`, ""},
@@ -115,8 +117,8 @@ func TestUnknownArguments(t *testing.T) {
 		{`unarchive: src={{ web }}/a dest=d remote_src=yes creates={{ answer.stdout }}`, "/a after ask"},
 		{`unarchive: src={{ answer.json.url }} dest=d remote_src=yes`, "{{ ? }}: unknown until run"},
 		{`unarchive: src={{ answer.dest }} dest=d remote_src=yes`, ""},
-		{`package: pkg={{ answer.stdout }}`, ""},
-		{`package: pkg={{ answer.json.url }}`, "{{ ? }}: unknown until run"},
+		{`package: use=apt pkg={{ answer.stdout }}`, "apt {{ ? }}: unknown until run"},
+		{`package: use=apt pkg={{ answer.json.url }}`, "{{ ? }}: unknown until run; apt {{ ? }}: unknown until run"},
 		{`command: curl -fO {{ web }}/a chdir={{ answer.stdout }}`, "/a"},
 		{`command: curl -fO {{ web }}/a chdir={{ answer.stdout }} creates=a`, "/a after ask"},
 		{`community.docker.docker_image: name={{ reg }}/a tag={{ answer.stdout }} source=pull`, "/a:{{ ? }}: unknown until run"},
