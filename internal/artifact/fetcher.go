@@ -39,13 +39,16 @@ type Options struct {
 	// Locking says that the pins are being added to. They know a URL without its login, so each login has to
 	// show that it gets the same bytes.
 	Locking bool
+	// Settings has the servers of roles and collections. It may be nil.
+	Settings *config.Config
 	// Observer may be nil.
 	Observer Observer
 }
 
 // OptionsFrom returns the options that the settings give.
-func OptionsFrom(m config.Muster) Options {
-	return Options{Dir: cmp.Or(m.StoreDir, filepath.Join(config.CacheDir(), "artifacts")), Registries: registry.SettingsFrom(m)}
+func OptionsFrom(c *config.Config) Options {
+	m := c.Muster
+	return Options{Dir: cmp.Or(m.StoreDir, filepath.Join(config.CacheDir(), "artifacts")), Registries: registry.SettingsFrom(m), Settings: c}
 }
 
 // Fetcher serves one run. It is safe for concurrent use, and costs nothing until it is used.
@@ -91,6 +94,9 @@ func (f *Fetcher) Store() (s *store.Store, err error) {
 
 // Pinned reports whether a lock file or a bundle has to see every artifact, so that no host may fetch its own.
 func (f *Fetcher) Pinned() bool { return f.options.Pins != nil || f.options.Bundle != nil }
+
+// Settings returns those of the options.
+func (f *Fetcher) Settings() *config.Config { return f.options.Settings }
 
 // Bundled reports whether a bundle is the only source.
 func (f *Fetcher) Bundled() bool { return f.options.Bundle != nil }

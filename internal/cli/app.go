@@ -77,7 +77,7 @@ func (a *app) catalogCommand(command *cobra.Command, run func(context.Context, *
 	location := command.Flags().String("catalog", "", "the catalog: a registry's `repository`, or a folder's path (default: the setting catalog)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return a.withSession(command.Context(), new(sessionFlags), func(s *session.Session) error {
-			fetcher := artifact.New(artifact.OptionsFrom(s.Config.Muster))
+			fetcher := artifact.New(artifact.OptionsFrom(s.Config))
 			defer fetcher.Close()
 			c, err := fleet.OpenCatalog(s.Config, fetcher, *location)
 			if err != nil {

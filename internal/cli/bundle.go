@@ -61,7 +61,7 @@ func (a *app) createBundle(ctx context.Context, path string, f bundleCreateFlags
 	if err != nil {
 		return err
 	}
-	order := bundle.Order{Path: path, Fetching: artifact.OptionsFrom(settings.Muster), Warn: a.Bus.Warn}
+	order := bundle.Order{Path: path, Fetching: artifact.OptionsFrom(settings), Warn: a.Bus.Warn}
 	if order.Lock, err = lockfile.Read(f.lockPath); err != nil {
 		return session.Unparsable(err)
 	}

@@ -33,7 +33,7 @@ func (a *app) withStore(use func(*store.Store, []store.Entry) error) error {
 	if err != nil {
 		return err
 	}
-	s, err := store.Open(artifact.OptionsFrom(settings.Muster).Dir)
+	s, err := store.Open(artifact.OptionsFrom(settings).Dir)
 	if err != nil {
 		return err
 	}

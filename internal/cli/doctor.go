@@ -51,7 +51,10 @@ func (a *app) runDoctor(ctx context.Context, f *doctorFlags, names []string) err
 		if err != nil {
 			return err
 		}
-		pins.Close()
+		err = s.HoldContent(ctx, pins, names)
+		if pins.Close(); err != nil {
+			return err
+		}
 		found, err := f.examine(ctx, s, names)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err

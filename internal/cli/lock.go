@@ -14,6 +14,7 @@ import (
 	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/registry"
 	"muster/internal/inspect/preflight/rehearse"
+	"muster/internal/project/requirements"
 	"muster/internal/record/report"
 	"muster/internal/session"
 )
@@ -64,8 +65,8 @@ func (f *lockFlags) sortWords(words []string) (playbooks []string) {
 func (a *app) runLock(ctx context.Context, f *lockFlags, words []string) (err error) {
 	l, dry := &f.locking, f.Check
 	l.Playbooks = f.sortWords(words)
-	if len(l.Playbooks) == 0 && (l.Prune || len(l.Update)+len(l.Platforms) == 0) {
-		return session.UsageError{Err: errors.New("Name a playbook; only --update and --platform work without one.")}
+	if len(l.Playbooks) == 0 && requirements.Paths(".") == nil && (l.Prune || len(l.Update)+len(l.Platforms) == 0) {
+		return session.UsageError{Err: errors.New("Name a playbook; with no requirements.yml, only --update and --platform work without one.")}
 	}
 	f.Check, l.Platforms = false, session.SplitAll(l.Platforms, ",")
 	for i, given := range l.Platforms {

@@ -21,6 +21,7 @@ func (a *app) commands() []*cobra.Command {
 		a.playbookCommand(),
 		a.adhocCommand(),
 		a.pullCommand(),
+		a.galaxyCommand(),
 		a.inventoryCommand(),
 		a.vaultCommand(),
 		a.settingsCommand(),
@@ -45,6 +46,7 @@ func (a *app) linkedCommands() map[string]func() *cobra.Command {
 		"ansible":           a.adhocCommand,
 		"ansible-playbook":  a.playbookCommand,
 		"ansible-pull":      a.pullCommand,
+		"ansible-galaxy":    a.galaxyCommand,
 		"ansible-inventory": a.inventoryCommand,
 		"ansible-config":    a.settingsCommand,
 		"ansible-vault":     a.vaultCommand,
@@ -108,7 +110,7 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "muster",
 		Short: "Run Ansible playbooks, unchanged and fast",
-		Long:  "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, or ansible-playbook, -pull, -inventory, -vault or -config, it acts as that command.",
+		Long:  "Muster runs Ansible playbooks, unchanged and fast.\n\nThrough a link named ansible, or ansible-playbook, -pull, -galaxy, -inventory, -vault or -config, it acts as that command.",
 	}
 	if linked := a.linkedCommands()[program]; linked != nil {
 		root = linked()

@@ -40,12 +40,14 @@ type Pins struct {
 	// Lock is nil when that is nothing.
 	Lock *lockfile.Lock
 	// Adds lets through what the lock does not list.
-	Adds     bool
+	Adds bool
+	// Locking says that the lock is being made, so what is installed need not agree with it.
+	Locking  bool
 	Fetching artifact.Options
 }
 
 // Unpinned returns the pins of a run that fetches whatever it is asked to.
-func (s *Session) Unpinned() Pins { return Pins{Fetching: artifact.OptionsFrom(s.Config.Muster)} }
+func (s *Session) Unpinned() Pins { return Pins{Fetching: artifact.OptionsFrom(s.Config)} }
 
 // OpenPins reads the lock file and opens the bundle. The caller closes the pins.
 func (s *Session) OpenPins(o Pinning) (pins Pins, err error) {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 
 	"muster/internal/run/engine/executor"
@@ -46,7 +47,13 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 				return err
 			}
 		}
-		return s.recordingLock(pins, func() error { return runner.newRun(ctx, nil, books.Source).playbooks(ctx, books.Names) })
+		return s.recordingLock(pins, func() error {
+			err := runner.newRun(ctx, nil, books.Source).playbooks(ctx, books.Names)
+			if pins.Adds {
+				err = cmp.Or(err, runner.recordContent(ctx, books.Names))
+			}
+			return err
+		})
 	})
 }
 
@@ -60,6 +67,9 @@ func (s *Session) Open(ctx context.Context, playbooks []string) (*Runner, error)
 
 // ConnectAround is LoadAround and then Connect.
 func (s *Session) ConnectAround(ctx context.Context, playbooks []string, pins Pins) (*Runner, error) {
+	if err := s.HoldContent(ctx, pins, playbooks); err != nil {
+		return nil, err
+	}
 	p, err := s.LoadAround(ctx, playbooks)
 	if err != nil {
 		return nil, err

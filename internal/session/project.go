@@ -54,7 +54,7 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 	}
 	s.files = p.Files
 	p.Content = content.New(s.Config, s.Core, p.PlaybookDir)
-	p.Content.Warn = s.Bus.Warn
+	p.Content.Warn, p.Content.Carried = s.Bus.Warn, s.carried
 	if err := p.readRejectList(); err != nil {
 		return nil, err
 	}
@@ -99,8 +99,8 @@ func (p *Project) newTemplates() *jinja.Env {
 	return &jinja.Env{
 		Profile: p.Profile, Plugins: p.Plugins, Decrypt: p.Keyring.DecryptValue, Warn: p.Bus.WarnOfData, OnSecret: p.Bus.AddMarked, Hushed: p.Bus.Hushed,
 		Secrets: p.Bus, Native: p.Config.Jinja2Native, AllowBrokenConditionals: p.Config.AllowBrokenConditionals,
-		IsExternal: p.Plugins.IsExternal,
-		Load:       func(name string) (*diag.Source, error) { return p.Files.Text(filepath.Join(p.PlaybookDir, name)) },
+		IsExternal: p.Plugins.IsExternal, MissingHelp: p.Content.HelpFor,
+		Load: func(name string) (*diag.Source, error) { return p.Files.Text(filepath.Join(p.PlaybookDir, name)) },
 	}
 }
 

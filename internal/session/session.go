@@ -44,6 +44,8 @@ type Session struct {
 	callbacks *bridge.CallbackOptions
 	// passwords is nil until they have been asked for.
 	passwords *passwords.Connection
+	// carried is the folder of the pinned roles and collections, if they are not taken from where they are installed.
+	carried string
 	// files and python are nil until a project is loaded.
 	files  *datafile.Loader
 	python *bridge.Bridge

@@ -60,7 +60,7 @@ func Muster(t testing.TB) string {
 func Links(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
-	for name := range strings.FieldsSeq("ansible ansible-playbook ansible-pull ansible-inventory ansible-vault ansible-config") {
+	for name := range strings.FieldsSeq("ansible ansible-playbook ansible-pull ansible-galaxy ansible-inventory ansible-vault ansible-config") {
 		if err := os.Symlink(Muster(t), filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
 		}

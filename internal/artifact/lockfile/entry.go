@@ -10,6 +10,7 @@ import (
 	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
+	"muster/internal/project/requirements"
 )
 
 var kinds = []store.Kind{store.Collection, store.File, store.Git, store.Image, store.Index, store.Package, store.Role}
@@ -22,8 +23,10 @@ type attribute struct {
 
 func (e *Entry) attributes() []attribute {
 	a := &e.About
-	return []attribute{{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch}, {"from", &a.From}, {"commit", &a.Commit},
-		{"ref", &a.GitRef}, {"object", &a.Object}}
+	return []attribute{
+		{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch},
+		{"via", &a.Via}, {"from", &a.From}, {"commit", &a.Commit}, {"ref", &a.GitRef}, {"object", &a.Object}, {"content", &a.Content},
+	}
 }
 
 func parseEntry(words []string) (Entry, error) {
@@ -72,10 +75,21 @@ func (e Entry) validate() error {
 			return err
 		}
 		return repository.Confirm(e.Digest, e.About)
+	case store.Role, store.Collection:
+		// The name becomes a folder's.
+		if (requirements.Role{Name: e.Reference}).Check() != nil || e.Kind == store.Collection && !requirements.IsName(e.Reference) {
+			return fmt.Errorf("%q is not the name of a %s", e.Reference, e.Kind)
+		}
 	default:
 	}
 	return nil
 }
+
+// EntryOf returns the line for what the store has.
+func EntryOf(e store.Entry) Entry { return Entry{Ref: e.Ref, Digest: e.Digest, About: e.About} }
+
+// Stored is the reverse of EntryOf.
+func (e Entry) Stored() store.Entry { return store.Entry{Ref: e.Ref, Digest: e.Digest, About: e.About} }
 
 func (e Entry) line() string {
 	words := []string{string(e.Kind), quoted(e.Reference), strings.TrimSpace(e.Platform + " " + e.Digest)}

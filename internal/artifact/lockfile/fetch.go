@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/galaxy/source"
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 	"muster/internal/host/module/download"
@@ -17,6 +18,8 @@ func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool)
 		return e.fetchImage(ctx, fetcher, whole)
 	case store.Git:
 		return e.fetchRepository(ctx, fetcher)
+	case store.Role, store.Collection:
+		return source.Fetch(ctx, fetcher, e.Stored())
 	default:
 		request := artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About}
 		request.Decompress = e.About.Manager == ""

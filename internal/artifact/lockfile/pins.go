@@ -56,6 +56,9 @@ func (p Pins) Record(e store.Entry) {
 // Listed returns the form in which a reference goes into a lock file or a bundle. mask may be nil.
 func Listed(ref store.Ref, mask func(string) string) store.Ref {
 	text := ref.Reference
+	if ref.Kind == store.Role || ref.Kind == store.Collection {
+		return ref // a name, which a run needs, even if a password happens to be the same
+	}
 	if credential.InURL(text) || len(credential.Find(text)) > 0 || mask != nil && mask(text) != text {
 		return ref.Hidden()
 	}

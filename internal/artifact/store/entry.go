@@ -41,6 +41,10 @@ type About struct {
 	// GitRef is the branch or tag that led to Commit, and Object what it pointed to, if that was something else.
 	GitRef string `json:"ref,omitempty"`
 	Object string `json:"object,omitempty"`
+	// Via is the kind of place that a role or a collection is from.
+	Via string `json:"via,omitempty"`
+	// Content is the digest of its files, once they are installed.
+	Content string `json:"content,omitempty"`
 }
 
 // Ref names an artifact as a task asks for it.

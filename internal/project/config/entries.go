@@ -61,6 +61,10 @@ func (c *Config) Entries(profile *compat.Profile) ([]Entry, error) {
 		}
 		r.addViews(s, describe(s.keys...))
 	}
+	walkSettings(reflect.ValueOf(new(Galaxy)).Elem(), func(s setting) bool {
+		r.addViews(s, describe(s.keys...))
+		return true
+	})
 	var rest unused
 	walkSettings(reflect.ValueOf(&rest).Elem(), func(s setting) bool {
 		r.addViews(s, unusedDescription)
@@ -118,12 +122,10 @@ func (r *entryReader) addGalaxyServers() {
 	servers, _ := r.entries[at].Value.(*value.List)
 	for _, item := range servers.Items() {
 		server := value.Text(item)
-		walkSettings(reflect.ValueOf(new(galaxyServer)).Elem(), func(s setting) bool {
+		for s := range (&GalaxyServer{Name: server}).settings() {
 			name := strings.ToLower(s.name)
-			s.keys, s.env = []string{"galaxy_server." + server + "." + name}, []string{strings.ToUpper("ANSIBLE_GALAXY_SERVER_" + server + "_" + name)}
-			r.add(s, Entry{Type: GalaxyServerType, Plugin: server, Name: name, Description: unusedDescription})
-			return true
-		})
+			r.add(s, Entry{Type: GalaxyServerType, Plugin: server, Name: name, Description: describe("galaxy_server." + name)})
+		}
 	}
 }
 

@@ -49,33 +49,11 @@ type unused struct {
 	PersistentCommand     int      `ini:"persistent_connection.command_timeout" env:"ANSIBLE_PERSISTENT_COMMAND_TIMEOUT" name:"PERSISTENT_COMMAND_TIMEOUT" default:"30"`
 	WinAsyncStartup       int      `ini:"win_async_startup_timeout" default:"5"`
 
-	GalaxyServer        string   `ini:"galaxy.server" env:"ANSIBLE_GALAXY_SERVER" name:"GALAXY_SERVER" default:"https://galaxy.ansible.com"`
-	GalaxyServers       []string `ini:"galaxy.server_list" env:"ANSIBLE_GALAXY_SERVER_LIST" name:"GALAXY_SERVER_LIST" shown:"set"`
-	GalaxyTimeout       int      `ini:"galaxy.server_timeout" env:"ANSIBLE_GALAXY_SERVER_TIMEOUT" name:"GALAXY_SERVER_TIMEOUT" default:"60"`
-	GalaxyIgnoreCerts   bool     `ini:"galaxy.ignore_certs" env:"ANSIBLE_GALAXY_IGNORE" name:"GALAXY_IGNORE_CERTS" shown:"set"`
 	GalaxyProgress      bool     `ini:"galaxy.display_progress" env:"ANSIBLE_GALAXY_DISPLAY_PROGRESS" name:"GALAXY_DISPLAY_PROGRESS" shown:"set"`
-	GalaxyTokenPath     string   `ini:"galaxy.token_path" env:"ANSIBLE_GALAXY_TOKEN_PATH" name:"GALAXY_TOKEN_PATH" default:"$HOME_DIR/galaxy_token" path:"one"`
-	GalaxyCacheDir      string   `ini:"galaxy.cache_dir" env:"ANSIBLE_GALAXY_CACHE_DIR" name:"GALAXY_CACHE_DIR" default:"$HOME_DIR/galaxy_cache" path:"one"`
-	GalaxyNoGPG         bool     `ini:"galaxy.disable_gpg_verify" env:"ANSIBLE_GALAXY_DISABLE_GPG_VERIFY" name:"GALAXY_DISABLE_GPG_VERIFY"`
-	GalaxyKeyring       string   `ini:"galaxy.gpg_keyring" env:"ANSIBLE_GALAXY_GPG_KEYRING" name:"GALAXY_GPG_KEYRING" path:"one"`
 	GalaxyRoleSkeleton  string   `ini:"galaxy.role_skeleton" env:"ANSIBLE_GALAXY_ROLE_SKELETON" name:"GALAXY_ROLE_SKELETON" path:"one"`
 	GalaxyOtherSkeleton string   `ini:"galaxy.collection_skeleton" env:"ANSIBLE_GALAXY_COLLECTION_SKELETON" name:"GALAXY_COLLECTION_SKELETON" path:"one"`
-	GalaxyPathWarning   bool     `ini:"galaxy.collections_path_warning" env:"ANSIBLE_GALAXY_COLLECTIONS_PATH_WARNING" name:"GALAXY_COLLECTIONS_PATH_WARNING" default:"true"`
 	GalaxySignatures    string   `ini:"galaxy.required_valid_signature_count" env:"ANSIBLE_GALAXY_REQUIRED_VALID_SIGNATURE_COUNT" name:"GALAXY_REQUIRED_VALID_SIGNATURE_COUNT" default:"1"`
 	GalaxyBadSignatures []string `ini:"galaxy.ignore_signature_status_codes" env:"ANSIBLE_GALAXY_IGNORE_SIGNATURE_STATUS_CODES" name:"GALAXY_IGNORE_INVALID_SIGNATURE_STATUS_CODES" shown:"set"`
 	GalaxyRoleIgnore    []string `ini:"galaxy.role_skeleton_ignore" env:"ANSIBLE_GALAXY_ROLE_SKELETON_IGNORE" name:"GALAXY_ROLE_SKELETON_IGNORE" shown:"set"`
 	GalaxyOtherIgnore   []string `ini:"galaxy.collection_skeleton_ignore" env:"ANSIBLE_GALAXY_COLLECTION_SKELETON_IGNORE" name:"GALAXY_COLLECTION_SKELETON_IGNORE" shown:"set"`
-}
-
-// galaxyServer holds the options of one [galaxy_server.NAME] section.
-type galaxyServer struct {
-	URL           string `ini:"url"`
-	Username      string `ini:"username"`
-	Password      string `ini:"password"`
-	Token         string `ini:"token"`
-	AuthURL       string `ini:"auth_url"`
-	ValidateCerts bool   `ini:"validate_certs" shown:"set"`
-	ClientID      string `ini:"client_id"`
-	ClientSecret  string `ini:"client_secret"`
-	Timeout       int    `ini:"timeout" shown:"set"`
 }

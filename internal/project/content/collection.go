@@ -13,7 +13,7 @@ const collectionsFolder = "ansible_collections"
 // collectionRoots returns the folders that may hold an ansible_collections folder, in search order.
 func (f *Finder) collectionRoots() []string {
 	var roots []string
-	for _, dir := range f.PlaybookDirs() {
+	for _, dir := range f.CollectionHolders() {
 		roots = append(roots, filepath.Join(dir, "collections"))
 	}
 	for _, dir := range f.paths.CollectionsPath {
@@ -73,6 +73,7 @@ func (f *Finder) FindPlaybook(name string) (path, collection string, found bool)
 	}
 	for _, suffix := range suffixes {
 		if path := filepath.Join(dir, "playbooks", dotsToSlashes(resource)+suffix); isFile(path) {
+			f.noteCollection(collection, false)
 			return path, collection, true
 		}
 	}

@@ -73,6 +73,16 @@ func DetectCore(getenv func(string) string, cacheDir string) (*Core, error) {
 	return nil, nil
 }
 
+// OtherProgram returns the first program of a name on PATH that is not muster, or "".
+func OtherProgram(name string, getenv func(string) string) string {
+	for program := range programs(name, getenv) {
+		if !isMuster(program) {
+			return program
+		}
+	}
+	return ""
+}
+
 // isMuster reports whether a program is this one, or a link to a muster.
 func isMuster(program string) bool {
 	target, _ := filepath.EvalSymlinks(program)

@@ -57,6 +57,8 @@ type Finder struct {
 	// Rejected are the names that no task may use, and RejectedBy the file that lists them.
 	Rejected   []string
 	RejectedBy string
+	// Carried, if it is set, has roles/ and collections/ that come ahead of all others. Set it before the first use.
+	Carried string
 
 	paths *config.Paths
 	// absolute is where a path that the user gave leads.
@@ -75,6 +77,8 @@ type memory struct {
 	// playbookDirs and roots only grow.
 	playbookDirs []string
 	roots        []string
+	// uses goes by folder.
+	uses map[string]Use
 
 	listings   memo[string, []os.DirEntry]
 	configured memo[Kind, []string]
@@ -146,6 +150,14 @@ func (f *Finder) snapshot(list *[]string) []string {
 
 // PlaybookDirs returns the folders given to AddPlaybookDir.
 func (f *Finder) PlaybookDirs() []string { return f.snapshot(&f.playbookDirs) }
+
+// CollectionHolders returns the folders whose `collections` folders come ahead of the configured ones.
+func (f *Finder) CollectionHolders() []string {
+	if f.Carried == "" {
+		return f.PlaybookDirs()
+	}
+	return append([]string{f.Carried}, f.PlaybookDirs()...)
+}
 
 // Roots counts the folders added so far, and so tells whether the search has changed.
 func (f *Finder) Roots() int { return len(f.snapshot(&f.roots)) + len(f.PlaybookDirs()) }

@@ -76,6 +76,9 @@ func (f *Finder) follow(kind Kind, name string, trail []string) (Plugin, bool, e
 		collection, name = fqcn.Builtin, fqcn.Builtin+"."+resource
 	}
 	plugin := Plugin{Name: name, Path: f.findInstalled(kind, collection, resource)}
+	if plugin.Path != "" {
+		f.noteCollection(collection, slices.Contains(f.native, name))
+	}
 	if kind == Modules || kind == Actions {
 		// What follows keeps a run of native modules from reading any routing file.
 		if slices.Contains(f.native, name) || collection == fqcn.Builtin && (plugin.Path != "" || isCoreModule(resource)) {
@@ -93,6 +96,7 @@ func (f *Finder) follow(kind Kind, name string, trail []string) (Plugin, bool, e
 		return Plugin{}, false, err
 	}
 	if route.Redirect != "" {
+		f.noteCollection(collection, false)
 		return f.follow(kind, route.Redirect, append(trail, name))
 	}
 	plugin.action = route.Action

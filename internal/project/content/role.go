@@ -22,7 +22,19 @@ type RoleLocation struct {
 // playbook that names the role; the rest, such as the folder that holds a depending role, follow the configured path.
 func (f *Finder) FindRole(name string, collections []string, dirs []string) (RoleLocation, error) {
 	if role, ok := f.findCollectionRole(name, collections); ok {
+		f.noteCollection(role.Collection, false)
 		return role, nil
+	}
+	role, err := f.findPlainRole(name, collections, dirs)
+	if err == nil {
+		f.note(Use{Name: name, Dir: role.Path})
+	}
+	return role, err
+}
+
+func (f *Finder) findPlainRole(name string, collections []string, dirs []string) (RoleLocation, error) {
+	if path := filepath.Join(f.Carried, "roles", name); f.Carried != "" && filepath.IsLocal(name) && isDir(path) {
+		return RoleLocation{Name: name, Path: path}, nil
 	}
 	playbookDir := f.playbookDir
 	if len(dirs) > 0 {

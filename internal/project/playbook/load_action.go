@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -60,7 +61,7 @@ func (b *builder) action(t *Task, fields *value.Dict) error {
 	}
 	switch {
 	case t.Action.S == "" && len(strangers) > 0:
-		return b.unknownAction(strangers[0], fields.KeyPos(strangers[0]))
+		return b.unknownAction(strangers[0], t.Collections, fields.KeyPos(strangers[0]))
 	case t.Action.S == "":
 		return diag.Errorf(t.Pos, "no module/action detected in task.").WithHelp("Name a module, and check the task's indentation.")
 	}
@@ -177,19 +178,19 @@ func (b *builder) resolve(t *Task) error {
 		return diag.At(t.Args.Pos, err)
 	}
 	if !ok {
-		return b.unknownAction(t.Action.S, t.Args.Pos)
+		return b.unknownAction(t.Action.S, t.Collections, t.Args.Pos)
 	}
 	t.Resolved = found
 	b.checkRemovedOptions(t)
 	return nil
 }
 
-func (b *builder) unknownAction(name string, pos diag.Pos) error {
+func (b *builder) unknownAction(name string, collections []string, pos diag.Pos) error {
 	err := diag.Errorf(pos, "%w '%s'. This often indicates a misspelling, missing collection, or incorrect module path.", ErrUnknownAction, name)
 	if collection := b.Content.MissingCollection(content.Modules, name); collection != "" {
-		return err.WithHelp("Install its collection with `ansible-galaxy collection install %s`.", collection)
+		return err.WithHelp("%s", b.Content.CollectionHelp(collection))
 	}
-	err.Help = diag.DidYouMean(fqcn.Short(name), b.Content.ActionNames())
+	err.Help = cmp.Or(b.Content.ShortNameHelp(collections), diag.DidYouMean(fqcn.Short(name), b.Content.ActionNames()))
 	if err.Help == "" && b.Content.Core() == nil {
 		err.Help = "No ansible-core is installed, so only native modules and library/ were searched. `pipx install --include-deps 'ansible<14'` brings the others."
 	}

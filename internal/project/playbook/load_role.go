@@ -93,7 +93,7 @@ func (b *builder) findRole(use roleUse, parent *Role, collections []string) (con
 	}
 	location, err := b.Content.FindRole(value.Text(name), collections, dirs)
 	if err != nil {
-		return location, NotFoundError{diag.At(use.pos, err)}
+		return location, NotFoundError{&diag.Error{Pos: use.pos, Err: err, Help: b.Content.RoleHelp(value.Text(name), collections)}}
 	}
 	return location, nil
 }

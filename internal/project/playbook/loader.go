@@ -152,7 +152,7 @@ func (l *Loader) findPlaybook(name, dir string, from *importer) (string, error) 
 func (l *Loader) playbookEntries(path string, importedAt diag.Pos) (*value.List, error) {
 	data, err := l.Files.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, NotFoundError{diag.Errorf(importedAt, "the playbook: %s could not be found", path)}
+		return nil, NotFoundError{diag.Errorf(importedAt, "the playbook: %s could not be found", path).WithHelp("%s", l.Content.PlaybookHelp(filepath.Base(path)))}
 	}
 	if err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func (b *Bridge) notInstalled(found content.Action, reason string) error {
 	}
 	missing := diag.Errorf(diag.Pos{}, "%s needs its Python version, which is not installed: %s", found.Name, reason)
 	if collection, _, _ := fqcn.Split(found.Name); collection != fqcn.Builtin {
-		return missing.WithHelp("Install it with `ansible-galaxy collection install %s`.", collection)
+		return missing.WithHelp("%s", b.options.Content.CollectionHelp(collection))
 	}
 	return missing
 }

@@ -74,7 +74,7 @@ func (c *call) baseDir() string {
 }
 
 func searchOf(finder *content.Finder) *search {
-	s := &search{PlaybookDirs: finder.PlaybookDirs(), PluginDirs: map[string][]string{}}
+	s := &search{PlaybookDirs: finder.CollectionHolders(), PluginDirs: map[string][]string{}}
 	for _, kind := range content.Kinds() {
 		s.PluginDirs[string(kind)] = finder.AdjacentDirs(kind)
 	}

@@ -18,8 +18,10 @@ type Env struct {
 	Plugins Plugins
 	// IsExternal tells the filters and tests of Plugins that run in another process. It may be nil.
 	IsExternal func(kind Kind, name string) bool
-	Decrypt    func(value.Vaulted) (value.Str, error)
-	Warn       diag.Warner
+	// MissingHelp, if it is set, may know how to get a plugin that was not found.
+	MissingHelp func(name string) string
+	Decrypt     func(value.Vaulted) (value.Str, error)
+	Warn        diag.Warner
 	// OnSecret hears what expressions make of secrets, so that it can be masked. It may be nil.
 	OnSecret func(value.Value)
 	// Secrets are the texts that the run masks. It may be nil.

@@ -60,7 +60,7 @@ func (ev *Evaluator) findLookup(name string, pos diag.Pos) (lookup Lookup, err e
 		lookup, found, err = ev.env.Plugins.Lookup(name)
 	}
 	if err == nil && !found {
-		err = diag.Errorf(pos, "The lookup plugin '%s' was not found.", name).WithHelp(installHelp)
+		err = diag.Errorf(pos, "The lookup plugin '%s' was not found.", name).WithHelp("%s", ev.env.installHelp(name))
 	}
 	return lookup, diag.At(pos, err)
 }

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -10,7 +11,13 @@ import (
 	"muster/internal/template/jinja/builtin"
 )
 
-const installHelp = "Check the name, and that the collection which provides it is installed."
+// installHelp is the next step for a plugin that was not found.
+func (e *Env) installHelp(name string) (help string) {
+	if e.MissingHelp != nil {
+		help = e.MissingHelp(name)
+	}
+	return cmp.Or(help, "Check the name, and that the collection which provides it is installed.")
+}
 
 // operation is a filter or a test, with what the evaluator must know about it.
 type operation struct {
@@ -165,7 +172,7 @@ func (e *Env) notFound(kind, name string, pos diag.Pos, err error) error {
 		return diag.At(pos, err)
 	}
 	if !e.Profile.OlderTemplateWording {
-		return diag.Errorf(pos, "Syntax error in template: No %s named '%s'.", kind, name).WithHelp(installHelp)
+		return diag.Errorf(pos, "Syntax error in template: No %s named '%s'.", kind, name).WithHelp("%s", e.installHelp(name))
 	}
-	return diag.Errorf(pos, "template error while templating string: Could not load %q: no %s named '%s'", name, kind, name).WithHelp(installHelp)
+	return diag.Errorf(pos, "template error while templating string: Could not load %q: no %s named '%s'", name, kind, name).WithHelp("%s", e.installHelp(name))
 }

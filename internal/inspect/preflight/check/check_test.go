@@ -42,7 +42,7 @@ func unmasked(text string) string { return text }
 func verdicts(t *testing.T, o Options, wants ...*preflight.Want) string {
 	t.Helper()
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	o.Fetching, o.Mask = artifact.OptionsFrom(config.Default().Muster), unmasked
+	o.Fetching, o.Mask = artifact.OptionsFrom(config.Default()), unmasked
 	if err := Wants(t.Context(), wants, o); err != nil {
 		t.Fatal(err)
 	}

@@ -1,15 +1,19 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"muster/internal/artifact/galaxy"
+	"muster/internal/artifact/galaxy/source"
 	"muster/internal/artifact/lockfile"
 	"muster/internal/inspect/preflight"
 	"muster/internal/inspect/preflight/check"
 	"muster/internal/inspect/preflight/summary"
+	"muster/internal/project/requirements"
 	"muster/internal/session"
 )
 
@@ -27,7 +31,7 @@ type Locking struct {
 // Lock returns the next state of a lock file, and how that differs from the file. It writes nothing.
 func Lock(ctx context.Context, s *session.Session, l Locking) (*lockfile.Lock, []lockfile.Change, error) {
 	read := lockfile.ReadOrNew
-	if len(l.Playbooks) == 0 {
+	if len(l.Playbooks)+len(requirements.Paths(s.Config.Absolute(""))) == 0 {
 		read = lockfile.Read
 	}
 	old, err := read(s.Config.Process.Path(l.Path))
@@ -48,21 +52,34 @@ func (l Locking) after(ctx context.Context, s *session.Session, old *lockfile.Lo
 		return nil, err
 	}
 	pins := s.Unpinned()
-	pins.Lock, pins.Adds = lock, true
-	if len(l.Playbooks) == 0 {
-		return lock, lock.Resolve(ctx, pins.Fetching, append(stale, old.OnPlatforms(l.Platforms)...))
+	pins.Lock, pins.Adds, pins.Locking = lock, true, true
+	client, err := s.Galaxy(pins.Fetching, source.Options{}, l.Playbooks)
+	if err != nil {
+		return nil, err
 	}
-	found, err := l.findEntries(ctx, s, pins)
+	defer client.Close()
+	content := &contentLock{Client: client, lock: lock, stale: galaxy.Pins(lock.With(stale...))}
+	stale = slices.DeleteFunc(stale, galaxy.IsPin)
+	if err := l.pinRequirements(ctx, s, content); err != nil {
+		return nil, err
+	}
+	if len(l.Playbooks) == 0 {
+		if err := cmp.Or(content.renewRest(ctx), lock.Resolve(ctx, pins.Fetching, append(stale, old.OnPlatforms(l.Platforms)...))); err != nil || !l.Prune {
+			return lock, err
+		}
+		return content.pruned(), nil
+	}
+	found, err := l.findEntries(ctx, s, pins, content)
 	if err != nil || l.Prune {
-		return lock.With(found...), err
+		return lock.With(append(found, content.wanted...)...), err
 	}
 	for _, e := range found {
 		lock.Set(e)
 	}
-	return lock, lock.Resolve(ctx, pins.Fetching, stale)
+	return lock, cmp.Or(content.renewRest(ctx), lock.Resolve(ctx, pins.Fetching, stale))
 }
 
-func (l Locking) findEntries(ctx context.Context, s *session.Session, pins session.Pins) ([]lockfile.Entry, error) {
+func (l Locking) findEntries(ctx context.Context, s *session.Session, pins session.Pins, content *contentLock) ([]lockfile.Entry, error) {
 	runner, err := s.ConnectAround(ctx, l.Playbooks, pins)
 	if err != nil {
 		return nil, err
@@ -75,6 +92,9 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 			return nil, err
 		}
 		all.Wants, all.Gaps = append(all.Wants, found.Wants...), append(all.Gaps, found.Gaps...)
+	}
+	if err := content.pinUsed(ctx, runner.UsedOutside(l.Playbooks)); err != nil {
+		return nil, err
 	}
 	options := checkOptions(runner)
 	options.Locking = true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"muster/internal/artifact/galaxy"
 	"muster/internal/inspect/doctor"
 	"muster/internal/inspect/preflight"
 	"muster/internal/inspect/preflight/check"
@@ -88,6 +89,11 @@ func verify(ctx context.Context, runner *session.Runner, playbooks []string, pin
 	found, err := survey(ctx, runner, playbooks, "")
 	if err != nil {
 		return nil, err
+	}
+	if pins := runner.Pins; pins.Lock != nil && !pins.Adds {
+		if err := galaxy.RefuseUnpinned(pins.Lock, runner.UsedOutside(playbooks)); err != nil {
+			return nil, err
+		}
 	}
 	if err := check.Wants(ctx, found.Wants, checkOptions(runner)); err != nil {
 		return nil, err
