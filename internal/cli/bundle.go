@@ -86,7 +86,27 @@ func (a *app) createBundle(ctx context.Context, path string, f bundleCreateFlags
 	if order.Key != nil {
 		text += fmt.Sprintf("It is signed with the key %s.\n", order.Key.Fingerprint())
 	}
-	return a.Print(report.Inert(text))
+	return a.Print(report.Inert(text + describeNeeds(order.Lock, lockfile.Network) + describeNeeds(order.Lock, lockfile.AnsibleCore)))
+}
+
+// describeNeeds tells what a lock's playbooks need beside its bundle.
+func describeNeeds(lock *lockfile.Lock, topic string) string {
+	var out strings.Builder
+	heading := map[string]string{
+		lockfile.Network: "%s will still need a network:\n", lockfile.AnsibleCore: "%s also needs ansible-core on the controller, which no bundle holds, for:\n",
+	}[topic]
+	playbook := ""
+	for _, n := range lock.Notes(lockfile.Needs) {
+		if n.Topic != topic {
+			continue
+		}
+		if n.Scope != playbook {
+			playbook = n.Scope
+			fmt.Fprintf(&out, heading, playbook)
+		}
+		out.WriteString("  " + n.Text + "\n")
+	}
+	return out.String()
 }
 
 func (a *app) bundleVerifyCommand() *cobra.Command {

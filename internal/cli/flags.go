@@ -99,6 +99,7 @@ func registerPinning(command *cobra.Command, p *session.Pinning) {
 	flags.BoolVar(&p.RecordLock, "record-lock", false, "hold to the lock file, and add to it what the run fetches besides")
 	flags.Var((*paths)(&p.Bundles), "bundle", "take every artifact from this `archive`, and none from the network; repeat it for those that it builds on")
 	registerTrustedKey(command, &p.TrustedKey)
+	flags.BoolVar(&p.AllowNetwork, "allow-network", false, "with --bundle, start although a task will fetch what no bundle brings")
 	registerLockFile(command, &p.LockFile)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/registry"
+	"muster/internal/artifact/store"
 	"muster/internal/inspect/preflight/rehearse"
 	"muster/internal/project/requirements"
 	"muster/internal/record/report"
@@ -79,6 +80,9 @@ func (a *app) runLock(ctx context.Context, f *lockFlags, words []string) (err er
 		if err != nil {
 			return err
 		}
+		if slices.Contains(l.Update, lockfile.Everything) && len(lock.OfKind(store.Package)) > 0 {
+			s.Console.Note("Packages stay as they were recorded. `muster lock --update apt`, `dnf` or `pip` drops those, for --record-lock to record anew.")
+		}
 		return a.concludeLock(lock, changes, dry)
 	})
 }
@@ -88,6 +92,7 @@ func (a *app) concludeLock(lock *lockfile.Lock, changes []lockfile.Change, dry b
 	for _, change := range changes {
 		fmt.Fprintln(&out, change)
 	}
+	out.WriteString(describeNeeds(lock, lockfile.AnsibleCore))
 	var outcome error
 	verb := "lists"
 	if dry && len(changes) > 0 {

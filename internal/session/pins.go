@@ -33,6 +33,8 @@ type Pinning struct {
 	TrustedKey string
 	// Locked refuses what the lock file does not list, and RecordLock adds it.
 	Locked, RecordLock bool
+	// AllowNetwork lets a run from a bundle start although a task needs a network.
+	AllowNetwork bool
 }
 
 // Pins are what a run's artifacts are held to.
@@ -60,6 +62,8 @@ func (s *Session) OpenPins(o Pinning) (pins Pins, err error) {
 	switch {
 	case o.TrustedKey != "" && len(o.Bundles) == 0:
 		return Pins{}, UsageError{errors.New("--trusted-key verifies a bundle, so it needs --bundle")}
+	case o.AllowNetwork && len(o.Bundles) == 0:
+		return Pins{}, UsageError{errors.New("--allow-network is about what a bundle lacks, so it needs --bundle")}
 	case o.RecordLock && len(o.Bundles) > 0:
 		return Pins{}, UsageError{errors.New("--record-lock cannot go with --bundle, which has nothing to add")}
 	case o.Locked:

@@ -16,6 +16,8 @@ type Playbooks struct {
 	Survey func(ctx context.Context, run *Run, names []string)
 	// Before, if set, is called when all is ready and no host has been changed. Its error stops the run.
 	Before func(context.Context, *Runner) error
+	// After, if set, is called when a run has succeeded, before its lock is written.
+	After func(context.Context, *Runner) error
 	// Source, if set, stands between the engine and the hosts.
 	Source executor.Source
 }
@@ -51,6 +53,9 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 			err := runner.newRun(ctx, nil, books.Source).playbooks(ctx, books.Names)
 			if pins.Adds {
 				err = cmp.Or(err, runner.recordContent(ctx, books.Names))
+			}
+			if err == nil && books.After != nil {
+				err = books.After(ctx, runner)
 			}
 			return err
 		})

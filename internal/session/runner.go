@@ -89,6 +89,9 @@ func (p *Project) newRunner(ctx context.Context, pins Pins, given passwords.Conn
 	}
 }
 
+// RanPython reports whether a module has run in Python.
+func (r *Runner) RanPython() bool { return r.python.RanModule() }
+
 // Close ends the connections and the downloads.
 func (r *Runner) Close() {
 	r.Pool.Close()

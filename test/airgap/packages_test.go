@@ -87,7 +87,7 @@ func TestAptPackages(t *testing.T) {
 		"package: {name: quill}",
 		"get_url: {url: '" + s.url + "/vendor.asc', dest: /etc/apt/keyrings/}",
 		"apt_repository: {repo: 'deb [signed-by=/etc/apt/keyrings/vendor.asc] " + s.url + "/vendor lab main'}",
-		"apt: {name: [stamp, pen], state: latest}",
+		"{apt: {name: [stamp, pen], state: latest}, async: 600, poll: 1}",
 		"{shell: 'apt-cache madison stamp | grep 2.0', changed_when: false}",
 	}
 	s.env = []string{"ANSIBLE_BECOME=true"}
@@ -100,6 +100,17 @@ func TestAptPackages(t *testing.T) {
 	s.wantOn("h3", "ls /root", "")
 	s.tasks("apt: {name: quill}")
 	s.on("playbook", "--bundle=muster-bundle.tar", "-l", "h4").want(10, "has no packages for debian-13-amd64")
+
+	// Only a run can list packages, so `lock` keeps them until it is told to drop them.
+	recorded := s.read("muster.lock")
+	s.muster("lock", "--update").want(0, "0 changes", "Packages stay")
+	s.on("lock", "-l", "h3", "--prune").want(0, "1 change").lacks("will fetch")
+	s.muster("lock", "--update", "apt").want(0, "lists 0 artifacts")
+	s.on("lock", "-l", "h3").want(0, "will fetch apt quill")
+	s.muster("bundle", "create", "empty.tar").want(0, "will fetch apt quill")
+	s.on("playbook", "--bundle=empty.tar", "-l", "h3").want(10, "will fetch apt quill")
+	s.on("playbook", "--bundle=empty.tar", "-l", "h1").want(0)
+	testenv.WriteFile(t, s.desk.dir+"/muster.lock", recorded)
 
 	// The host's own keys still decide.
 	s.fleet.Sh(t, "h3", "mv /etc/apt/trusted.gpg.d/base.asc /etc/apt/keyrings/")

@@ -31,6 +31,8 @@ const (
 	Compose
 	Apply
 	Interpret
+	// Install is a package manager, as its Reference says, which asks the host's own repositories.
+	Install
 )
 
 // Mention is one reference in a command.

@@ -71,11 +71,11 @@ func (r *reader) command(words []word, s setting) (printed Input) {
 		found = []Mention{{Verb: Interpret, Reference: r.file(all[w.program]).URL}}
 	default:
 		if found, printed = otherFetcher(program, args), r.prints(program, args, s); found == nil {
-			found = handedOn(program, args)
+			found = append(installer(program, args), handedOn(program, args)...)
 		}
 	}
 	for _, m := range found {
-		m.Program, m.Conditional, m.Tolerated = program, s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
+		m.Program, m.Conditional, m.Tolerated = program, m.Conditional || s.conditional || r.mayHaveLeft, m.Tolerated || s.tolerated
 		m.background, m.heard = s.background, setting{output: s.output, around: s.around}
 		if m.Verb == Interpret && w.user == "" {
 			// This hook sets the shell's PATH, which sudo would set anew.

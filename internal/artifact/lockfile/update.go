@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,19 +22,22 @@ const parallelFetches = 4
 
 // Without returns a copy of the lock that lacks the named entries, and those entries. An image goes by
 // any spelling of its name, and with no tag by all of its tags. A repository goes by its address too.
+// What a package manager has fetched goes only by the manager's name, and is not returned, since only a run can list it again.
 func (l *Lock) Without(names []string) (*Lock, []Entry, error) {
 	var references []string
 	rest, dropped := l.With(), []Entry{}
 	for _, e := range l.Entries() {
-		references = append(references, e.Reference)
-		if slices.ContainsFunc(names, e.goesBy) {
+		references = append(references, cmp.Or(e.About.Manager, e.Reference))
+		switch manager := e.About.Manager; {
+		case manager == "" && slices.ContainsFunc(names, e.goesBy):
 			dropped = append(dropped, e)
-		} else {
+		case manager == "" || !slices.Contains(names, manager):
 			rest.Set(e)
 		}
 	}
+	rest.DropNotes(func(n Note) bool { return n.Kind == Source && slices.Contains(names, n.Topic) })
 	for _, name := range names {
-		if name != Everything && !slices.ContainsFunc(dropped, func(e Entry) bool { return e.goesBy(name) }) {
+		if name != Everything && !l.HasPackages(name) && !slices.ContainsFunc(dropped, func(e Entry) bool { return e.goesBy(name) }) {
 			err := diag.Errorf(diag.Pos{}, "%s is neither a playbook nor listed in %s.", name, l.Path)
 			err.Help = diag.DidYouMean(name, slices.Compact(references))
 			return nil, nil, err

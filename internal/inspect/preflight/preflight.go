@@ -21,6 +21,10 @@ type Survey struct {
 	Wants    []*Want
 	Gaps     []rehearsal.Gap
 	Variants []Variants
+	// Unserved are fetches that have no reference to check, such as a package manager's command.
+	Unserved []*Want
+	// Pinned says that it matters what a bundle cannot bring, and Offline that the run is refused for it.
+	Pinned, Offline bool
 }
 
 // Variants is a run_once task that differs between hosts.
@@ -43,6 +47,10 @@ type Want struct {
 	Package    *Package
 	// Manager is set for a package by name, and for a manager's indexes.
 	Manager string
+	// Recorded says that the lock answers for that manager.
+	Recorded bool
+	// AsksService marks a request whose answer is not saved, which may well go to a service of the same site.
+	AsksService bool
 
 	Task  *event.Task
 	Host  string

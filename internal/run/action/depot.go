@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/internal/host/module/async"
 	"muster/internal/project/content"
 )
 
@@ -21,23 +22,35 @@ func (t *Task) runWithDepot(ctx context.Context, found content.Action, req *modu
 	} else if inputs == nil {
 		return t.runNative(ctx, found, req)
 	}
-	if req.Async != nil {
+	if req.Async != nil && !t.Pins.Manages(traits.Manager) {
 		if err := t.leavePackagesToHost(traits, "it runs in the background"); err != nil {
 			return nil, "", err
 		}
 		return t.runNative(ctx, found, req)
 	}
 	served := *req
-	served.Inputs = inputs
+	served.Inputs, served.Async = inputs, nil
 	maps.Copy(inputs, req.Inputs)
 	result, reason, err := t.runNative(ctx, found, &served)
 	if reason != "" {
 		err = t.leavePackagesToHost(traits, "it runs in Python ("+reason+")")
 	}
+	if err == nil && reason == "" && req.Async != nil {
+		result, err = t.asFinishedJob(ctx, result, req)
+	}
 	if err != nil {
 		return nil, "", err
 	}
 	return result, reason, nil
+}
+
+// asFinishedJob gives a result to a background job. One that did the work itself could not ask the controller for packages.
+func (t *Task) asFinishedJob(ctx context.Context, result *value.Dict, req *module.Request) (*value.Dict, error) {
+	response, err := t.Send(ctx, &module.Request{Module: async.EchoName, Args: result, Async: req.Async, Compat: req.Compat, NoLog: req.NoLog})
+	if err != nil {
+		return nil, err
+	}
+	return response.Result, nil
 }
 
 func (t *Task) leavePackagesToHost(traits module.Traits, why string) error {

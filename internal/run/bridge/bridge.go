@@ -74,7 +74,8 @@ type Bridge struct {
 
 	actions, slowModules, lookups, computations limit
 	// chores are the calls that any other may be waiting for, and that wait for none.
-	chores limit
+	chores    limit
+	ranModule atomic.Bool
 	// partsMade numbers the parts of loans.
 	partsMade atomic.Int64
 
@@ -183,6 +184,9 @@ func (b *Bridge) start(ctx context.Context) error {
 	}
 	return nil
 }
+
+// RanModule reports whether RunModule has been called.
+func (b *Bridge) RanModule() bool { return b.ranModule.Load() }
 
 // limit is a semaphore.
 type limit chan struct{}

@@ -22,6 +22,7 @@ import (
 
 // RunModule runs a Python, script or binary module on the task's host.
 func (b *Bridge) RunModule(ctx context.Context, t *action.Task, found content.Action, req *module.Request) (*value.Dict, error) {
+	b.ranModule.Store(true)
 	if found.ModulePath == "" {
 		return nil, b.notInstalled(found, t.UsedPython)
 	}

@@ -28,6 +28,8 @@ type supply struct {
 	// view takes the place of the host's own sources and lists. There is one under a lock, and for a survey.
 	view     *view
 	bypassed bool
+	// surveys says that nobody is to wait long for a server.
+	surveys bool
 }
 
 func openSupply(ctx context.Context, h *module.Host, db database) (*supply, error) {

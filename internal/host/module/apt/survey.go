@@ -56,7 +56,7 @@ func survey(ctx context.Context, h *module.Host, asked depot.Survey) (found depo
 		return found, err
 	}
 	defer s.close()
-	s.refreshed = s.db.lacks(aptLibrary)
+	s.surveys, s.refreshed = true, s.db.lacks(aptLibrary)
 	found.Likeness = depot.LikenessOf(s.system(), s.own, s.refreshed, cacheTime().Unix()/3600)
 	if s.terms.Held {
 		// A lock has only what some base lacks.
@@ -64,6 +64,9 @@ func survey(ctx context.Context, h *module.Host, asked depot.Survey) (found depo
 	}
 	for _, call := range asked.Calls {
 		findings := call.Blank()
+		for i := range findings {
+			findings[i].Local = len(call.Added) == 0 && allLocal(s.own)
+		}
 		for i, text := range call.Specs {
 			if wanted := parseSpec(text); !call.Latest && wanted.metBy(s.db.find(wanted.name)) {
 				findings[i] = depot.Finding{State: depot.Installed, Detail: "the host has version " + s.db.find(wanted.name).version(), Local: true}
@@ -78,6 +81,10 @@ func survey(ctx context.Context, h *module.Host, asked depot.Survey) (found depo
 		found.Calls = append(found.Calls, findings)
 	}
 	return found, nil
+}
+
+func allLocal(repos []repo) bool {
+	return len(repos) > 0 && !slices.ContainsFunc(repos, func(r repo) bool { return !r.isLocal() })
 }
 
 // show makes the view what the lists will be at a call.
@@ -115,7 +122,7 @@ func (s *surveyor) look(ctx context.Context, call depot.Call, findings []depot.F
 	if err != nil {
 		return err
 	}
-	offered := depot.Finding{State: depot.Offered, Local: !slices.ContainsFunc(repos, func(r repo) bool { return !r.isLocal() })}
+	offered := depot.Finding{State: depot.Offered, Local: allLocal(repos)}
 	var options surveyOptions
 	if err := json.Unmarshal(call.Options, &options); err != nil {
 		return err

@@ -50,6 +50,7 @@ func startTransport(ctx context.Context, get getter, files bool) (_ *transport, 
 		os.RemoveAll(t.dir)
 		return nil, err
 	}
+	t.options = []string{"Acquire::Retries=0"} // the controller has tried again
 	for _, protocol := range append([]string{"http", "https"}, module.When(files, "file", "mirror+file")...) {
 		t.options = append(t.options, "Dir::Bin::Methods::"+protocol+"="+script)
 	}

@@ -66,6 +66,7 @@ func (v *view) refresh(ctx context.Context, s *supply, repos []repo, listing dep
 	// Every host has to ask for the same files, whatever its own taste.
 	options := append(v.optionsFor("verified"), "Acquire::By-Hash=yes", "Acquire::PDiffs=false", "Acquire::GzipIndexes=false",
 		"Acquire::IndexTargets::deb::Packages::KeepCompressed=false", "APT::Get::List-Cleanup=true", "pkgCacheFile::Generate=false")
+	options = append(options, module.When(s.surveys, "Acquire::Retries=0")...)
 	if out, err = s.runWith(ctx, options, "apt-get", "-c", v.path("apt.conf"), "update", "-q"); err != nil {
 		return out, err
 	}

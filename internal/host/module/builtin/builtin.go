@@ -97,6 +97,6 @@ func modules() []*module.Module {
 
 		// The host's half of central fetching.
 		network.Connect(), git.Supply(), depot.HandIn(), images.Inspect(), images.Load(), hook.Hold(),
-		apt.Surveyor(), dnf.Surveyor(packages),
+		apt.Surveyor(), dnf.Surveyor(packages), async.Echo(),
 	}
 }

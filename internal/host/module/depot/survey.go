@@ -58,7 +58,7 @@ type Finding struct {
 	Detail string
 	// Versions are those that are on offer, when the wanted one is not.
 	Versions []string
-	// Local says that the host needs no network for it.
+	// Local says that the host needs no network for it, which a quick survey can tell too.
 	Local bool
 }
 

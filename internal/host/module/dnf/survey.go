@@ -106,6 +106,9 @@ func (s *surveyor) taskFor(ctx context.Context, call depot.Call) (*task, error) 
 }
 
 func (t *task) findInstalled(ctx context.Context, call depot.Call, findings []depot.Finding) {
+	for i := range findings {
+		findings[i].Local = len(call.Added) == 0 && t.config.isLocal()
+	}
 	for i, spec := range call.Specs {
 		found, _ := rpm.Select(t.installed, spec)
 		if found == nil {
@@ -117,6 +120,10 @@ func (t *task) findInstalled(ctx context.Context, call depot.Call, findings []de
 	}
 }
 
+func (c *config) isLocal() bool {
+	return len(c.enabled()) > 0 && !slices.ContainsFunc(c.enabled(), func(r repository) bool { return !strings.HasPrefix(addressOf(r), "file:") })
+}
+
 // look settles the findings that are open.
 func (s *surveyor) look(ctx context.Context, t *task, call depot.Call, findings []depot.Finding) error {
 	if os.Geteuid() != 0 {
@@ -126,8 +133,7 @@ func (s *surveyor) look(ctx context.Context, t *task, call depot.Call, findings 
 		added.enabled = t.enables(added)
 		t.config.repos = append(slices.DeleteFunc(t.config.repos, func(r repository) bool { return r.id == added.id }), added)
 	}
-	offered := depot.Finding{State: depot.Offered}
-	offered.Local = !slices.ContainsFunc(t.config.enabled(), func(r repository) bool { return !strings.HasPrefix(addressOf(r), "file:") })
+	offered := depot.Finding{State: depot.Offered, Local: t.config.isLocal()}
 	if !s.supply.terms.Held && len(call.Added) == 0 && t.findInCache(call, findings, offered) {
 		return nil
 	}

@@ -35,6 +35,10 @@ type Options struct {
 	Adds bool
 	// Locking downloads every file for its digest, and the images that nothing else could fetch later.
 	Locking bool
+	// Offline says that the run is refused for what needs a network, so no package's repository is asked.
+	Offline bool
+	// Unserved are those of the survey.
+	Unserved []*preflight.Want
 	// Mask removes the run's secrets from text.
 	Mask func(string) string
 }
@@ -66,7 +70,7 @@ func Wants(ctx context.Context, wants []*preflight.Want, o Options) error {
 	if o.Locking {
 		refuseAmbiguous(wants)
 	}
-	each(wants, func(w *preflight.Want) { c.downgrade(ctx, w) })
+	each(slices.Concat(wants, o.Unserved), func(w *preflight.Want) { c.downgrade(ctx, w) })
 	return context.Cause(ctx)
 }
 
@@ -169,7 +173,7 @@ func (c *checker) downgrade(ctx context.Context, w *preflight.Want) {
 		w.Outcome = *w.Otherwise
 	}
 	// Docker Hub denies a request for an image that only the host has.
-	if (w.Blocks(false) || w.Image != nil && w.Outcome.Reason == string(origin.Denied)) && w.Condition == nil && c.hostNeedsNothing(ctx, w) {
+	if (w.Blocks(false) || c.Offline && w.SureToNeedNetwork() || w.Image != nil && w.Outcome.Reason == string(origin.Denied)) && w.Condition == nil && c.hostNeedsNothing(ctx, w) {
 		w.Condition = &value.Unknown{Task: "what the host has already"}
 	}
 }

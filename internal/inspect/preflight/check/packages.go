@@ -35,6 +35,9 @@ func (c *checker) packages(ctx context.Context, wants []*preflight.Want) {
 	for _, w := range wants {
 		if w.Package == nil || w.Outcome.Verdict != "" {
 			continue
+		} else if c.Locking && !w.Recorded {
+			w.Outcome.Verdict = preflight.Found // the list of what needs a network tells of it
+			continue
 		}
 		k := key{w.Target, w.Manager, fmt.Sprint(w.Package.Env, w.Served)}
 		if byKey[k] == nil {
@@ -49,14 +52,15 @@ func (c *checker) packages(ctx context.Context, wants []*preflight.Want) {
 	var thorough sync.Map
 	each(surveys, func(s *hostSurvey) {
 		findings, asked, err := c.survey(ctx, s, true)
-		if err == nil && slices.ContainsFunc(slices.Concat(findings.Calls...), func(f depot.Finding) bool { return f.State == "" }) {
+		isOpen := func(f depot.Finding) bool { return f.State == "" && (!c.Offline || s.wants[0].Recorded || f.Local) }
+		if err == nil && slices.ContainsFunc(slices.Concat(findings.Calls...), isOpen) {
 			once, _ := thorough.LoadOrStore(fmt.Sprint(findings, asked, s.calls[0].Env), sync.OnceValues(func() (depot.Findings, error) {
 				findings, _, err := c.survey(ctx, s, false)
 				return findings, err
 			}))
 			findings, err = once.(func() (depot.Findings, error))()
 		}
-		s.conclude(findings, err)
+		s.conclude(findings, err, c.Locking)
 	})
 }
 
@@ -77,7 +81,7 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 		d := *first.Depot
 		// A survey adds nothing to the lock.
 		if d.Fetcher, d.Use.Task, d.ReadOnly = c.pinned, first.Manager, true; d.Pins.Lock != nil {
-			d.Pins = lockfile.Pins{Lock: c.Lock, Adds: c.Adds}
+			d.Pins = lockfile.Pins{Lock: c.Lock, Adds: c.Adds && !c.Locking}
 		}
 		if request.Inputs, err = d.Inputs(); err != nil {
 			return findings, "", err
@@ -100,7 +104,7 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 	return findings, string(text), err
 }
 
-func (s *hostSurvey) conclude(findings depot.Findings, err error) {
+func (s *hostSurvey) conclude(findings depot.Findings, err error, locking bool) {
 	places := map[*preflight.PackageCall]int{}
 	for i, call := range s.calls {
 		places[call] = i
@@ -117,7 +121,11 @@ func (s *hostSurvey) conclude(findings depot.Findings, err error) {
 			w.Outcome = preflight.Outcome{Verdict: preflight.Found}
 		case depot.Missing:
 			w.Outcome.Verdict, w.Outcome.NearestTags = preflight.Missing, nearestTags(versionIn(w.Reference), slices.Compact(found.Versions))
-			w.Condition = cmp.Or(w.Condition, w.Package.Unsettled)
+			if w.Condition = cmp.Or(w.Condition, w.Package.Unsettled); locking {
+				w.Outcome, w.Recorded = preflight.Outcome{Verdict: preflight.Found}, false
+			}
+		case "":
+			w.Outcome.Detail = "only a repository on a network has it"
 		default:
 		}
 	}

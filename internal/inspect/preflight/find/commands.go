@@ -34,6 +34,11 @@ func (s *search) commandLine(line command.Line) {
 			s.commandPull(m, line)
 		case cmdline.Compose, cmdline.Apply, cmdline.Unread:
 			s.unreadCommand(m)
+			if m.Verb == cmdline.Unread && m.Reference != module.Hole {
+				s.unservedCommand(m, line.Unless)
+			}
+		case cmdline.Install:
+			s.unservedCommand(m, line.Unless)
 		case cmdline.Interpret:
 		default:
 			s.noteMade(images.Made{Name: m.Reference, Pushed: m.Verb == cmdline.Push})
@@ -68,7 +73,7 @@ func (s *search) commandDownload(m cmdline.Mention, line command.Line) {
 		by = module.ByHost
 	}
 	w := s.file(file, by, line.Unless)
-	w.Unlockable, w.Obstacle = w.Unlockable || !m.Saved, m.Obstacle
+	w.Unlockable, w.Obstacle, w.AsksService = w.Unlockable || !m.Saved, m.Obstacle, !m.Saved
 	w.Use.Route.Env = append(w.Use.Route.Env, artifacts.CommandProxies(m)...)
 	if w.Outcome.Verdict == preflight.Unknown && s.task.Artifacts.Pinned() {
 		w.Served = by != module.ByHost

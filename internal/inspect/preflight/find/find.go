@@ -25,6 +25,7 @@ type Finder struct {
 
 	mu       sync.Mutex
 	wants    map[string][]*preflight.Want
+	unserved []*preflight.Want
 	gaps     []rehearsal.Gap
 	variants []preflight.Variants
 	// machines and explained hold a func for each key, which works its answer out once.
@@ -48,7 +49,7 @@ func New(platform string) (*Finder, *rehearsal.Rehearsal) {
 
 // Survey returns what has been found, host by host.
 func (f *Finder) Survey() *preflight.Survey {
-	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants}
+	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants, Unserved: f.unserved}
 	for _, host := range slices.Sorted(maps.Keys(f.wants)) {
 		survey.Wants = append(survey.Wants, f.wants[host]...)
 	}
@@ -57,7 +58,7 @@ func (f *Finder) Survey() *preflight.Survey {
 
 // Wants implements rehearsal.Visitor.
 func (f *Finder) Wants(action string) bool {
-	return catalog.Traits(action).NamesArtifacts() || bearsOnSources(action)
+	return catalog.Traits(action).NamesArtifacts() || bearsOnSources(action) || isOtherManager(action)
 }
 
 // Knows implements rehearsal.Visitor.
@@ -83,7 +84,7 @@ func (f *Finder) Variants(task *event.Task, mode, description string) {
 // Visit implements rehearsal.Visitor.
 func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
 	defer f.noteSourceChanges(v)
-	if !v.Traits().NamesArtifacts() {
+	if !v.Traits().NamesArtifacts() && !isOtherManager(v.Action.Name) {
 		return
 	}
 	s := f.search(ctx, v, v.Task)
@@ -100,6 +101,7 @@ func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, s.gaps...)
+	f.unserved = append(f.unserved, s.needs...)
 }
 
 func isUnknown(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown }

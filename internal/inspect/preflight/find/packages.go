@@ -38,7 +38,7 @@ var (
 func bearsOnSources(action string) bool {
 	_, name, _ := fqcn.Split(action)
 	return touchesSources.MatchString(name) ||
-		slices.Contains([]string{"apk", "blockinfile", "copy", "file", "ini_file", "lineinfile", "replace", "template"}, name)
+		slices.Contains([]string{"blockinfile", "copy", "file", "ini_file", "lineinfile", "replace", "template"}, name)
 }
 
 // sourcesOf returns the record of the host that acts. The caller holds the lock.
@@ -84,7 +84,10 @@ func (s *search) newSource(source depot.NewSource) {
 
 // anyManager lists the packages of the `package` module as the module of the host's manager would.
 func (s *search) anyManager() {
-	if s.finder.assumed != nil || s.visit.UnknownDelegate {
+	if s.finder.assumed != nil {
+		s.assumedPackages()
+		return
+	} else if s.visit.UnknownDelegate {
 		return
 	}
 	task := *s.task
@@ -108,8 +111,8 @@ func (s *search) anyManager() {
 
 // packages lists each package of a task, or the manager's indexes if it names none.
 func (s *search) packages(wanted depot.Wanted) {
-	// Only a host of that platform could say.
 	if s.finder.assumed != nil {
+		s.assumedPackages()
 		return
 	}
 	call := &preflight.PackageCall{Call: depot.Call{Wanted: wanted}}
@@ -131,9 +134,11 @@ func (s *search) packages(wanted depot.Wanted) {
 	}
 	for _, spec := range specs {
 		w, askable := s.add(kind, wanted.Manager+" "+spec, module.Unless{})
-		w.Unlockable, w.Served, w.Manager = true, call.Depot != nil, wanted.Manager
+		w.Unlockable, w.Served, w.Manager, w.Recorded = true, call.Depot != nil, wanted.Manager, held
 		switch {
 		case !askable:
+		case held && s.task.ForcePython && !s.task.Pins.Adds:
+			w.Outcome = preflight.Outcome{Verdict: preflight.Missing, Reason: "not supported", Detail: "locked packages cannot be served under --modules=python"}
 		case err != nil:
 			w.Outcome = preflight.Outcome{Verdict: preflight.Unverified, Reason: "unreachable", Detail: err.Error()}
 		case s.visit.UnknownDelegate:
@@ -143,5 +148,3 @@ func (s *search) packages(wanted depot.Wanted) {
 		}
 	}
 }
-
-func (s *search) otherManager(string) {}

@@ -44,6 +44,7 @@ type search struct {
 	// hasCommand says that the task's free-form words are a command, and not a template for its options.
 	hasCommand bool
 	wants      []*preflight.Want
+	needs      []*preflight.Want
 	gaps       []rehearsal.Gap
 	secrets    artifacts.Secrets
 }
@@ -54,6 +55,9 @@ func (f *Finder) search(ctx context.Context, v *rehearsal.Visit, task *action.Ta
 	s.secrets = append(s.secrets, artifacts.SecretsOf(s.traits, s.args)...)
 	for _, named := range s.artifacts() {
 		s.take(named)
+	}
+	if isOtherManager(task.Action.Name) {
+		s.otherManager(task.Action.Name)
 	}
 	if s.wants == nil && s.gaps == nil {
 		s.unknownOptions()
@@ -89,6 +93,7 @@ func (s *search) take(named module.Artifact) {
 		s.script(named)
 	case module.Unchecked:
 		s.gap(named.What, nil, errors.New(named.Why))
+		s.unserved("its "+named.What, "the module's own way of fetching: "+named.Why, module.Unless{})
 	default:
 		s.gap("artifact", nil, fmt.Errorf("muster cannot check a %T", named))
 	}

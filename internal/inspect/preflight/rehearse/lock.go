@@ -85,13 +85,14 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 		return nil, err
 	}
 	defer runner.Close()
-	all := &preflight.Survey{}
+	all := &preflight.Survey{Pinned: true}
 	for _, platform := range append([]string{""}, l.Platforms...) {
 		found, err := survey(ctx, runner, l.Playbooks, platform)
 		if err != nil {
 			return nil, err
 		}
 		all.Wants, all.Gaps = append(all.Wants, found.Wants...), append(all.Gaps, found.Gaps...)
+		all.Unserved = append(all.Unserved, found.Unserved...)
 	}
 	if err := content.pinUsed(ctx, runner.UsedOutside(l.Playbooks)); err != nil {
 		return nil, err
@@ -111,5 +112,6 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 	if report.Result == summary.Inconclusive {
 		s.Console.Note("The run may fetch more than is locked. `muster playbook --record-lock` adds what only a run reveals.")
 	}
-	return check.Entries(all.Wants, s.Bus.Mask), nil
+	noteNeeds(ctx, runner, l.Playbooks, report)
+	return append(check.Entries(all.Wants, s.Bus.Mask), recordedPackages(pins.Lock, all.Wants, l.Prune)...), nil
 }

@@ -65,6 +65,9 @@ func Guarded(playbooks []string, pinning session.Pinning) session.Playbooks {
 	if pinning.Preflight != "" || pinning.Locked || len(pinning.Bundles) > 0 {
 		run.Before = func(ctx context.Context, runner *session.Runner) error { return guard(ctx, runner, playbooks, pinning) }
 	}
+	if pinning.RecordLock {
+		run.After = func(ctx context.Context, runner *session.Runner) error { return afterRecording(ctx, runner, playbooks) }
+	}
 	return run
 }
 
@@ -95,7 +98,11 @@ func verify(ctx context.Context, runner *session.Runner, playbooks []string, pin
 			return nil, err
 		}
 	}
-	if err := check.Wants(ctx, found.Wants, checkOptions(runner)); err != nil {
+	found.Pinned = len(pinning.Bundles) > 0
+	found.Offline = found.Pinned && !pinning.AllowNetwork
+	options := checkOptions(runner)
+	options.Offline, options.Unserved = found.Offline, found.Unserved
+	if err := check.Wants(ctx, found.Wants, options); err != nil {
 		return nil, err
 	}
 	return summary.New(found, pinning.Preflight == session.PreflightStrict, runner.Bus.Mask), nil

@@ -32,6 +32,8 @@ type Report struct {
 	Artifacts []*Artifact `json:"artifacts"`
 	Gaps      []*Gap      `json:"gaps"`
 	RunOnce   []RunOnce   `json:"run_once"`
+	// Needs are listed when there is a bundle.
+	Needs []*Need `json:"needs_network,omitempty"`
 }
 
 // The results. Passed says that all was verified. Doubtful is Inconclusive under strict, where that stops a run.
@@ -114,6 +116,10 @@ func New(survey *preflight.Survey, strict bool, mask func(string) string) *Repor
 	b := builder{func(text string) string { return credential.MaskText(mask(text)) }, dir, strict}
 	r := &Report{Version: version, Result: Passed, Artifacts: b.artifacts(survey.Wants), Gaps: b.gaps(survey.Gaps), RunOnce: []RunOnce{}}
 	failed := slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return w.Blocks(false) })
+	if survey.Pinned {
+		r.Needs = b.needs(survey, r.Gaps)
+		failed = failed || slices.ContainsFunc(r.Needs, func(n *Need) bool { return n.Blocks })
+	}
 	for _, v := range survey.Variants {
 		r.RunOnce = append(r.RunOnce, RunOnce{b.place(v.Task, v.Pos), v.Mode, b.mask(v.Description)})
 		failed = failed || v.Mode == executor.RunOnceStrict
@@ -121,7 +127,7 @@ func New(survey *preflight.Survey, strict bool, mask func(string) string) *Repor
 	switch {
 	case failed:
 		r.Result = Failed
-	case len(r.Gaps) == 0 && !slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return !w.Verified() }):
+	case len(r.Gaps) == 0 && (len(r.Needs) == 0 || !survey.Offline) && !slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return !w.Verified() }):
 	case strict:
 		r.Result = Doubtful
 	default:

@@ -63,7 +63,7 @@ func (r *Report) Problems() string {
 			}
 		}
 	}
-	return out.String()
+	return out.String() + r.NeedsText()
 }
 
 func severity(blocks bool) string {
@@ -175,6 +175,9 @@ func (r *Report) Conclusion() string {
 	}
 	if len(r.Gaps) > 0 {
 		counts = append(counts, report.Count(len(r.Gaps), "gap"))
+	}
+	if len(r.Needs) > 0 {
+		counts = append(counts, report.Count(len(r.Needs), "task")+" in need of a network")
 	}
 	if len(counts) == 0 {
 		counts = []string{"no artifacts"}
