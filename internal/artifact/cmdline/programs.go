@@ -17,9 +17,11 @@ var (
 )
 
 func mayMention(text string) bool {
-	for program := range fetchers {
-		if strings.Contains(text, program) {
-			return true
+	for _, table := range []map[string]string{fetchers, installers} {
+		for program := range table {
+			if strings.Contains(text, program) {
+				return true
+			}
 		}
 	}
 	return strings.Contains(text, Hole) || slices.ContainsFunc(programs[:], func(program string) bool { return strings.Contains(text, program) })
@@ -27,7 +29,7 @@ func mayMention(text string) bool {
 
 func isProgram(word string) bool {
 	_, fetches := fetchers[path.Base(word)]
-	return fetches || slices.Contains(programs[:], path.Base(word)) || isShell(word)
+	return fetches || installers[path.Base(word)] != "" || slices.Contains(programs[:], path.Base(word)) || isShell(word)
 }
 
 func isShell(word string) bool { return slices.Contains(shells[:], path.Base(word)) }

@@ -22,18 +22,12 @@ func (t *Task) runWithDepot(ctx context.Context, found content.Action, req *modu
 	} else if inputs == nil {
 		return t.runNative(ctx, found, req)
 	}
-	if req.Async != nil && !t.Pins.Manages(traits.Manager) {
-		if err := t.leavePackagesToHost(traits, "it runs in the background"); err != nil {
-			return nil, "", err
-		}
-		return t.runNative(ctx, found, req)
-	}
 	served := *req
 	served.Inputs, served.Async = inputs, nil
 	maps.Copy(inputs, req.Inputs)
 	result, reason, err := t.runNative(ctx, found, &served)
 	if reason != "" {
-		err = t.leavePackagesToHost(traits, "it runs in Python ("+reason+")")
+		err = t.leavePackagesToHost(traits, reason)
 	}
 	if err == nil && reason == "" && req.Async != nil {
 		result, err = t.asFinishedJob(ctx, result, req)
@@ -53,7 +47,8 @@ func (t *Task) asFinishedJob(ctx context.Context, result *value.Dict, req *modul
 	return response.Result, nil
 }
 
-func (t *Task) leavePackagesToHost(traits module.Traits, why string) error {
+func (t *Task) leavePackagesToHost(traits module.Traits, reason string) error {
+	why := "it runs in Python (" + reason + ")"
 	if t.Pins.Manages(traits.Manager) && !t.Pins.Adds && !traits.OnlyIndexes {
 		return fmt.Errorf("%s cannot serve the packages of this task, since %s", t.Pins.Lock.Path, why)
 	}
