@@ -22,11 +22,11 @@ func TestWhatStillNeedsANetworkIsListedAndRefused(t *testing.T) {
 		"{name: Once, shell: apt-get install tree, args: {creates: site.yml}}",
 		"{name: Perhaps, shell: pip install rich, when: answer.rc == 0, "+nowhere+"}",
 		"{name: Offline, shell: pip install --no-index rich, "+nowhere+"}",
-		"{name: Never, apt: {name: tree}, when: false}",
+		"{name: Never, apt_key: {keyserver: keys.invalid, id: A}, when: false}",
 		"{name: Own, own: {}}",
 	)
 	d.on("lock").want(0, `"Tools" (site.yml:5) will fetch packages`, `"Perhaps" (site.yml:7) may fetch`, `"Own" (site.yml:10) may fetch`, "also needs ansible-core").
-		lacks("Offline").lacks("Never")
+		lacks("Offline").lacks("Never").lacks("apt_key")
 	if lock := d.read("muster.lock"); strings.Contains(lock, "site.yml:") || strings.Contains(lock, d.dir) {
 		t.Errorf("the lock file would change with an edit, or on another machine:\n%s", lock)
 	}

@@ -23,6 +23,8 @@ type Survey struct {
 	Variants []Variants
 	// Unserved are fetches that have no reference to check, such as a package manager's command.
 	Unserved []*Want
+	// Actions are the full names of those that a host comes to.
+	Actions []string
 	// Pinned says that it matters what a bundle cannot bring, and Offline that the run is refused for it.
 	Pinned, Offline bool
 }

@@ -26,6 +26,7 @@ type Finder struct {
 	mu       sync.Mutex
 	wants    map[string][]*preflight.Want
 	unserved []*preflight.Want
+	actions  []string
 	gaps     []rehearsal.Gap
 	variants []preflight.Variants
 	// machines and explained hold a func for each key, which works its answer out once.
@@ -49,7 +50,7 @@ func New(platform string) (*Finder, *rehearsal.Rehearsal) {
 
 // Survey returns what has been found, host by host.
 func (f *Finder) Survey() *preflight.Survey {
-	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants, Unserved: f.unserved}
+	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants, Unserved: f.unserved, Actions: f.actions}
 	for _, host := range slices.Sorted(maps.Keys(f.wants)) {
 		survey.Wants = append(survey.Wants, f.wants[host]...)
 	}
@@ -62,7 +63,14 @@ func (f *Finder) Wants(action string) bool {
 }
 
 // Knows implements rehearsal.Visitor.
-func (f *Finder) Knows(action string) bool { return !catalog.Traits(action).FetchesUnlisted }
+func (f *Finder) Knows(action string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !slices.Contains(f.actions, action) {
+		f.actions = append(f.actions, action)
+	}
+	return !catalog.Traits(action).FetchesUnlisted
+}
 
 // Gap implements rehearsal.Visitor.
 func (f *Finder) Gap(gap rehearsal.Gap) {

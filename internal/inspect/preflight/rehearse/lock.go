@@ -92,7 +92,7 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 			return nil, err
 		}
 		all.Wants, all.Gaps = append(all.Wants, found.Wants...), append(all.Gaps, found.Gaps...)
-		all.Unserved = append(all.Unserved, found.Unserved...)
+		all.Unserved, all.Actions = append(all.Unserved, found.Unserved...), append(all.Actions, found.Actions...)
 	}
 	if err := content.pinUsed(ctx, runner.UsedOutside(l.Playbooks)); err != nil {
 		return nil, err
@@ -112,6 +112,6 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 	if report.Result == summary.Inconclusive {
 		s.Console.Note("The run may fetch more than is locked. `muster playbook --record-lock` adds what only a run reveals.")
 	}
-	noteNeeds(ctx, runner, l.Playbooks, report)
+	noteNeeds(ctx, runner, l.Playbooks, all, report)
 	return append(check.Entries(all.Wants, s.Bus.Mask), recordedPackages(pins.Lock, all.Wants, l.Prune)...), nil
 }

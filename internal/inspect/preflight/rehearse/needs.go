@@ -11,13 +11,14 @@ import (
 	"muster/internal/inspect/doctor"
 	"muster/internal/inspect/preflight"
 	"muster/internal/inspect/preflight/summary"
+	"muster/internal/run/engine/rehearsal"
 	"muster/internal/run/event"
 	"muster/internal/session"
 	"muster/internal/session/console"
 )
 
 // noteNeeds has the lock say what the playbooks need beside a bundle, for `bundle create`, which does not read them.
-func noteNeeds(ctx context.Context, runner *session.Runner, playbooks []string, report *summary.Report) {
+func noteNeeds(ctx context.Context, runner *session.Runner, playbooks []string, found *preflight.Survey, report *summary.Report) {
 	var names []string
 	for _, playbook := range playbooks {
 		names = append(names, portable(playbook))
@@ -32,9 +33,11 @@ func noteNeeds(ctx context.Context, runner *session.Runner, playbooks []string, 
 		file := n.At[:max(strings.LastIndexByte(n.At, ':'), 0)]
 		note(lockfile.Network, fmt.Sprintf("%s %s", summary.Place{Task: n.Task, At: portable(file)}, n.Fetches()))
 	}
+	// A role has tasks for systems that none of the hosts is.
+	sawAll := !slices.ContainsFunc(found.Gaps, func(g rehearsal.Gap) bool { return g.What == "include" })
 	bridged := false
 	for _, f := range doctor.Examine(ctx, console.New(console.Streams{}), runner.NewRun(ctx), doctor.Request{Playbooks: playbooks}).Findings {
-		if f.Status == doctor.Bridged {
+		if f.Status == doctor.Bridged && (f.Kind != "module" || !sawAll || slices.Contains(found.Actions, f.Name)) {
 			bridged = true
 			note(lockfile.AnsibleCore, "the "+f.Kind+" "+f.Name)
 		}
@@ -63,7 +66,7 @@ func afterRecording(ctx context.Context, runner *session.Runner, playbooks []str
 	found.Wants = slices.DeleteFunc(found.Wants, func(w *preflight.Want) bool { return w.Outcome.Verdict == preflight.Unknown && w.Obstacle == "" })
 	found.Pinned = true
 	report := summary.New(found, false, runner.Bus.Mask)
-	noteNeeds(ctx, runner, playbooks, report)
+	noteNeeds(ctx, runner, playbooks, found, report)
 	if text := report.NeedsText(); text != "" {
 		runner.Bus.Emit(event.Message{Text: strings.TrimSpace(text)})
 	}
