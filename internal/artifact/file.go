@@ -253,6 +253,7 @@ func (f *Fetcher) download(ctx context.Context, s *store.Store, use Use, r FileR
 		in.sums = newSums(r.Checksum)
 		info, err := client.Download(ctx, request, known, in)
 		if errors.Is(err, web.ErrNotModified) {
+			last.Reached = info.URL
 			return last, nil
 		} else if err != nil {
 			return store.Entry{}, err
@@ -311,7 +312,7 @@ func (r FileRequest) entry(info web.Info, size int64) store.Entry {
 		}
 	}
 	ref := r.Ref()
-	return store.Entry{Ref: ref, About: r.About, Size: size, Location: store.LocationOf(ref.Reference, web.Reference(info.URL), header), Header: header}
+	return store.Entry{Ref: ref, About: r.About, Size: size, Reached: info.URL, Location: store.LocationOf(ref.Reference, web.Reference(info.URL), header), Header: header}
 }
 
 // withoutQuery drops the part of an address in which tokens go.

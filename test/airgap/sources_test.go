@@ -129,11 +129,11 @@ type told struct {
 func (d *desk) muster(words ...string) told {
 	d.Helper()
 	cmd := exec.Command(testenv.Muster(d), words...)
-	if cmd.Env = os.Environ(); d.fleet != nil {
-		cmd = d.fleet.Command(testenv.Muster(d), words...)
+	if cmd.Env = append(os.Environ(), d.env...); d.fleet != nil {
+		cmd = d.fleet.Command("env", slices.Concat(d.env, []string{testenv.Muster(d)}, words)...)
 	}
 	cmd.Dir = d.dir
-	cmd.Env = slices.Concat(cmd.Env, []string{"HOME=" + d.home, "XDG_CACHE_HOME=" + d.home, "XDG_CONFIG_HOME=" + d.home, "MUSTER_HISTORY=false", "ANSIBLE_TIMEOUT=60"}, d.env)
+	cmd.Env = slices.Concat(cmd.Env, []string{"HOME=" + d.home, "XDG_CACHE_HOME=" + d.home, "XDG_CONFIG_HOME=" + d.home, "MUSTER_HISTORY=false", "ANSIBLE_TIMEOUT=60"})
 	output, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		d.Fatal(err)
@@ -166,7 +166,7 @@ func (d *desk) on(command string, words ...string) told {
 	d.Helper()
 	inventory := []string{"-i", "localhost,", "-c", "local"}
 	if d.fleet != nil {
-		inventory = []string{"-i", d.fleet.Inventory}
+		inventory = []string{"-i", d.fleet.Inventory, "--become"}
 	}
 	return d.muster(slices.Concat([]string{command, "site.yml"}, inventory, words)...)
 }

@@ -113,9 +113,9 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: clone, shell: "cd /opt && git clone {{ web }}/r.git"}
   - {name: any, shell: "{{ answer.stdout }}"}
   - {name: install, script: fetch.sh}
-  - {name: pip, pip: {name: "git+{{ web }}/r.git"}}`, "gap: command of run\ngap: command of clone\ngap: command of any\ngap: script of install\ngap: packages of pip"},
+  - {name: pip, pip: {name: "hg+{{ web }}/r"}}`, "gap: command of run\ngap: command of clone\ngap: command of any\ngap: script of install\ngap: packages of pip"},
 		"keys and lists that a module fetches": {`
-  - {name: list, pip: {requirements: "{{ web }}/requirements.txt"}}
+  - {name: list, pip: {requirements: "ftp://lists.invalid/requirements.txt"}}
   - {name: key, apt_key: {keyserver: keys.invalid, id: ABCD1234}}
   - {deb822_repository: {name: r, uris: "{{ web }}/r", signed_by: "{{ web }}/x"}, ignore_errors: true}
   - deb822_repository: {name: r, uris: "{{ web }}/r", signed_by: /etc/apt/keyrings/r.asc}`, "gap: packages of list\ngap: key of key\n/x: missing tolerated"},

@@ -24,7 +24,7 @@ type attribute struct {
 func (e *Entry) attributes() []attribute {
 	a := &e.About
 	return []attribute{
-		{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch},
+		{"manager", &a.Manager}, {"name", &a.Name}, {"version", &a.Version}, {"arch", &a.Arch}, {"python", &a.Python},
 		{"via", &a.Via}, {"from", &a.From}, {"commit", &a.Commit}, {"ref", &a.GitRef}, {"object", &a.Object}, {"content", &a.Content},
 	}
 }

@@ -26,6 +26,8 @@ type Client struct {
 	// Helper, if any, is the host that fetches what the controller cannot. Under a route through a host, it alone does.
 	Helper   *Helper
 	Insecure bool
+	// Unvouched says that a host has named the address. The controller then asks as a stranger, and not its own services.
+	Unvouched bool
 }
 
 // Fetched is a repository that the store has.
@@ -39,7 +41,7 @@ type Fetched struct {
 // Fetch makes sure that the store has a repository, without its submodules. A locked one that it has costs no request.
 func (c Client) Fetch(ctx context.Context, r git.Repository) (Fetched, error) {
 	ref := Ref(r)
-	entry, err := c.Fetcher.Resolve(ctx, c.Use, ref, r.URL, func(ctx context.Context, s *store.Store, digest string) (store.Entry, error) {
+	entry, err := c.Fetcher.Resolve(ctx, c.Use, ref, fmt.Sprint(c.Unvouched, r.URL), func(ctx context.Context, s *store.Store, digest string) (store.Entry, error) {
 		return c.find(ctx, s, r, digest)
 	})
 	if err != nil {

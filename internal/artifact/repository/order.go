@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/base/credential"
+	"muster/internal/base/nss"
 	"muster/internal/host/module"
 	"muster/internal/host/module/git"
 	"muster/internal/host/module/git/snapshot"
@@ -29,6 +32,13 @@ type Helper struct {
 func isLoopback(address string) bool {
 	server, _ := Server(address)
 	return origin.IsLoopback((&url.URL{Host: server}).Hostname())
+}
+
+// leadsOutward is also true of a name that only a proxy can resolve.
+func leadsOutward(ctx context.Context, address string) bool {
+	server, _ := Server(address)
+	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", (&url.URL{Host: server}).Hostname())
+	return !isLoopback(address) && !slices.ContainsFunc(found, nss.IsInward)
 }
 
 func orderFor(r git.Repository) git.Order {
@@ -97,6 +107,15 @@ func (c Client) onController(ctx context.Context, order git.Order, earlier snaps
 		return git.Supplied{}, err
 	}
 	program.Env = append(program.Env, module.When(c.Insecure, "GIT_SSL_NO_VERIFY=1")...)
+	if c.Unvouched {
+		if !web.IsWeb(order.URL) || !leadsOutward(ctx, order.URL) {
+			return git.Supplied{}, errors.New("an address that a host names is asked only over HTTP, and on another machine")
+		}
+		// Without a home, git and curl find none of the user's logins.
+		program.Env = append(program.Env, "HOME=/nonexistent", "XDG_CONFIG_HOME=/nonexistent", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+			"GIT_CONFIG_COUNT=0", "GIT_ASKPASS=true", "GIT_CONFIG_PARAMETERS='http.followRedirects=false'")
+		return order.Fill(ctx, program, earlier, out)
+	}
 	// A helper of the user's would keep the task's password.
 	if web.IsWeb(order.URL) && credential.InURL(order.URL) {
 		program.Env = append(program.Env, "GIT_CONFIG_PARAMETERS="+strings.TrimSpace(here.Getenv("GIT_CONFIG_PARAMETERS")+" 'credential.helper='"))

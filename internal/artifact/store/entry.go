@@ -35,6 +35,8 @@ type About struct {
 	Version string `json:"version,omitempty"`
 	// Arch is the manager's own word for the architecture.
 	Arch string `json:"arch,omitempty"`
+	// Python is the versions of Python that a package of pip's requires.
+	Python string `json:"python,omitempty"`
 	// From is where the artifact is fetched, when the reference is only a name.
 	From   string `json:"from,omitempty"`
 	Commit string `json:"commit,omitempty"`
@@ -79,6 +81,8 @@ type Entry struct {
 
 	// Private says that the reference holds a secret which does not look like one, so that none of it may be listed.
 	Private bool `json:"-"`
+	// Reached is where redirects have just led, if a request was made. It is never stored.
+	Reached string `json:"-"`
 	// Hearsay says that another user could have written the entry. Only its content can be verified.
 	Hearsay bool `json:"-"`
 	// Sealed stands for the whole reference, when the index lists only a part of it.

@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"muster/internal/artifact/origin"
+	"muster/internal/artifact/repository"
 )
 
 // NeedsNetwork reports whether a run from a bundle would still leave the host for a want.
@@ -29,8 +30,14 @@ func (w *Want) OnItsHost() bool {
 	if w.Image != nil {
 		address = "//" + w.Image.Reference.Host()
 	}
+	if w.Repo != nil {
+		server, remote := repository.Server(w.Repo.URL)
+		if address = "//" + server; !remote {
+			return true
+		}
+	}
 	parsed, err := url.Parse(address)
-	return err == nil && (parsed.Scheme == "file" || origin.IsLoopback(parsed.Hostname()) || w.Repo != nil && parsed.Scheme == "" && address[0] == '/')
+	return err == nil && (parsed.Scheme == "file" || origin.IsLoopback(parsed.Hostname()))
 }
 
 // WhyUnserved completes "because of".

@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
 	"muster/internal/run/action/packages"
 )
@@ -11,6 +12,8 @@ type PackageCall struct {
 	depot.Call
 	// Depot is nil if the host would fetch for itself.
 	Depot *packages.Depot
+	// Inputs are further ones for the survey.
+	Inputs map[string]module.Input
 	// Env is the task's `environment`.
 	Env []string
 	// Unsettled is an earlier task after which a package that is missing now may be there.

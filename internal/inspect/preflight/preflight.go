@@ -121,6 +121,8 @@ type Outcome struct {
 	NearestTags, Platforms []string
 	// Entries, when set, are what a lock file lists for the want, such as a repository and its submodules.
 	Entries []store.Entry
+	// Obstacle names a part of the want that has turned out not to be served.
+	Obstacle string
 }
 
 // Verified reports whether the run is known to get what it wants.

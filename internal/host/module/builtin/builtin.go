@@ -97,6 +97,6 @@ func modules() []*module.Module {
 
 		// The host's half of central fetching.
 		network.Connect(), git.Supply(), depot.HandIn(), images.Inspect(), images.Load(), hook.Hold(),
-		apt.Surveyor(), dnf.Surveyor(packages), async.Echo(),
+		apt.Surveyor(), dnf.Surveyor(packages), pip.Surveyor(), async.Echo(),
 	}
 }

@@ -33,6 +33,8 @@ const (
 type Terms struct {
 	// Held says that a lock file or a bundle answers, and Adds that what it lacks is fetched and added.
 	Held, Adds bool
+	// Files says that it answers for a Request's File at least.
+	Files bool
 	// Lock is its path.
 	Lock string
 }
@@ -54,7 +56,11 @@ type Listed struct {
 }
 
 // Package identifies one in its manager's words.
-type Package struct{ Name, Version, Arch string }
+type Package struct {
+	Name, Version, Arch string
+	// Python is the versions of Python that one of pip's requires.
+	Python string
+}
 
 // Source is a repository that a host has used.
 type Source struct {
@@ -73,6 +79,8 @@ type Request struct {
 	URL string
 	// Index is set for all but a package. Unpinned is for an index that is never locked, such as a list of mirrors.
 	Index, Unpinned bool
+	// File is for what a task names by its address, and Page for an Unpinned page of links, as pip reads them.
+	File, Page bool
 	Package
 	// SHA256, when set, is what the content has to match.
 	SHA256 string
@@ -102,6 +110,8 @@ type Reply struct {
 	Size     int64
 	Digest   string
 	Modified time.Time
+	// URL is where redirects have led, for a Page. MediaType is for a gateway to pass on.
+	URL, MediaType string
 	// AskOrigin says that the address means the host itself. Get has then done so.
 	AskOrigin bool
 

@@ -1,6 +1,7 @@
 package depot
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -25,6 +26,10 @@ type Gateway struct {
 
 // Serve starts a gateway, which the caller closes. answer is called concurrently.
 func Serve(ctx context.Context, answer func(*http.Request) (*Reply, error)) (*Gateway, error) {
+	return serve(ctx, answer, func(plain http.Handler) http.Handler { return plain })
+}
+
+func serve(ctx context.Context, answer func(*http.Request) (*Reply, error), wrap func(http.Handler) http.Handler) (*Gateway, error) {
 	listener, err := loopback.Listen()
 	if err != nil {
 		return nil, err
@@ -32,14 +37,14 @@ func Serve(ctx context.Context, answer func(*http.Request) (*Reply, error)) (*Ga
 	g := &Gateway{Address: listener.Addr().String()}
 	g.server = &http.Server{
 		ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx },
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		Handler: wrap(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			reply, err := answer(request)
 			if err != nil {
 				reply = &Reply{Status: http.StatusBadGateway, Cause: err.Error(), ReadCloser: http.NoBody}
 			}
 			defer reply.Close()
 			g.send(w, reply)
-		}),
+		})),
 	}
 	go g.server.Serve(listener) //nolint:errcheck // the tool reports a server that has gone
 	return g, nil
@@ -51,9 +56,7 @@ func (g *Gateway) send(w http.ResponseWriter, reply *Reply) {
 		http.Error(w, reply.Cause, reply.Status)
 		return
 	}
-	if w.Header().Get("Content-Type") == "" {
-		w.Header().Set("Content-Type", "application/octet-stream")
-	}
+	w.Header().Set("Content-Type", cmp.Or(reply.MediaType, "application/octet-stream"))
 	if reply.Size >= 0 {
 		w.Header().Set("Content-Length", strconv.FormatInt(reply.Size, 10))
 	}

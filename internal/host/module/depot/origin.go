@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 )
@@ -21,6 +22,10 @@ func (r Request) Download() download.Request {
 	request := download.Get(r.URL, !r.Insecure)
 	request.Agent, request.Timeout, request.Decompress, request.UseNetrc = "muster", time.Minute, false, false
 	request.Username, request.Password, request.ForceBasicAuth = r.Username, r.Password, true
+	if r.Page {
+		request.Decompress = true
+		request.Headers = value.NewDict().Set("Accept", value.String("application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.1, text/html;q=0.01"))
+	}
 	return request
 }
 
@@ -51,7 +56,7 @@ func Fetch(ctx context.Context, h *module.Host, r Request) *Reply {
 	if err != nil {
 		return &Reply{Status: http.StatusBadGateway, Cause: err.Error(), ReadCloser: http.NoBody}
 	}
-	reply := &Reply{Status: answer.Status, Cause: answer.Msg(), ReadCloser: answer}
+	reply := &Reply{Status: answer.Status, Cause: answer.Msg(), URL: answer.URL, ReadCloser: answer}
 	if reply.Size, err = strconv.ParseInt(answer.Header.Get("Content-Length"), 10, 64); err != nil {
 		reply.Size = -1
 	}

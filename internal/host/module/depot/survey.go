@@ -71,6 +71,8 @@ const (
 	Offered    State = "offered"
 	Missing    State = "missing"
 	Unverified State = "unverified"
+	// WrongPlatform is for a package that is offered only to other hosts.
+	WrongPlatform State = "not for this platform"
 )
 
 // Blank returns a finding with no state for each part of the call.

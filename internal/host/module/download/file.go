@@ -16,6 +16,8 @@ type File struct {
 	Optional bool
 	// Volatile content is expected to change, so it is checked but never locked.
 	Volatile bool
+	// OnlyInNewerLocks says that a lock file of version 1 could not list it.
+	OnlyInNewerLocks bool
 }
 
 // MaybeFile is an option that takes a path, a name or a URL, and whose start is not known before the run.

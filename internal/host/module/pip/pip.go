@@ -13,9 +13,10 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
-	"muster/internal/host/module/download"
+	"muster/internal/host/module/depot"
 	"muster/internal/host/module/facts"
 	"muster/internal/host/module/fileops"
+	"muster/internal/py/packaging"
 	"muster/internal/py/pypath"
 	"muster/internal/py/shellwords"
 )
@@ -23,16 +24,16 @@ import (
 type args struct {
 	State               string      `arg:"state" default:"present" oneof:"present,absent,latest,forcereinstall" fetch:"decides"`
 	Names               []string    `arg:"name" fetch:"names"`
-	Version             string      `arg:"version"`
+	Version             string      `arg:"version" fetch:"names"`
 	Requirements        string      `arg:"requirements" fetch:"names"`
-	Virtualenv          module.Path `arg:"virtualenv"`
+	Virtualenv          module.Path `arg:"virtualenv" fetch:"decides"`
 	SitePackages        bool        `arg:"virtualenv_site_packages" default:"false"`
 	VirtualenvCommand   module.Path `arg:"virtualenv_command" default:"virtualenv"`
 	VirtualenvPython    string      `arg:"virtualenv_python"`
-	ExtraArgs           string      `arg:"extra_args"`
+	ExtraArgs           string      `arg:"extra_args" fetch:"names"`
 	Editable            bool        `arg:"editable" default:"false"`
-	Chdir               module.Path `arg:"chdir"`
-	Executable          module.Path `arg:"executable"`
+	Chdir               module.Path `arg:"chdir" fetch:"decides"`
+	Executable          module.Path `arg:"executable" fetch:"decides"`
 	Umask               string      `arg:"umask"`
 	BreakSystemPackages bool        `arg:"break_system_packages" default:"false"`
 }
@@ -62,26 +63,14 @@ type task struct {
 	env      string
 	packages []requirement
 	report   *report
-}
-
-func (a args) Artifacts() []module.Artifact {
-	if a.State == "absent" {
-		return nil
-	}
-	artifacts := download.AmongPackages("name", a.Names, true)
-	// pip also takes repositories, as in git+https://, and a list of requirements from a URL.
-	other := func(name string) bool {
-		return !download.IsHTTP(strings.TrimSpace(name)) && strings.Contains(name, "://") && !strings.Contains(name, "file://")
-	}
-	if slices.ContainsFunc(a.Names, other) || other(a.Requirements) || download.IsHTTP(a.Requirements) {
-		artifacts = append(artifacts, module.Unchecked{What: "packages", Why: "muster cannot check this kind of address"})
-	}
-	return artifacts
+	// client and supply are nil when the host fetches for itself.
+	client *depot.Client
+	supply *supply
 }
 
 // Pip installs or removes Python packages.
 func Pip() *module.Module {
-	return module.Define("ansible.builtin.pip", plan).UsesInterpreter().Forked()
+	return module.Define("ansible.builtin.pip", plan).UsesInterpreter().Delivered(module.ByEither).Manages(Manager).Forked()
 }
 
 func orNull(text string) *string {
@@ -96,6 +85,9 @@ func plan(ctx context.Context, h *module.Host, a args) (module.Plan, error) {
 	if err != nil {
 		return module.Plan{}, err
 	}
+	if t.client, err = depot.Open(ctx, h); err != nil {
+		return module.Plan{}, err
+	}
 	changes := module.Plan{Result: module.Result{Changed: true}, Apply: t.apply}
 	switch {
 	case t.needsEnvironment():
@@ -104,10 +96,14 @@ func plan(ctx context.Context, h *module.Host, a args) (module.Plan, error) {
 		h.Warn("No valid name or requirements file found.")
 		return module.Plan{}, nil
 	}
-	if _, t.report.Cmd, err = t.commands(ctx); err != nil {
+	var pip []string
+	if pip, t.report.Cmd, err = t.commands(ctx); err != nil {
 		return module.Plan{}, err
 	}
 	plain := a.ExtraArgs == "" && a.Requirements == "" && !a.Editable
+	if t.records() && !h.Check {
+		return changes, nil
+	}
 	if plain && a.State == "present" && t.env != "" {
 		if lines, ok := satisfiedIn(t.env, t.packages); ok {
 			t.report.Stdout = lines
@@ -115,12 +111,41 @@ func plan(ctx context.Context, h *module.Host, a args) (module.Plan, error) {
 		}
 	}
 	if h.Check && plain && a.State != "latest" {
-		return module.Plan{}, module.UsePython("comparing Python packages' versions in check mode")
+		return t.predict(ctx, pip)
 	}
 	if plain && a.State == "present" && !h.HasFork() && t.pipFindsNothingToDo(ctx) {
 		return module.Report(t.report), nil
 	}
 	return changes, nil
+}
+
+// records reports whether a lock file has to hear of the task's packages, even if the host has them.
+func (t *task) records() bool { return t.client != nil && t.client.Adds && t.State != "absent" }
+
+type listingReport struct {
+	Cmd    string `key:"cmd"`
+	Stdout string `key:"stdout"`
+	Stderr string `key:"stderr"`
+}
+
+// predict goes by the versions that pip lists, and not by what those packages require.
+func (t *task) predict(ctx context.Context, pip []string) (module.Plan, error) {
+	argv := slices.Concat(pip, []string{"list", "--format=freeze"})
+	out, err := t.run(ctx, argv...)
+	if err != nil || out.RC != 0 {
+		return module.Plan{}, cmp.Or(err, module.UsePython("a pip that cannot list its packages"))
+	}
+	versions := map[string]string{}
+	for line := range strings.Lines(out.Stdout) {
+		name, version, _ := strings.Cut(strings.TrimSpace(line), "==")
+		versions[packaging.Normalize(name)] = version
+	}
+	changed := slices.ContainsFunc(t.packages, func(p requirement) bool {
+		r, named := packaging.ParseRequirement(string(p))
+		present := named && versions[r.Name] != "" && r.Specifier.Allows(versions[r.Name])
+		return t.State == "present" && !present || t.State == "absent" && present
+	})
+	return module.Plan{Result: module.Result{Changed: changed, Data: listingReport{strings.Join(argv, " "), out.Stdout, out.Stderr}}}, nil
 }
 
 // pipFindsNothingToDo asks pip without letting it reach an index, which needs no fork. A pip before 22.2 cannot tell.
@@ -168,18 +193,28 @@ func (t *task) commands(ctx context.Context) (pip, full []string, err error) {
 	if pip, err = t.findPip(ctx); err != nil {
 		return nil, nil, err
 	}
+	words, err := t.words()
+	verbs := map[string]string{"present": "install", "absent": "uninstall -y", "latest": "install -U", "forcereinstall": "install -U --force-reinstall"}
+	return pip, slices.Concat(pip, strings.Fields(verbs[t.State]), words), err
+}
+
+// words returns what follows pip's verb.
+func (t *task) words() ([]string, error) {
 	extra, err := shellwords.Split(t.ExtraArgs)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot split extra_args into words: %w", err)
+		return nil, fmt.Errorf("cannot split extra_args into words: %w", err)
 	}
-	verbs := map[string]string{"present": "install", "absent": "uninstall -y", "latest": "install -U", "forcereinstall": "install -U --force-reinstall"}
 	each := t.Editable && t.host.Compat.EachPackageEditable
-	full = slices.Concat(pip, strings.Fields(verbs[t.State]), extra,
-		module.When(t.Editable && !each && !slices.Contains(extra, "-e"), "-e"), module.When(t.Requirements != "", "-r", t.Requirements))
+	words := slices.Concat(extra, module.When(t.Editable && !each && !slices.Contains(extra, "-e"), "-e"), module.When(t.Requirements != "", "-r", t.Requirements))
 	for _, p := range t.packages {
-		full = append(append(full, module.When(each, "-e")...), string(p))
+		words = append(append(words, module.When(each, "-e")...), string(p))
 	}
-	return pip, full, nil
+	return words, nil
+}
+
+func (t *task) options() ([]option, error) {
+	words, err := t.words()
+	return parseOptions(words), err
 }
 
 func (t *task) findPip(ctx context.Context) ([]string, error) {
@@ -208,25 +243,56 @@ func (t *task) findPip(ctx context.Context) ([]string, error) {
 	return []string{path}, nil
 }
 
+func (t *task) dir() string { return cmp.Or(string(t.Chdir), os.TempDir()) }
+
 func (t *task) run(ctx context.Context, argv ...string) (module.Outcome, error) {
-	env := slices.Concat(module.When(t.BreakSystemPackages, "PIP_BREAK_SYSTEM_PACKAGES=1"),
+	return t.start(ctx, argv, nil)
+}
+
+func (t *task) start(ctx context.Context, argv, env []string) (module.Outcome, error) {
+	env = slices.Concat(env, module.When(t.BreakSystemPackages, "PIP_BREAK_SYSTEM_PACKAGES=1"),
 		module.When(t.env != "", "PATH="+t.host.Abs(t.env)+"/bin:"+t.host.Getenv("PATH")))
-	return t.host.Run(ctx, module.Command{Argv: argv, Dir: cmp.Or(string(t.Chdir), os.TempDir()), Env: env, Umask: t.Umask})
+	return t.host.Run(ctx, module.Command{Argv: argv, Dir: t.dir(), Env: env, Umask: t.Umask})
+}
+
+// fetching runs a command that may download.
+func (t *task) fetching(ctx context.Context, argv []string, isPip bool) (module.Outcome, error) {
+	if t.supply == nil {
+		return t.run(ctx, argv...)
+	}
+	argv = slices.Concat(argv, module.When(isPip, t.supply.overrides...))
+	return t.supply.run(ctx, func() (module.Outcome, error) { return t.start(ctx, argv, t.supply.env()) })
 }
 
 // change runs a command whose output the result shows, and returns that command's own output.
-func (t *task) change(ctx context.Context, argv []string) (string, error) {
-	out, err := t.run(ctx, argv...)
+func (t *task) change(ctx context.Context, argv []string, isPip bool) (string, error) {
+	out, err := t.fetching(ctx, argv, isPip)
 	r := t.report
 	r.Cmd, r.Stdout, r.Stderr = argv, r.Stdout+out.Stdout, r.Stderr+out.Stderr
 	if err != nil || out.RC == 0 || t.State == "absent" && out.RC == 1 && strings.Contains(out.Stdout+out.Stderr, "not installed") {
 		return out.Stdout, err
 	}
 	parts := slices.Concat(module.When(r.Stdout != "", "stdout: ", r.Stdout), module.When(r.Stderr != "", "\n:stderr: ", r.Stderr))
+	if t.supply != nil {
+		for _, line := range t.supply.explanation(out.Stderr) {
+			parts = append(parts, "muster: "+line+"\n")
+		}
+	}
 	return "", module.Failf("%s", strings.Join(parts, "")).Set("cmd", argv)
 }
 
 func (t *task) apply(ctx context.Context, result *module.Result) error {
+	err := t.startSupply(ctx)
+	if err == nil {
+		err = t.converge(ctx, result)
+	}
+	if t.supply != nil {
+		err = cmp.Or(err, t.supply.close(t.env))
+	}
+	return err
+}
+
+func (t *task) converge(ctx context.Context, result *module.Result) error {
 	result.Data = t.report
 	created := t.needsEnvironment()
 	if created {
@@ -248,12 +314,16 @@ func (t *task) apply(ctx context.Context, result *module.Result) error {
 		return out.Stdout
 	}
 	before := listing()
-	output, err := t.change(ctx, argv)
+	output, err := t.change(ctx, argv, true)
 	if err != nil {
 		return err
 	}
 	said := t.State == "absent" && strings.Contains(output, "Successfully uninstalled") || strings.Contains(output, "Successfully installed")
 	result.Changed = created || !byListing && said || listing() != before
+	// A new environment has just fetched all that another would.
+	if t.records() && (!created || t.SitePackages) {
+		return t.record(ctx, pip)
+	}
 	return nil
 }
 
@@ -273,6 +343,6 @@ func (t *task) createEnvironment(ctx context.Context) error {
 	}
 	python := cmp.Or(t.VirtualenvPython, facts.Python(ctx, t.host))
 	_, err = t.change(ctx, slices.Concat(argv, module.When(t.SitePackages, "--system-site-packages"),
-		module.When(!isVenv && python != "", "-p"+python), []string{t.host.Abs(t.env)}))
+		module.When(!isVenv && python != "", "-p"+python), []string{t.host.Abs(t.env)}), false)
 	return err
 }

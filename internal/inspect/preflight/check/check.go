@@ -137,7 +137,9 @@ func (c *checker) check(ctx context.Context, same []*preflight.Want) {
 			}
 			outcomes[w.Platform] = outcome
 		}
-		w.Outcome = outcome
+		if w.Outcome = outcome; outcome.Obstacle != "" {
+			w.Served, w.Obstacle = false, outcome.Obstacle
+		}
 	}
 }
 

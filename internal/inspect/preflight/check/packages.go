@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,7 @@ func (c *checker) packages(ctx context.Context, wants []*preflight.Want) {
 			w.Outcome.Verdict = preflight.Found // the list of what needs a network tells of it
 			continue
 		}
-		k := key{w.Target, w.Manager, fmt.Sprint(w.Package.Env, w.Served)}
+		k := key{w.Target, w.Manager, fmt.Sprint(w.Package.Env, w.Served, w.Package.Depot == nil)}
 		if byKey[k] == nil {
 			byKey[k] = &hostSurvey{}
 			surveys = append(surveys, byKey[k])
@@ -86,6 +87,7 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 		if request.Inputs, err = d.Inputs(); err != nil {
 			return findings, "", err
 		}
+		maps.Copy(request.Inputs, first.Inputs)
 	}
 	session, err := c.Pool.Session(ctx, s.wants[0].Target)
 	if err != nil {
@@ -119,6 +121,8 @@ func (s *hostSurvey) conclude(findings depot.Findings, err error, locking bool) 
 		switch found.State {
 		case depot.Installed, depot.Offered:
 			w.Outcome = preflight.Outcome{Verdict: preflight.Found}
+		case depot.WrongPlatform:
+			w.Outcome.Verdict, w.Condition = preflight.WrongPlatform, cmp.Or(w.Condition, w.Package.Unsettled)
 		case depot.Missing:
 			w.Outcome.Verdict, w.Outcome.NearestTags = preflight.Missing, nearestTags(versionIn(w.Reference), slices.Compact(found.Versions))
 			if w.Condition = cmp.Or(w.Condition, w.Package.Unsettled); locking {

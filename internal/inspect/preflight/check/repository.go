@@ -62,7 +62,9 @@ func (c *checker) lockedRepository(ctx context.Context, client repository.Client
 	} else if err == nil {
 		outcome.Digest = tree[0].Entry.Digest
 		for _, found := range tree {
-			outcome.Entries = append(outcome.Entries, found.Entry)
+			if outcome.Entries = append(outcome.Entries, found.Entry); found.LFS {
+				outcome.Obstacle = "the files that it keeps in Git LFS"
+			}
 		}
 	}
 	return outcome

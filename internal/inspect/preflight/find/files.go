@@ -12,13 +12,21 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
+	"muster/internal/host/module/pip"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/artifacts"
 )
 
 // download lists a file that a module names.
 func (s *search) download(named download.File) {
-	w := s.file(artifacts.FileOf(named), s.traits.Delivery, named.Unless)
+	by := s.traits.Delivery
+	// Under a lock file of version 1, pip fetched for itself.
+	older := s.traits.Manager == pip.Manager && s.task.Artifacts.Pinned() && !s.task.Pins.Newer()
+	if older {
+		by = module.ByHost
+	}
+	w := s.file(artifacts.FileOf(named), by, named.Unless)
+	w.Unlockable = w.Unlockable || older && named.OnlyInNewerLocks
 	w.Tolerated, w.Unlockable = w.Tolerated || named.Optional, w.Unlockable || named.Volatile
 	// A locked file takes the place of whatever the host has.
 	if s.task.Artifacts.Pinned() {

@@ -11,6 +11,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
+	"muster/internal/host/module/pip"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action/managers"
 	"muster/internal/run/action/packages"
@@ -24,6 +25,7 @@ type sources struct {
 	// changed is a task that may have done what muster cannot follow, and installed one that may have installed anything.
 	changed, installed *value.Unknown
 	newKeys            bool
+	pip                pipSources
 }
 
 // These find the tasks that may bear on what a later one can install, in a module's name followed by its arguments.
@@ -62,6 +64,7 @@ func (f *Finder) noteSourceChanges(v *rehearsal.Visit) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s := f.sourcesOf(v)
+	s.pip.note(v, text)
 	if mayInstall.MatchString(text) {
 		s.installed = cmp.Or(s.installed, task)
 	}
@@ -111,6 +114,11 @@ func (s *search) anyManager() {
 
 // packages lists each package of a task, or the manager's indexes if it names none.
 func (s *search) packages(wanted depot.Wanted) {
+	if wanted.Manager == pip.Manager {
+		if wanted.Specs = s.pipSpecs(wanted); len(wanted.Specs) == 0 {
+			return
+		}
+	}
 	if s.finder.assumed != nil {
 		s.assumedPackages()
 		return
@@ -128,13 +136,16 @@ func (s *search) packages(wanted depot.Wanted) {
 	if call.Env, call.Unsettled = s.task.Env, known.changed; held && !s.task.Pins.Adds {
 		call.Unsettled = known.installed
 	}
+	if wanted.Manager == pip.Manager {
+		s.forPip(call, known.pip)
+	}
 	kind, specs := store.Package, wanted.Specs
 	if len(specs) == 0 {
 		kind, specs = store.Index, []string{"indexes"}
 	}
 	for _, spec := range specs {
 		w, askable := s.add(kind, wanted.Manager+" "+spec, module.Unless{})
-		w.Unlockable, w.Served, w.Manager, w.Recorded = true, call.Depot != nil, wanted.Manager, held
+		w.Unlockable, w.Served, w.Manager, w.Recorded = true, call.Depot != nil && !call.Depot.OnlyFiles, wanted.Manager, held
 		switch {
 		case !askable:
 		case held && s.task.ForcePython && !s.task.Pins.Adds:

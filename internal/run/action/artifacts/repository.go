@@ -12,8 +12,8 @@ import (
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/lockfile"
+	"muster/internal/artifact/origin"
 	"muster/internal/artifact/repository"
-	"muster/internal/artifact/store"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
@@ -69,31 +69,43 @@ func RepositoryClient(t *action.Task, use artifact.Use) (repository.Client, erro
 
 // Repositories hands repositories to one call of a module. It sends only the packs of those that it has offered.
 type Repositories struct {
-	task   *action.Task
-	client repository.Client
+	task *action.Task
+	// named are those of the task's own arguments. Any other is a host's word.
+	named []git.Repository
 
 	mu      sync.Mutex
 	answers map[git.Repository][]standin.Offer
-	packs   map[string]store.Entry
+	packs   map[string]func() (io.ReadCloser, error)
 }
 
-// RepositoriesFor returns nil when the task's host is to fetch from an address itself.
-func RepositoriesFor(t *action.Task, address string) (*Repositories, error) {
+// NewRepositories returns nil when the task's host is to fetch all repositories itself.
+func NewRepositories(t *action.Task, named ...git.Repository) (*Repositories, error) {
+	if via, err := Via(t); err != nil || via == ViaHosts || t.Artifacts.Pinned() && !t.Pins.Newer() {
+		return nil, err
+	}
+	return &Repositories{task: t, named: named, answers: map[git.Repository][]standin.Offer{}, packs: map[string]func() (io.ReadCloser, error){}}, nil
+}
+
+// clientFor returns false for an address that is left to the host.
+func (r *Repositories) clientFor(address string) (repository.Client, bool, error) {
+	t := r.task
 	server, isRemote := repository.Server(address)
-	if !isRemote || t.Artifacts.Pinned() && !t.Pins.Newer() {
-		return nil, nil
+	if !isRemote {
+		return repository.Client{}, false, nil
 	}
 	use, ok, err := central(t, server, RepositoryObstacle(t, address))
 	if !ok {
-		return nil, err
+		return repository.Client{}, false, err
 	}
-	r := &Repositories{task: t, answers: map[git.Repository][]standin.Offer{}, packs: map[string]store.Entry{}}
-	r.client, err = RepositoryClient(t, use)
+	client, err := RepositoryClient(t, use)
 	// With no commit to hold it to, one host must not decide what the others are given.
 	if !t.Artifacts.Pinned() && use.Route.Host == "" {
-		r.client.Helper = nil
+		client.Helper = nil
 	}
-	return r, err
+	target, _ := t.Target() // RepositoryClient or central has found it
+	isController := target.IsLocal() || origin.IsLoopback(target.Host)
+	client.Unvouched = !isController && !slices.ContainsFunc(r.named, func(named git.Repository) bool { return named.URL == address })
+	return client, err == nil, err
 }
 
 // Offers returns a repository and its submodules. Without a lock, what the controller cannot fetch is left to the host.
@@ -103,7 +115,11 @@ func (r *Repositories) Offers(ctx context.Context, wanted git.Repository) ([]sta
 	if offers, known := r.answers[wanted]; known {
 		return offers, nil
 	}
-	tree, err := r.client.Tree(ctx, wanted)
+	client, served, err := r.clientFor(wanted.URL)
+	if !served {
+		return nil, err
+	}
+	tree, err := client.Tree(ctx, wanted)
 	pinned := r.task.Artifacts.Pinned()
 	if err != nil && (pinned || ctx.Err() != nil) {
 		return nil, err
@@ -116,7 +132,7 @@ func (r *Repositories) Offers(ctx context.Context, wanted git.Repository) ([]sta
 	for _, found := range tree {
 		offers = append(offers, standin.Offer{Snapshot: found.Snapshot, URL: found.URL, Path: found.Path, Pinned: pinned})
 		for _, pack := range found.Packs {
-			r.packs[pack.Digest] = found.Entry
+			r.packs[pack.Digest] = func() (io.ReadCloser, error) { return client.Fetcher.Send(client.Use, found.Entry, pack.Digest) }
 		}
 	}
 	r.answers[wanted] = offers
@@ -125,7 +141,7 @@ func (r *Repositories) Offers(ctx context.Context, wanted git.Repository) ([]sta
 
 // Inputs returns those that package standin reads. named finds the repository that a host's question means.
 // A background job cannot ask, so it is given what has been offered so far.
-func (r *Repositories) Inputs(named func(question string) (git.Repository, error)) map[string]module.Input {
+func (r *Repositories) Inputs(background bool, named func(question string) (git.Repository, error)) map[string]module.Input {
 	offer := func(ctx context.Context, question string) (io.ReadCloser, error) {
 		wanted, err := named(question)
 		if err != nil {
@@ -139,7 +155,7 @@ func (r *Repositories) Inputs(named func(question string) (git.Repository, error
 		return io.NopCloser(bytes.NewReader(text)), err
 	}
 	inputs := map[string]module.Input{standin.OffersInput: {Ask: offer, Open: func(ctx context.Context) (io.ReadCloser, error) { return offer(ctx, "") }}}
-	if r.task.Async == nil {
+	if !background {
 		inputs[standin.PackInput] = module.Input{Ask: r.send}
 		return inputs
 	}
@@ -151,17 +167,19 @@ func (r *Repositories) Inputs(named func(question string) (git.Repository, error
 
 func (r *Repositories) send(_ context.Context, digest string) (io.ReadCloser, error) {
 	r.mu.Lock()
-	entry, offered := r.packs[digest]
+	open, offered := r.packs[digest]
 	r.mu.Unlock()
 	if !offered {
 		return nil, fmt.Errorf("the controller has offered no pack %q", digest)
 	}
-	return r.client.Fetcher.Send(r.client.Use, entry, digest)
+	return open()
 }
 
 func supplyRepository(ctx context.Context, t *action.Task, wanted git.Repository) (map[string]module.Input, error) {
-	served, err := RepositoriesFor(t, wanted.URL)
-	if served == nil || err != nil {
+	served, err := NewRepositories(t, wanted)
+	if served == nil {
+		return nil, err
+	} else if _, ok, err := served.clientFor(wanted.URL); !ok {
 		return nil, err
 	}
 	// The host may have the clone and never ask, but a lock file has to hear of it all the same.
@@ -170,7 +188,7 @@ func supplyRepository(ctx context.Context, t *action.Task, wanted git.Repository
 			return nil, err
 		}
 	}
-	inputs := served.Inputs(func(branch string) (git.Repository, error) {
+	inputs := served.Inputs(t.Async != nil, func(branch string) (git.Repository, error) {
 		followed := wanted
 		if branch != "" && wanted.Version != "HEAD" {
 			return followed, fmt.Errorf("the task does not follow the branch %q", branch)

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,12 +24,17 @@ import (
 )
 
 func (d *Depot) get(ctx context.Context, r depot.Request) (depot.Reply, io.ReadCloser) {
+	if r.File && d.FilePins.Lock != nil {
+		forFile := *d
+		forFile.Pins, forFile.Use.Unpinned = d.FilePins, false
+		d = &forFile
+	}
 	held := d.Pins.Lock != nil
-	if !held && d.onlyHostReaches(r) {
+	if !held && (d.OnlyFiles || d.onlyHostReaches(r)) {
 		return depot.Reply{AskOrigin: true}, nil
 	}
 	use := d.Use
-	if r.Unpinned && held && !d.Pins.Adds {
+	if r.Unpinned && !r.Page && held && !d.Pins.Adds {
 		return d.refusal(lockfile.ErrNotListed), nil
 	}
 	use.Unpinned = use.Unpinned || r.Unpinned
@@ -38,6 +44,9 @@ func (d *Depot) get(ctx context.Context, r depot.Request) (depot.Reply, io.ReadC
 	}
 	reply := depot.Reply{Status: http.StatusOK, Size: entry.Size, Digest: entry.Digest}
 	reply.Modified, _ = http.ParseTime(entry.Header.Get("Last-Modified")) // zero stands for unknown
+	if r.Page {
+		reply.URL = entry.Reached
+	}
 	if r.Have == entry.Digest || !held && !reply.Modified.IsZero() && reply.Modified.Equal(r.Since) {
 		reply.Status = http.StatusNotModified
 	}
@@ -53,9 +62,11 @@ func (d *Depot) get(ctx context.Context, r depot.Request) (depot.Reply, io.ReadC
 
 func (d *Depot) fetch(ctx context.Context, use artifact.Use, r depot.Request) (store.Entry, error) {
 	file := artifact.FileRequest{Request: r.Download(), Kind: store.Package}
-	file.About = store.About{Manager: d.Manager, Name: r.Name, Version: r.Version, Arch: r.Arch}
+	file.About = store.About{Manager: d.Manager, Name: r.Name, Version: r.Version, Arch: r.Arch, Python: r.Python}
 	if r.Index {
 		file.Kind = store.Index
+	} else if r.File {
+		file.Kind = store.File
 	}
 	if sum, ok := network.NewChecksum("sha256", r.SHA256); ok {
 		file.Checksum = sum
@@ -109,7 +120,7 @@ func (d *Depot) handIn(ctx context.Context, r depot.Request, w io.Writer) (web.I
 	} else if reply.Status != http.StatusOK {
 		return web.Info{}, origin.Refusal(reply.Status, nil, errors.New(reply.Cause))
 	}
-	info := web.Info{URL: r.URL, Header: http.Header{}}
+	info := web.Info{URL: cmp.Or(reply.URL, r.URL), Header: http.Header{}}
 	if !reply.Modified.IsZero() {
 		info.Header.Set("Last-Modified", reply.Modified.UTC().Format(http.TimeFormat))
 	}

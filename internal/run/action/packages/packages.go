@@ -14,6 +14,8 @@ import (
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
+	"muster/internal/host/module/download"
+	"muster/internal/host/module/pip"
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 )
@@ -24,7 +26,10 @@ type Depot struct {
 	Fetcher *artifact.Fetcher
 	// Pins have no Lock when that does not answer for the manager.
 	Pins lockfile.Pins
-	Use  artifact.Use
+	// FilePins answer for the files that a task names by their addresses. OnlyFiles leaves all else to the host.
+	FilePins  lockfile.Pins
+	OnlyFiles bool
+	Use       artifact.Use
 	// Central says that the settings name who fetches. Otherwise the host itself gets what is to be recorded.
 	Central bool
 	// ReadOnly keeps what is fetched out of the lock. The Fetcher has to do likewise.
@@ -39,10 +44,13 @@ type Depot struct {
 // For returns the depot of a task, or nil if its host fetches for itself.
 func For(t *action.Task, manager string, held bool) (*Depot, error) {
 	via, err := artifacts.ViaSetting(t)
-	if err != nil || !held && (via == artifacts.ViaHosts || t.Artifacts.Bundled()) {
+	d := &Depot{Manager: manager, Fetcher: t.Artifacts, Central: via != artifacts.ViaHosts, Pool: t.Pool, Env: t.Env}
+	if manager == pip.Manager && t.Pins.Newer() && named[download.File](t) != nil {
+		d.FilePins = t.Pins
+	}
+	if d.OnlyFiles = !held && (via == artifacts.ViaHosts || t.Artifacts.Bundled()); err != nil || d.OnlyFiles && d.FilePins.Lock == nil {
 		return nil, err
 	}
-	d := &Depot{Manager: manager, Fetcher: t.Artifacts, Central: via != artifacts.ViaHosts, Pool: t.Pool, Env: t.Env}
 	if d.Use, err = artifacts.UseOf(t, via); err != nil {
 		return nil, err
 	}
@@ -55,16 +63,20 @@ func For(t *action.Task, manager string, held bool) (*Depot, error) {
 
 // Offer is action.Services.Depot.
 func Offer(_ context.Context, t *action.Task, manager string) (map[string]module.Input, error) {
+	var inputs map[string]module.Input
 	d, err := For(t, manager, t.Pins.Manages(manager))
-	if d == nil || err != nil {
-		return nil, err
+	if d != nil && err == nil {
+		inputs, err = d.Inputs()
 	}
-	return d.Inputs()
+	if manager == pip.Manager && err == nil {
+		return withCheckouts(t, inputs)
+	}
+	return inputs, err
 }
 
 // Inputs returns what a module needs for depot.Open.
 func (d *Depot) Inputs() (map[string]module.Input, error) {
-	var terms depot.Terms
+	terms := depot.Terms{Files: d.FilePins.Lock != nil}
 	if lock := d.Pins.Lock; lock != nil {
 		terms = depot.Terms{Held: true, Adds: d.Pins.Adds, Lock: lock.Path}
 	}
@@ -104,7 +116,7 @@ func (d *Depot) listing(_ context.Context, system string) (listing depot.Listing
 		}
 	}
 	for _, e := range lock.Entries() {
-		listed := depot.Listed{URL: e.Reference, Digest: e.Digest, Package: depot.Package{Name: e.About.Name, Version: e.About.Version, Arch: e.About.Arch}}
+		listed := depot.Listed{URL: e.Reference, Digest: e.Digest, Package: depot.Package{Name: e.About.Name, Version: e.About.Version, Arch: e.About.Arch, Python: e.About.Python}}
 		if e.About.Manager == d.Manager && e.Kind == store.Index {
 			listing.Indexes = append(listing.Indexes, listed)
 		} else if e.About.Manager == d.Manager {

@@ -58,7 +58,7 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 	at := slices.IndexFunc(s.remotes, func(r *remote) bool { return strings.TrimSuffix(request, "/") == "git-upload-pack "+r.path })
 	if at < 0 {
 		s.mu.Unlock()
-		_, _ = io.WriteString(conn, packet("ERR muster does not have this repository"))
+		_, _ = io.WriteString(conn, packet("ERR the lock file or the bundle does not list this repository"))
 		return
 	}
 	r := s.remotes[at]

@@ -25,11 +25,18 @@ type remote struct {
 	scratch *snapshot.Scratch
 }
 
-// extend adds the objects of another version, as when two submodules share an address.
+// extend adds another version, as when two submodules share an address. No git may be connected.
 func (r *remote) extend(other Offer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.packs = slices.Concat(r.packs, other.Packs)
+	// The two may have been taken at different times, and each version has to mean what it was locked to.
+	for ref, id := range other.Refs {
+		name := strings.TrimSuffix(ref, "^{}")
+		if other.Pinned && other.Ref != r.Ref && (name == other.Ref || name == snapshot.Head && other.Ref == other.Head) {
+			r.Refs[ref] = id
+		}
+	}
 }
 
 // provide makes the scratch repository able to answer for some objects.

@@ -92,14 +92,17 @@ func (s *Server) Add(offers ...Offer) {
 
 func (s *Server) address(r *remote) string { return "git://" + s.listener.Addr().String() + r.path }
 
-// Env returns the variables that lead git here.
-func (s *Server) Env() []string {
+// Env returns the variables that lead git here. Any other address that starts as one of refused does is then not found.
+func (s *Server) Env(refused ...string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A fetch would otherwise ask each submodule for the commits of every branch.
 	settings := []string{"protocol.git.allow=always", "fetch.recurseSubmodules=no"}
 	for _, r := range s.remotes {
 		settings = append(settings, "url."+s.address(r)+".insteadOf="+r.URL)
+	}
+	for _, start := range refused {
+		settings = append(settings, "url."+s.address(&remote{path: "/"})+start+".insteadOf="+start)
 	}
 	// Unlike GIT_CONFIG_COUNT, every release of git reads this, and hands it on to submodules.
 	parameters := s.Git.Host.Getenv("GIT_CONFIG_PARAMETERS")
@@ -120,7 +123,7 @@ func (s *Server) Restore(text string) string {
 	for _, r := range s.remotes {
 		text = strings.ReplaceAll(text, s.address(r), shown(r.URL))
 	}
-	return text
+	return strings.ReplaceAll(text, s.address(&remote{path: "/"}), "")
 }
 
 // shown returns an address without its login and its .git, as git has it in FETCH_HEAD.
