@@ -17,8 +17,18 @@
 - {name: failure, setup: *pip, args: {name: a, state: absent, executable: "@DIR@/pip", extra_args: -q}}
 - name: versions in check mode
   setup: &listing |
-    printf '#!/bin/sh\n[ "$1" != list ] || echo My_Lib==1.0rc1\n' >pip; chmod +x pip
-  args: {name: "my.lib[x]>=0.9,<2", executable: "@DIR@/pip"}
+    echo My_Lib==1.0rc1 >installed
+    cat >pip <<'PIP'
+    #!/bin/sh
+    cd "${0%/*}"
+    case "$* $(cat installed)" in
+      list*) cat installed ;;
+      install*==1.0\ *rc1) echo My_Lib==1.0 >installed; echo Successfully installed ;;
+      uninstall*rc1) : >installed; echo Successfully uninstalled ;;
+    esac
+    PIP
+    chmod +x pip
+  args: {name: "my.lib[x]<2,>=0.9", executable: "@DIR@/pip"}
 - {name: another version in check mode, setup: *listing, args: {name: my-lib, version: "1.0", executable: "@DIR@/pip"}}
 - {name: removal in check mode, setup: *listing, args: {name: my-lib, state: absent, executable: "@DIR@/pip"}}
 - {name: nothing, setup: *pip, args: {name: [], executable: "@DIR@/pip"}}
