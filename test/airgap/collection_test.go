@@ -33,12 +33,17 @@ func TestACollectionCrossesWithItsDependency(t *testing.T) {
 	testenv.WriteFile(t, near.dir+"/requirements.yml", "collections: [acme.web]\n")
 	near.tasks("import_role: {name: acme.web.greet}")
 	near.muster("lock").want(0, "+ acme.base", "+ acme.web")
-	near.elsewhere().muster("bundle", "create", "site.tar").want(0)
+	// No requirement names this one, and only Python resolves the name of its plugin.
+	testenv.WriteFile(t, near.home+"/.ansible/collections/ansible_collections/by/hand/plugins/inventory/none.py",
+		"from ansible.plugins.inventory import BaseInventoryPlugin\nclass InventoryModule(BaseInventoryPlugin):\n    NAME = 'by.hand.none'\n")
+	testenv.WriteFile(t, near.dir+"/more.yml", "plugin: by.hand.none\n")
+	near.on("lock", "-i", "more.yml").want(0, "+ by.hand")
+	near.muster("bundle", "create", "site.tar").want(0)
 	server.Close()
 
 	// Neither another copy beside the playbook nor the lack of one matters.
 	testenv.WriteFile(t, near.dir+"/collections/ansible_collections/acme/base/plugins/module_utils/words.py", "GREETING = 'stale'\n")
-	near.elsewhere().play("--bundle", "site.tar")
+	near.elsewhere().play("--bundle", "site.tar", "-i", "more.yml").lacks("by.hand")
 	if got := fleet.Sh(t, "h1", "cat /tmp/greeting"); got != "helloHELLO" {
 		t.Errorf("the host has %q", got)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -235,4 +236,27 @@ func TestTheRestGoesToAnsibleGalaxy(t *testing.T) {
 	for _, line := range []string{"-v role init r --offline", "collection build --help", "collection install acme.web --keyring k", "install -r signed.yml", "install -r hg.yml", "collection install directives"} {
 		p.try("galaxy " + line).exits(7).says("got " + line + "\n")
 	}
+}
+
+func TestAFolderIsNotReplacedByItsOwnBuild(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, serve(t, hub.New()), under("collections/ansible_collections/my/own", source("my.own", "1.0.0", "")))
+	p.run("galaxy collection install --force -p collections collections/ansible_collections/my/own")
+	holds(t, p.read("collections/ansible_collections/my/own/galaxy.yml"), "namespace: my")
+}
+
+func TestOnlyItsSourceHearsOfACollection(t *testing.T) {
+	t.Parallel()
+	public := catalog()
+	p := newProject(t, serve(t, public), hub.Files{"requirements.yml": "collections: [acme.web, {name: acme.base, source: '" + serve(t, catalog()) + "'}]"})
+	p.run("galaxy install -r requirements.yml")
+	lacks(t, strings.Join(public.Requests(), "\n"), "base")
+}
+
+func TestAnEmptyPathIsRefused(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, serve(t, hub.New()), nil)
+	p.write(hub.Files{"ansible.cfg": "[defaults]\nroles_path =\n"})
+	p.env = slices.DeleteFunc(p.env, func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_ROLES_PATH=") })
+	p.try("galaxy install a.b").exits(1).says("no folder to install into")
 }

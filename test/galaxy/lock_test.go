@@ -182,3 +182,12 @@ func TestWhatIsMissingGivesTheCommand(t *testing.T) {
 	p.write(hub.Files{"requirements.yml": "collections: [acme.base]"})
 	p.try("playbook -i localhost, acme.base.deploy").says("`muster galaxy install -r requirements.yml`")
 }
+
+func TestALockFindsCollectionsWithinTheProject(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, serve(t, catalog()), hub.Files{"requirements.yml": "collections: [acme.base]"})
+	p.run("galaxy collection install -p collections acme.base:1.9.0")
+	p.run("lock")
+	holds(t, p.read("muster.lock"), "version=1.9.0")
+	p.run("galaxy verify")
+}

@@ -54,6 +54,9 @@ func (c *Client) Install(ctx context.Context, request Install) error {
 	if len(in.Roles)+len(in.Install.Collections) == 0 {
 		c.Say("Skipping install, no requirements found")
 	}
+	if len(in.Roles) > 0 && len(c.Config.RolesPath) == 0 || len(in.Install.Collections) > 0 && len(c.Config.CollectionsPath) == 0 {
+		return diag.Errorf(diag.Pos{}, "There is no folder to install into, since roles_path or collections_path is empty.").WithHelp("Name one with -p.")
+	}
 	for _, draft := range []func(context.Context) error{in.draftRoles, in.draftCollections} {
 		if err := draft(ctx); err != nil {
 			return err

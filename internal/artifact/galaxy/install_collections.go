@@ -105,7 +105,7 @@ func (in *installer) collectionJobs(p *planner, chosen []*candidate) (jobs []*co
 				return nil, err
 			}
 		}
-		if c.dir != "" && p.keeps(c.name) {
+		if c.dir != "" && p.keeps(c.name) || in.isItsOwnSource(c) {
 			in.say("'%s' is already installed, skipping.", c)
 		} else {
 			jobs = append(jobs, &collectionJob{candidate: c})
@@ -115,6 +115,16 @@ func (in *installer) collectionJobs(p *planner, chosen []*candidate) (jobs []*co
 		in.Say(nothingToDo)
 	}
 	return jobs, nil
+}
+
+// isItsOwnSource reports whether a collection would replace the folder that it is built from.
+func (in *installer) isItsOwnSource(c *candidate) bool {
+	if c.entry.About.Via != string(requirements.Dir) {
+		return false
+	}
+	from, _ := os.Stat(in.Config.Process.Path(c.entry.About.From))
+	to, _ := os.Stat(filepath.Join(collectionsDir(in.Config.CollectionsPath[0]), folderOf(c.name)))
+	return os.SameFile(from, to)
 }
 
 func (in *installer) draftCollection(ctx context.Context, site *tree.Site, job *collectionJob) error {

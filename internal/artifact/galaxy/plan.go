@@ -30,6 +30,7 @@ type planner struct {
 	keeps                func(name string) bool
 	upgrade, pre, noDeps bool
 
+	wanted     []solve.Demand
 	candidates once[candidateKey, *candidate]
 	versions   once[versionsKey, []string]
 	places     once[place, []*candidate]
@@ -95,7 +96,9 @@ func (p *planner) at(ctx context.Context, c requirements.Collection) ([]*candida
 func (p *planner) lookAhead(ctx context.Context, demands []solve.Demand) {
 	for _, d := range demands {
 		p.ahead.Go(func() {
-			for c, err := range p.offers(ctx, []solve.Demand{d}) {
+			// What the user asked for may name another source, and then no other server is to hear of it.
+			asked := slices.DeleteFunc(slices.Clone(p.wanted), func(w solve.Demand) bool { return w.Name != d.Name })
+			for c, err := range p.offers(ctx, append(asked, d)) {
 				if err == nil {
 					c.warming.Do(func() { _, _ = c.Needs(ctx) }) // the solver meets the error, if it matters
 				}
@@ -202,6 +205,7 @@ func (p *planner) onServers(ctx context.Context, demands []solve.Demand) (found 
 
 // choose solves, and explains a conflict.
 func (p *planner) choose(ctx context.Context, wanted []solve.Demand) (chosen []*candidate, err error) {
+	p.wanted = wanted
 	p.lookAhead(ctx, wanted)
 	choices, err := solve.Solve(ctx, p.offers, wanted)
 	for _, choice := range choices {

@@ -145,7 +145,7 @@ func (c *Client) Hold(ctx context.Context, lock *lockfile.Lock, absent bool) err
 
 // VerifyPins is Hold for a command of its own, on the pins of one kind or of both.
 func (c *Client) VerifyPins(ctx context.Context, lock *lockfile.Lock, only store.Kind) error {
-	if only != "" {
+	if c.Finder.AddPlaybookDir(c.Config.Absolute("")); only != "" {
 		lock = lock.With(lock.OfKind(only)...)
 	}
 	if err := c.Hold(ctx, lock, true); err != nil {

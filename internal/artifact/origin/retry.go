@@ -102,7 +102,8 @@ func copyPart(sink Sink, part Part, offset int64) (int64, error) {
 			return 0, err
 		}
 	}
-	buffer := make([]byte, 256<<10)
+	const most = 256 << 10
+	buffer := make([]byte, min(max(cmp.Or(part.Total, most), 4<<10), most))
 	for {
 		n, err := part.Read(buffer)
 		if _, err := sink.Write(buffer[:n]); err != nil {

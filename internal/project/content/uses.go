@@ -40,6 +40,13 @@ func (f *Finder) noteCollection(collection string, native bool) {
 	}
 }
 
+// NoteCollections adds to Uses some that Python has found for itself.
+func (f *Finder) NoteCollections(collections []string) {
+	for _, collection := range collections {
+		f.noteCollection(collection, false)
+	}
+}
+
 // Uses returns what has been given out so far, by name.
 func (f *Finder) Uses() []Use {
 	f.mu.Lock()

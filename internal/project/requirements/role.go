@@ -101,8 +101,10 @@ func (r Role) Check() error {
 	return nil
 }
 
-// IsLocal reports whether a dependency is a bare name, which no source can have.
-func (r Role) IsLocal() bool { return r.SCM == "" && !strings.Contains(r.Name+r.Src, ".") }
+// IsLocal reports whether a dependency is a bare name or a template, which no source can have.
+func (r Role) IsLocal() bool {
+	return r.SCM == "" && (!strings.Contains(r.Name+r.Src, ".") || strings.Contains(r.Src, "{{"))
+}
 
 // RoleMeta returns the path of a role's meta/main.yml, or "".
 func RoleMeta(dir string) string { return inMeta(dir, "main") }

@@ -101,6 +101,9 @@ func (c *call) answer(ctx context.Context, question string, params *value.Dict) 
 		}
 		warn.Report(diag.Warning{Msg: params.Text("text"), Deprecated: params.Flag("deprecated")})
 		return value.None, nil
+	case "uses":
+		c.options.Content.NoteCollections(texts(params.List("collections")))
+		return value.None, nil
 	case "decrypt":
 		plaintext, err := c.options.Keyring.Decrypt([]byte(params.Text("text")))
 		return c.encodeText(value.String(string(plaintext)).Marked(value.Secret)), err

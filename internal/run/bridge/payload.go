@@ -127,6 +127,7 @@ func (p *payload) pack(files map[string]string) error {
 func (b *Bridge) sourcesOf(collections []string) string {
 	finder := b.options.Content
 	paths := append(finder.Dirs(content.ModuleUtils), filepath.Join(finder.Core().Dir, "module_utils"))
+	finder.NoteCollections(collections)
 	for _, collection := range collections {
 		dir, _ := finder.CollectionDir(collection)
 		paths = append(paths, filepath.Join(dir, "plugins", "module_utils"), filepath.Join(dir, "meta"))

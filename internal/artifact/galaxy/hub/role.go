@@ -22,6 +22,8 @@ func (s *Server) HasRoles(ctx context.Context) bool {
 type roleVersion struct {
 	Name string
 	URL  string `json:"download_url"`
+	// Source is where pulp_ansible has the archive.
+	Source string
 }
 
 // Role returns the version and the archive's address for owner.name. With no version, it is the newest.
@@ -57,6 +59,9 @@ func (s *Server) Role(ctx context.Context, name, version string) (_, archive str
 	switch {
 	case at >= 0:
 		version, archive = versions[at].Name, versions[at].URL
+		if role.User == "" {
+			archive = cmp.Or(archive, versions[at].Source)
+		}
 	case len(versions) > 0 && version != "master" && version != role.Branch:
 		return "", "", diag.Errorf(diag.Pos{}, "%s has no version %s of %s", s, version, name).WithHelp("The newest is %s.", versions[0].Name)
 	}

@@ -25,6 +25,9 @@ func (l Locking) pinRequirements(ctx context.Context, s *session.Session, c *con
 	if err != nil {
 		return session.Unparsable(err)
 	}
+	if len(l.Playbooks) == 0 {
+		c.Finder.AddPlaybookDir(s.Config.Absolute(""))
+	}
 	how := galaxy.Locking{Lock: c.lock, Stale: c.stale, Renew: slices.Contains(l.Update, lockfile.Everything)}
 	if c.wanted, err = c.Pin(ctx, list, how); err != nil {
 		return err

@@ -6,6 +6,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +43,8 @@ class Process:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._environment, self._directory = dict(os.environ), os.getcwd()
+        self._modules_seen = 0
+        self._collections_told: set[str] = set()
         core.share_secrets(SECRETS)
         core.accept_variables(Variables)
         VaultLib.decrypt_and_get_vault_id = self._decrypt
@@ -65,6 +68,16 @@ class Process:
             if os.environ != self._environment:
                 os.environ.clear()
                 os.environ.update(self._environment)
+
+    def tell_collections(self) -> None:
+        """Name the imported collections, since a lock file has to hold those that only Python knows of."""
+        if len(sys.modules) == self._modules_seen:
+            return
+        self._modules_seen = len(sys.modules)
+        paths = (name.split(".") for name in list(sys.modules) if name.startswith("ansible_collections."))
+        if new := {".".join(path[1:3]) for path in paths if len(path) > 4} - self._collections_told:
+            self._collections_told |= new
+            self._link.ask("uses", collections=sorted(new))
 
     def _decrypt(self, vaulttext: str | bytes, *_: object, **__: object) -> tuple[bytes, str, Any]:
         plaintext = self._link.ask("decrypt", text=vaulttext)

@@ -48,7 +48,9 @@ def _work(methods: dict[str, Method]) -> None:
     while (request := link.receive()) is not None:
         try:
             with process.serving(request["setting"]) as call:
-                link.send({"result": methods[request["method"]](call, request["params"])})
+                result = methods[request["method"]](call, request["params"])
+                process.tell_collections()
+                link.send({"result": result})
         except PeerError as error:
             link.send({"error": str(error)})
         except Exception as error:
