@@ -45,7 +45,6 @@ func Create(ctx context.Context, o Order) ([]store.Entry, error) {
 	if err := o.sparesInputs(); err != nil {
 		return nil, err
 	}
-	o.Lock.Conceal(nil)
 	o.Fetching.Pins = lockfile.Pins{Lock: o.Lock}
 	fetcher := artifact.New(o.Fetching)
 	defer fetcher.Close()
@@ -62,6 +61,7 @@ func Create(ctx context.Context, o Order) ([]store.Entry, error) {
 	if packing.Entries, err = gatherAll(ctx, fetcher, s, locked); err != nil {
 		return nil, err
 	}
+	o.Lock.Conceal(nil)
 	contents, err := sbom.Of(o.Lock)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func gatherAll(ctx context.Context, fetcher *artifact.Fetcher, s *store.Store, l
 			if failures[i] == nil && entries[i].Digest != e.Digest {
 				failures[i] = fmt.Errorf("%s is locked to %s, but is %s", e.Ref, e.Digest, entries[i].Digest)
 			}
-			entries[i].Ref, entries[i].About = e.Ref, e.About
+			entries[i].Ref, entries[i].About = lockfile.Listed(e.Ref, nil), e.About
 			return failures[i]
 		})
 	}
