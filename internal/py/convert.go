@@ -23,7 +23,7 @@ func Need(v value.Value) error {
 	case *value.Undefined:
 		return v.Err
 	case value.Unknown:
-		return &Pending{v}
+		return &Pending{v.With(nil)}
 	}
 	return nil
 }

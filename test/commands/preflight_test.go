@@ -42,7 +42,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
 		"an unknown loop keeps its known items": {ask + `
   - set_fact: {more: []}
   - set_fact: {more: "{{ answer.stdout_lines }}"}
-  - {get_url: {url: "{{ web }}/{{ item }}", dest: f}, loop: "{{ ['a'] + more }}"}`, "/a: found possible\n/{{ ? }}: unknown until run ask possible"},
+  - {get_url: {url: "{{ web }}/{{ item }}", dest: f}, loop: "{{ ['a'] + more }}"}`, "/a: found\n/{{ ? }}: unknown until run ask possible"},
 		"failures that are tolerated": {`
   - {get_url: {url: "{{ web }}/1", dest: f}, ignore_errors: true}
   - {get_url: {url: "{{ web }}/2", dest: f}, failed_when: false}

@@ -135,6 +135,8 @@ func MapStrings(v Value, change func(Str) Str) Value {
 	switch v := v.(type) {
 	case Str:
 		return change(v)
+	case Unknown:
+		return v.With(MapStrings(v.Part, change))
 	case *List:
 		out := &List{items: make([]Value, v.Len()), Pos: v.Pos, Tuple: v.Tuple}
 		for i, item := range v.Items() {

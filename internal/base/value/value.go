@@ -63,6 +63,9 @@ type Unknown struct {
 	// Task and Pos name the task whose result is awaited.
 	Task string
 	Pos  diag.Pos
+	// Part, if set, is a list or a mapping with items or keys that the value is sure to have, in some place and among others.
+	// A merge may yet give such a key another value. It is of this very value, so what is computed from that must drop it.
+	Part Value
 }
 
 // Undefined stands where a value is missing or could not be computed. It is an error only once it is used.

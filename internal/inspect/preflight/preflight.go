@@ -21,6 +21,7 @@ type Survey struct {
 	Wants    []*Want
 	Gaps     []rehearsal.Gap
 	Variants []Variants
+	Foreign  []ForeignPull
 	// Unserved are fetches that have no reference to check, such as a package manager's command.
 	Unserved []*Want
 	// Actions are the full names of those that a host comes to.
@@ -35,6 +36,13 @@ type Variants struct {
 	Pos         diag.Pos
 	Mode        string
 	Description string
+}
+
+// ForeignPull is an image that a delegate pulls for one platform, in a task of hosts that have another: the want's HostPlatform.
+type ForeignPull struct {
+	*Want
+	Delegate string
+	Hosts    []string
 }
 
 // Want is one reference of one task on one host.
@@ -65,6 +73,10 @@ type Want struct {
 	// HostPlatform is empty when it is not known.
 	HostPlatform string
 	Variables    []Variable
+	// Holder names the variable, or the part of one, that has the whole reference. It tells apart what no_log hides.
+	Holder string
+	// MayBeHandedOn marks an image that is only pulled, for a platform that the task has not fixed.
+	MayBeHandedOn bool
 
 	// Condition is what decides whether the reference is fetched. It is nil for one that will be.
 	Condition *value.Unknown
@@ -90,6 +102,8 @@ type Variable struct {
 	// Source is the kind of place that set it, such as "role defaults".
 	Source string
 	Pos    diag.Pos
+	// Plain says that the value is a version or a CPU, which no_log need not hide.
+	Plain bool
 }
 
 // Verdict is the answer for one reference. It is empty until that has been checked.

@@ -3,6 +3,7 @@ package lookup
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"muster/internal/base/compat"
@@ -12,7 +13,8 @@ import (
 )
 
 // Loop returns the items of a task's with_NAME keyword, given its raw value and the task's action.
-func Loop(ev *jinja.Evaluator, name string, raw value.Value, action string) ([]value.Value, error) {
+// They are a list, or a value.Unknown.
+func Loop(ev *jinja.Evaluator, name string, raw value.Value, action string) (value.Value, error) {
 	short, options := fqcn.Last(name), value.NewDict()
 	if short == "first_found" {
 		options.Set(subdirOption, value.String(subdirFor(action)))
@@ -20,6 +22,9 @@ func Loop(ev *jinja.Evaluator, name string, raw value.Value, action string) ([]v
 	resolved, err := ev.ResolveLoop(name, raw)
 	if err != nil {
 		return nil, err
+	}
+	if _, unknown := resolved.(value.Unknown); unknown && short == "list" {
+		return resolved, nil
 	}
 	terms, err := loopTerms(ev.Profile(), short, resolved)
 	if err != nil {
@@ -32,6 +37,10 @@ func loopTerms(profile *compat.Profile, lookup string, v value.Value) ([]value.V
 	switch v := v.(type) {
 	case *value.List:
 		return v.Items(), nil
+	case value.Unknown:
+		if known, ok := v.Part.(*value.List); ok {
+			return append(slices.Clone(known.Items()), v.With(nil)), nil
+		}
 	case value.Str:
 		return one(v.Part(strings.TrimSpace(v.S))), nil
 	case *value.Dict:

@@ -88,7 +88,24 @@ type Context struct {
 	inHandlerBlock bool
 
 	includedBy *inclusion
+	// loops are those of the dynamic includes.
+	loops      []includeLoop
 	underNoLog bool
+}
+
+type includeLoop struct {
+	*Loop
+	vars *value.Dict
+}
+
+// LoopThatSets returns the loop of the innermost include that has set a variable, or nil.
+func (c *Context) LoopThatSets(name string) *Loop {
+	for _, loop := range slices.Backward(c.loops) {
+		if loop.vars.Has(name) {
+			return loop.Loop
+		}
+	}
+	return nil
 }
 
 // Setting returns a keyword's innermost value, or nil.

@@ -297,6 +297,9 @@ func (l *Loader) Include(play *Play, t *Task, args, loopVars *value.Dict) (Inclu
 	b := &builder{Loader: l, play: play}
 	inner := *t.passedOn
 	inner.Params = withLayer(inner.Params, "loop variables", loopVars)
+	if t.Loop != nil {
+		inner.loops = extended(inner.loops, includeLoop{t.Loop, loopVars})
+	}
 	applied, err := b.blockContext(t.Args.Dict("apply"), &inner)
 	if err != nil {
 		return Included{}, err

@@ -172,7 +172,8 @@ func TestLoopTerms(t *testing.T) {
 		{compat.Current(), "sequence", "debug", written("end={{ 1 + 1 }}"), "['1', '2']"},
 	} {
 		items, err := lookup.Loop(evaluator(t.Context(), c.profile, "testdata/site", nil), c.name, c.raw, c.action)
-		if got := value.Repr(value.NewList(items...)); !strings.HasSuffix(got, c.want) {
+		list, _ := items.(*value.List)
+		if got := value.Repr(value.NewList(list.Items()...)); !strings.HasSuffix(got, c.want) {
 			t.Errorf("with_%s (%s): got %s, %v, want %s", c.name, c.profile.Name, got, err, c.want)
 		}
 	}
@@ -210,7 +211,7 @@ func TestClassicMessages(t *testing.T) {
 
 func TestLookupResultsAreUnsafe(t *testing.T) {
 	ev := evaluator(t.Context(), compat.Current(), "testdata/site", nil)
-	text := must(ev.RunLookup("file", []value.Value{written("note.txt")}, nil))[0].(value.Str)
+	text := must(ev.RunLookup("file", []value.Value{written("note.txt")}, nil)).(*value.List).At(0).(value.Str)
 	if text.Marks != value.Unsafe || !strings.Contains(text.S, "{{ who }}") {
 		t.Errorf("got %+v", text)
 	}

@@ -39,7 +39,13 @@ func (f *frame) operate(op *operation, of syntax.Node, nodes *syntax.Args, pos s
 		return nil, err
 	}
 	f.call.Pos = f.at(pos)
-	return f.settle(f.apply(&f.call, op, in, args))
+	v, err := f.settle(f.apply(&f.call, op, in, args))
+	if unknown, ok := v.(value.Unknown); ok && isUnknown(in) && handsOn(op.name) {
+		return in, nil
+	} else if ok && !op.has(forgives) {
+		return f.orPartly(&f.call, op, in, args, unknown), nil
+	}
+	return v, err
 }
 
 func asksDefined(name string) bool {

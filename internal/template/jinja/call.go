@@ -115,6 +115,7 @@ func (r *renderer) callMethod(method *py.Method, args Args) (value.Value, error)
 	stores := slices.Contains([]string{"append", "insert", "dict", "namespace"}, method.Name)
 	switch {
 	case direct.obstacle == nil:
+	case isUnknown(direct.obstacle) && queriesParts(method.Name, args):
 	case isUnknown(direct.obstacle):
 		if changes := slices.Contains([]string{"extend", "update", "setdefault", "__setitem__", "pop", "remove"}, method.Name); changes {
 			r.awaits = direct.obstacle

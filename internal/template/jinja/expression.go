@@ -122,6 +122,9 @@ func (f *frame) attr(n *syntax.Attr) (value.Value, error) {
 	if v, ok := f.env.pythonAttr(owner, n.Name); ok {
 		return v, nil
 	}
+	if unknown, ok := owner.(value.Unknown); ok && unknown.Part != nil {
+		return f.partMethod(unknown, n.Name), nil
+	}
 	return f.item(owner, n.Key, f.at(n.Pos)), nil
 }
 
@@ -140,7 +143,7 @@ func (f *frame) subscript(n *syntax.Item) (value.Value, error) {
 func (f *frame) slice(n *syntax.Slice) (value.Value, error) {
 	sequence, err := f.eval(n.Of)
 	if err != nil || py.Need(sequence) != nil {
-		return sequence, err
+		return dropPart(sequence), err
 	}
 	bounds := [...]value.Value{value.None, value.None, value.None}
 	for i, bound := range [...]syntax.Node{n.Start, n.Stop, n.Step} {
@@ -192,6 +195,9 @@ func (f *frame) unary(n *syntax.Unary) (value.Value, error) {
 }
 
 func (f *frame) arithmetic(n *syntax.Binary) (value.Value, error) {
+	if n.Op == "+" {
+		return f.sum(n)
+	}
 	a, b, err := f.operands(n.Left, n.Right)
 	if err != nil {
 		return nil, err
@@ -199,6 +205,23 @@ func (f *frame) arithmetic(n *syntax.Binary) (value.Value, error) {
 	if _, formats := a.(value.Str); formats && n.Op == "%" {
 		v, err := f.computed(a, Args{Pos: []value.Value{b}}, func() (value.Value, error) { return py.Binary(n.Op, a, b) })
 		return f.secretWhereQuoted(v, a, b), err
+	}
+	return py.Binary(n.Op, a, b)
+}
+
+func (f *frame) sum(n *syntax.Binary) (value.Value, error) {
+	a, err := f.operand(n.Left)
+	if err != nil && !isUnknown(a) {
+		return nil, err
+	}
+	b, err := f.operand(n.Right)
+	switch {
+	case isUnknown(b) || isUnknown(a) && err == nil:
+		return f.partlyJoined(a, b), nil
+	case isUnknown(a):
+		return dropPart(a), nil
+	case err != nil:
+		return nil, err
 	}
 	return py.Binary(n.Op, a, b)
 }
@@ -211,7 +234,10 @@ func (f *frame) logic(n *syntax.Binary) (value.Value, error) {
 		if right, err := f.eval(n.Right); err == nil && right == value.Value(decisive) {
 			return right, nil
 		}
-		return left, nil
+		if n.Op == "or" && hasPart(left) {
+			return left, nil
+		}
+		return dropPart(left), nil
 	}
 	if err != nil || value.Truthy(left) == bool(decisive) {
 		return left, err

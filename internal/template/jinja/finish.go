@@ -78,7 +78,11 @@ func (f *finisher) finish(v value.Value) (value.Value, error) {
 		}
 		return nil, item.Err
 	case value.Unknown:
-		f.unknown = v
+		if f.unknown = v; item.Part != nil {
+			// A fault in the part is for the run to find.
+			part, _ := f.finish(item.Part)
+			return item.With(part), nil
+		}
 	case value.Vaulted, value.Scoped:
 		return f.resolve(v)
 	case py.Class:

@@ -105,6 +105,9 @@ func (s *stamper) ResolveLazily(v value.Value) value.Value {
 		}
 		return stamp(text, s.marks)
 	}
+	if isUnknown(v) {
+		return s.shield(v, s.marks)
+	}
 	if s.marks != 0 {
 		v = detached(v, s.marks&value.Unsafe)
 	}
@@ -155,6 +158,9 @@ func isContainer(v value.Value) bool {
 func (r *run) shield(v value.Value, marks value.Marks) value.Value {
 	if s, ok := v.(value.Str); ok && (marks&^s.Marks != 0 || marks.Has(value.Secret)) {
 		return stamp(s, marks)
+	}
+	if unknown, ok := v.(value.Unknown); ok && unknown.Part != nil {
+		return unknown.With(r.shield(unknown.Part, marks))
 	}
 	if !isContainer(v) {
 		return v
@@ -212,7 +218,7 @@ func (ev *Evaluator) Attribute(owner, key value.Value) value.Value {
 func (ev *Evaluator) item(owner, key value.Value, pos diag.Pos) value.Value {
 	for _, v := range [...]value.Value{owner, key} {
 		if py.Need(v) != nil {
-			return v
+			return dropPart(v)
 		}
 	}
 	if v, ok := py.Item(owner, key); ok {
@@ -255,7 +261,7 @@ func (s *survey) add(v value.Value, levels int) {
 		s.marks |= item.Marks
 	case *value.Undefined, value.Unknown:
 		if (s.obstacle == nil || isUnknown(s.obstacle)) && !isNoElse(v) {
-			s.obstacle = v
+			s.obstacle = dropPart(v)
 		}
 	case *value.List, *value.Dict:
 		if levels == 0 {

@@ -30,9 +30,9 @@ func noteUndefinedDefault(args Args) {
 	}
 }
 
-// RunLookup runs a lookup for a with_ loop, on finished terms. One that may not run gives a single value.Unknown.
-func (ev *Evaluator) RunLookup(name string, terms []value.Value, options *value.Dict) ([]value.Value, error) {
-	v, err := ev.evaluation(func() (value.Value, error) {
+// RunLookup runs a lookup for a with_ loop, on finished terms. It gives a list, or a value.Unknown.
+func (ev *Evaluator) RunLookup(name string, terms []value.Value, options *value.Dict) (value.Value, error) {
+	return ev.evaluation(func() (value.Value, error) {
 		call := ev.newCall(diag.Pos{})
 		if len(terms) > 0 {
 			call.Pos = value.PosOf(terms[0])
@@ -41,17 +41,16 @@ func (ev *Evaluator) RunLookup(name string, terms []value.Value, options *value.
 		if err != nil {
 			return nil, err
 		}
+		terms, rest := ev.knownTerms(name, terms)
 		results, err := ev.runLookup(&call, name, lookup, Args{Pos: terms, Named: options})
-		if err != nil {
+		items := value.Value(value.NewList(results...))
+		if rest != nil {
+			items = rest.With(items)
+		} else if err != nil {
 			return nil, err
 		}
-		return (&finisher{ev: ev, marks: value.Unsafe, keepPlaceholders: true}).finish(value.NewList(results...))
+		return (&finisher{ev: ev, marks: value.Unsafe, keepPlaceholders: true}).finish(items)
 	})
-	if isUnknown(v) {
-		return []value.Value{v}, nil
-	}
-	list, _ := v.(*value.List)
-	return list.Items(), err
 }
 
 func (ev *Evaluator) findLookup(name string, pos diag.Pos) (lookup Lookup, err error) {
@@ -70,7 +69,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	if !lookup.Lazy {
 		found.addCall(nil, args, value.MaxDepth)
 	}
-	if found.obstacle != nil {
+	if found.obstacle != nil && !(isUnknown(found.obstacle) && rearranges(name)) {
 		return nil, py.Need(found.obstacle)
 	}
 	if !lookup.Pure {
@@ -125,7 +124,13 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 	for _, own := range [...]string{"wantlist", "errors", "allow_unsafe"} {
 		options.Delete(own)
 	}
-	results, err := r.runLookup(&call, name, lookup, Args{Pos: terms.Items(), Named: options})
+	known, rest := r.knownTerms(name, terms.Items())
+	results, err := r.runLookup(&call, name, lookup, Args{Pos: known, Named: options})
+	if rest != nil && wantList {
+		return r.shield(rest.With(value.NewList(results...)), value.Unsafe), nil
+	} else if rest != nil {
+		return rest.With(nil), nil
+	}
 	if odd, ok := errors.AsType[*NotAList](err); ok && r.env.Profile.LookupsReturnAnything {
 		if wantList || !value.Truthy(odd.Result) {
 			return r.shield(odd.Result, value.Unsafe), nil
@@ -167,7 +172,7 @@ func (r *renderer) joinResults(results []value.Value, wantList bool) (value.Valu
 	case len(results) == 1:
 		return results[0], nil
 	case slices.ContainsFunc(results, isUnknown):
-		return results[slices.IndexFunc(results, isUnknown)], nil
+		return dropPart(results[slices.IndexFunc(results, isUnknown)]), nil
 	case slices.ContainsFunc(results, func(v value.Value) bool { return !is[value.Str](v) }):
 		return list, nil
 	}

@@ -25,7 +25,8 @@ func (r *renderer) print(out *output, v value.Value) error {
 	if isNoElse(v) {
 		v = value.String("")
 	}
-	if err := py.Need(v); err != nil || out.muted {
+	// A lone value keeps its known part.
+	if err := py.Need(v); err != nil && !hasPart(v) || out.muted {
 		return err
 	}
 	if value.IsNone(v) {
@@ -87,7 +88,7 @@ func (r *renderer) textResult(v value.Value) (value.Value, error) {
 	switch v := (unvaulter{}).ResolveLazily(v).(type) {
 	case nil, value.NoneType:
 		return value.String(""), nil
-	case value.Bool, *value.Dict:
+	case value.Bool, *value.Dict, value.Unknown:
 		if r.readsBack {
 			return v, nil
 		}

@@ -16,7 +16,9 @@ type Pull struct {
 	Platform string
 	// Always asks the registry even when the host has an image of that name.
 	Always bool
-	Place  Place
+	// Runs says that the task makes a container of it, where it is pulled.
+	Runs  bool
+	Place Place
 	// Through is as in Runner.
 	Through []string
 

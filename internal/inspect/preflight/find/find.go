@@ -29,6 +29,7 @@ type Finder struct {
 	actions  []string
 	gaps     []rehearsal.Gap
 	variants []preflight.Variants
+	foreign  []preflight.ForeignPull
 	// machines and explained hold a func for each key, which works its answer out once.
 	machines, explained sync.Map
 	// made holds the task that makes each image on each host.
@@ -50,7 +51,7 @@ func New(platform string) (*Finder, *rehearsal.Rehearsal) {
 
 // Survey returns what has been found, host by host.
 func (f *Finder) Survey() *preflight.Survey {
-	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants, Unserved: f.unserved, Actions: f.actions}
+	survey := &preflight.Survey{Gaps: f.gaps, Variants: f.variants, Unserved: f.unserved, Actions: f.actions, Foreign: f.foreign}
 	for _, host := range slices.Sorted(maps.Keys(f.wants)) {
 		survey.Wants = append(survey.Wants, f.wants[host]...)
 	}
@@ -104,11 +105,15 @@ func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
 		if v.Fault != nil {
 			w.Outcome = faultOutcome(v)
 		}
-		w.Variables = s.explain(w.Reference)
+		w.Variables, w.Holder = s.explain(w.Reference)
 	}
+	wants = s.forHosts(wants)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.wants[v.Host], f.gaps = append(f.wants[v.Host], wants...), append(f.gaps, s.gaps...)
+	for _, w := range wants {
+		f.wants[w.Host] = append(f.wants[w.Host], w)
+	}
+	f.gaps, f.foreign = append(f.gaps, s.gaps...), append(f.foreign, s.foreign...)
 	f.unserved = append(f.unserved, s.needs...)
 }
 
@@ -144,13 +149,13 @@ func faultOutcome(v *rehearsal.Visit) preflight.Outcome {
 }
 
 // explain finds a reference's variables, on the first host that has it.
-func (s *search) explain(reference string) []preflight.Variable {
+func (s *search) explain(reference string) (variables []preflight.Variable, holder string) {
 	type key struct {
 		task      diag.Pos
 		reference string
 	}
-	once, _ := s.finder.explained.LoadOrStore(key{s.visit.Event.Pos, reference}, sync.OnceValue(func() []preflight.Variable { return s.variablesOf(reference) }))
-	return once.(func() []preflight.Variable)()
+	once, _ := s.finder.explained.LoadOrStore(key{s.visit.Event.Pos, reference}, sync.OnceValues(func() ([]preflight.Variable, string) { return s.variablesOf(reference) }))
+	return once.(func() ([]preflight.Variable, string))()
 }
 
 // shown puts something readable in place of the parts that are not known.

@@ -17,12 +17,15 @@ const host = "127.0.0.1:9"
 // ask is a task whose result is not known before the run.
 const ask = "  - {name: ask, command: 'true', register: answer}\n"
 
-func survey(t *testing.T, platform, tasks string) *preflight.Survey {
+func survey(t *testing.T, platform, tasks string, files ...map[string]string) *preflight.Survey {
 	t.Helper()
 	p := preflighttest.NewProject(t, host, ask+tasks)
 	const docker, podman = "community.docker.docker_", "containers.podman.podman_"
 	p.Install(docker+"image", docker+"container", docker+"image_load", docker+"compose_v2", docker+"network", podman+"image", podman+"tag")
 	preflighttest.Write(t, p.Dir, map[string]string{"files/quiet.sh": "# See http://example.invalid\ndate\n", "files/fetch.sh": "curl -O \"$1\"\n"})
+	for _, more := range files {
+		preflighttest.Write(t, p.Dir, more)
+	}
 	finder, rehearsal := New(platform)
 	if result, err := p.With(func(s *session.Session) error {
 		runner, err := s.ConnectAround(t.Context(), p.Playbooks, s.Unpinned())
@@ -64,10 +67,10 @@ func describe(found *preflight.Survey) string {
 
 type findCase struct{ tasks, want string }
 
-func expect(t *testing.T, cases []findCase) {
+func expect(t *testing.T, cases []findCase, files ...map[string]string) {
 	for _, c := range cases {
 		t.Run("", func(t *testing.T) {
-			if got := describe(survey(t, "", "  - "+strings.ReplaceAll(c.tasks, "\n", "\n  - "))); got != c.want {
+			if got := describe(survey(t, "", "  - "+strings.ReplaceAll(c.tasks, "\n", "\n  - "), files...)); got != c.want {
 				t.Errorf("%s\n got: %s\nwant: %s", c.tasks, got, c.want)
 			}
 		})

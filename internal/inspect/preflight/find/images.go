@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/artifact/store"
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/images"
 	"muster/internal/inspect/preflight"
@@ -71,6 +72,7 @@ func (s *search) askFor(w *preflight.Want, pull artifacts.Pull) {
 		by, w.Unlockable = module.ByHost, true
 	}
 	s.route(w, pull.Reference.Host(), by)
+	w.MayBeHandedOn = !pull.Runs && (pull.Platform == "" || s.task.Eval.Touched().Has(value.CPU))
 	if !pull.Always {
 		w.Unless.Succeeds = inspectCommand(pull)
 	}

@@ -46,6 +46,7 @@ type search struct {
 	wants      []*preflight.Want
 	needs      []*preflight.Want
 	gaps       []rehearsal.Gap
+	foreign    []preflight.ForeignPull
 	secrets    artifacts.Secrets
 }
 

@@ -28,10 +28,11 @@ const (
 type Report struct {
 	Version int `json:"version"`
 	// Result is one of the constants below.
-	Result    string      `json:"result"`
-	Artifacts []*Artifact `json:"artifacts"`
-	Gaps      []*Gap      `json:"gaps"`
-	RunOnce   []RunOnce   `json:"run_once"`
+	Result    string         `json:"result"`
+	Artifacts []*Artifact    `json:"artifacts"`
+	Gaps      []*Gap         `json:"gaps"`
+	RunOnce   []RunOnce      `json:"run_once"`
+	Foreign   []*ForeignPull `json:"foreign_pulls"`
 	// Needs are listed when there is a bundle.
 	Needs []*Need `json:"needs_network,omitempty"`
 }
@@ -46,15 +47,17 @@ const (
 
 // Artifact is one reference on one platform.
 type Artifact struct {
-	Kind      store.Kind        `json:"kind"`
-	Reference string            `json:"reference"`
-	Platform  string            `json:"platform,omitempty"`
-	Verdict   preflight.Verdict `json:"verdict"`
-	Blocks    bool              `json:"blocks"`
-	Reason    string            `json:"reason,omitempty"`
-	Detail    string            `json:"detail,omitempty"`
-	WaitsOn   *Place            `json:"waits_on,omitempty"`
-	Digest    string            `json:"digest,omitempty"`
+	Kind      store.Kind `json:"kind"`
+	Reference string     `json:"reference"`
+	// NamedBy is set where no_log hides the reference.
+	NamedBy  string            `json:"named_by,omitempty"`
+	Platform string            `json:"platform,omitempty"`
+	Verdict  preflight.Verdict `json:"verdict"`
+	Blocks   bool              `json:"blocks"`
+	Reason   string            `json:"reason,omitempty"`
+	Detail   string            `json:"detail,omitempty"`
+	WaitsOn  *Place            `json:"waits_on,omitempty"`
+	Digest   string            `json:"digest,omitempty"`
 
 	NearestTags []string `json:"nearest_tags,omitempty"`
 	Platforms   []string `json:"available_platforms,omitempty"`
@@ -103,6 +106,16 @@ type RunOnce struct {
 	Variants string `json:"variants"`
 }
 
+// ForeignPull is a task in which a delegate pulls images for another platform than that of the task's hosts.
+type ForeignPull struct {
+	Place
+	Delegate     string   `json:"delegate"`
+	Platform     string   `json:"platform"`
+	Images       []string `json:"images"`
+	Hosts        []string `json:"hosts"`
+	HostPlatform string   `json:"host_platform"`
+}
+
 // builder takes the secrets out of all that it copies.
 type builder struct {
 	mask   func(string) string
@@ -114,7 +127,7 @@ type builder struct {
 func New(survey *preflight.Survey, strict bool, mask func(string) string) *Report {
 	dir, _ := os.Getwd() // without it, paths stay absolute
 	b := builder{func(text string) string { return credential.MaskText(mask(text)) }, dir, strict}
-	r := &Report{Version: version, Result: Passed, Artifacts: b.artifacts(survey.Wants), Gaps: b.gaps(survey.Gaps), RunOnce: []RunOnce{}}
+	r := &Report{Version: version, Result: Passed, Artifacts: b.artifacts(survey.Wants), Gaps: b.gaps(survey.Gaps), RunOnce: []RunOnce{}, Foreign: b.foreignPulls(survey.Foreign)}
 	failed := slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return w.Blocks(false) })
 	if survey.Pinned {
 		r.Needs = b.needs(survey, r.Gaps)
@@ -127,7 +140,7 @@ func New(survey *preflight.Survey, strict bool, mask func(string) string) *Repor
 	switch {
 	case failed:
 		r.Result = Failed
-	case len(r.Gaps) == 0 && (len(r.Needs) == 0 || !survey.Offline) && !slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return !w.Verified() }):
+	case len(r.Gaps)+len(r.Foreign) == 0 && (len(r.Needs) == 0 || !survey.Offline) && !slices.ContainsFunc(survey.Wants, func(w *preflight.Want) bool { return !w.Verified() }):
 	case strict:
 		r.Result = Doubtful
 	default:
@@ -172,6 +185,9 @@ func (b builder) artifacts(wants []*preflight.Want) []*Artifact {
 			}
 			byKey[k], artifacts = a, append(artifacts, a)
 		}
+		if w.Private() && a.NamedBy == "" {
+			a.NamedBy = b.mask(w.Holder)
+		}
 		a.Blocks = a.Blocks || w.Blocks(b.strict)
 		b.addUse(a, w)
 	}
@@ -210,7 +226,8 @@ func (b builder) addUse(a *Artifact, w *preflight.Want) {
 		use := &Use{Place: place, PossibleAfter: possible, Tolerated: w.Tolerated}
 		for _, v := range w.Variables {
 			shown := b.mask(v.Value)
-			if w.NoLog && !strings.Contains(a.Reference, shown) || strings.Contains(w.Reference, v.Value) && !strings.Contains(a.Reference, shown) {
+			plain := v.Plain && w.Private() && w.Secrets.After(b.mask)(credential.MaskURL(w.Reference)) == w.Reference
+			if (w.NoLog || strings.Contains(w.Reference, v.Value)) && !strings.Contains(a.Reference, shown) && !plain {
 				shown = event.Mask
 			}
 			use.Variables = append(use.Variables, Variable{v.Name, shown, v.Source, b.at(v.Pos)})
@@ -244,4 +261,22 @@ func (b builder) gaps(found []rehearsal.Gap) []*Gap {
 	}
 	slices.SortStableFunc(gaps, func(x, y *Gap) int { return cmp.Or(cmp.Compare(x.At, y.At), slices.Compare(x.Hosts, y.Hosts)) })
 	return gaps
+}
+
+func (b builder) foreignPulls(found []preflight.ForeignPull) []*ForeignPull {
+	pulls, byKey := []*ForeignPull{}, map[[4]string]*ForeignPull{}
+	for _, f := range found {
+		place := b.place(f.Task.Name, f.Task.Pos)
+		key := [4]string{place.At, f.Delegate, f.Platform, f.HostPlatform}
+		if byKey[key] == nil {
+			byKey[key] = &ForeignPull{Place: place, Delegate: f.Delegate, Platform: f.Platform, HostPlatform: f.HostPlatform}
+			pulls = append(pulls, byKey[key])
+		}
+		byKey[key].Images, byKey[key].Hosts = append(byKey[key].Images, b.reference(f.Want)), append(byKey[key].Hosts, f.Hosts...)
+	}
+	for _, p := range pulls {
+		p.Images, p.Hosts = slices.Compact(slices.Sorted(slices.Values(p.Images))), slices.Compact(slices.Sorted(slices.Values(p.Hosts)))
+	}
+	slices.SortStableFunc(pulls, func(x, y *ForeignPull) int { return cmp.Or(cmp.Compare(x.At, y.At), slices.Compare(x.Hosts, y.Hosts)) })
+	return pulls
 }

@@ -33,7 +33,7 @@ func (r *Report) Listing() string {
 		if !slices.ContainsFunc(a.Uses, func(u *Use) bool { return u.PossibleAfter == nil }) {
 			note = "  (possible)"
 		}
-		fmt.Fprintf(&out, "  %-21s %-*s %s%s\n", a.Verdict, width, a.Kind, oneLine(a.Reference), note)
+		fmt.Fprintf(&out, "  %-21s %-*s %s%s\n", a.Verdict, width, a.Kind, a.name(), note)
 	}
 	if out.Len() == 0 {
 		return ""
@@ -55,6 +55,9 @@ func (r *Report) Problems() string {
 	}
 	for _, once := range r.RunOnce {
 		fmt.Fprintf(&out, "%s: the run_once task %s has %s\n\n", severity(once.Mode == executor.RunOnceStrict), once.Place, once.Variants)
+	}
+	for _, pull := range r.Foreign {
+		pull.write(&out)
 	}
 	for _, blocking := range []bool{false, true} {
 		for _, a := range r.Artifacts {
@@ -120,12 +123,30 @@ func (g *Gap) write(out *strings.Builder) {
 	out.WriteByte('\n')
 }
 
+func (p *ForeignPull) write(out *strings.Builder) {
+	fmt.Fprintf(out, "warning: %s pulls %s for %s, in a task of hosts that are %s\n", p.Delegate, report.Count(len(p.Images), "image"), p.Platform, p.HostPlatform)
+	for _, image := range p.Images {
+		field(out, "image", image)
+	}
+	field(out, "task", p.Place.String())
+	field(out, "hosts", hostList(p.Hosts))
+	field(out, "next step", "if the hosts get what is pulled, pull once for each platform and name that; if not, name the delegate's")
+	out.WriteByte('\n')
+}
+
+func (a *Artifact) name() string {
+	if a.NamedBy != "" {
+		return oneLine(a.Reference + " (" + a.NamedBy + ")")
+	}
+	return oneLine(a.Reference)
+}
+
 func (a *Artifact) write(out *strings.Builder) {
 	verdict := string(a.Verdict)
 	if a.Reason != "" {
 		verdict += " (" + a.Reason + ")"
 	}
-	fmt.Fprintf(out, "%s: %s: %s %s\n", severity(a.Blocks), verdict, a.Kind, oneLine(a.Reference))
+	fmt.Fprintf(out, "%s: %s: %s %s\n", severity(a.Blocks), verdict, a.Kind, a.name())
 	field(out, "platform", a.Platform)
 	field(out, "cause", a.Detail)
 	if a.WaitsOn != nil {
@@ -178,6 +199,9 @@ func (r *Report) Conclusion() string {
 	}
 	if len(r.Needs) > 0 {
 		counts = append(counts, report.Count(len(r.Needs), "task")+" in need of a network")
+	}
+	if len(r.Foreign) > 0 {
+		counts = append(counts, report.Count(len(r.Foreign), "pull")+" for another platform")
 	}
 	if len(counts) == 0 {
 		counts = []string{"no artifacts"}

@@ -46,7 +46,7 @@ func runtimeObstacle(m cmdline.Mention) string {
 
 // CommandPull returns the pull of an image by the program of a mention.
 func CommandPull(m cmdline.Mention, name string) (Pull, error) {
-	p := images.Pull{Name: name, Platform: m.Platform, Always: !m.IfAbsent, Insecure: m.Insecure, AuthFile: m.AuthFile, Through: m.Through}
+	p := images.Pull{Name: name, Platform: m.Platform, Always: !m.IfAbsent, Runs: m.Starts, Insecure: m.Insecure, AuthFile: m.AuthFile, Through: m.Through}
 	p.Username, p.Password, _ = strings.Cut(m.Login, ":")
 	p.Place = images.Place{Executable: shellwords.Quote(m.Executable), Socket: m.Socket}
 	switch m.Program {

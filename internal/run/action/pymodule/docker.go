@@ -86,7 +86,18 @@ func (a dockerContainerArgs) Artifacts() []module.Artifact {
 	if a.State == "absent" || when == "never" {
 		return nil
 	}
-	return a.pull(namedImage{Name: a.Image}.tagged(), a.Platform, when == "always" || when == "true")
+	return toRun(a.pull(namedImage{Name: a.Image}.tagged(), a.Platform, when == "always" || when == "true"))
+}
+
+// toRun marks the pulls of a task that makes a container.
+func toRun(named []module.Artifact) []module.Artifact {
+	for i := range named {
+		if pull, ok := named[i].(images.Pull); ok {
+			pull.Runs = true
+			named[i] = pull
+		}
+	}
+	return named
 }
 
 type dockerBuildArgs struct{ namedImage }

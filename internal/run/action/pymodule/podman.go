@@ -95,7 +95,7 @@ func (a podmanContainerArgs) Artifacts() []module.Artifact {
 	if a.RootFS || a.State == "absent" || a.State == "quadlet" || when == "never" {
 		return nil
 	}
-	return a.pull(a.Image, when == "always" || when == "newer")
+	return toRun(a.pull(a.Image, when == "always" || when == "newer"))
 }
 
 type podmanTagArgs struct {

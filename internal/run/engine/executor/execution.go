@@ -23,6 +23,8 @@ type Execution struct {
 	StandsFor []*vars.Host
 	// Once is set for a run_once task, unless it is to run as in Ansible.
 	Once *Once
+	// Reached are those of StandsFor that have come to a run_once task themselves.
+	Reached []*vars.Host
 	// Args, if set, replace those of the task, and Overrides are variables above all others. The debugger sets both.
 	Args, Overrides *value.Dict
 

@@ -20,8 +20,8 @@ type Item struct {
 	// Task is the step's, or what the debugger or run_once has made of it.
 	Task *playbook.Task
 	Host *vars.Host
-	// StandsFor are the hosts that get the result.
-	StandsFor []*vars.Host
+	// StandsFor are the hosts that get the result, and Reached is as the Execution has it.
+	StandsFor, Reached []*vars.Host
 
 	// Scope has the task's variables on the host. Own adds the loop's, and Visible what the connection settings imply.
 	Scope        *vars.Scope
@@ -55,7 +55,7 @@ type Faults struct{ Loop, When, NoLog error }
 
 func (x *Execution) newItem(ctx context.Context, local func(value.Scope) value.Scope, loopVars *value.Dict) *Item {
 	it := &Item{
-		Ctx: ctx, Env: x.Env, Step: x.Step, Task: x.Task(), Host: x.Host, StandsFor: x.StandsFor, Scope: x.scope, Own: x.Variables(),
+		Ctx: ctx, Env: x.Env, Step: x.Step, Task: x.Task(), Host: x.Host, StandsFor: x.StandsFor, Reached: x.Reached, Scope: x.scope, Own: x.Variables(),
 		Outcome: Outcome{LoopVars: loopVars, started: time.Now()}, once: x.Once, reporter: &x.reporter, local: local,
 	}
 	if local != nil {

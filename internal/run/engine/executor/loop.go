@@ -23,6 +23,8 @@ type loop struct {
 	task    *playbook.Task
 	items   *value.List
 	control LoopControl
+	// certain is how many of the items, from the first, a loop has although its others are not known.
+	certain int
 	// carried holds what earlier items have set: their facts, and the registered result of the last.
 	carried *value.Dict
 	added   additions
@@ -42,7 +44,7 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 	eval := whole.Eval
 	whole.unconnected = true
 	var err error
-	if l.items, err = LoopItems(eval, l.task); err == nil {
+	if l.items, x.LoopAwaits, err = LoopItems(eval, l.task); err == nil {
 		l.control, err = x.Env.LoopControl(eval, l.task.Loop)
 	}
 	whole.unconnected = false
@@ -54,7 +56,7 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 			unconditional.When, whole.Task = nil, &unconditional
 		}
 		return x.runItem(whole), whole
-	case l.items.Len() == 0:
+	case l.items.Len() == 0 && x.LoopAwaits == nil:
 		data := value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).
 			Set("skipped_reason", value.String("No items in the list")).Set("results", value.NewList())
 		whole.Outcome.Data, whole.Outcome.Status = data, event.Skipped
@@ -66,8 +68,11 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 			Help: "Give this loop another name with loop_control's loop_var.",
 		})
 	}
-	if unknown, ok := l.items.At(0).(value.Unknown); ok && l.items.Len() == 1 {
-		x.LoopAwaits = &unknown
+	if x.LoopAwaits != nil {
+		// The unknown items may come first, and end the loop.
+		if len(l.task.Loop.BreakWhen) == 0 {
+			l.certain = l.items.Len()
+		}
 		l.guessItems()
 	}
 	l.runItems()
@@ -89,19 +94,17 @@ func (it *Item) conditionExcuses(fault error) bool {
 	return err == nil && value.IsNone(items)
 }
 
-// guessItems puts the items that an unknown list would have, by a guess at the variables, before the one that stands for the rest.
+// guessItems adds the items that an unknown list would have, by a guess at the variables, and one that stands for the rest.
 func (l *loop) guessItems() {
-	env := l.of.Env
+	env, items := l.of.Env, slices.Clone(l.items.Items())
 	for _, scope := range env.Uncertain.Of(l.of.Host).Guessing(l.of.scope) {
-		guessed, err := LoopItems(env.Jinja.Evaluator(l.ctx, scope), l.task)
-		if err != nil || guessed.Len() == 0 {
-			continue
-		}
-		if _, unknown := guessed.At(0).(value.Unknown); !unknown {
-			l.items = value.NewList(append(slices.Clone(guessed.Items()), l.items.At(0))...)
-			return
+		guessed, _, err := LoopItems(env.Jinja.Evaluator(l.ctx, scope), l.task)
+		if err == nil && guessed.Len() > 0 {
+			items = append(items, slices.DeleteFunc(slices.Clone(guessed.Items()), l.items.Holds)...)
+			break
 		}
 	}
+	l.items = value.NewList(append(items, *l.of.LoopAwaits)...)
 }
 
 func (l *loop) runItems() {
@@ -111,16 +114,20 @@ func (l *loop) runItems() {
 		l.line = line
 		defer line.flush()
 	}
+	open := l.of.LoopAwaits != nil
 	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes()
 	for i := 0; i < l.items.Len() && !l.broken && turn.Of(l.ctx).Proceed() == nil && l.ctx.Err() == nil; i++ {
 		if i > 0 && pauses && action.Sleep(l.ctx, action.Seconds(l.control.pause)) != nil {
 			return
 		}
 		loopVars := l.control.Variables(l.items, i)
+		if open {
+			l.control.unplaced(loopVars, *l.of.LoopAwaits)
+		}
 		it := l.of.newItem(l.ctx, func(scope value.Scope) value.Scope {
 			return &vars.Overlay{Vars: loopVars, Under: line.guard(&vars.Overlay{Vars: l.carried, Under: scope})}
 		}, loopVars)
-		if it.added, it.loop = l.added, l; l.of.LoopAwaits != nil {
+		if it.added, it.loop = l.added, l; l.of.LoopAwaits != nil && i >= l.certain {
 			it.Condition = *l.of.LoopAwaits
 		}
 		if line != nil {

@@ -19,23 +19,36 @@ type LoopControl struct {
 	extended, allItems      bool
 }
 
-// LoopItems renders a task's loop. A list that is not known has one unknown item.
-func LoopItems(eval *jinja.Evaluator, t *playbook.Task) (*value.List, error) {
+// LoopItems returns the items of a task's loop. If it is not known which those are, it returns the ones that are sure to
+// be among them, and what stands for the rest.
+func LoopItems(eval *jinja.Evaluator, t *playbook.Task) (items *value.List, rest *value.Unknown, err error) {
 	loop, pos := t.Loop, value.PosOf(t.Loop.Items)
+	var rendered value.Value
 	if loop.With != "" {
-		items, err := lookup.Loop(eval, loop.With, loop.Items, t.Action.S)
-		return value.NewList(items...), diag.At(pos, err)
+		rendered, err = lookup.Loop(eval, loop.With, loop.Items, t.Action.S)
+		err = diag.At(pos, err)
+	} else {
+		rendered, err = eval.ResolveLoop("", loop.Items)
 	}
-	rendered, err := eval.ResolveLoop("", loop.Items)
-	if _, unknown := rendered.(value.Unknown); unknown {
-		return value.NewList(rendered), nil
+	if unknown, ok := rendered.(value.Unknown); ok {
+		items, _ = unknown.Part.(*value.List)
+		return items, new(unknown.With(nil)), nil
 	}
 	items, ok := rendered.(*value.List)
 	if err != nil || ok {
-		return items, err
+		return items, nil, err
 	}
 	failure := module.Failf("The `loop` value must resolve to a 'list', not '%s'.", rendered.TypeName())
-	return nil, &diag.Error{Pos: pos, Err: failure, Help: "Give a list. A lookup gives one when it is called as query()."}
+	return nil, nil, &diag.Error{Pos: pos, Err: failure, Help: "Give a list. A lookup gives one when it is called as query()."}
+}
+
+// unplaced makes an item's place in its loop unknown.
+func (c LoopControl) unplaced(variables *value.Dict, awaits value.Unknown) {
+	for _, name := range []string{c.indexVariable, "ansible_loop"} {
+		if variables.Has(name) {
+			variables.Set(name, awaits)
+		}
+	}
 }
 
 // LoopControl renders loop_control.

@@ -12,8 +12,8 @@ func Holds(eval *jinja.Evaluator, conditions []value.Value) (ok bool, culprit va
 		if err != nil || !value.Truthy(result) {
 			return false, condition, err
 		}
-		if _, unknown := result.(value.Unknown); unknown {
-			culprit = result
+		if unknown, ok := result.(value.Unknown); ok {
+			culprit = unknown.With(nil)
 		}
 	}
 	return true, culprit, nil

@@ -111,9 +111,7 @@ func noteVariables(it *executor.Item) {
 func variablesIn(ctx context.Context, env *executor.Env, scope value.Scope) func(name string) uncertain.Earlier {
 	return func(name string) (was uncertain.Earlier) {
 		was.Raw, _, _ = scope.Lookup(name)
-		if _, isText := was.Raw.(value.Str); isText {
-			was.Rendered, _, _ = env.Jinja.Evaluator(ctx, scope).Variable(name)
-		}
+		was.Rendered, _, _ = env.Jinja.Evaluator(ctx, scope).Variable(name)
 		return was
 	}
 }

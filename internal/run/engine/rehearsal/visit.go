@@ -22,6 +22,9 @@ type Visit struct {
 	Scope *vars.Scope
 	Loop  *value.Dict
 
+	// For are the hosts that have come to the task and get this result: several under run_once.
+	For []*vars.Host
+
 	// Awaits is what decides whether the task runs. It is nil for one that will.
 	Awaits *value.Unknown
 	// Tolerated says that the run would go on if the task failed.
@@ -64,8 +67,11 @@ func (s *source) visit(it *executor.Item) {
 	}
 	s.checkKnown(it, task.Action.Name)
 	v := &Visit{
-		Task: task, Written: t, Scope: it.Scope, Loop: o.LoopVars, item: it,
+		Task: task, Written: t, Scope: it.Scope, Loop: o.LoopVars, For: it.Reached, item: it,
 		Awaits: o.Doubt.Cause, Tolerated: goesOnAfterFailure(it), Fault: cmp.Or(it.Faults.Loop, err),
+	}
+	if v.For == nil {
+		v.For = it.StandsFor
 	}
 	_, unseen := s.unseen.Load(it.Host)
 	v.Certain = jinja.IsUndefined(v.Fault) && !unseen && !strings.Contains(v.Fault.Error(), "ansible_")

@@ -23,6 +23,7 @@ func (c *comparison) assign(groups [][]*variant, asked bool) []*executor.Executi
 		for _, v := range group {
 			x.StandsFor = append(x.StandsFor, v.hosts...)
 		}
+		x.Reached = x.StandsFor
 		c.sortHosts(&run.Job, group)
 		if i == 0 {
 			c.sortAbsentHosts(&run.Job)

@@ -106,7 +106,11 @@ func (g *renderer) loop() {
 		if control, err = g.env.LoopControl(eval, g.task.Loop); err != nil {
 			return nil, err
 		}
-		return executor.LoopItems(eval, g.task)
+		items, rest, err := executor.LoopItems(eval, g.task)
+		if rest != nil {
+			items = value.NewList(append(slices.Clone(items.Items()), *rest)...)
+		}
+		return items, err
 	})
 	items, _ := list.(*value.List)
 	if !ok {

@@ -44,11 +44,9 @@ func (c *comparison) describe() string {
 // describePart quotes only a condition's outcome and where a download goes. Ansible would not show the arguments, which
 // may hold secrets that nothing marks as such, so of the rest it names the variables that differ.
 func (c *comparison) describePart(v *variant, p part, shown []*variant) string {
-	private := p.opaque || slices.ContainsFunc(p.read, func(r reading) bool { return credential.Name(r.name) })
-	switch {
-	case c.step.Event.NoLog:
-		return "(hidden)"
-	case !private && (p.name == conditionPart || v.kind().Fetches() && slices.Contains([]string{"url", "src", "dest"}, p.name)):
+	noLog := c.step.Event.NoLog
+	private := noLog || p.opaque || slices.ContainsFunc(p.read, func(r reading) bool { return credential.Name(r.name) })
+	if !private && (p.name == conditionPart || v.kind().Fetches() && slices.Contains([]string{"url", "src", "dest"}, p.name)) {
 		text := credential.MaskURL(p.text)
 		if len(text) > shownText {
 			text = strings.ToValidUTF8(text[:shownText], "") + "..."
@@ -60,7 +58,7 @@ func (c *comparison) describePart(v *variant, p part, shown []*variant) string {
 		differs := slices.ContainsFunc(shown, func(other *variant) bool {
 			return !(&blend{base: other.side, donor: other.side, reader: v.side}).gives([]reading{r})
 		})
-		if cause := describeReading(r); differs && !slices.Contains(causes, cause) {
+		if cause := describeReading(r, noLog); differs && !slices.Contains(causes, cause) {
 			causes = append(causes, cause)
 		}
 	}
@@ -72,8 +70,9 @@ func (c *comparison) describePart(v *variant, p part, shown []*variant) string {
 
 var versionText = regexp.MustCompile(`^v?[0-9]{1,4}(\.[0-9]{1,4}){0,3}$`)
 
-// describeReading gives a variable's value only where that is a platform or a version.
-func describeReading(r reading) string {
+// describeReading gives a variable's value only where that is a platform or a version. Under no_log a bare
+// number is none, since it may be a PIN.
+func describeReading(r reading, noLog bool) string {
 	name := r.name
 	if r.isFact {
 		name = "ansible_facts." + name
@@ -83,7 +82,9 @@ func describeReading(r reading) string {
 	}
 	text, _ := r.value.(value.Str)
 	platform := vars.FactMarks(strings.TrimPrefix(r.name, "ansible_")).Has(value.Platform) || staging.CPUOf(text.S) != ""
-	if shown := value.Text(r.value); !text.Marks.Has(value.Secret) && !credential.Name(name) && (platform || versionText.MatchString(shown)) {
+	shown := value.Text(r.value)
+	version := versionText.MatchString(shown) && (!noLog || strings.Contains(shown, "."))
+	if !text.Marks.Has(value.Secret) && !credential.Name(name) && (platform || version) {
 		return name + "=" + shown
 	}
 	return name

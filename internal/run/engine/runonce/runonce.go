@@ -55,7 +55,7 @@ func (e *RefusedError) Error() string { return e.Err.Error() }
 // Plan picks the host that runs the task for all, or one for each variant.
 func (p *Planner) Plan(ctx context.Context, request Request) ([]*executor.Execution, error) {
 	t, first := request.Step.Task, request.Hosts[0]
-	once := []*executor.Execution{{Env: p.env, Step: request.Step, Host: first, StandsFor: request.Reachable}}
+	once := []*executor.Execution{{Env: p.env, Step: request.Step, Host: first, StandsFor: request.Reachable, Reached: request.Hosts}}
 	mode, asked, err := p.mode(ctx, request.Step, first)
 	if err != nil || request.Step.Action.Traits.Purpose == action.Prints && !asked {
 		return once, err

@@ -21,13 +21,16 @@ type branch struct {
 
 // Earlier is a variable before a task has set it.
 type Earlier struct {
-	// Raw is nil when it was undefined. Rendered is set for a template.
+	// Raw is nil when it was undefined. Rendered is nil if it cannot be rendered.
 	Raw, Rendered value.Value
 	// included says that include_vars sets it, which ranks below set_fact.
 	included bool
 }
 
 func (e Earlier) equals(v value.Value) bool {
+	if isUnknown(v) {
+		return false
+	}
 	return e.Raw != nil && (value.Equal(e.Raw, v) || e.Rendered != nil && value.Equal(e.Rendered, v))
 }
 

@@ -29,19 +29,20 @@ func (h *Host) MaySet(name string, was Earlier, v value.Value, cause value.Unkno
 			guesses[ifSkipped].Set(name, was.Raw)
 		}
 	}
-	if isUnknown(v) {
-		return v
+	both := value.Common(was.Rendered, v)
+	if unknown, ok := v.(value.Unknown); ok {
+		return unknown.With(both)
 	}
 	guesses[ifRun].Set(name, v)
-	return cause
+	return cause.With(both)
 }
 
 // Guess is for a variable that is about to be set to an unknown value. render works the value out again in a scope
 // that has the guesses so far, or returns nil. Failing that, a list or a mapping is guessed to stay as it was.
 func (h *Host) Guess(name string, was Earlier, scope value.Scope, render func(value.Scope) value.Value) {
 	for _, guesses := range h.guessed() {
-		guess := render(guessScope{scope, guesses})
-		if guess == nil || isUnknown(guess) {
+		guess := value.KnownPart(render(guessScope{scope, guesses}))
+		if guess == nil {
 			if guess = was.Raw; isUnknown(guess) {
 				guess, _ = guesses.Get(name)
 			}
