@@ -150,6 +150,7 @@ func TestGitIsHeldToTheLock(t *testing.T) {
 		t.Errorf("want four repositories and two submodules, and no path:\n%s", lock)
 	}
 
+	d.muster("bundle", "create", "old.tar").want(0)
 	shellIn(t, u.dir, gitMoves)
 	d.elsewhere().muster("bundle", "create", "site.tar").want(0)
 	for _, words := range [][]string{{"--locked"}, {"--bundle", "site.tar"}} {
@@ -161,8 +162,9 @@ func TestGitIsHeldToTheLock(t *testing.T) {
 	}
 
 	d.muster("lock", "--update", u.url+"/smart/top.git", u.url+"/dumb/app.git#dev").want(0, "~ "+u.url+"/dumb/app.git#dev", "+ "+u.url+"/smart/lib.git#").lacks("#v1")
-	shellIn(t, d.dir, "rm -rf clones/branch")
-	d.play("--locked")
+	d.muster("bundle", "create", "new.tar", "--since", "old.tar").want(0)
+	shellIn(t, d.dir, "test $(wc -c <new.tar) -lt 100000; rm -rf clones/branch")
+	d.elsewhere().play("--bundle", "old.tar", "--bundle", "new.tar")
 	if got := shellIn(t, d.dir, "cat clones/branch/file clones/tag/file clones/top/lib/file"); got != "five\nthree\nlater" {
 		t.Errorf("after the update the files say %q", got)
 	}

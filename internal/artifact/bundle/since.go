@@ -65,6 +65,15 @@ func (o *Old) content(ctx context.Context, options artifact.Options, withImages 
 	fetcher := artifact.New(options)
 	defer fetcher.Close()
 	had := map[string]bool{}
+	// A lock file does not say how a repository was packed, so only a bundle can spare its history.
+	if o.part != nil {
+		entries, _ := o.part.Entries() // its index was read when it was opened
+		for _, e := range entries {
+			for _, part := range e.Parts {
+				had[part.Digest] = true
+			}
+		}
+	}
 	for _, e := range o.lock.Entries() {
 		if e.Kind != store.Image {
 			had[e.Digest] = true
