@@ -306,7 +306,7 @@ func (r FileRequest) verified(in *intake, info web.Info, pin string) (store.Entr
 
 func (r FileRequest) entry(info web.Info, size int64) store.Entry {
 	header := http.Header{}
-	for _, name := range []string{"Content-Disposition", "Content-Length", "Date", "ETag", "Last-Modified"} {
+	for _, name := range []string{"Content-Disposition", "Content-Length", "Content-Type", "Date", "ETag", "Last-Modified"} {
 		if content := info.Header.Get(name); content != "" {
 			header.Set(name, content)
 		}

@@ -9,6 +9,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
 	"muster/internal/host/module/builtin"
+	"muster/internal/project/lookup"
 	"muster/internal/project/playbook"
 	"muster/internal/project/plugins"
 	"muster/internal/project/vars"
@@ -40,6 +41,13 @@ type Run struct {
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
 func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil, nil) }
 
+// mayLookUp returns a func that reports whether anything read so far may use the url lookup. Few projects do, and
+// the others are spared a rehearsal that renders every task.
+func (r *Runner) mayLookUp() func() bool {
+	given, read := lookup.MayFetch(value.Repr(r.ExtraVars.Copy())), r.Files.Any(lookup.MayFetch)
+	return func() bool { return given || read() }
+}
+
 func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, source executor.Source) *Run {
 	o, templates := r.options, r.newTemplates()
 	store := vars.NewStore(vars.Options{
@@ -54,6 +62,9 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	}
 	if r.Pins.Lock != nil && rehearsing == nil {
 		artifacts.ServeMore(services)
+		templates.Plugins = r.Plugins.With(artifacts.Lookups{Services: services})
+	} else if rehearsing != nil && rehearsing.Lookups != nil {
+		templates.Plugins = r.Plugins.With(rehearsing.Lookups.Start(services, r.mayLookUp()))
 	}
 	loader := &playbook.Loader{
 		Files: r.Files, Content: r.Content, Config: r.Config, Profile: r.Profile, Warn: r.Bus.Warn,

@@ -6,6 +6,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -54,7 +55,8 @@ const downloadingTasks = `
 
 // downloads is a web server, and a proxy too, whose files hold their own paths.
 type downloads struct {
-	address string
+	// key is what /key has, in base 64.
+	address, key string
 	// down makes it refuse all, and edition is added to each file.
 	down    atomic.Bool
 	edition atomic.Value
@@ -76,6 +78,11 @@ func (s *downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case path == "/named":
 		w.Header().Set("Content-Disposition", `attachment; filename="given-name"`)
+	case path == "/key":
+		content = string(Must(base64.StdEncoding.DecodeString(s.key)))
+	case path == "/data.json":
+		w.Header().Set("Content-Type", "application/json")
+		content = `{"version": 2}`
 	case path == "/stable":
 		content = "v2"
 	case path == "/install.sh":
@@ -177,4 +184,29 @@ func (d *depot) commandDownloads(t *testing.T) {
 			t.Errorf("they were locked, or not made by the host: %v", d.requests)
 		}
 	})
+}
+
+const fetchingModules = `
+- shell: rm -rf /srv/got /etc/apt/keyrings/lab.*; mkdir /srv/got
+- uri: {url: WEB/data.json, dest: /srv/got, mode: "0640"}
+- uri: {url: WEB/moved, dest: /srv/got/}
+- uri: {url: WEB/data.json, dest: /srv/got/data.json, status_code: [200, 304]}
+- uri: {url: WEB/absent, dest: /srv/got/absent, status_code: [200, 404]}
+- get_url: {url: "WEB/{{ lookup('url', 'WEB/stable') }}/tool", dest: /srv/got/tool}
+- copy: {content: "{{ lookup('url', 'WEB/private/word', username='me', password='word', force_basic_auth=true, headers={'X-Token': 't'}) }}", dest: /srv/got/word}
+- deb822_repository: {name: lab, uris: WEB/apt, suites: ./, signed_by: WEB/key, enabled: false}
+- apt_key: {url: WEB/key, keyring: /srv/got/keyring.gpg}
+- shell: cd /srv/got; rm -f *~; stat -c '%n %a' *; cat data.json target tool word; cksum keyring.gpg /etc/apt/keyrings/lab.*; rm /etc/apt/sources.list.d/lab.sources`
+
+// Here nothing is recorded: muster lock finds it all.
+func (d *depot) moduleDownloads(t *testing.T) {
+	server := &downloads{address: "http://10.213.0.1:8091", key: d.Sh(t, "h1", "base64 -w0 /usr/share/keyrings/debian-archive-bookworm-stable.gpg")}
+	d.serve(t, 8091, server)
+	lock, tasks := filepath.Join(t.TempDir(), "lock"), strings.ReplaceAll(fetchingModules, "WEB", server.address)
+	own := d.play(t, "h1", tasks)
+	d.command(t, "lock", "-i", d.Inventory, "site.yml", "--lock-file", lock)
+	bundle := d.bundled(t, lock)
+	server.down.Store(true)
+	d.play(t, "h1", tasks, bundle).wantSame(t, own, "changed", "status", "json", "path", "url", "redirected", "mode", "stdout", "fp", "key_filename")
+	d.wantRequests(t, "", 0)
 }

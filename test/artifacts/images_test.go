@@ -106,6 +106,8 @@ func TestDelivery(t *testing.T) {
 	t.Run("files", d.files)
 	t.Run("mirrors", d.mirrors)
 	t.Run("downloads of commands", d.commandDownloads)
+	t.Run("downloads of modules and lookups", d.moduleDownloads)
+	t.Run("workloads", d.workloads)
 }
 
 func (d *depot) images(t *testing.T) {

@@ -81,6 +81,10 @@ type run struct {
 	recap    line
 }
 
+func playOf(hosts, tasks string) string {
+	return fmt.Sprintf("- hosts: %s\n  become: true\n  gather_facts: false\n  tasks:\n%s", hosts, strings.ReplaceAll("\n"+tasks, "\n", "\n    "))
+}
+
 // environment is muster's.
 func (w *world) environment(t *testing.T) []string {
 	t.Helper()
@@ -95,8 +99,7 @@ func (w *world) try(t *testing.T, hosts, tasks string, args ...string) run {
 	w.requests = nil
 	w.mu.Unlock()
 	book := filepath.Join(w.home, "site.yml")
-	text := fmt.Sprintf("- hosts: %s\n  become: true\n  gather_facts: false\n  tasks:\n%s", hosts, strings.ReplaceAll("\n"+tasks, "\n", "\n    "))
-	if err := os.WriteFile(book, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(book, []byte(playOf(hosts, tasks)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cmd := w.Command(w.muster, append([]string{"playbook", "-i", w.Inventory, "--output=json", book}, args...)...)

@@ -1,8 +1,12 @@
 package cmdline
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"muster/internal/host/module/command"
+	"muster/internal/host/module/hook"
 )
 
 func describe(mentions []Mention) string {
@@ -77,4 +81,92 @@ func TestNestedLoopsAreBounded(t *testing.T) {
 	if found := len(Script(script, nil)); found == 0 || found > maxCommands {
 		t.Errorf("%d mentions", found)
 	}
+}
+
+// hooked returns a command with HOOK at each place that muster would serve, and the obstacles of the others.
+func hooked(t *testing.T, line command.Line) string {
+	t.Helper()
+	var places []hook.Place
+	var obstacles []string
+	for _, m := range Of(line, nil) {
+		if m.Obstacle != "" {
+			obstacles = append(obstacles, "! "+m.Obstacle)
+		} else if (m.Verb != Download || m.Saved) && m.Verb != Unread && m.Verb != Install && !slices.Contains(places, m.Place) {
+			places = append(places, m.Place)
+		}
+	}
+	words := line.Argv
+	if words == nil {
+		words = []string{line.Text}
+	}
+	words, err := hook.Insert(words, places, "HOOK")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(append(words, obstacles...), " ")
+}
+
+func TestWhereHooksGo(t *testing.T) {
+	for _, want := range []string{
+		"A=b timeout 5 env C=d HOOK 0 /usr/bin/curl -O http://h/a && HOOK 1 sudo -Eu app wget http://h/b",
+		"HOOK 0 curl -sL get.example.com | sudo -E HOOK 1 bash -s",
+		`HOOK 1 sh -c "$(HOOK 0 wget -qO- http://h/a)"`,
+		"HOOK 0 curl -o i.sh http://h/a; chmod +x i.sh; HOOK 1 ./i.sh",
+		`sudo sh -c "echo curl; bash -c 'HOOK 0 curl -O http://h/é'; HOOK 1 curl -O http://h/b"`,
+		"bash <<-'END'\n\techo $a\n\tHOOK 0 curl -O http://h/a\n\tEND",
+		`C="curl -s"; for a in 1 2; do HOOK 0 $C -O http://h/$a; done`,
+		"eval 'HOOK 0 docker pull a'; x=`HOOK 1 podman create b`",
+		"cat list | xargs -I{} HOOK 0 docker pull {}",
+		"V=$(HOOK 0 curl -s http://h/stable | tr -d v); HOOK 1 curl -O http://h/$V",
+		"HOOK 0 curl -s http://h/a | sed s/a/b/ >f; HOOK 1 curl -s http://h/b | grep -v x | gpg --dearmor",
+		"HOOK 0 curl -O http://h/a & wait",
+		"curl -s http://h/health | grep ok; V=$(curl -s http://h/api | jq .v); curl -so /dev/null http://h",
+		"sudo apt-get install curl docker.io; curl() { :; }; curl -O http://h/a",
+		"curl -O http://h/a & ! the &, which may let it outlast its task",
+		"su app -c 'curl -O http://h/a' ! the shell that another user runs it in",
+		"C='curl -O http://h/a'; sh -c \"$C\" ! the variable that holds its command",
+		"curl --cacert ca -O http://h/a; wget -x http://h/b ! curl's --cacert ! wget's -x",
+		"podman --root /r pull a ! podman's --root",
+	} {
+		script, _, _ := strings.Cut(strings.NewReplacer("HOOK 0 ", "", "HOOK 1 ", "").Replace(want), " ! ")
+		if got := hooked(t, command.Line{Text: script, Shell: true}); got != want {
+			t.Errorf("\n got %q\nwant %q", got, want)
+		}
+	}
+	argv := []string{"sudo", "sh", "-c", "curl -O http://h/a"}
+	if got := hooked(t, command.Line{Argv: argv}); got != "sudo sh -c HOOK 0 curl -O http://h/a" {
+		t.Error(got)
+	}
+}
+
+func TestTheImageAmongTheOptionsOfRun(t *testing.T) {
+	for script, want := range map[string]string{
+		"docker run -dit --rm --name x -p80:80 -v a:b -e A --restart=always a:1 b -c":  "pull a:1",
+		"docker -H unix:///s container create -w /w -u 0 --init --platform arm64 a":    "pull a arm64",
+		"podman run --tls-verify=false --creds u:p -d=true --pod p a --platform x":     "pull a u:p insecure",
+		"nerdctl -n k8s.io run --net host --entrypoint sh -- a":                        "pull a",
+		"buildah from --pull --name w a; buildah from --pull-never b; buildah run w c": "pull a",
+		"podman run --rootfs /r sh; docker run --help; docker exec a b":                "",
+	} {
+		if got := describe(Script(script, nil)); got != want {
+			t.Errorf("%s\n got %q\nwant %q", script, got, want)
+		}
+	}
+}
+
+func FuzzAnyScriptHasItsHooksInPlace(f *testing.F) {
+	for _, seed := range []string{
+		"sudo -u a env X=1 xargs -I{} curl -o{} -- h/a | sh", "eval eval \"curl -O $a\"", "bash <<E\nkubectl apply -f - <<<x\nE", "X='eval $X curl'; eval $X",
+		"docker compose -f a run --pull always", "su -c", "buildah from --pull=x", "cd; cat >a <<E\nE\npodman play kube a", "retry 3 timeout docker",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		hooked(t, command.Line{Text: script, Shell: true})
+		for _, m := range Script(script, nil) {
+			if m.Heard(m.Words); m.Written != "" {
+				m.With("other")
+			}
+		}
+	})
 }

@@ -131,15 +131,19 @@ func starts(program string, a arguments, from int) []Mention {
 		m := &found[i]
 		m.Starts, m.IfAbsent = true, policy != "always" && policy != "newer" && !a.on("pull-always")
 		m.Namespace = a.one("namespace")
-		if !buildah {
-			m.Offline = withoutPulling(a, "missing")
+		// buildah asks the registry for a newer image unless it is told not to, and so does podman for a platform.
+		if !buildah && (a.has("pull") || m.Platform == "") {
+			m.Offline = withoutPulling(a, "never")
 			continue
 		}
-		// buildah asks the registry for a newer image unless it is told not to.
 		for _, option := range a.given("pull", "pull-always") {
 			m.Offline = append(m.Offline, hook.Edit{At: option.at, Old: a.words[option.at], New: []string{}})
 		}
-		m.Offline = append(m.Offline, hook.Edit{At: from - 1, Old: a.words[from-1], New: []string{a.words[from-1], "--pull=false"}})
+		never := "--pull=never"
+		if buildah {
+			never = "--pull-never"
+		}
+		m.Offline = append(m.Offline, hook.Edit{At: from - 1, Old: a.words[from-1], New: []string{a.words[from-1], never}})
 	}
 	return found
 }

@@ -99,14 +99,15 @@ func (c Call) With(text string) hook.Edit {
 
 // Of reads the command of a task, whose environment is env.
 func Of(line command.Line, env []string) []Mention {
+	r, s := newReader(env), setting{stdin: Input{Text: line.Stdin}}
 	if line.Argv == nil && line.Shell {
-		return Script(line.Text, env)
+		r.script(source{line.Text, func(offset, _ int) (hook.Place, bool) { return hook.Place{Offset: offset}, true }}, s)
+		return r.mentions()
 	}
 	written := line.Argv
 	if written == nil {
 		written, _ = shellwords.Split(line.Text) // a line that does not split runs nothing
 	}
-	r := newReader(env)
 	words := plainWords(written)
 	for i, w := range words {
 		// The module expands variables itself.
@@ -114,16 +115,12 @@ func Of(line command.Line, env []string) []Mention {
 			words[i].text = name + Hole
 		}
 	}
-	r.command(words, setting{})
+	r.command(words, s)
 	return r.mentions()
 }
 
 // Words reads a command that no shell interprets.
-func Words(words []string) []Mention {
-	r := newReader(nil)
-	r.command(plainWords(words), setting{})
-	return r.mentions()
-}
+func Words(words []string) []Mention { return Of(command.Line{Argv: words}, nil) }
 
 func plainWords(texts []string) []word {
 	words := make([]word, len(texts))
@@ -136,9 +133,7 @@ func plainWords(texts []string) []word {
 
 // Script reads a shell script, with variables from NAME=value entries. One that may fetch and does not parse is Unread.
 func Script(text string, env []string) []Mention {
-	r := newReader(env)
-	r.script(source{text, func(offset, _ int) (hook.Place, bool) { return hook.Place{Offset: offset}, true }}, setting{})
-	return r.mentions()
+	return Of(command.Line{Text: text, Shell: true}, env)
 }
 
 func (r *reader) mentions() []Mention {

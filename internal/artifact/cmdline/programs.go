@@ -58,9 +58,9 @@ func (r *reader) command(words []word, s setting) (printed Input) {
 	case isShell(program):
 		found = r.shell(program, words[w.program+1:], s.inside(w))
 	case program == "curl":
-		found, printed = r.fetches(curl(args, s.output))
+		found, printed = r.fetches(curl(args, s.output), s)
 	case program == "wget":
-		found, printed = r.fetches(wget(args, s.output))
+		found, printed = r.fetches(wget(args, s.output), s)
 	case program == "docker-compose" || program == "podman-compose":
 		found = r.compose(program, arguments{words: args}, 0, s)
 	case program == "kubectl" || program == "oc":
@@ -108,9 +108,6 @@ func (m *Mention) shift(by int) {
 	m.Holder, m.Offline = m.Holder+by, slices.Clone(m.Offline)
 	for i := range m.Offline {
 		m.Offline[i].At += by
-	}
-	if m.Project != nil && m.Project.NoPull != nil {
-		m.Project.NoPull.At += by
 	}
 	if m.Manifests != nil {
 		for i := range m.Manifests.Sources {

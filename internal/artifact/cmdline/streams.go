@@ -33,9 +33,6 @@ type Input struct {
 	source source
 }
 
-// Known reports whether anything is.
-func (in Input) Known() bool { return in.Text+in.Path+in.URL != "" }
-
 // redirect returns the setting of a statement's command, and reads the commands that make its input.
 func (r *reader) redirect(statement *syntax.Stmt, s setting) setting {
 	if c, ok := statement.Cmd.(*syntax.CallExpr); ok && isShell(programOf(c)) {

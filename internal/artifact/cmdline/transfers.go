@@ -24,6 +24,8 @@ type Transfer struct {
 	Netrc bool
 	// IfNewer says that a file which is newer than the server's stays.
 	IfNewer bool
+	// File is the one that gets the answer, if that is known, from where the script started.
+	File string
 
 	// substituted says that the answer becomes a word of the script. file is where it goes, or "-" for the output.
 	substituted bool
@@ -42,15 +44,16 @@ func (t *Transfer) goesTo(file string, output sink) {
 }
 
 // fetches notes the file that a lone download makes, or returns it as the output.
-func (r *reader) fetches(found []Mention) ([]Mention, Input) {
+func (r *reader) fetches(found []Mention, s setting) ([]Mention, Input) {
 	if len(found) != 1 || found[0].Verb != Download || found[0].file == "" {
 		return found, Input{}
 	}
 	content := Input{URL: found[0].Reference}
-	if found[0].file == "-" {
+	if found[0].File = s.file; found[0].file == "-" {
 		return found, content
 	}
-	r.written[r.path(found[0].file)] = content
+	found[0].File = r.path(found[0].file)
+	r.written[found[0].File] = content
 	return found, Input{}
 }
 

@@ -21,8 +21,8 @@ type Project struct {
 	Policy    string
 	// Builds and NeverBuilds are for --build and --no-build.
 	Builds, NeverBuilds bool
-	// NoPull keeps the command from following a pull_policy of the files. It is nil where nothing can.
-	NoPull *hook.Edit
+	// Overridable says that the command can be told to pull only what is missing, whatever the files say.
+	Overridable bool
 	Streams
 }
 
@@ -31,8 +31,9 @@ type Manifests struct {
 	// Sources are files, folders and URLs, or "-" for Stdin.
 	Sources   []Source
 	Recursive bool
-	// Images are those that the command names itself.
+	// Images are those that the command names itself, and Policy is their imagePullPolicy.
 	Images []string
+	Policy string
 	// Podman says that the host's podman runs them, and not a cluster.
 	Podman bool
 	Streams
@@ -89,12 +90,11 @@ func (r *reader) compose(program string, a arguments, from int, s setting) []Men
 	switch {
 	case p.OnlyPulls:
 		p.Policy = cmp.Or(own.one("policy"), "always")
-	case program == "podman-compose":
-		// Its --pull is a switch for builds.
-	case own.has("pull"):
-		p.Policy, m.Offline = own.one("pull"), withoutPulling(own, "never")
-	default:
-		p.NoPull = &hook.Edit{At: at, Old: verb, New: []string{verb, "--pull", "never"}}
+	case own.has("pull") && program != "podman-compose":
+		p.Policy, p.Overridable, m.Offline = own.one("pull"), true, withoutPulling(own, "missing")
+	case !strings.HasPrefix(program, "podman"):
+		// In most releases of podman-compose, --pull is a switch for builds.
+		p.Overridable, m.Offline = true, []hook.Edit{{At: at, Old: verb, New: []string{verb, "--pull", "missing"}}}
 	}
 	return []Mention{m}
 }
@@ -129,6 +129,7 @@ func (r *reader) kubectl(program string, words []string, s setting) []Mention {
 	verb, name := operands[0], program+" "+operands[0]
 	m := Mention{Verb: Apply, Reference: name, Manifests: &Manifests{
 		Sources: sources(a.given("f", "filename")), Recursive: a.on("R", "recursive"), Images: a.all("image"), Streams: r.streams(s),
+		Policy: a.one("image-pull-policy"),
 	}}
 	switch rehearses := a.has("dry-run") && !among("none false")(a.one("dry-run")); {
 	case verb == Hole:

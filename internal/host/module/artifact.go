@@ -9,6 +9,7 @@ import "strings"
 //   - depot.Wanted, or depot.NewSource for a repository of packages that the call adds
 //   - images.Pull, or images.Made for an image that the call builds, loads or pushes
 //   - command.Line or command.Script, whose words have to be searched
+//   - a cmdline.Mention, or the arguments of kubernetes.core.k8s, for Compose files and manifests
 //   - Unchecked
 //   - the arguments of muster.builtin.artifact, whose URL depends on the host's platform
 type Artifact any

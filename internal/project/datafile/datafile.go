@@ -33,6 +33,8 @@ type Loader struct {
 	mu       sync.Mutex
 	files    map[string]*file
 	readings map[string]*Reading
+	// sources holds those of the readings, in order.
+	sources []*diag.Source
 }
 
 type file struct {

@@ -30,6 +30,20 @@ func (l *Loader) remember(src *diag.Source, onDisk string) {
 	}
 	if l.readings[src.Path] == nil {
 		l.readings[src.Path] = &Reading{Source: src, OnDisk: onDisk}
+		l.sources = append(l.sources, src)
+	}
+}
+
+// Any returns a func that reports whether test holds for the text of any file that has been read by then.
+func (l *Loader) Any(test func(string) bool) func() bool {
+	found, tested := false, 0
+	return func() bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for ; !found && tested < len(l.sources); tested++ {
+			found = test(l.sources[tested].Text)
+		}
+		return found
 	}
 }
 

@@ -25,6 +25,8 @@ type Sources struct {
 	Stderr io.Writer
 	// HasPython reports whether Ansible's own lookups can run.
 	HasPython func() bool
+	// Web, when set, has a say in the requests of the url lookup.
+	Web Web
 }
 
 // Table returns the lookups by their short names.
@@ -60,7 +62,7 @@ func Table(s Sources) map[string]jinja.Lookup {
 		"lines":    s.define(impure, eachTerm(lines)),
 		"password": s.define(impure, eachText(password)),
 		"pipe":     s.define(impure, eachTerm(pipe)),
-		"url":      s.define(impure, eachText(fetch)),
+		"url":      s.urlLookup(),
 	}
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	Stderr io.Writer
 	// External may be nil, and then only the native plugins exist.
 	External External
+	// Web is that of lookup.Sources.
+	Web lookup.Web
 }
 
 // Registry is a jinja.Plugins. It is safe for concurrent use.
@@ -50,8 +52,15 @@ type Registry struct {
 // New returns the plugins of a run.
 func New(o Options) *Registry {
 	r := &Registry{options: o}
-	r.lookups = lookup.Table(lookup.Sources{Loader: o.Loader, Config: o.Config, Stderr: o.Stderr, HasPython: r.hasPython})
+	r.lookups = lookup.Table(lookup.Sources{Loader: o.Loader, Config: o.Config, Stderr: o.Stderr, HasPython: r.hasPython, Web: o.Web})
 	return r
+}
+
+// With returns the same plugins, with another Web.
+func (r *Registry) With(web lookup.Web) *Registry {
+	o := r.options
+	o.Web = web
+	return New(o)
 }
 
 func (r *Registry) hasPython() bool {
@@ -174,7 +183,7 @@ func (r *Registry) Lookup(name string) (jinja.Lookup, bool, error) {
 		return external(r, External.Lookup, name, err)
 	}
 	native := r.nativeLookup(name)
-	return jinja.Lookup{Pure: native.Pure, Run: func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+	return jinja.Lookup{Pure: native.Pure, Awaits: native.Awaits, Run: func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
 		results, err := native.Run(c, terms, options)
 		if !errors.Is(err, module.ErrUsePython) {
 			return results, err

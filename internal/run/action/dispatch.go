@@ -103,6 +103,14 @@ func runPlainModule(ctx context.Context, t *Task) (*value.Dict, error) {
 	return t.RunModule(ctx, Call{Args: t.Args, Async: t.Async, Inputs: t.Supplied})
 }
 
+// RunOriginal runs a task that has no native module as it would run without its native action.
+func (t *Task) RunOriginal(ctx context.Context) (*value.Dict, error) {
+	if t.isActionPlugin(t.Action) {
+		return runPlugin(ctx, t)
+	}
+	return runPlainModule(ctx, t)
+}
+
 func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {
 	t.UsedPython = cmp.Or(t.UsedPython, actionPluginReason)
 	return t.Python.RunAction(ctx, t, t.Action)

@@ -80,7 +80,9 @@ func (f *frame) invoke(n *syntax.Call, caller *macro) (value.Value, error) {
 		}
 	}
 	pos := f.at(n.Pos)
-	f.call.Pos = pos
+	if f.call.Pos = pos; f.PureOnly && isLookup(n) {
+		f.noteUnknownTerms(args)
+	}
 	v, err := f.callValue(callee, args)
 	if err != nil {
 		context := "Error rendering template"

@@ -85,6 +85,8 @@ type Lookup struct {
 	Pure bool
 	// Lazy lookups take their terms and options unfinished, and mind what is undefined in them.
 	Lazy bool
+	// Awaits, which may be nil, hears of a use that cannot run because its terms or options are not known.
+	Awaits func(*Call, value.Unknown)
 }
 
 // Call is the setting in which a plugin runs. It is valid until the plugin returns.
@@ -94,4 +96,6 @@ type Call struct {
 	Warn      diag.Warner
 	Evaluator *Evaluator
 	Pos       diag.Pos
+	// Tolerant says that the template goes on if a lookup fails.
+	Tolerant bool
 }

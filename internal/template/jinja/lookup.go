@@ -70,7 +70,7 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 		found.addCall(nil, args, value.MaxDepth)
 	}
 	if found.obstacle != nil && !(isUnknown(found.obstacle) && rearranges(name)) {
-		return nil, py.Need(found.obstacle)
+		return nil, lookup.cannotRun(call, py.Need(found.obstacle))
 	}
 	if !lookup.Pure {
 		ev.impure++
@@ -101,6 +101,26 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	return results, locate(pos, err)
 }
 
+// cannotRun passes an error in the terms or options on, and tells Awaits if that is only that they are unknown.
+func (l Lookup) cannotRun(call *Call, err error) error {
+	if unknown, ok := AsUnknown(err); ok && l.Awaits != nil {
+		l.Awaits(call, unknown)
+	}
+	return err
+}
+
+// noteUnknownTerms is cannotRun for a call that will not be made, since one of its own arguments is unknown.
+func (r *renderer) noteUnknownTerms(args Args) {
+	given := slices.Clone(args.Pos)
+	for _, option := range args.Named.Fields() {
+		given = append(given, option)
+	}
+	if at := slices.IndexFunc(given, isUnknown); at > 0 && fqcn.Last(value.Text(given[0])) == "url" {
+		lookup, _ := r.findLookup(value.Text(given[0]), r.call.Pos) // the run reports one that does not exist
+		_ = lookup.cannotRun(new(r.newCall(r.call.Pos)), py.Need(given[at]))
+	}
+}
+
 // callLookup is lookup(), and with wantList query().
 func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 	if len(args.Pos) == 0 {
@@ -115,12 +135,13 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 	if !lookup.Lazy {
 		finished, err := r.Finish(value.NewList(terms, options))
 		if err != nil {
-			return nil, err
+			return nil, lookup.cannotRun(&call, err)
 		}
 		terms, options = finished.(*value.List).At(0).(*value.List), finished.(*value.List).At(1).(*value.Dict)
 	}
 	wantList = wantList || options.Flag("wantlist")
 	onError := options.Text("errors")
+	call.Tolerant = onError == "warn" || onError == "ignore"
 	for _, own := range [...]string{"wantlist", "errors", "allow_unsafe"} {
 		options.Delete(own)
 	}
@@ -146,7 +167,7 @@ func (r *renderer) callLookup(args Args, wantList bool) (value.Value, error) {
 		if r.env.Profile.OlderTemplateWording {
 			err = fmt.Errorf("An unhandled exception occurred while running the lookup plugin '%s': %w", name, err)
 		}
-		if onError != "warn" && onError != "ignore" {
+		if !call.Tolerant {
 			return nil, err
 		}
 		if onError == "warn" {

@@ -19,6 +19,7 @@ type renderer struct {
 	entry     rendering
 	load      func(name string) (*diag.Source, error)
 	options   syntax.Options
+	unknown   string
 
 	// readsBack lets the classic profile turn the text of the result into data.
 	readsBack bool
@@ -208,6 +209,8 @@ type FileOptions struct {
 	TrimBlocks, LstripBlocks   bool
 	// ConvertData lets RenderValue read data back from the text, in the classic profile.
 	ConvertData bool
+	// Unknown, when set, is printed for a value that is not known, so that the rest of the file is.
+	Unknown string
 }
 
 func (o FileOptions) source(file *diag.Source) (source, error) {
@@ -261,6 +264,6 @@ func (ev *Evaluator) renderFile(file *diag.Source, o FileOptions) (value.Value, 
 		return value.String(src.text).Marked(marks), nil
 	}
 	r := ev.newRenderer(src.origin)
-	r.load, r.readsBack = o.Load, o.ConvertData
+	r.load, r.readsBack, r.unknown = o.Load, o.ConvertData, o.Unknown
 	return r.renderSource(&src, marks)
 }

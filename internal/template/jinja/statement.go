@@ -98,6 +98,11 @@ func (f *frame) runPrint(n *syntax.Print, out *output) error {
 	}
 	v, err := f.eval(n.Value)
 	f.announce(v)
+	if f.unknown != "" {
+		if _, awaited := AsUnknown(err); awaited || err == nil && isUnknown(v) {
+			v, err = value.String(f.unknown), nil
+		}
+	}
 	if err == nil && f.autoescape && !value.IsNone(v) {
 		v, err = builtin.Escape(host{&f.call}, v, Args{})
 	}

@@ -61,12 +61,14 @@ func (a deb822Args) Artifacts() []module.Artifact {
 	if a.State == "absent" {
 		return nil
 	}
-	return append(download.IfURL("signed_by", download.File{Request: download.Get(a.SignedBy.Value, true)}), depot.NewSource{Manager: Manager, Text: a.stanza()})
+	key := download.File{Request: download.Get(a.SignedBy.Value, true), Lenient: true}
+	return append(download.IfURL("signed_by", key), depot.NewSource{Manager: Manager, Text: a.stanza()})
 }
 
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
-	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").ReadsIndexesOf(Manager).Forked()
+	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").
+		Delivered(module.ByMusterIfPinned).ReadsIndexesOf(Manager).Forked()
 }
 
 func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {

@@ -10,7 +10,9 @@ type Line struct {
 	Text string
 	Argv []string
 	// Shell says that a shell reads Text.
-	Shell  bool
+	Shell bool
+	// Stdin is its input.
+	Stdin  string
 	Unless module.Unless
 }
 
@@ -24,7 +26,7 @@ type Script struct {
 // Line returns the command that the arguments give.
 func (a Args) Line() Line {
 	return Line{
-		Text: a.line(), Argv: a.Argv.Value, Shell: a.UsesShell,
+		Text: a.line(), Argv: a.Argv.Value, Shell: a.UsesShell, Stdin: a.Stdin,
 		Unless: module.Unless{Exists: a.Creates, Missing: a.Removes, Dir: a.Chdir, Glob: true},
 	}
 }

@@ -26,7 +26,7 @@ type Args struct {
 	ExpandVars      bool                 `arg:"expand_argument_vars" default:"true"`
 	Creates         module.Path          `arg:"creates" fetch:"decides"`
 	Removes         module.Path          `arg:"removes" fetch:"decides"`
-	Stdin           string               `arg:"stdin"`
+	Stdin           string               `arg:"stdin" fetch:"names"`
 	StdinAddNewline bool                 `arg:"stdin_add_newline" default:"true"`
 	StripEmptyEnds  bool                 `arg:"strip_empty_ends" default:"true"`
 }

@@ -18,6 +18,9 @@ type File struct {
 	Volatile bool
 	// OnlyInNewerLocks says that a lock file of version 1 could not list it.
 	OnlyInNewerLocks bool
+	// Lenient says that a lock file of version 1 leaves the download to the host unless it lists it, and that any lock
+	// file does where only the host can ask.
+	Lenient bool
 }
 
 // MaybeFile is an option that takes a path, a name or a URL, and whose start is not known before the run.

@@ -176,7 +176,10 @@ func (d *Desk) codeFor(ctx context.Context, at string) (string, error) {
 	}
 	words, _ := answer.apply(call.Words)
 	address, err := d.files.add(answer)
-	return "set -- " + strings.ReplaceAll(shellwords.Join(words), Server, address), err
+	if err == nil && answer.Document != "" {
+		err = os.WriteFile(at+".yaml", []byte(answer.Document), 0o600)
+	}
+	return "set -- " + strings.NewReplacer(Server, address, Staged, at+".yaml").Replace(shellwords.Join(words)), err
 }
 
 func exit(o Outcome) string {

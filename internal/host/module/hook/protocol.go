@@ -64,6 +64,8 @@ type Answer struct {
 	NeedsStdin bool
 	Edits      []Edit
 	Files      []File
+	// Document is put in a file, for which Staged stands.
+	Document string
 	// User may read the files, beside root and the call's own.
 	User string
 	// Nests has the curl and wget that the program starts ask too.
@@ -85,8 +87,12 @@ type Edit struct {
 	New []string
 }
 
-// Server stands in an Edit for the address at which the files are served. A slash and a file's ID follow it.
-const Server = "\uE001"
+// These stand in an Edit for the address at which the files are served, which a slash and a file's ID follow,
+// and for the path of the Document.
+const (
+	Server = "\uE001"
+	Staged = "\uE002"
+)
 
 // File is a server's answer to a download.
 type File struct {

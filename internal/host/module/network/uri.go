@@ -62,8 +62,12 @@ func (a uriArgs) Artifacts() []module.Artifact {
 	if a.Dest == "" || request.Method != http.MethodGet || a.UnixSocket != "" || isOnHost(a.URL) {
 		return nil
 	}
+	if a.Body != nil && !value.IsNone(a.Body) || a.Src != "" {
+		return nil
+	}
+	request.CAPath = string(a.CAPath)
 	return []module.Artifact{download.File{
-		Request: request, Unless: module.Unless{Exists: a.Creates, Missing: a.Removes},
+		Request: request, Lenient: true, Unless: module.Unless{Exists: a.Creates, Missing: a.Removes},
 		Optional: slices.Contains(a.StatusCodes, http.StatusNotFound),
 	}}
 }
@@ -80,7 +84,7 @@ func (a uriArgs) Files() fileuse.Use {
 
 // URI is ansible.builtin.uri.
 func URI() *module.Module {
-	return fileops.Define("ansible.builtin.uri", planURI).Downloads().WithoutCheckMode()
+	return fileops.Define("ansible.builtin.uri", planURI).Delivered(module.ByMusterIfPinned).Downloads().WithoutCheckMode()
 }
 
 type caller struct {
@@ -124,6 +128,9 @@ func (c *caller) call(ctx context.Context, result *module.Result) error {
 		}
 	} else {
 		defer reply.Close()
+		if c.hasAlready(ctx, reply) {
+			reply.Status, reply.Reason, reply.ReadCloser = http.StatusNotModified, http.StatusText(http.StatusNotModified), http.NoBody
+		}
 		status, msg = reply.Status, reply.Msg()
 		c.describe(reply)
 		if result.Changed, err = c.consume(ctx, reply); err != nil {
@@ -138,6 +145,16 @@ func (c *caller) call(ctx context.Context, result *module.Result) error {
 	}
 	result.Data = c.keys
 	return nil
+}
+
+// hasAlready reports whether dest is the file that the controller supplies, in a task that expects to hear so.
+// A locked file has no date to go by.
+func (c *caller) hasAlready(ctx context.Context, reply *download.Reply) bool {
+	if reply.Sums["sha256"] == "" || c.request.Since.IsZero() || c.Force || !slices.Contains(c.StatusCodes, http.StatusNotModified) {
+		return false
+	}
+	sum, err := fileops.Digest(ctx, c.o.Locate(c.Dest), "sha256")
+	return err == nil && sum == reply.Sums["sha256"]
 }
 
 // describe adds the headers and cookies to the result. Of an error or a redirect that is not followed, Ansible gives

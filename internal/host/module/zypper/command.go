@@ -1,6 +1,7 @@
 package zypper
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -97,9 +98,9 @@ func (c *call) run(ctx context.Context, verb string, words ...string) (out outco
 	if out.Command, err = c.commandLine(verb, words); err != nil {
 		return out, err
 	}
-	err = out.execute(ctx, c.host)
+	err = out.execute(ctx, c.host, c.staged)
 	if err == nil && (out.RC == updatedItself || out.RC == scriptFailed && c.SkipPostErrors) {
-		err = out.execute(ctx, c.host)
+		err = out.execute(ctx, c.host, c.staged)
 	}
 	switch {
 	case err != nil:
@@ -119,10 +120,10 @@ func (c *call) run(ctx context.Context, verb string, words ...string) (out outco
 }
 
 // execute runs the command, and adds the packages that it names to those of an earlier run.
-func (o *outcome) execute(ctx context.Context, h *module.Host) (err error) {
+func (o *outcome) execute(ctx context.Context, h *module.Host, staged map[string]string) (err error) {
 	command := module.Command{Env: []string{"LANG=C", "LC_ALL=C", "LC_MESSAGES=C"}}
 	for _, word := range o.Command {
-		command.Argv = append(command.Argv, h.Expand(word))
+		command.Argv = append(command.Argv, cmp.Or(staged[word], h.Expand(word)))
 	}
 	if o.Outcome, err = h.Run(ctx, command); err != nil {
 		return err

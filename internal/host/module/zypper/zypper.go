@@ -38,7 +38,14 @@ func (a args) Artifacts() []module.Artifact {
 	if a.removes() {
 		return nil
 	}
-	return download.AmongPackages("name", a.Names, true)
+	artifacts := download.AmongPackages("name", a.Names, true)
+	for i, named := range artifacts {
+		if file, ok := named.(download.File); ok {
+			file.Lenient = true
+			artifacts[i] = file
+		}
+	}
+	return artifacts
 }
 
 type report struct {
@@ -63,6 +70,8 @@ type call struct {
 	host     *module.Host
 	database *rpm.Database
 	offers   *solv.Cache
+	// staged holds the path of each URL that the controller has supplied.
+	staged map[string]string
 }
 
 // Zypper is community.general.zypper.
@@ -70,9 +79,9 @@ func Zypper(database *rpm.Database) *module.Module {
 	offers := new(solv.Cache)
 	return module.Define("community.general.zypper", func(_ context.Context, h *module.Host, a args) (module.Plan, error) {
 		a.Names = slices.DeleteFunc(a.Names, func(name string) bool { return name == "" })
-		c := &call{a, h, database, offers}
+		c := &call{a, h, database, offers, map[string]string{}}
 		return module.Steps(nil, c.converge), nil
-	}).Forked()
+	}).Delivered(module.ByMusterIfPinned).Forked()
 }
 
 func (c *call) converge(ctx context.Context, result *module.Result) error {
@@ -135,6 +144,11 @@ func (c *call) install(ctx context.Context) (outcome, error) {
 	}
 	if len(requests)+len(files) == 0 {
 		return outcome{}, nil
+	}
+	remove, err := c.stage(ctx, files)
+	defer remove()
+	if err != nil {
+		return outcome{}, err
 	}
 	words := append([]string{"--"}, files...)
 	for _, r := range requests {

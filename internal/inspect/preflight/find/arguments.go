@@ -93,9 +93,21 @@ func (s *search) withHoles(raw, v value.Value) value.Value {
 			if _, unknown := value.FindUnknown(item); unknown && written.Len() == list.Len() {
 				item = s.withHoles(written.At(i), item)
 			} else if unknown {
-				item = value.String(module.Hole)
+				item = s.withHoles(nil, item)
 			}
 			filled.Append(item)
+		}
+		return filled
+	}
+	if dict, isDict := v.(*value.Dict); isDict {
+		written, _ := raw.(*value.Dict)
+		filled := value.NewDict()
+		for key, item := range dict.Fields() {
+			if _, unknown := value.FindUnknown(item); unknown {
+				own, _ := written.Get(key)
+				item = s.withHoles(own, item)
+			}
+			filled.Set(key, item)
 		}
 		return filled
 	}

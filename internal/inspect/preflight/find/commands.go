@@ -24,29 +24,40 @@ import (
 
 func (s *search) commandLine(line command.Line) {
 	s.hasCommand = true
-	for _, m := range cmdline.Of(line, s.task.Env) {
-		before := len(s.wants)
-		m.Obstacle = artifacts.CommandObstacle(m, s.isAsync())
-		switch m.Verb {
-		case cmdline.Download:
-			s.commandDownload(m, line)
-		case cmdline.Pull:
-			s.commandPull(m, line)
-		case cmdline.Compose, cmdline.Apply, cmdline.Unread:
-			s.unreadCommand(m)
-			if m.Verb == cmdline.Unread && m.Reference != module.Hole {
-				s.unservedCommand(m, line.Unless)
-			}
-		case cmdline.Install:
-			s.unservedCommand(m, line.Unless)
-		case cmdline.Interpret:
-		default:
-			s.noteMade(images.Made{Name: m.Reference, Pushed: m.Verb == cmdline.Push})
+	mentions := cmdline.Of(line, s.task.Env)
+	for _, m := range mentions {
+		s.mention(m, line)
+	}
+	if s.task.Pins.Newer() {
+		s.downloadedScripts(mentions, line)
+	}
+}
+
+func (s *search) mention(m cmdline.Mention, line command.Line) {
+	before := len(s.wants)
+	m.Obstacle = artifacts.CommandObstacle(m, s.isAsync())
+	switch m.Verb {
+	case cmdline.Download:
+		if s.commandDownload(m, line); m.File != "" {
+			s.leaves(document{path: cmdline.Within(string(line.Unless.Dir), m.File), url: m.Reference})
 		}
-		for _, w := range s.wants[before:] {
-			if w.Tolerated = w.Tolerated || m.Tolerated; m.Conditional {
-				w.Condition = cmp.Or(w.Condition, new(s.itself()))
-			}
+	case cmdline.Pull:
+		s.commandPull(m, line)
+	case cmdline.Compose, cmdline.Apply:
+		s.workload(m, line)
+	case cmdline.Unread:
+		if s.unreadCommand(m); m.Reference != module.Hole {
+			s.unservedCommand(m, line.Unless)
+		}
+	case cmdline.Install:
+		s.unservedCommand(m, line.Unless)
+	case cmdline.Interpret:
+	default:
+		s.noteMade(images.Made{Name: m.Reference, Pushed: m.Verb == cmdline.Push})
+	}
+	for _, w := range s.wants[before:] {
+		if w.Tolerated = w.Tolerated || m.Tolerated; m.Conditional {
+			w.Condition = cmp.Or(w.Condition, new(s.itself()))
 		}
 	}
 }

@@ -19,13 +19,16 @@ import (
 
 // download lists a file that a module names.
 func (s *search) download(named download.File) {
-	by := s.traits.Delivery
+	file, by := artifacts.FileOf(named), s.traits.Delivery
 	// Under a lock file of version 1, pip fetched for itself.
 	older := s.traits.Manager == pip.Manager && s.task.Artifacts.Pinned() && !s.task.Pins.Newer()
-	if older {
+	if older || artifacts.LeftToHost(s.task.Pins, named) {
 		by = module.ByHost
 	}
-	w := s.file(artifacts.FileOf(named), by, named.Unless)
+	w := s.file(file, by, named.Unless)
+	if w.Obstacle = file.Obstacle; named.Volatile {
+		w.Obstacle = "its keys, of which a lock file would keep one that has been revoked"
+	}
 	w.Unlockable = w.Unlockable || older && named.OnlyInNewerLocks
 	w.Tolerated, w.Unlockable = w.Tolerated || named.Optional, w.Unlockable || named.Volatile
 	// A locked file takes the place of whatever the host has.

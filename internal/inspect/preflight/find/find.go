@@ -36,12 +36,17 @@ type Finder struct {
 	made map[madeImage]maker
 	// sources go by the host that acts.
 	sources map[string]*sources
+	// documents go by the host that acts, in the order of its tasks.
+	documents map[string][]document
+	lookups   *lookups
+	cluster   artifacts.Cluster
 }
 
 // New returns a Finder and the rehearsal that feeds it. Given a platform, every host is taken to have that one.
 func New(platform string) (*Finder, *rehearsal.Rehearsal) {
 	f := &Finder{wants: map[string][]*preflight.Want{}, made: map[madeImage]maker{}, sources: map[string]*sources{}}
-	r := &rehearsal.Rehearsal{Visitor: f}
+	f.documents, f.lookups = map[string][]document{}, &lookups{Finder: f, pending: map[string][]*preflight.Want{}}
+	r := &rehearsal.Rehearsal{Visitor: f, Lookups: f.lookups}
 	if platform != "" {
 		f.assumed = new(machineFor(platform))
 		r.Facts = factsOf(*f.assumed)
@@ -60,7 +65,7 @@ func (f *Finder) Survey() *preflight.Survey {
 
 // Wants implements rehearsal.Visitor.
 func (f *Finder) Wants(action string) bool {
-	return catalog.Traits(action).NamesArtifacts() || bearsOnSources(action) || isOtherManager(action)
+	return catalog.Traits(action).NamesArtifacts() || writesDocuments(action) || bearsOnSources(action) || isOtherManager(action)
 }
 
 // Knows implements rehearsal.Visitor.
@@ -93,6 +98,9 @@ func (f *Finder) Variants(task *event.Task, mode, description string) {
 // Visit implements rehearsal.Visitor.
 func (f *Finder) Visit(ctx context.Context, v *rehearsal.Visit) {
 	defer f.noteSourceChanges(v)
+	if writesDocuments(v.Action.Name) && v.Fault == nil {
+		(&search{finder: f, ctx: ctx, visit: v, task: v.Task, condition: v.Awaits}).noteDocument()
+	}
 	if !v.Traits().NamesArtifacts() && !isOtherManager(v.Action.Name) {
 		return
 	}

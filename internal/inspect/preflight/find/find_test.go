@@ -21,8 +21,15 @@ func survey(t *testing.T, platform, tasks string, files ...map[string]string) *p
 	t.Helper()
 	p := preflighttest.NewProject(t, host, ask+tasks)
 	const docker, podman = "community.docker.docker_", "containers.podman.podman_"
-	p.Install(docker+"image", docker+"container", docker+"image_load", docker+"compose_v2", docker+"network", podman+"image", podman+"tag")
+	p.Install(docker+"image", docker+"container", docker+"image_load", docker+"compose_v2", docker+"network", podman+"image", podman+"tag",
+		podman+"play", "kubernetes.core.k8s")
 	preflighttest.Write(t, p.Dir, map[string]string{"files/quiet.sh": "# See http://example.invalid\ndate\n", "files/fetch.sh": "curl -O \"$1\"\n"})
+	preflighttest.Write(t, p.Dir, map[string]string{
+		"files/app/compose.yaml": "services: {web: {image: r.example/copied:1}, own: {build: .}}",
+		"templates/compose.j2":   "services:\n  a:\n    image: {{ reg }}/{{ inventory_hostname }}:${TAG:-latest}\n    user: {{ answer.stdout }}\n",
+		"templates/pod.j2":       "kind: Pod\nspec:\n  containers:\n  - image: {{ reg }}/{{ inventory_hostname }}:1\n    name: {{ answer.stdout }}\n",
+		"templates/motd.j2":      "{{ answer.stdout }} {{ lookup('url', web ~ '/news') }}",
+	})
 	for _, more := range files {
 		preflighttest.Write(t, p.Dir, more)
 	}
@@ -155,7 +162,7 @@ func TestImagesThatTheRunMakes(t *testing.T) {
 
 func TestWhatMayFetchUnseenIsAGap(t *testing.T) {
 	expect(t, []findCase{
-		{`community.docker.docker_compose_v2: project_src=.`, "gap: module"},
+		{`community.docker.docker_compose_v2: project_src=.`, "gap: images"},
 		{`community.docker.docker_network: name=n`, ""},
 		{`command: docker run {{ reg }}/a:1`, "/a:1"},
 		{`shell: "{{ answer.stdout }}"`, "gap: command"},

@@ -16,12 +16,14 @@ import (
 	"muster/internal/host/module/git"
 	"muster/internal/host/module/images"
 
+	"muster/internal/artifact/cmdline"
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/base/value"
 	"muster/internal/inspect/preflight"
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
+	"muster/internal/run/action/pymodule"
 	"muster/internal/run/engine/rehearsal"
 )
 
@@ -43,11 +45,13 @@ type search struct {
 
 	// hasCommand says that the task's free-form words are a command, and not a template for its options.
 	hasCommand bool
-	wants      []*preflight.Want
-	needs      []*preflight.Want
-	gaps       []rehearsal.Gap
-	foreign    []preflight.ForeignPull
-	secrets    artifacts.Secrets
+	// through are the words, such as sudo, in front of the command whose files are being read.
+	through []string
+	wants   []*preflight.Want
+	needs   []*preflight.Want
+	gaps    []rehearsal.Gap
+	foreign []preflight.ForeignPull
+	secrets artifacts.Secrets
 }
 
 func (f *Finder) search(ctx context.Context, v *rehearsal.Visit, task *action.Task) *search {
@@ -90,6 +94,10 @@ func (s *search) take(named module.Artifact) {
 		s.noteMade(named)
 	case command.Line:
 		s.commandLine(named)
+	case cmdline.Mention:
+		s.moduleWorkload(named)
+	case pymodule.ObjectArgs:
+		s.objects(named)
 	case command.Script:
 		s.script(named)
 	case module.Unchecked:

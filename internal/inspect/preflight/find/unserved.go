@@ -10,6 +10,7 @@ import (
 	"muster/internal/base/fqcn"
 	"muster/internal/host/module"
 	"muster/internal/inspect/preflight"
+	"muster/internal/run/action/pymodule"
 )
 
 // unserved notes that the task fetches something which has no reference to check. why completes "because of".
@@ -47,7 +48,12 @@ func isOtherManager(action string) bool {
 func (s *search) otherManager(action string) {
 	if state := s.args.Text("state"); state != "absent" && state != "removed" {
 		_, name, _ := fqcn.Split(action)
-		s.unserved("packages", "the package manager "+name+", whose packages muster does not record", module.Unless{})
+		w := s.unserved("packages", "the package manager "+name+", whose packages muster does not record", module.Unless{})
+		// A package that is given by its URL needs a repository only for what it depends on.
+		var named pymodule.PackageArgs
+		if module.BindKnown(s.args, &named) == nil && len(s.wants) > 0 && len(s.wants) == len(named.Names) {
+			w.Condition = cmp.Or(w.Condition, new(s.itself()))
+		}
 	}
 }
 

@@ -55,8 +55,8 @@ func (m preloader) run(ctx context.Context, t *action.Task) (*value.Dict, error)
 	if err != nil {
 		return nil, module.Failf("%s image %s: %w", m.failure, wanted.Name, err)
 	}
-	if outcome.changed && wanted.Place.Runtime == images.Podman && !strings.Contains(wanted.Name, wanted.Reference.Host()) {
-		t.Warnf("The short name %s is taken to mean %s. Write the registry to choose another.", wanted.Name, wanted.Reference)
+	if outcome.changed {
+		wanted.warnIfShort(t)
 	}
 	result := value.NewDict().Set("changed", value.Bool(true))
 	if outcome.after.ID != "" {

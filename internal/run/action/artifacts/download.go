@@ -2,7 +2,6 @@ package artifacts
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"sync"
 
 	"muster/internal/artifact"
+	"muster/internal/artifact/lockfile"
 	"muster/internal/artifact/origin"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
@@ -33,6 +33,8 @@ type File struct {
 	ChecksumsURL string
 	// Obstacle is why only the task's own host can make the request, if so.
 	Obstacle string
+	// Optional says that the task expects to hear that there is no such file.
+	Optional bool
 }
 
 // Checksums returns the request for the list of checksums.
@@ -67,7 +69,10 @@ func FileOf(named download.File) File {
 		f.Obstacle = err.Error()
 	} else if f.ClientCert != "" {
 		f.Obstacle = "client_cert, which is a file on the host"
+	} else if f.CAPath != "" {
+		f.Obstacle = "ca_path, which is a file on the host"
 	}
+	f.Optional = named.Optional
 	return f
 }
 
@@ -126,10 +131,17 @@ func supply(ctx context.Context, t *action.Task, file File, headOnly bool, input
 	s.addInputs(inputs)
 	// The host may have the file and never ask, but a lock file has to hear of it all the same.
 	if t.Artifacts.Pinned() {
-		_, err = s.file()
+		if _, err := s.file(); err != nil {
+			return unfetched{err}
+		}
 	}
-	return err
+	return nil
 }
+
+// unfetched is the failure of a download that the module has not asked for yet. It will hear of it if it does.
+type unfetched struct{ error }
+
+func (u unfetched) Unwrap() error { return u.error }
 
 // supplier answers a module's requests for a file and its checksums. Nothing is fetched until the module asks.
 type supplier struct {
@@ -207,9 +219,14 @@ func (s *supplier) addInputs(inputs map[string]module.Input) {
 }
 
 func (s *supplier) reply(entry store.Entry, err error) (io.ReadCloser, error) {
-	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: cmp.Or(entry.Location, entry.Reference), Header: entry.Header.Clone(), Sums: entry.Sums}
+	reply := download.Reply{Status: http.StatusOK, Reason: "OK", URL: entry.Reference, Header: entry.Header.Clone(), Sums: entry.Sums}
+	if server, _ := splitAddress(entry.Reference); entry.Location != "" {
+		reply.URL = server + entry.Location
+	}
 	if refusal, ok := errors.AsType[*origin.Error](err); ok && refusal.Status != 0 && s.passesRefusals {
 		reply = download.Reply{Status: refusal.Status, Reason: refusal.Reason}
+	} else if s.request.Optional && errors.Is(err, lockfile.ErrNotListed) {
+		reply = download.Reply{Status: http.StatusNotFound, Reason: http.StatusText(http.StatusNotFound)}
 	} else if ok && refusal.Problem == origin.Unsupported && s.leaveToHost != nil {
 		s.leaveToHost(refusal)
 		reply = download.Reply{AskOrigin: true}

@@ -32,6 +32,8 @@ func CommandObstacle(m cmdline.Mention, async bool) string {
 		return "async, under which the whole request has to be known when the job starts"
 	case m.Verb == cmdline.Download:
 		return ""
+	case async && m.Verb != cmdline.Pull && hasHole(m.Dir+strings.Join(m.Words, "")):
+		return "async, under which its files have to be known when the job starts"
 	}
 	return runtimeObstacle(m)
 }
@@ -47,7 +49,9 @@ func Holds(pins lockfile.Pins, ref store.Ref) bool {
 
 // hooks serves the programs of one command, as the hooks in front of them call. See package hook.
 type hooks struct {
-	t *action.Task
+	t       *action.Task
+	cluster *Cluster
+	chdir   string
 	// places are where the hooks go, and sites holds what was read at each: more than one mention in a loop.
 	places []hook.Place
 	sites  [][]cmdline.Mention
@@ -72,8 +76,8 @@ func needsHook(m cmdline.Mention) bool {
 	return slices.Contains([]cmdline.Verb{cmdline.Pull, cmdline.Compose, cmdline.Apply, cmdline.Interpret}, m.Verb)
 }
 
-func serveCommand(ctx context.Context, t *action.Task, line command.Line, plain action.Action) (*value.Dict, error) {
-	h := &hooks{asked: map[string]bool{}}
+func (c *Cluster) serveCommand(ctx context.Context, t *action.Task, line command.Line, plain action.Action) (*value.Dict, error) {
+	h := &hooks{cluster: c, chdir: string(line.Unless.Dir), asked: map[string]bool{}}
 	for _, m := range cmdline.Of(line, t.Env) {
 		if !needsHook(m) || CommandObstacle(m, t.Async != nil) != "" {
 			continue
@@ -88,10 +92,7 @@ func serveCommand(ctx context.Context, t *action.Task, line command.Line, plain 
 		return plain.Run(ctx, t)
 	}
 	t.LeaveBatch()
-	// Only the native module has hooks.
-	services := *t.Services
-	services.ForcePython = false
-	t.Services = &services
+	keepNative(t)
 	h.t = new(*t)
 	result, err := h.run(ctx, t, line, plain)
 	h.mu.Lock()
@@ -169,7 +170,7 @@ func (h *hooks) prepare(ctx context.Context, inputs map[string]module.Input) (an
 				continue
 			}
 			same := slices.DeleteFunc(slices.Clone(mentions), func(other cmdline.Mention) bool { return !slices.Equal(other.Words, m.Words) })
-			answer := h.answer(ctx, hook.Call{Site: site, Words: m.Words, Env: slices.DeleteFunc(slices.Clone(m.Env), hasHole)}, same)
+			answer := h.answer(ctx, hook.Call{Site: site, Words: m.Words, Dir: h.chdir, Env: slices.DeleteFunc(slices.Clone(m.Env), hasHole)}, same)
 			if answer.Edits == nil && m.Written != "" {
 				// This only tells the answer from those for the other turns of a loop.
 				answer.Edits = []hook.Edit{m.With(m.Written)}
@@ -230,7 +231,7 @@ func (h *hooks) answer(ctx context.Context, call hook.Call, mentions []cmdline.M
 	}
 	var err error
 	if mentions[0].Verb == cmdline.Download {
-		answer, err = h.downloads(ctx, call, mentions)
+		answer, err = h.downloads(ctx, call, mentions, h.site(call))
 	} else {
 		answer, err = h.images(ctx, call, mentions)
 	}
@@ -271,7 +272,8 @@ func (h *hooks) recordSkipped(ctx context.Context, result *value.Dict) {
 				_, _ = h.t.Artifacts.File(ctx, use, file.FileRequest) // the task has not needed it
 			}
 		case m.Verb == cmdline.Pull:
-			h.recordImage(ctx, m)
+			wanted, invalid := CommandPull(m, m.Reference)
+			recordImage(ctx, h.t, wanted, invalid)
 		}
 	}
 }

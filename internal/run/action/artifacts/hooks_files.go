@@ -87,10 +87,10 @@ func (h *hooks) request(m cmdline.Mention, read []cmdline.Mention) (file File, u
 }
 
 // downloads points curl or wget at the host's loopback address, where the stored files are.
-func (h *hooks) downloads(ctx context.Context, call hook.Call, mentions []cmdline.Mention) (answer hook.Answer, err error) {
+func (h *hooks) downloads(ctx context.Context, call hook.Call, mentions, read []cmdline.Mention) (answer hook.Answer, err error) {
 	for _, m := range mentions {
 		m.Env = call.Env
-		file, use, served, err := h.request(m, h.site(call))
+		file, use, served, err := h.request(m, read)
 		if err != nil {
 			return answer, err
 		} else if !served {

@@ -11,6 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"muster/internal/artifact/cmdline"
+	"muster/internal/artifact/origin"
 	"muster/internal/host/module/hook"
 	"muster/internal/host/module/images"
 	"muster/internal/py/shellwords"
@@ -31,7 +32,7 @@ func variable(env []string, name string) (content string) {
 func runtimeObstacle(m cmdline.Mention) string {
 	socket := cmp.Or(m.Socket, variable(m.Env, "DOCKER_HOST"), variable(m.Env, "CONTAINER_HOST"))
 	switch {
-	case m.Verb == cmdline.Interpret || m.Verb == cmdline.Apply && !m.Manifests.Podman:
+	case m.Verb == cmdline.Interpret || ForCluster(m):
 	case m.Program == "crictl":
 		return "crictl, which cannot be handed an image"
 	case m.User != "":
@@ -57,7 +58,9 @@ func CommandPull(m cmdline.Mention, name string) (Pull, error) {
 	case "ctr", "nerdctl":
 		p.Place.Runtime, p.Place.Namespace = images.Containerd, m.Namespace
 	}
-	if tool, composes := strings.CutSuffix(m.Program, "-compose"); composes {
+	if ForCluster(m) {
+		p.Place, p.Through = images.Place{Runtime: images.Containerd, Namespace: "k8s.io"}, nil
+	} else if tool, composes := strings.CutSuffix(m.Program, "-compose"); composes {
 		p.Place.Executable = tool
 	} else if m.Program == "nerdctl" {
 		// Images are loaded with ctr, which is installed beside nerdctl.
@@ -126,6 +129,12 @@ func bring(ctx context.Context, t *action.Task, wanted Pull, invalid error) (out
 		return outcome, false, err
 	}
 	outcome, err = p.pull(ctx)
+	if problem := origin.ProblemOf(err); p.MayBeBuilt && p.isShortForPodman() && t.Pins.Adds && (problem == origin.Missing || problem == origin.Denied) {
+		t.Warnf("%s is not locked, since it is not at docker.io. Write the registry that podman takes it from.", p.Name)
+		return outcome, false, nil
+	} else if outcome.changed {
+		p.warnIfShort(t)
+	}
 	return outcome, true, err
 }
 
@@ -182,14 +191,13 @@ func pullReport(m cmdline.Mention, p Pull, outcome pulled) string {
 }
 
 // recordImage adds to the lock file an image that the command has not come to.
-func (h *hooks) recordImage(ctx context.Context, m cmdline.Mention) {
-	wanted, invalid := CommandPull(m, m.Reference)
-	p, _ := pullerFor(ctx, h.t, wanted, invalid) // the task has not needed it, so nothing here fails it
+func recordImage(ctx context.Context, t *action.Task, wanted Pull, invalid error) {
+	p, _ := pullerFor(ctx, t, wanted, invalid) // the task has not needed it, so nothing here fails it
 	if p == nil {
 		return
 	}
 	request, err := p.request(ctx)
-	if err != nil || h.t.Artifacts.Locks(request.Ref()) {
+	if err != nil || t.Artifacts.Locks(request.Ref()) {
 		return
 	}
 	present, _ := p.inspect(ctx)

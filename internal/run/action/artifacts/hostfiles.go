@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/connect/remote"
 	"muster/internal/py/shellwords"
 	"muster/internal/run/action"
 )
@@ -25,9 +26,17 @@ type HostFiles struct {
 // absent is the exit status of a script that finds no file.
 const absent = 44
 
-// run returns what a script prints, given a path as $1.
 func (f HostFiles) run(ctx context.Context, script, path string) ([]byte, error) {
-	session, err := f.Task.Session(ctx)
+	target, err := f.Task.Target()
+	if err != nil {
+		return nil, err
+	}
+	return runScript(ctx, f.Task.Pool, target, f.Through, script, path)
+}
+
+// runScript returns what a script prints, given a path as $1.
+func runScript(ctx context.Context, pool *remote.Pool, target remote.Target, through []string, script, path string) ([]byte, error) {
+	session, err := pool.Session(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +44,8 @@ func (f HostFiles) run(ctx context.Context, script, path string) ([]byte, error)
 	const start = "muster-output-follows\n"
 	script = `case $1 in "~"/* | "~") set -- "$HOME${1#?}" ;; /*) ;; *) set -- "./$1" ;; esac; printf '` + start + `'; ` + script
 	words := []string{"sh", "-c", script, "sh", path}
-	if len(f.Through) > 0 && slices.Contains([]string{"sudo", "doas"}, f.Through[0][strings.LastIndexByte(f.Through[0], '/')+1:]) {
-		words = append([]string{f.Through[0], "-n"}, words...)
+	if len(through) > 0 && slices.Contains([]string{"sudo", "doas"}, through[0][strings.LastIndexByte(through[0], '/')+1:]) {
+		words = append([]string{through[0], "-n"}, words...)
 	}
 	answer, err := session.Exec(ctx, shellwords.Join(words), nil)
 	_, output, _ := bytes.Cut(answer.Stdout, []byte(start))

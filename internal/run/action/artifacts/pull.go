@@ -34,6 +34,17 @@ func PullOf(named images.Pull) (Pull, error) {
 	return Pull{Pull: named, Reference: reference}, err
 }
 
+// isShortForPodman picks out a name without a registry, for which podman may search several.
+func (p Pull) isShortForPodman() bool {
+	return p.Place.Runtime == images.Podman && !strings.Contains(p.Name, p.Reference.Host())
+}
+
+func (p Pull) warnIfShort(t *action.Task) {
+	if p.isShortForPodman() {
+		t.Warnf("The short name %s is taken to mean %s. Write the registry to choose another.", p.Name, p.Reference)
+	}
+}
+
 // Request returns what to fetch for a machine.
 func (p Pull) Request(m Machine) (request artifact.ImageRequest, err error) {
 	request = artifact.ImageRequest{Reference: p.Reference, Access: registry.Access{Username: p.Username, Password: p.Password, Insecure: p.Insecure}}

@@ -45,7 +45,7 @@ func (a aptKeyArgs) Artifacts() []module.Artifact {
 	if a.Keyserver != "" {
 		return []module.Artifact{module.Unchecked{What: "key", Why: "muster cannot ask a key server"}}
 	}
-	file := download.File{Request: download.Get(a.URL, a.ValidateCerts)}
+	file := download.File{Request: download.Get(a.URL, a.ValidateCerts), Lenient: true}
 	if a.ID != "" {
 		file.Unless.Succeeds = a.findKey()
 	}

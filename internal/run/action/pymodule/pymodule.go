@@ -2,6 +2,7 @@
 package pymodule
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,14 +21,20 @@ func Traits(name string) module.Traits {
 	return module.Traits{FetchesUnlisted: !fetchNothing()[collection].covers(short)}
 }
 
+// Described returns the full names of the modules whose arguments muster can read.
+func Described() []string { return slices.Collect(maps.Keys(described())) }
+
 // described holds the modules whose arguments muster can read.
 var described = sync.OnceValue(func() map[string]module.Traits {
 	packages := module.Traits{Args: reflect.TypeFor[PackageArgs]()}
 	pulls := func(args reflect.Type) module.Traits { return module.Traits{Args: args, Delivery: module.ByEither} }
+	applies := func(args reflect.Type) module.Traits {
+		return module.Traits{Args: args, Delivery: module.ByMusterIfPinned}
+	}
 	return map[string]module.Traits{
 		"community.general.pacman": packages,
 
-		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs]()},
+		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs](), Delivery: module.ByMusterIfPinned},
 		"ansible.builtin.expect":           {Args: reflect.TypeFor[expectArgs]()},
 		"community.general.maven_artifact": {Args: reflect.TypeFor[mavenArgs](), FetchesUnlisted: true},
 
@@ -44,6 +51,12 @@ var described = sync.OnceValue(func() map[string]module.Traits {
 		"containers.podman.podman_import":    {Args: reflect.TypeFor[loadArgs](), FetchesUnlisted: true},
 		"containers.podman.podman_load":      {Args: reflect.TypeFor[loadArgs]()},
 		"containers.podman.podman_tag":       {Args: reflect.TypeFor[podmanTagArgs]()},
+
+		"community.docker.docker_compose_v2":      applies(reflect.TypeFor[composeUpArgs]()),
+		"community.docker.docker_compose_v2_pull": applies(reflect.TypeFor[composePullArgs]()),
+		"community.docker.docker_compose_v2_run":  applies(reflect.TypeFor[composeRunArgs]()),
+		"containers.podman.podman_play":           applies(reflect.TypeFor[podmanPlayArgs]()),
+		"kubernetes.core.k8s":                     applies(reflect.TypeFor[ObjectArgs]()),
 	}
 })
 

@@ -84,7 +84,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := a.render(t, path)
+	text, err := a.render(t, path, "")
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,10 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 }
 
 // RenderTemplate returns the text that a template task would deploy.
-func RenderTemplate(t *action.Task) (value.Value, error) {
+func RenderTemplate(t *action.Task) (value.Value, error) { return SketchTemplate(t, "") }
+
+// SketchTemplate is RenderTemplate with a text in the place of each value that is not known.
+func SketchTemplate(t *action.Task, unknown string) (value.Value, error) {
 	var a templateArgs
 	if err := module.BindKnown(t.Args, &a); err != nil {
 		return nil, err
@@ -115,7 +118,7 @@ func RenderTemplate(t *action.Task) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.render(t, path)
+	return a.render(t, path, unknown)
 }
 
 // renderInPython checks the template first, since Ansible would deploy a UTF-16 one unrendered.
@@ -130,7 +133,7 @@ func renderInPython(ctx context.Context, t *action.Task, path string) (*value.Di
 	return t.Python.RunAction(ctx, t, t.Action)
 }
 
-func (a templateArgs) render(t *action.Task, path string) (value.Str, error) {
+func (a templateArgs) render(t *action.Task, path, unknown string) (value.Str, error) {
 	file := templatefile.File{
 		Name: a.Src.Value, Path: path, Dest: a.Dest.Value, SearchPath: t.SearchPath,
 		Managed: t.Config.AnsibleManaged, Loader: t.Files, Profile: t.Profile,
@@ -138,6 +141,6 @@ func (a templateArgs) render(t *action.Task, path string) (value.Str, error) {
 	return file.Render(t.Eval, jinja.FileOptions{
 		VariableStart: a.VariableStart, VariableEnd: a.VariableEnd, BlockStart: a.BlockStart, BlockEnd: a.BlockEnd,
 		CommentStart: a.CommentStart, CommentEnd: a.CommentEnd,
-		Newline: a.Newline, TrimBlocks: a.TrimBlocks, LstripBlocks: a.LstripBlocks,
+		Newline: a.Newline, TrimBlocks: a.TrimBlocks, LstripBlocks: a.LstripBlocks, Unknown: unknown,
 	})
 }

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"context"
+	"maps"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -30,6 +31,7 @@ func runURI(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	inputs := map[string]module.Input{}
+	maps.Copy(inputs, t.Supplied)
 	for _, name := range a.uploads() {
 		path, err := t.FindFile("files", name)
 		if err != nil {

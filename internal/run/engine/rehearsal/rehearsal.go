@@ -7,7 +7,9 @@ import (
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
+	"muster/internal/project/lookup"
 	"muster/internal/project/vars"
+	"muster/internal/run/action"
 	"muster/internal/run/engine"
 	"muster/internal/run/event"
 )
@@ -17,6 +19,18 @@ type Rehearsal struct {
 	Visitor Visitor
 	// Facts, named without their prefix, replace those that the hosts report.
 	Facts *value.Dict
+	// Lookups, when set, hears what the url lookup would fetch.
+	Lookups LookupVisitor
+}
+
+// LookupVisitor follows the url lookup, which any template may use.
+type LookupVisitor interface {
+	// Start returns what stands between the lookup and the servers. used reports whether anything may use the lookup.
+	Start(services *action.Services, used func() bool) lookup.Foresight
+	// Used is what Start was given. While it holds, every task is rendered.
+	Used() bool
+	// Passed says which task a host's latest lookups were for. Its Task has only Event, Host and NoLog.
+	Passed(*Visit)
 }
 
 // Visitor hears what a run would do. Hosts call it concurrently, each in the order of its own tasks.
@@ -54,7 +68,7 @@ func (r *Rehearsal) Engine(o engine.Options) *engine.Engine {
 	// A rehearsal notifies the handlers of tasks that may change nothing.
 	config.ErrorOnMissingHandler, config.RetryFilesEnabled = false, false
 	services.Bus, services.Config, services.Stream = o.Bus.Muted(), &config, false
-	o.Source, o.Services, o.Step = &source{visitor: r.Visitor, facts: r.Facts}, &services, false
+	o.Source, o.Services, o.Step = &source{visitor: r.Visitor, facts: r.Facts, lookups: r.Lookups}, &services, false
 	o.Jinja = o.Jinja.Pure()
 	o.Vars.Jinja = o.Jinja
 	if o.Vars.Cache != nil {

@@ -19,6 +19,7 @@ import (
 type source struct {
 	visitor Visitor
 	facts   *value.Dict
+	lookups LookupVisitor
 	// unseen holds the hosts on which something that was not followed may have defined variables,
 	// so that an undefined one proves nothing. unreachable holds those that gave no facts.
 	unseen, unreachable sync.Map
@@ -44,10 +45,20 @@ func (s *source) Answer(it *executor.Item) error {
 	default:
 		s.visit(it)
 	}
+	s.passed(it, o.Doubt.Cause)
 	return nil
 }
 
-func (s *source) Skip(*executor.Item) {}
+func (s *source) Skip(it *executor.Item) {
+	s.passed(it, it.Env.Uncertain.Of(it.Host).Doubt(it.Step.Place, nil).Cause)
+}
+
+func (s *source) passed(it *executor.Item, doubt *value.Unknown) {
+	if s.lookups != nil && s.lookups.Used() {
+		task := &action.Task{Event: it.Step.Event, Host: it.Host.Name, NoLog: it.Outcome.NoLog}
+		s.lookups.Passed(&Visit{Task: task, Awaits: doubt, Tolerated: goesOnAfterFailure(it)})
+	}
+}
 
 // Review keeps the host from failing, and notes what it registers.
 func (s *source) Review(ctx context.Context, x *executor.Execution) {

@@ -17,6 +17,7 @@ func (s *source) runLocal(it *executor.Item) {
 	o, traits := &it.Outcome, it.Step.Action.Traits
 	sets := traits.Purpose.OnlySets()
 	if !sets && (o.Doubt.Cause != nil || traits.Purpose == action.Prints && !it.Task.Registers()) {
+		s.renderForLookups(it)
 		return
 	}
 	task, chosen, err := it.Prepare()

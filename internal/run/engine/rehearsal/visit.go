@@ -55,6 +55,7 @@ func (v *Visit) Guesses() []*action.Task {
 func (s *source) visit(it *executor.Item) {
 	o, t := &it.Outcome, it.Task
 	if t.Resolved.Name != "" && !s.visitor.Wants(t.Resolved.Name) {
+		s.renderForLookups(it)
 		o.Notify = keyword.Texts(it.Keywords().Inherited(playbook.Notify, "raw"))
 		s.assumeFacts(it)
 		s.checkKnown(it, t.Resolved.Name)
@@ -83,6 +84,13 @@ func (s *source) visit(it *executor.Item) {
 		}
 	}
 	s.visitor.Visit(it.Ctx, v)
+}
+
+// renderForLookups renders a task that is of no other interest, if it may use the url lookup.
+func (s *source) renderForLookups(it *executor.Item) {
+	if s.lookups != nil && s.lookups.Used() {
+		_, _, _ = it.Prepare() // the run reports its faults
+	}
 }
 
 func (s *source) checkKnown(it *executor.Item, module string) {
