@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -16,13 +15,6 @@ import (
 // handedVariable is set for the ansible-galaxy that gets a command. Should that be muster in a wrapper, it does not call it again.
 const handedVariable = "MUSTER_HANDED_TO_GALAXY"
 
-// runGalaxyCode starts ansible-galaxy without its script. Nothing is imported from the working directory.
-const runGalaxyCode = `import sys
-sys.path[:] = [path for path in sys.path if path not in ("", ".")]
-sys.argv[0] = "ansible-galaxy"
-from ansible.cli.galaxy import main
-main()`
-
 // handToGalaxy gives the whole command line to the installed ansible-galaxy, because muster lacks something.
 func (a *app) handToGalaxy(ctx context.Context, s *session.Session, lacking string) error {
 	args, env := slices.Clone(a.args[1:]), s.Config.Process
@@ -34,7 +26,7 @@ func (a *app) handToGalaxy(ctx context.Context, s *session.Session, lacking stri
 	if program := content.OtherProgram("ansible-galaxy", env.Get); program != "" && env.Get(handedVariable) == "" && env.Get(content.PythonVariable) == "" {
 		cmd = env.Command(ctx, program, args...)
 	} else if s.Core != nil {
-		cmd = env.Command(ctx, s.Core.Python, append([]string{"-c", runGalaxyCode}, args...)...)
+		cmd = env.Command(ctx, s.Core.Python, content.CommandArgs("galaxy", args)...)
 	} else {
 		return session.OptionsError{Err: diag.Errorf(diag.Pos{}, "muster does not have %s, and no ansible-galaxy is installed.", lacking).WithHelp("%s", content.InstallHelp)}
 	}
@@ -44,14 +36,5 @@ func (a *app) handToGalaxy(ctx context.Context, s *session.Session, lacking stri
 		cmd.Stdout = file
 	}
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
-	err := cmd.Run()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() > 0 {
-		return session.ShownError{Err: childError{exit}}
-	}
-	return err
+	return session.PassExitCode(cmd.Run())
 }
-
-// childError passes on another program's exit code.
-type childError struct{ *exec.ExitError }
-
-func (e childError) ExitStatus() int { return e.ExitCode() }

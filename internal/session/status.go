@@ -2,6 +2,7 @@ package session
 
 import (
 	"errors"
+	"os/exec"
 
 	"muster/internal/run/engine"
 )
@@ -20,6 +21,18 @@ type StatusError interface {
 	error
 	ExitStatus() int
 }
+
+// PassExitCode makes the failure of a program that has had its say end muster with the same code.
+func PassExitCode(err error) error {
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() > 0 {
+		return ShownError{childError{exit}}
+	}
+	return err
+}
+
+type childError struct{ *exec.ExitError }
+
+func (e childError) ExitStatus() int { return e.ExitCode() }
 
 // ExitStatus returns the code that the command line exits with after err.
 // It is here because the history records it for every run, whoever started that.

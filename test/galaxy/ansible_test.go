@@ -162,7 +162,7 @@ func sortedList(t *testing.T, text string) string {
 func everySource(t *testing.T, h *hub.Hub, server string) hub.Files {
 	repos := t.TempDir()
 	plain := role("first", "acme.common", "local")
-	plain["files/run"], plain["files/link"], plain["hidden"], plain[".gitattributes"] = "#!/bin/sh\n", "-> ../tasks/main.yml", "x", "hidden export-ignore\n"
+	plain["files/run"], plain["files/link"], plain["hidden"], plain[".gitattributes"] = "#!/bin/sh\n", "-> ./../tasks/", "x", "hidden export-ignore\n"
 	plain["meta/requirements.yml"] = "- {src: acme.app, version: 1.2.0, name: acme.older}\n"
 	commit(t, repos+"/plain", "1.0", plain)
 	commit(t, repos+"/plain", "v2", role("second"))

@@ -260,3 +260,12 @@ func TestAnEmptyPathIsRefused(t *testing.T) {
 	p.env = slices.DeleteFunc(p.env, func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_ROLES_PATH=") })
 	p.try("galaxy install a.b").exits(1).says("no folder to install into")
 }
+
+func TestACollectionFromAServerOfPlainFiles(t *testing.T) {
+	t.Parallel()
+	repo := t.TempDir()
+	commit(t, repo, "v1", source("git.one", "1.0.0", ""))
+	p := newProject(t, serve(t, hub.New()), nil)
+	p.run("galaxy collection install git+" + serve(t, http.FileServer(http.Dir(repo))) + "/.git")
+	p.has("git.one 1.0.0")
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -22,13 +21,6 @@ import (
 // requiredOrigin is what Ansible gives for an option that has neither a value nor a default.
 const requiredOrigin = "REQUIRED"
 
-// runConfig starts ansible-config by its code, since its name on PATH may be muster's. Nothing is imported from the working directory.
-const runConfig = `import sys
-sys.path[:] = [path for path in sys.path if path not in ("", ".")]
-sys.argv[0] = "ansible-config"
-from ansible.cli.config import main
-main()`
-
 // HandOver runs the installed ansible-config for an action that muster does not have, and returns what it printed, also with an error.
 func HandOver(ctx context.Context, s *session.Session, action string, args []string) (string, error) {
 	return askPython(ctx, s, "`ansible-config "+action+"`", append([]string{action}, args...))
@@ -40,7 +32,7 @@ func askPython(ctx context.Context, s *session.Session, subject string, args []s
 			WithHelp("%s", content.InstallHelp)}
 	}
 	s.Console.Note(fmt.Sprintf("muster does not have %s, so ansible-core %s answers.", subject, s.Core.Version))
-	cmd := s.Config.Process.Command(ctx, s.Core.Python, append([]string{"-c", runConfig}, args...)...)
+	cmd := s.Config.Process.Command(ctx, s.Core.Python, content.CommandArgs("config", args)...)
 	// Ansible refuses streams that do not block, as an inherited one may be; this gives it a pipe.
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -48,16 +40,8 @@ func askPython(ctx context.Context, s *session.Session, subject string, args []s
 	if text := strings.TrimSpace(stderr.String()); text != "" {
 		s.Console.Note(credential.MaskSource(text))
 	}
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() > 0 {
-		err = session.ShownError{Err: pythonError{exit}}
-	}
-	return string(output), err
+	return string(output), session.PassExitCode(err)
 }
-
-// pythonError passes on the exit code of ansible-config.
-type pythonError struct{ *exec.ExitError }
-
-func (e pythonError) ExitStatus() int { return e.ExitCode() }
 
 // entriesFromPython reads the values as data, so that they are masked like muster's own.
 func (q Question) entriesFromPython(ctx context.Context, s *session.Session) (entries []config.Entry, err error) {

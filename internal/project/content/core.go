@@ -73,6 +73,17 @@ func DetectCore(getenv func(string) string, cacheDir string) (*Core, error) {
 	return nil, nil
 }
 
+// CommandArgs returns the arguments with which a Core's Python runs ansible-NAME, since that name on PATH may be muster's.
+// Nothing is imported from the working directory.
+func CommandArgs(name string, args []string) []string {
+	const code = `import sys
+sys.path[:] = [path for path in sys.path if path not in ("", ".")]
+sys.argv[0] = "ansible-NAME"
+from ansible.cli.NAME import main
+main()`
+	return append([]string{"-c", strings.ReplaceAll(code, "NAME", name)}, args...)
+}
+
 // OtherProgram returns the first program of a name on PATH that is not muster, or "".
 func OtherProgram(name string, getenv func(string) string) string {
 	for program := range programs(name, getenv) {

@@ -108,7 +108,7 @@ func CollectionFits(about store.About, c requirements.Collection) bool {
 }
 
 func (s *Sources) withCheckout(ctx context.Context, address, ref, subdir string, use func(dir, commit string) error) error {
-	return s.withClone(ctx, address, ref, func(c clone) error {
+	return s.withClone(ctx, address, ref, ref == "", func(c clone) error {
 		if err := c.checkOut(ctx, c.commit); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ type clone struct {
 func (s *Sources) git(ctx context.Context, out io.Writer, args ...string) error {
 	cmd := s.Config.Process.Command(ctx, "git", args...)
 	// In a hook, these would turn each command on the project's own repository.
-	cmd.Env = slices.DeleteFunc(s.Config.Process.With(), func(entry string) bool {
+	cmd.Env = slices.DeleteFunc(s.Config.Process.With("LC_ALL=C"), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
@@ -43,7 +43,8 @@ func (s *Sources) git(ctx context.Context, out io.Writer, args ...string) error 
 }
 
 // cloneInto makes a repository with no files checked out. With no ref, the commit is the default branch's.
-func (s *Sources) cloneInto(ctx context.Context, dir, address, ref string) (clone, error) {
+// shallow leaves the history out, if the server can.
+func (s *Sources) cloneInto(ctx context.Context, dir, address, ref string, shallow bool) (clone, error) {
 	s.slots <- struct{}{}
 	defer func() { <-s.slots }()
 	if s.Interactive {
@@ -55,7 +56,14 @@ func (s *Sources) cloneInto(ctx context.Context, dir, address, ref string) (clon
 	if s.Settings.IgnoreCerts {
 		args = append(args, "-c", "http.sslVerify=false")
 	}
-	if err := s.git(ctx, nil, append(args, "--", address, dir)...); err != nil {
+	var err error
+	if shallow {
+		err = s.git(ctx, nil, append(args, "--depth=1", "--", address, dir)...)
+	}
+	if !shallow || err != nil && strings.Contains(err.Error(), "shallow") {
+		err = s.git(ctx, nil, append(args, "--", address, dir)...)
+	}
+	if err != nil {
 		return clone{}, fmt.Errorf("cannot clone %s: %w", hub.Public(address), err)
 	}
 	ref = cmp.Or(ref, "HEAD")
@@ -69,7 +77,7 @@ func (s *Sources) cloneInto(ctx context.Context, dir, address, ref string) (clon
 }
 
 // withClone calls use with a clone that lasts no longer.
-func (s *Sources) withClone(ctx context.Context, address, ref string, use func(clone) error) error {
+func (s *Sources) withClone(ctx context.Context, address, ref string, shallow bool, use func(clone) error) error {
 	if kept, err := s.Store(); err != nil {
 		return err
 	} else if s.fetcher.Bundled() {
@@ -80,7 +88,7 @@ func (s *Sources) withClone(ctx context.Context, address, ref string, use func(c
 		return err
 	}
 	defer os.RemoveAll(dir)
-	c, err := s.cloneInto(ctx, dir, address, ref)
+	c, err := s.cloneInto(ctx, dir, address, ref, shallow)
 	if err != nil {
 		return err
 	}
@@ -93,7 +101,7 @@ func (c clone) checkOut(ctx context.Context, ref string) error {
 
 // WorkingCopy makes a folder that is a repository too. It bypasses the store, since a repository's settings may hold a login.
 func (s *Sources) WorkingCopy(ctx context.Context, dir, address, ref string) error {
-	c, err := s.cloneInto(ctx, dir, s.spelled(address), ref)
+	c, err := s.cloneInto(ctx, dir, s.spelled(address), ref, false)
 	if err != nil {
 		return err
 	}

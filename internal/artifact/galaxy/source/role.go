@@ -44,7 +44,7 @@ func (s *Sources) Role(ctx context.Context, r requirements.Role) (_ store.Entry,
 }
 
 func (s *Sources) roleFromGit(ctx context.Context, e store.Entry, address, ref string) (store.Entry, error) {
-	err := s.withClone(ctx, address, ref, func(c clone) (err error) {
+	err := s.withClone(ctx, address, ref, false, func(c clone) (err error) {
 		e.About.Commit = c.commit
 		e, err = s.take(e, e.Digest, func(w sink) error {
 			return s.git(ctx, w, "-C", c.dir, "archive", "--format=tar", "--prefix=role/", c.commit)

@@ -39,7 +39,7 @@ func UnpackCopy(ctx context.Context, open Opener, dir string) (string, error) {
 	return unpack(ctx, open, dir, ".", true)
 }
 
-func unpack(ctx context.Context, open Opener, dir, top string, emptyDirs bool) (string, error) {
+func unpack(ctx context.Context, open Opener, dir, top string, asPacked bool) (string, error) {
 	w, err := newWriter(dir, 0o777)
 	if err != nil {
 		return "", err
@@ -48,8 +48,12 @@ func unpack(ctx context.Context, open Opener, dir, top string, emptyDirs bool) (
 	err = members(ctx, open, func(header *tar.Header, content io.Reader) error {
 		switch name := strings.TrimPrefix(header.Name, top+"/"); {
 		case header.Typeflag == tar.TypeSymlink:
+			// ansible-galaxy tidies a role's links. A ".." further on stays, since it may follow another link.
+			if target := header.Linkname; !asPacked && target != "" && !strings.Contains(strings.TrimLeft(target, "./"), "..") {
+				header.Linkname = path.Clean(target)
+			}
 			return w.link(name, header.Linkname)
-		case header.Typeflag == tar.TypeDir && emptyDirs:
+		case header.Typeflag == tar.TypeDir && asPacked:
 			return w.mkdir(name)
 		case header.Typeflag == tar.TypeReg || header.Typeflag == tar.TypeGNUSparse:
 			mode := uint32(header.Mode&0o755 | 0o600)
