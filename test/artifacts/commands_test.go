@@ -83,6 +83,8 @@ func (s *downloads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "/data.json":
 		w.Header().Set("Content-Type", "application/json")
 		content = `{"version": 2}`
+	case path == "/asker":
+		content, _, _ = strings.Cut(r.RemoteAddr, ":")
 	case path == "/stable":
 		content = "v2"
 	case path == "/install.sh":
@@ -175,6 +177,14 @@ func (d *depot) commandDownloads(t *testing.T) {
 		d.command(t, "cache", "prune", "--all")
 		d.try(t, "h1", fill("- shell: curl -fsSo /srv/changed WEB/$(echo tool)"), "--locked", "--lock-file", lock).wantFailure(t, "h1", "it is locked to")
 		d.wantOutput(t, "h1", "ls /srv/changed 2>/dev/null || echo absent", "absent")
+	})
+	t.Run("a server that only the host names", func(t *testing.T) {
+		other := filepath.Join(t.TempDir(), "lock")
+		d.play(t, "h1", fill("- shell: for path in same asker; do curl -fsSo /srv/$path $(echo WEB)/$path; done"), "--record-lock", "--lock-file", other)
+		if text := string(Must(os.ReadFile(other))); !strings.Contains(text, "/same ") || strings.Contains(text, "/asker ") {
+			t.Errorf("only what the controller gets too is to be locked:\n%s", text)
+		}
+		d.wantOutput(t, "h1", "cut -d. -f1-3 /srv/asker", "10.213.1")
 	})
 	t.Run("other requests are left alone", func(t *testing.T) {
 		other := filepath.Join(t.TempDir(), "lock")

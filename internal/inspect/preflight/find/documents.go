@@ -256,10 +256,10 @@ func (s *search) fetch(address string) ([]byte, error) {
 	w := wants[at]
 	use := w.Use
 	use.Host, use.OnlyLooks = "", w.Unlockable
-	content, err := artifacts.ReadURL(s.ctx, s.task.Artifacts, use, *w.File)
+	entry, err := s.task.Artifacts.File(s.ctx, use, w.File.FileRequest)
 	if err != nil {
 		// The want says why, and knows whether its address may be shown.
 		return nil, errors.New("a download cannot be read before the run")
 	}
-	return content, nil
+	return artifacts.ReadStored(s.task.Artifacts, entry)
 }

@@ -267,10 +267,8 @@ func (h *hooks) recordSkipped(ctx context.Context, result *value.Dict) {
 	for _, m := range slices.Concat(h.sites...) {
 		switch {
 		case hasHole(m.Reference+m.Platform) || h.asked[m.Reference]:
-		case m.Verb == cmdline.Download && m.Saved:
-			if file, use, served, _ := h.request(m, []cmdline.Mention{m}); served && !h.t.Artifacts.Locks(file.Ref()) {
-				_, _ = h.t.Artifacts.File(ctx, use, file.FileRequest) // the task has not needed it
-			}
+		case m.Verb == cmdline.Download && !h.t.Artifacts.Locks(CommandFile(m).Ref()):
+			_, _, _, _ = h.fetch(ctx, m, []cmdline.Mention{m}) // the task has not needed it
 		case m.Verb == cmdline.Pull:
 			wanted, invalid := CommandPull(m, m.Reference)
 			recordImage(ctx, h.t, wanted, invalid)

@@ -16,8 +16,10 @@ import (
 	"muster/internal/artifact"
 	"muster/internal/artifact/cmdline"
 	"muster/internal/artifact/origin"
+	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/base/value"
+	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/hook"
 )
@@ -63,37 +65,69 @@ func splitAddress(address string) (server, rest string) {
 	return scheme + "://" + after, "/" + strings.TrimPrefix(rest, "/")
 }
 
-// request returns how a download is fetched, or false if that is left to the host. read is what the task has at its place.
-func (h *hooks) request(m cmdline.Mention, read []cmdline.Mention) (file File, use artifact.Use, served bool, err error) {
-	file = CommandFile(m)
+// fetch brings a download into the store, or returns false if it is left to the host. read is what the task has at
+// its place. What the host says beyond that must not get it another's file, or give the others its own.
+func (h *hooks) fetch(ctx context.Context, m cmdline.Mention, read []cmdline.Mention) (entry store.Entry, use artifact.Use, served bool, err error) {
+	at := slices.IndexFunc(read, func(other cmdline.Mention) bool { return other.Reference == m.Reference })
+	file, whole := CommandFile(m), at >= 0 && isWhole(read[at])
+	if whole {
+		file = CommandFile(read[at])
+	} else {
+		file.Unvouched, file.UseNetrc = true, file.UseNetrc && at >= 0
+		for _, name := range slices.DeleteFunc(file.Headers.Names(), func(name string) bool { return !strings.EqualFold(name, "Host") }) {
+			file.Headers.Delete(name)
+		}
+	}
 	address, invalid := url.Parse(m.Reference)
 	if !m.Saved || invalid != nil || !web.IsWeb(m.Reference) || IsLinkLocal(m.Reference) || !Holds(h.t.Pins, file.Ref()) {
-		return file, use, false, nil //nolint:nilerr // the program reports an invalid address
+		return entry, use, false, nil //nolint:nilerr // the program reports an invalid address
 	}
 	if use, served, err = central(h.t, address.Host, ""); !served {
-		return file, use, false, err
-	}
-	server, _ := splitAddress(m.Reference)
-	named := slices.ContainsFunc(read, func(other cmdline.Mention) bool { return other.Reference == m.Reference })
-	serverNamed := slices.ContainsFunc(read, func(other cmdline.Mention) bool { return strings.HasPrefix(other.Reference, server+"/") })
-	// What only the host has named gets none of the controller's logins, and does not borrow its network unasked.
-	file.Unvouched, file.UseNetrc = !named, named && file.UseNetrc
-	if via, _ := ViaSetting(h.t); via == ViaHosts && !named && !serverNamed && !h.t.Artifacts.Locks(file.Ref()) { // central has read it
-		use, err = HostUse(h.t)
-		use.Route.Env = append(use.Route.Env, CommandProxies(m)...)
+		return entry, use, false, err
 	}
 	use.Route.Env = append(use.Route.Env, CommandProxies(read[0])...)
-	return file, use, err == nil, err
+	server, _ := splitAddress(m.Reference)
+	named := at >= 0 || slices.ContainsFunc(read, func(other cmdline.Mention) bool { return strings.HasPrefix(other.Reference, server+"/") })
+	if via, _ := ViaSetting(h.t); via == ViaHosts && !named && !h.t.Artifacts.Locks(file.Ref()) { // central has read it
+		entry, err = h.fetchUnnamed(ctx, m, file, use)
+	} else {
+		entry, err = h.t.Artifacts.File(ctx, use, file.FileRequest)
+	}
+	return entry, use, true, err
+}
+
+// isWhole reports whether all of a request was known when its command was read.
+func isWhole(m cmdline.Mention) bool {
+	return !hasHole(m.Reference+m.Login+strings.Join(m.Headers, "")) && !slices.Contains(m.Words, module.Hole)
+}
+
+// fetchUnnamed asks a server that only the host has named, from that host: it is not to borrow the controller's network.
+// Unless a certificate shows that the answer is the server's, the controller has to get the same.
+func (h *hooks) fetchUnnamed(ctx context.Context, m cmdline.Mention, file File, own artifact.Use) (store.Entry, error) {
+	use, err := HostUse(h.t)
+	if err != nil {
+		return store.Entry{}, err
+	}
+	use.Route.Env, own.OnlyLooks = append(use.Route.Env, CommandProxies(m)...), true
+	use.OnlyLooks = use.Route.Dial != nil && (!file.ValidateCerts || !strings.HasPrefix(m.Reference, "https://"))
+	entry, err := h.t.Artifacts.File(ctx, use, file.FileRequest)
+	if err != nil || !use.OnlyLooks {
+		return entry, err
+	}
+	if seen, err := h.t.Artifacts.File(ctx, own, file.FileRequest); err == nil && seen.Digest == entry.Digest {
+		h.t.Pins.Record(entry)
+	} else {
+		h.t.Warnf("A download that only the host has named is not locked, since the controller cannot confirm it. Write its address in the task.")
+	}
+	return entry, nil
 }
 
 // downloads points curl or wget at the host's loopback address, where the stored files are.
 func (h *hooks) downloads(ctx context.Context, call hook.Call, mentions, read []cmdline.Mention) (answer hook.Answer, err error) {
 	for _, m := range mentions {
 		m.Env = call.Env
-		file, use, served, err := h.request(m, read)
-		if err != nil {
-			return answer, err
-		} else if !served {
+		entry, use, served, err := h.fetch(ctx, m, read)
+		if !served && err == nil {
 			continue
 		}
 		server, path := splitAddress(m.Reference)
@@ -101,7 +135,6 @@ func (h *hooks) downloads(ctx context.Context, call hook.Call, mentions, read []
 		offer := hook.File{ID: h.files, Status: http.StatusOK, Header: http.Header{}}
 		offer.Origin, _ = splitAddress(web.Reference(server))
 		open := func() (io.ReadCloser, error) { return http.NoBody, nil }
-		entry, err := h.t.Artifacts.File(ctx, use, file.FileRequest)
 		if refusal, ok := errors.AsType[*origin.Error](err); ok && refusal.Status >= http.StatusBadRequest {
 			offer.Status = refusal.Status
 		} else if err != nil {

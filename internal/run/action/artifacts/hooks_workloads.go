@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
-	"net/url"
 	"slices"
 	"strings"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/cmdline"
+	"muster/internal/artifact/store"
 	"muster/internal/artifact/workload"
 	"muster/internal/base/value"
 	"muster/internal/host/module/download"
@@ -24,8 +25,8 @@ import (
 type liveFiles struct {
 	ctx context.Context
 	HostFiles
-	// use returns how a URL is fetched, or false if that is left to the host.
-	use func(address string) (File, artifact.Use, bool, error)
+	// fetch brings a URL into the store, or returns false if it is left to the host.
+	fetch func(address string) (store.Entry, bool, error)
 }
 
 var errLeftToHost = errors.New("the host fetches it itself")
@@ -34,23 +35,28 @@ func (f liveFiles) Read(name string) ([]byte, error) {
 	if !strings.Contains(name, "://") {
 		return f.HostFiles.Read(f.ctx, name)
 	}
-	file, use, served, err := f.use(name)
-	if !served {
+	entry, served, err := f.fetch(name)
+	if !served || err != nil {
 		return nil, cmp.Or(err, errLeftToHost)
 	}
-	return ReadURL(f.ctx, f.Task.Artifacts, use, file)
+	return ReadStored(f.Task.Artifacts, entry)
 }
 
 func (f liveFiles) List(dir string, recursive bool) ([]string, error) {
 	return f.HostFiles.List(f.ctx, dir, recursive)
 }
 
-// ReadURL returns a document through the store.
-func ReadURL(ctx context.Context, fetcher *artifact.Fetcher, use artifact.Use, file File) ([]byte, error) {
-	entry, err := fetcher.File(ctx, use, file.FileRequest)
+// ReadStored returns a document that has been fetched.
+func ReadStored(fetcher *artifact.Fetcher, entry store.Entry) ([]byte, error) {
+	content, err := openStored(fetcher, entry)
 	if err != nil {
 		return nil, err
 	}
+	return readDocument(content, "a download")
+}
+
+// openStored opens a file for the controller's own use.
+func openStored(fetcher *artifact.Fetcher, entry store.Entry) (io.ReadCloser, error) {
 	kept, err := fetcher.Store()
 	if err != nil {
 		return nil, err
@@ -59,7 +65,7 @@ func ReadURL(ctx context.Context, fetcher *artifact.Fetcher, use artifact.Use, f
 	if err != nil {
 		return nil, &artifact.Error{Ref: entry.Ref, Err: err}
 	}
-	return readDocument(content, entry.Reference)
+	return content, nil
 }
 
 // SourceDownloads returns the manifests that a command gives by their URL, as if curl were to fetch them.
@@ -147,8 +153,9 @@ func (h *hooks) workload(ctx context.Context, t *action.Task, call hook.Call, m 
 	for _, read := range h.site(call) {
 		named = append(append(named, SourceDownloads(read)...), cmdline.Mention{Call: read.Call})
 	}
-	files := liveFiles{ctx, HostFiles{t, m.Through}, func(address string) (File, artifact.Use, bool, error) {
-		return h.request(cmdline.Mention{Reference: address, Transfer: cmdline.Transfer{Saved: true, Decompress: true}}, named)
+	files := liveFiles{ctx, HostFiles{t, m.Through}, func(address string) (store.Entry, bool, error) {
+		entry, _, served, err := h.fetch(ctx, cmdline.Mention{Reference: address, Transfer: cmdline.Transfer{Saved: true, Decompress: true}}, named)
+		return entry, served, err
 	}}
 	l, err := h.cluster.loadWorkload(ctx, t, m, call.Dir, files)
 	switch {
@@ -194,12 +201,9 @@ func (c *Cluster) moduleWorkload(ctx context.Context, t *action.Task, s *stage) 
 	if m.Env = t.Env; !found || CommandObstacle(m, false) != "" {
 		return amend, nil
 	}
-	files := liveFiles{ctx, HostFiles{Task: t}, func(address string) (file File, use artifact.Use, served bool, err error) {
-		file.Request = download.Get(address, true)
-		if parsed, invalid := url.Parse(address); invalid == nil && Holds(t.Pins, file.Ref()) {
-			use, served, err = central(t, parsed.Host, "")
-		}
-		return file, use, served, err
+	files := liveFiles{ctx, HostFiles{Task: t}, func(address string) (store.Entry, bool, error) {
+		entry, _, served, err := fetchNamed(ctx, t, download.File{Request: download.Get(address, true), Lenient: true})
+		return entry, served, err
 	}}
 	l, err := c.loadWorkload(ctx, t, m, "", files)
 	switch {

@@ -48,13 +48,9 @@ func (l Lookups) Get(c *jinja.Call, r download.Request) (*download.Reply, error)
 	} else if err != nil {
 		return nil, err
 	}
-	kept, err := l.Artifacts.Store()
+	content, err := openStored(l.Artifacts, entry)
 	if err != nil {
 		return nil, err
-	}
-	content, _, err := kept.Open(entry.Digest)
-	if err != nil {
-		return nil, &artifact.Error{Ref: entry.Ref, Err: err}
 	}
 	return &download.Reply{Status: http.StatusOK, ReadCloser: content}, nil
 }

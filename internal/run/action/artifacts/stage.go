@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 
+	"muster/internal/artifact"
+	"muster/internal/artifact/store"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
@@ -56,17 +58,24 @@ func (s *stage) restore(result *value.Dict) *value.Dict {
 	}).(*value.Dict)
 }
 
+// fetchNamed brings what a Python module would download into the store, or returns false if it is left to the host.
+func fetchNamed(ctx context.Context, t *action.Task, named download.File) (entry store.Entry, use artifact.Use, served bool, err error) {
+	address, invalid := url.Parse(named.URL)
+	if invalid != nil || LeftToHost(t.Pins, named) {
+		return entry, use, false, nil //nolint:nilerr // the module reports it in its own words
+	}
+	if use, served, err = central(t, address.Host, ""); served {
+		entry, err = t.Artifacts.File(ctx, use, FileOf(named).FileRequest)
+	}
+	return entry, use, served, err
+}
+
 // aptKey gives apt_key a file in the place of its URL.
 func (s *stage) aptKey(ctx context.Context, t *action.Task, key download.File) error {
-	address, invalid := url.Parse(key.URL)
-	if invalid != nil || LeftToHost(t.Pins, key) {
-		return nil //nolint:nilerr // the module reports it in its own words
-	}
-	use, served, err := central(t, address.Host, "")
+	entry, use, served, err := fetchNamed(ctx, t, key)
 	if !served {
 		return err
 	}
-	entry, err := t.Artifacts.File(ctx, use, FileOf(key).FileRequest)
 	if err != nil && key.Unless.Succeeds != "" {
 		// With an ID, the module asks for no key that the host has.
 		if _, absent := (HostFiles{Task: t}).run(ctx, key.Unless.Succeeds, "/"); absent == nil {
