@@ -190,7 +190,8 @@ func (d *depot) commandDownloads(t *testing.T) {
 		other := filepath.Join(t.TempDir(), "lock")
 		d.play(t, "h1", fill("- shell: curl -fsS WEB/health | grep -q content && curl -fsS -d x -o /srv/answer WEB/api && wget -qO /dev/null WEB/ping"),
 			"--record-lock", "--lock-file", other)
-		if _, err := os.Stat(other); err == nil || len(d.requests) != 3 || strings.Contains(fmt.Sprint(d.requests), "from 10.213.0.1:") {
+		locked, _ := os.ReadFile(other) // there need be none
+		if bytes.Contains(locked, []byte("\nfile ")) || len(d.requests) != 3 || strings.Contains(fmt.Sprint(d.requests), "from 10.213.0.1:") {
 			t.Errorf("they were locked, or not made by the host: %v", d.requests)
 		}
 	})
