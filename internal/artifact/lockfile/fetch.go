@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"context"
+	"fmt"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/galaxy/source"
@@ -23,7 +24,11 @@ func (e Entry) Fetch(ctx context.Context, fetcher *artifact.Fetcher, whole bool)
 	default:
 		request := artifact.FileRequest{Request: download.Get(e.Reference, !e.Insecure), Kind: e.Kind, About: e.About}
 		request.Decompress = e.About.Manager == ""
-		return fetcher.File(ctx, artifact.Use{}, request)
+		found, err := fetcher.File(ctx, artifact.Use{}, request)
+		if manager := e.About.Manager; err != nil && manager != "" {
+			err = fmt.Errorf("%w; the store of the controller that recorded it has it, or `muster lock --update %s` and --record-lock take today's", err, manager)
+		}
+		return found, err
 	}
 }
 

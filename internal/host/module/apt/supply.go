@@ -1,6 +1,7 @@
 package apt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -170,13 +171,15 @@ func (s *supply) hint() string {
 		return ""
 	}
 	text := fmt.Sprintf(" in %s. --record-lock on a connected host adds it.", s.terms.Lock)
-	if s.terms.Adds {
+	if s.terms.Adds && !slices.ContainsFunc(s.view.usable, func(r repo) bool { return r.recorded }) {
+		text = ""
+	} else if s.terms.Adds {
 		text = fmt.Sprintf(" in the indexes that %s holds. `muster lock --update apt` drops those, for newer ones to be recorded.", s.terms.Lock)
 	} else if s.view.usable == nil && s.view.failed == nil {
 		text = fmt.Sprintf(": %s has no packages for %s. --record-lock on a connected host of that system adds them.", s.terms.Lock, s.system())
 	}
 	if s.view.failed != nil {
-		text += " One of its sources cannot be used: " + s.view.trouble
+		text = cmp.Or(text, ".") + " One of its sources cannot be used: " + s.view.trouble
 	}
 	return text
 }

@@ -23,7 +23,11 @@ func (t *task) record(ctx context.Context, before []rpm.Package) error {
 	if err != nil {
 		return err
 	}
-	needed, err := t.closure(ctx, installed, t.roots(ctx, before, installed))
+	roots, err := t.roots(ctx, before, installed)
+	if err != nil {
+		return err
+	}
+	needed, err := t.closure(ctx, installed, roots)
 	if err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (r *route) recordKeys(ctx context.Context) {
 	}
 }
 
-func (t *task) roots(ctx context.Context, before, installed []rpm.Package) []rpm.Package {
+func (t *task) roots(ctx context.Context, before, installed []rpm.Package) ([]rpm.Package, error) {
 	had := map[string]bool{}
 	for _, p := range before {
 		had[p.String()] = true
@@ -71,9 +75,18 @@ func (t *task) roots(ctx context.Context, before, installed []rpm.Package) []rpm
 		if found == nil {
 			found = t.meeting(ctx, installed, spec)
 		}
+		// A newer version has been left in the place of the one that the task names.
+		if found == nil && !t.UpdateOnly && !isFile(spec) && spec[0] != '@' && len(t.config.repos) > 0 {
+			offers, err := t.offered(ctx, spec)
+			if err != nil {
+				return nil, err
+			} else if offers != nil {
+				found = append(found, slices.MaxFunc(offers, func(a, b rpm.Package) int { return a.Compare(b.EVR) }))
+			}
+		}
 		roots = append(roots, found...)
 	}
-	return roots
+	return roots, nil
 }
 
 // meeting returns the installed packages that provide a capability or have a file.
@@ -85,7 +98,7 @@ func (t *task) meeting(ctx context.Context, installed []rpm.Package, requirement
 	return found
 }
 
-// closure returns some installed packages, and the installed ones that they require or recommend, by their full names.
+// closure returns some packages, and the installed ones that they require or recommend, by their full names.
 func (t *task) closure(ctx context.Context, installed, roots []rpm.Package) (map[string]rpm.Package, error) {
 	found := map[string]rpm.Package{}
 	if len(roots) == 0 {
