@@ -175,8 +175,8 @@ func testDnf(t *testing.T, s *shop) {
 	s.crossesTheGap("h2", "h3", tasks, rpmsQuery, "chalk=1.0-1 ink=1:1.0-1 quill=1.1-1 ribbon=1.0-1 stamp=2.0-1")
 	metalink()
 
-	s.tasks("dnf: {name: [ink, quill-1.0, eraser]}")
-	s.on("playbook", "--bundle=muster-bundle.tar", "-l", "h4").want(10, "missing: package dnf quill-1.0", "missing: package dnf eraser", "--record-lock").lacks("package dnf ink")
+	s.tasks("dnf: {name: [ink, quill-1.0, eraser, '@The Desk']}")
+	s.on("playbook", "--bundle=muster-bundle.tar", "-l", "h4").want(10, "missing: package dnf quill-1.0", "missing: package dnf eraser", "No package ruler", "--record-lock").lacks("package dnf ink")
 
 	// The host's own settings still decide who has to have signed.
 	s.fleet.Sh(t, "h4", addBase+"; sed -i /gpgkey/d /etc/yum.repos.d/base.repo")

@@ -17,11 +17,14 @@ if [ $# = 0 ]; then
   build base ink 1.0 'Epoch: 1'
   build base ribbon 1.0
   build base chalk 1.0
+  build base ruler 1.0
   for version in 1.0 1.1; do build base quill $version 'Requires: ink' 'Recommends: ribbon' 'Provides: pen'; done
   build vendor stamp 2.0 'Requires: chalk'
 else
   build base "$@"
 fi
-createrepo_c -q base
+echo '<comps><group><id>desk</id><name>The Desk</name><packagelist><packagereq>ink</packagereq><packagereq>ruler</packagereq></packagelist></group></comps>' |
+  sed 's/<packagereq/& type="mandatory"/g' >/tmp/comps.xml
+createrepo_c -q -g /tmp/comps.xml base
 createrepo_c -q vendor
 gpg -q --batch --yes --detach-sign --armor vendor/repodata/repomd.xml

@@ -94,6 +94,18 @@ func (t *task) decideGroup(ctx context.Context, id, title string, members []memb
 		offers, _ := t.catalog().matching(name)
 		return offers != nil
 	}
+	// dnf passes over a member that it does not see, which must not hide one that a lock lacks.
+	isUnlisted := func(name string) bool {
+		return t.lacks(name) && !isDue(name) && !isAmong(rpm.Package{Name: name}, t.config.excluded) &&
+			slices.ContainsFunc(t.catalog().repos, func(r *cachedRepository) bool {
+				return len(r.Named(name)) > 0 && !isAmong(rpm.Package{Name: name}, r.list("exclude", "excludepkgs"))
+			})
+	}
+	if t.supply != nil && t.supply.terms.Strict() && !t.removes() {
+		if unlisted := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !isUnlisted(name) }); len(unlisted) > 0 {
+			return t.missing(unlisted)
+		}
+	}
 	switch {
 	case t.removes() && have == nil:
 		return nil

@@ -178,10 +178,23 @@ func (t *task) findInCache(call depot.Call, findings []depot.Finding, offered de
 }
 
 func (t *task) rehearseInstall(ctx context.Context, specs []string) error {
-	if dashed := slices.IndexFunc(specs, func(spec string) bool { return spec[0] == '-' }); dashed >= 0 {
-		return t.missing(specs[dashed : dashed+1])
+	t.work = work{}
+	for _, spec := range specs {
+		switch spec[0] {
+		case '-':
+			return t.missing([]string{spec})
+		case '@':
+			if err := t.decideSet(ctx, strings.TrimSpace(spec[1:])); err != nil {
+				return err
+			}
+		default:
+			t.work.install = append(t.work.install, spec)
+		}
 	}
-	_, err := t.attempt(ctx, "--assumeno", transaction{"install", specs})
+	if t.work.install == nil {
+		return nil
+	}
+	_, err := t.attempt(ctx, "--assumeno", transaction{"install", t.work.install})
 	return err
 }
 
