@@ -41,7 +41,7 @@ func (s *supply) record(ctx context.Context, before database, wanted []string) e
 	if err != nil {
 		return err
 	}
-	return s.client.Record(ctx, requests)
+	return s.client.RecordOrWarn(ctx, requests)
 }
 
 // closure returns some installed packages, and the installed ones that they depend on or recommend.

@@ -204,9 +204,17 @@ func (c *Client) Get(ctx context.Context, r Request) (*Reply, error) {
 
 const parallelRecords = 8
 
-// Record has the lock list files that this host does not need.
+// RecordOrWarn is Record for packages without which this host has done. A preflight refuses the host that needs one.
+func (c *Client) RecordOrWarn(ctx context.Context, requests []Request) error {
+	if err := c.Record(ctx, requests); err != nil {
+		c.h.Warn("Not all that this host has already is recorded: %v", err)
+	}
+	return ctx.Err()
+}
+
+// Record has the lock list files that this host does not need. It tries them all, and returns the first failure.
 func (c *Client) Record(ctx context.Context, requests []Request) error {
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(parallelRecords)
 	for _, r := range requests {
 		group.Go(func() error {

@@ -49,7 +49,7 @@ func (t *task) record(ctx context.Context, before []rpm.Package) error {
 			r.recordKeys(ctx)
 		}
 	}
-	return s.client.Record(ctx, requests)
+	return s.client.RecordOrWarn(ctx, requests)
 }
 
 // recordKeys is for the hosts that have not imported them yet.
