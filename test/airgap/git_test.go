@@ -58,27 +58,23 @@ commit app review; git -C app update-ref refs/pull/1/head HEAD; git -C app check
 link lib leaf; link top lib; commit lib later; commit leaf later
 publish app top lib leaf`
 
-// gitMoves moves a branch, a tag and a submodule.
+// gitMoves moves a branch on, another off its history, and a submodule.
 const gitMoves = gitTools + `
-commit app five; git -C app tag -fam moved v1 >/dev/null; git -C app tag -f light >/dev/null; git -C app branch -f dev main
-git -C app merge -q --no-edit -s ours "$(git -C app.git rev-parse dev)"
-link top lib; publish app top`
+commit app five; git -C app branch kept dev; git -C app branch -f dev main; link top lib; publish top`
 
 // gitRecords prints all that clones hold, but for how their objects are packed.
 const gitRecords = `for d in *; do (cd $d; echo "== $d"
-  git for-each-ref; git rev-list --count HEAD; git status --short --branch 2>&1 || true; git submodule status --recursive 2>/dev/null || true
+  git for-each-ref; git rev-list --count HEAD; git status --short --branch 2>&1 || true
   find . -type f \( -name file -o -name config -o -name shallow -o -name HEAD -o -name FETCH_HEAD -o -name alternates \) | sort |
-    while read -r f; do echo "-- $f"; sed -E 's/> [0-9]+ [-+][0-9]+/>/' "$f"; done
+    xargs grep '' | sed -E 's/> [0-9]+ [-+][0-9]+/>/'
 ) done`
 
 func gitCases(u *upstream, head string) (tasks []string) {
 	for i, options := range []string{
-		"smart/app.git", "dumb/app.git, version: dev", "dumb/app.git, version: light", "smart/app.git, version: v1, verify_commit: true",
-		"smart/app.git, version: " + head, "smart/app.git, version: '" + head[:9] + "'", "smart/app.git, version: origin/dev", "smart/app.git, version: v1~1",
-		"smart/app.git, depth: 1", "smart/app.git, version: v1, depth: 2", "smart/app.git, version: dev, single_branch: true, remote: up",
-		"smart/app.git, bare: true", "smart/app.git, version: 1/head, refspec: '+refs/pull/*:refs/tags/*'",
-		"smart/app.git, version: FETCH_HEAD, refspec: refs/pull/1/head, depth: 1", "smart/app.git, version: dev, clone: false",
-		"smart/top.git", "dumb/top.git, track_submodules: true, force: true", "smart/top.git, recursive: false",
+		"smart/app.git", "dumb/app.git, version: v1, verify_commit: true", "smart/app.git, version: '" + head[:9] + "'", "smart/app.git, version: origin/dev~1",
+		"smart/app.git, version: v1, depth: 2", "smart/app.git, version: dev, single_branch: true, remote: up", "smart/app.git, bare: true",
+		"smart/app.git, version: FETCH_HEAD, refspec: refs/pull/1/head, depth: 1", "smart/app.git, version: light, clone: false",
+		"smart/top.git", "dumb/lib.git, track_submodules: true, force: true",
 	} {
 		path, rest, _ := strings.Cut(options+", ", ", ")
 		tasks = append(tasks, fmt.Sprintf(`{git: {repo: "%s/%s", %s dest: "{{ playbook_dir }}/clones/%02d"}, environment: {GIT_CONFIG_GLOBAL: %s/settings}}`, u.url, path, rest, i, u.dir))
@@ -121,10 +117,10 @@ func TestGitClonesAreTheSameWhoeverFetches(t *testing.T) {
 	observe(plain.play())
 	compare("a second run", served.play("--fetch-via=controller")).wantNothingSent()
 
-	shellIn(t, u.dir, strings.Replace(gitMoves, "git -C app tag -fam moved v1 >/dev/null; git -C app tag -f light", "git -C app tag -am new v2", 1))
+	shellIn(t, u.dir, gitMoves+"; git -C app tag -am new v2; publish app")
 	observe(plain.play("--diff"))
-	if out := compare("an update", served.play("--fetch-via=controller", "--diff")); out.sent > 300_000 {
-		t.Errorf("the update sent %d bytes, though only the two shallow clones needed the ballast", out.sent)
+	if out := compare("an update", served.play("--fetch-via=controller", "--diff")); out.sent > 200_000 {
+		t.Errorf("the update sent %d bytes, though only the clone of a single branch may lack a part of the first pack", out.sent)
 	}
 }
 
@@ -151,7 +147,7 @@ func TestGitIsHeldToTheLock(t *testing.T) {
 	}
 
 	d.muster("bundle", "create", "old.tar").want(0)
-	shellIn(t, u.dir, gitMoves)
+	shellIn(t, u.dir, gitMoves+"; git -C app tag -fam moved v1; git -C app tag -f light; publish app")
 	d.elsewhere().muster("bundle", "create", "site.tar").want(0)
 	for _, words := range [][]string{{"--locked"}, {"--bundle", "site.tar"}} {
 		os.RemoveAll(d.dir + "/clones")

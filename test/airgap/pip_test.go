@@ -149,7 +149,7 @@ func newPipDesk(t *testing.T, conf string) *desk {
 			d.env = append(d.env, name+"=")
 		}
 	}
-	d.env = append(d.env, "PIP_CONFIG_FILE="+d.dir+"/pip.conf")
+	d.env = append(d.env, "PIP_CONFIG_FILE="+d.dir+"/pip.conf", "PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX="+t.TempDir())
 	return d
 }
 
@@ -237,6 +237,16 @@ func TestPipIsHeldToTheLock(t *testing.T) {
 	d.tasks(pipTask("name: [base>=2, other]"))
 	d.play("--record-lock")
 	wantInstalled("base-2.0 other-1.0")
+
+	// What the host has by other means than an index does not keep the rest from being recorded.
+	publishWheel(t, u, "tool-1.0-py3-none-any", "", "system", "direct")
+	shellIn(t, d.dir, "./virtualenv $PWD/env; cd env/lib/*/site-packages; for w in "+publishWheel(t, u, "system-1.0-py3-none-any", "")+" "+u.dir+"/files/[td]*.whl; do /usr/bin/python3 -m zipfile -e $w .; done; rm "+u.dir+"/files/system*")
+	d.tasks(pipTask("name: tool"))
+	d.play("--record-lock").wantChanged(false).lacks("may lack")
+	if lock := d.read("muster.lock"); !strings.Contains(lock, "name=direct") || strings.Contains(lock, "system") {
+		t.Errorf("the lock file is:\n%s", lock)
+	}
+	os.RemoveAll(d.dir + "/env")
 
 	// A wheel's address needs no run to be locked.
 	os.Remove(d.dir + "/muster.lock")

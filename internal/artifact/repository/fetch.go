@@ -107,7 +107,7 @@ func (c Client) find(ctx context.Context, s *store.Store, r git.Repository, dige
 		}
 	}
 	entry := store.Entry{Ref: ref, Source: s.Seal(withoutLogin(r.URL)), Private: c.Use.Private(ref)}
-	supplied, pack, err := c.fill(ctx, s, order, c.earlier(s, entry.Source))
+	supplied, err := c.fill(ctx, s, order, c.earlier(s, entry.Source))
 	switch taken := supplied.Snapshot; {
 	case err != nil:
 		return store.Entry{}, err
@@ -118,13 +118,13 @@ func (c Client) find(ctx context.Context, s *store.Store, r git.Repository, dige
 	case taken.Commit == "" && c.Fetcher.Pinned():
 		return store.Entry{}, &origin.Error{Problem: origin.Missing, Err: &NoVersionError{supplied.Listing}}
 	case digest == "":
-		return keep(s, entry, taken.Pin, taken, pack)
+		return keep(s, entry, taken.Pin, taken)
 	case taken.Commit != order.Pin.Commit:
 		return store.Entry{}, &origin.Error{Problem: origin.Mismatch, Err: fmt.Errorf("it is locked to the commit %s, but %s was sent", order.Pin.Commit, taken.Commit)}
 	default:
 		// It is not what the listing says, and no later run may take it for that.
 		taken.Listed = ""
-		return keep(s, entry, order.Pin, taken, pack)
+		return keep(s, entry, order.Pin, taken)
 	}
 }
 
@@ -133,14 +133,10 @@ type NoVersionError struct{ snapshot.Listing }
 
 func (*NoVersionError) Error() string { return "the repository has no such branch, tag or commit" }
 
-// keep lists a snapshot, whose last pack may be the one that was just stored.
-func keep(s *store.Store, entry store.Entry, pin snapshot.Pin, taken *snapshot.Snapshot, fresh store.Descriptor) (store.Entry, error) {
+// keep lists a snapshot whose packs have been stored.
+func keep(s *store.Store, entry store.Entry, pin snapshot.Pin, taken *snapshot.Snapshot) (store.Entry, error) {
 	if err := taken.Validate(); err != nil {
 		return store.Entry{}, err
-	}
-	if fresh.Size > 0 && len(taken.Packs) > 0 {
-		last := &taken.Packs[len(taken.Packs)-1]
-		last.Digest, last.Size = fresh.Digest, fresh.Size
 	}
 	list, err := json.Marshal(taken)
 	if err != nil {

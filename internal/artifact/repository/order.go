@@ -49,39 +49,45 @@ func orderFor(r git.Repository) git.Order {
 func (c Client) List(ctx context.Context, r git.Repository) (snapshot.Listing, error) {
 	order := orderFor(r)
 	order.ListOnly = true
-	supplied, _, err := c.fill(ctx, nil, order, snapshot.Earlier{})
+	supplied, err := c.fill(ctx, nil, order, snapshot.Earlier{})
 	return supplied.Listing, err
 }
 
-// fill has an order carried out by the first who can, and stores the pack.
-func (c Client) fill(ctx context.Context, s *store.Store, order git.Order, earlier snapshot.Earlier) (supplied git.Supplied, pack store.Descriptor, err error) {
-	attempt := func(work func(io.Writer) (git.Supplied, error)) (err error) {
+// fill has an order carried out by the first who can, and stores the packs.
+func (c Client) fill(ctx context.Context, s *store.Store, order git.Order, earlier snapshot.Earlier) (supplied git.Supplied, err error) {
+	keep := func(write func(io.Writer) error) (snapshot.Pack, error) {
 		if order.ListOnly {
-			supplied, err = work(io.Discard)
-			return err
+			return snapshot.Pack{}, write(io.Discard)
 		}
-		pack, err = c.Fetcher.Receive(s, c.Use, withoutLogin(order.URL), func(out io.Writer) (err error) {
-			supplied, err = work(out)
-			return err
-		})
-		return err
+		stored, err := c.Fetcher.Receive(s, c.Use, withoutLogin(order.URL), write)
+		return snapshot.Pack{Digest: stored.Digest, Size: stored.Size}, err
 	}
 	var failures []string
 	if c.Use.Route.Host == "" {
-		err = attempt(func(out io.Writer) (git.Supplied, error) { return c.onController(ctx, order, earlier, out) })
-		if err == nil || ctx.Err() != nil {
-			return supplied, pack, err
+		if supplied, err = c.onController(ctx, order, earlier, snapshot.Sink{Keep: keep}); err == nil || ctx.Err() != nil {
+			return supplied, err
 		}
 		failures = append(failures, "on the controller, "+err.Error())
 	}
 	if c.Helper != nil {
-		if err = attempt(func(out io.Writer) (git.Supplied, error) { return c.Helper.fill(ctx, order, out) }); err == nil {
-			return supplied, pack, nil
+		pack, err := keep(func(out io.Writer) (err error) {
+			supplied, err = c.Helper.fill(ctx, order, out)
+			return err
+		})
+		// Whatever the host says, its one pack is what it has sent, and no other content of the store.
+		if taken := supplied.Snapshot; err == nil && taken != nil && len(taken.Packs) > 0 {
+			pack.Tips, taken.Packs = taken.Packs[0].Tips, taken.Packs[:1]
+			if taken.Packs[0] = pack; pack.Size == 0 {
+				err = errors.New("it has sent no pack")
+			}
+		}
+		if err == nil {
+			return supplied, nil
 		}
 		// The error is not wrapped, or the task's own host would be taken for unreachable.
 		failures = append(failures, "on "+c.Helper.Name+", "+err.Error())
 	}
-	return supplied, pack, &origin.Error{Problem: problemOf(failures), Err: errors.New(credential.MaskText(strings.Join(failures, "; ")))}
+	return supplied, &origin.Error{Problem: problemOf(failures), Err: errors.New(credential.MaskText(strings.Join(failures, "; ")))}
 }
 
 // problemOf reads git's words. A repository is missing only if all who asked were told so.
@@ -99,7 +105,7 @@ func problemOf(failures []string) origin.Problem {
 	return problem
 }
 
-func (c Client) onController(ctx context.Context, order git.Order, earlier snapshot.Earlier, out io.Writer) (git.Supplied, error) {
+func (c Client) onController(ctx context.Context, order git.Order, earlier snapshot.Earlier, out snapshot.Sink) (git.Supplied, error) {
 	// The task's key, program and options for ssh are the host's.
 	here := c.Use.Route.Environment()
 	program, err := git.Access{HostKeys: order.HostKeys}.Fetcher(here)
@@ -140,11 +146,8 @@ func (h *Helper) fill(ctx context.Context, order git.Order, out io.Writer) (supp
 	if err := json.Unmarshal([]byte(response.Result.Text(git.SupplyAnswer)), &supplied); err != nil {
 		return supplied, fmt.Errorf("its answer cannot be read: %w", err)
 	}
-	if taken := supplied.Snapshot; taken == nil && !supplied.Gone && !order.ListOnly && supplied.Listing.Sum() != order.Known {
+	if supplied.Snapshot == nil && !supplied.Gone && !order.ListOnly && supplied.Listing.Sum() != order.Known {
 		return supplied, errors.New("its answer has no snapshot")
-	} else if taken != nil && (len(taken.Packs) > 1 || len(taken.Packs) == 1 && taken.Packs[0].Digest != "") {
-		// A host may not name other content of the store, to be sent it.
-		return supplied, errors.New("its answer lists packs that it did not send")
 	}
 	return supplied, nil
 }

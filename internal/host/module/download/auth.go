@@ -38,12 +38,18 @@ func (e *exchange) credentials(address *url.URL, header http.Header) *login {
 	case given.user != "":
 		header.Set("Authorization", given.basic())
 	case e.UseNetrc:
-		content, _ := os.ReadFile(cmp.Or(e.h.Getenv("NETRC"), e.h.ExpandUser("~/.netrc"))) // most users have none
-		if stored := netrcLogin(string(content), address.Hostname()); stored.user != "" && stored.password != "" {
-			header.Set("Authorization", stored.basic())
+		if user, password := Netrc(e.h, address.Hostname()); user != "" && password != "" {
+			header.Set("Authorization", login{user, password}.basic())
 		}
 	}
 	return nil
+}
+
+// Netrc returns the login that the user's .netrc has for a server, if any.
+func Netrc(h *module.Host, server string) (user, password string) {
+	content, _ := os.ReadFile(cmp.Or(h.Getenv("NETRC"), h.ExpandUser("~/.netrc"))) // most users have none
+	stored := netrcLogin(string(content), server)
+	return stored.user, stored.password
 }
 
 // Anonymous reports whether anyone could make the request: it has no login, header or certificate, nor a query, which may be a token.

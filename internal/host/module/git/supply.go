@@ -110,15 +110,18 @@ func supply(ctx context.Context, h *module.Host) (supplied Supplied, _ error) {
 	if err != nil {
 		return supplied, err
 	}
-	return order.Fill(ctx, git, snapshot.Earlier{}, h.Output(SupplyPack))
+	keep := func(write func(io.Writer) error) (snapshot.Pack, error) {
+		return snapshot.Pack{}, write(h.Output(SupplyPack))
+	}
+	return order.Fill(ctx, git, snapshot.Earlier{}, snapshot.Sink{Keep: keep, Single: true})
 }
 
 // Fill carries an order out on this machine.
-func (o Order) Fill(ctx context.Context, git snapshot.Git, earlier snapshot.Earlier, pack io.Writer) (supplied Supplied, err error) {
+func (o Order) Fill(ctx context.Context, git snapshot.Git, earlier snapshot.Earlier, packs snapshot.Sink) (supplied Supplied, err error) {
 	if supplied.Listing, err = snapshot.List(ctx, git, o.Query); err != nil || o.ListOnly || supplied.Listing.Sum() == o.Known {
 		return supplied, err
 	}
-	supplied.Snapshot, err = snapshot.Take(ctx, git, o.Query, supplied.Listing, earlier, pack)
+	supplied.Snapshot, err = snapshot.Take(ctx, git, o.Query, supplied.Listing, earlier, packs)
 	if errors.Is(err, snapshot.ErrGone) {
 		return Supplied{Gone: true}, nil
 	}

@@ -46,6 +46,8 @@ type catalog struct {
 	// withheld are the projects of which a version was left out for a locked one, and released those that may move on.
 	withheld, released map[string]bool
 	releaseAll         bool
+	// unanswered says that an index has failed, so it may have more than was offered.
+	unanswered bool
 }
 
 type fetchedText struct{ url, text string }
@@ -153,6 +155,11 @@ func (c *catalog) links(ctx context.Context, address *url.URL, access depot.Acce
 		base.User = nil
 		live, err = parsePage(base, fetched.text)
 	}
+	if refused, ok := errors.AsType[refusal](err); err != nil && (!ok || refused.status != http.StatusNotFound) {
+		c.mu.Lock()
+		c.unanswered = true
+		c.mu.Unlock()
+	}
 	if err != nil && locked == nil {
 		return nil, err
 	}
@@ -200,6 +207,13 @@ func (c *catalog) release(failure string) bool {
 	maps.Copy(c.released, named)
 	c.withheld = map[string]bool{}
 	return len(named) > 0
+}
+
+// allAnswered reports whether what pip has not found is known not to exist.
+func (c *catalog) allAnswered() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.unanswered
 }
 
 // open fetches a file that a page or a requirement leads to.

@@ -135,11 +135,7 @@ func (t *task) predict(ctx context.Context, pip []string) (module.Plan, error) {
 	if err != nil || out.RC != 0 {
 		return module.Plan{}, cmp.Or(err, module.UsePython("a pip that cannot list its packages"))
 	}
-	versions := map[string]string{}
-	for line := range strings.Lines(out.Stdout) {
-		name, version, _ := strings.Cut(strings.TrimSpace(line), "==")
-		versions[packaging.Normalize(name)] = version
-	}
+	versions := versionsIn(out.Stdout)
 	changed := slices.ContainsFunc(t.packages, func(p requirement) bool {
 		r, named := packaging.ParseRequirement(string(p))
 		present := named && versions[r.Name] != "" && r.Specifier.Allows(versions[r.Name])

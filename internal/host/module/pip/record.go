@@ -1,7 +1,12 @@
 package pip
 
 import (
+	"archive/zip"
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,8 +17,15 @@ import (
 	"muster/internal/py/packaging"
 )
 
-// record has the lock list what the task would fetch on a host that has nothing. pip downloads all of it once more,
+// recording has the lock list what a task would fetch on a host that has nothing. pip downloads all of it once more,
 // held to the versions that this host has, as far as the indexes still offer those.
+type recording struct {
+	*task
+	// installed holds versions by project. held are the projects that pip has to take at those versions.
+	installed map[string]string
+	held      []string
+}
+
 func (t *task) record(ctx context.Context, pip []string) error {
 	options, err := t.options()
 	if err != nil {
@@ -23,53 +35,81 @@ func (t *task) record(ctx context.Context, pip []string) error {
 	if err != nil {
 		return err
 	}
-	installed := slices.DeleteFunc(strings.Fields(listing.Stdout), func(line string) bool {
-		r, valid := packaging.ParseRequirement(line)
-		return !valid || !r.Specifier.IsExact()
-	})
-	files, constraints := filepath.Join(t.supply.scratch, "files"), filepath.Join(t.supply.scratch, "installed.txt")
-	argv := slices.Concat(pip, []string{"download", "--dest", files, "--src", files, "--constraint", constraints}, forDownload(options), t.supply.overrides)
+	r := &recording{task: t, installed: versionsIn(listing.Stdout)}
+	for name := range r.installed {
+		r.held = append(r.held, name)
+	}
+	dir := t.supply.scratch
+	argv := slices.Concat(pip, []string{"download", "--dest", dir + "/files", "--src", dir + "/files", "--constraint", dir + "/held.txt", "--find-links", dir},
+		forDownload(options), t.supply.overrides)
 	for {
-		if err := os.WriteFile(constraints, []byte(strings.Join(installed, "\n")), 0o600); err != nil {
+		var constraints strings.Builder
+		for _, name := range r.held {
+			fmt.Fprintf(&constraints, "%s==%s\n", name, r.installed[name])
+		}
+		if err := os.WriteFile(dir+"/held.txt", []byte(constraints.String()), 0o600); err != nil {
 			return err
 		}
-		start := func() (module.Outcome, error) {
-			return t.start(ctx, argv, slices.Concat(t.supply.installOnly, t.supply.env()))
-		}
-		var out module.Outcome
-		// A locked version outweighs an installed one.
-		if len(installed) > 0 {
-			out, err = start()
-		} else {
-			out, err = t.supply.run(ctx, start)
-		}
+		out, err := t.start(ctx, argv, slices.Concat(t.supply.installOnly, t.supply.env()))
 		if err == nil && out.RC == 0 && t.supply.checkouts != nil {
 			_, err = t.supply.checkouts.offer(ctx, checkoutsIn(out.Stdout))
 		}
 		if err != nil || out.RC == 0 {
 			return err
-		} else if len(installed) == 0 {
+		}
+		if again, err := r.giveWay(out); !again || err != nil {
 			lines := strings.Split(strings.TrimSpace(out.Stderr), "\n")
 			t.host.Warn("%s may lack some of this task's packages, since pip cannot download all that this host has: %s", t.supply.terms.Lock,
 				strings.Join(append(lines[len(lines)-1:], t.supply.proxy.Failures()...), "; "))
-			return nil
+			return err
 		}
-		installed = lessBlamed(installed, out.Stdout+out.Stderr)
 	}
 }
 
-// lessBlamed drops the constraints that a failure names, or else all.
-func lessBlamed(constraints []string, said string) []string {
+// versionsIn reads what `pip list --format=freeze` prints.
+func versionsIn(listing string) map[string]string {
+	versions := map[string]string{}
+	for line := range strings.Lines(listing) {
+		name, version, _ := strings.Cut(strings.TrimSpace(line), "==")
+		if _, valid := packaging.ParseVersion(version); valid {
+			versions[packaging.Normalize(name)] = version
+		}
+	}
+	return versions
+}
+
+// giveWay takes the least step that may get pip past a failure, and reports whether there was one.
+func (r *recording) giveWay(failure module.Outcome) (bool, error) {
 	var blamed []string
-	for _, found := range regexp.MustCompile(`(?:\(constraint\)|No matching distribution found for) ([\w.-]+)`).FindAllStringSubmatch(said, -1) {
+	for _, found := range regexp.MustCompile(`(?:\(constraint\)|No matching distribution found for) ([\w.-]+)`).FindAllStringSubmatch(failure.Stdout+failure.Stderr, -1) {
 		blamed = append(blamed, packaging.Normalize(found[1]))
 	}
-	rest := slices.DeleteFunc(slices.Clone(constraints), func(line string) bool {
-		r, _ := packaging.ParseRequirement(line)
-		return slices.Contains(blamed, r.Name)
-	})
-	if len(rest) == len(constraints) {
-		return nil
+	before := len(r.held)
+	// A locked version outweighs an installed one, and then what the task asks for outweighs that.
+	if r.held = slices.DeleteFunc(r.held, func(name string) bool { return slices.Contains(blamed, name) }); len(r.held) < before {
+		return true, nil
+	} else if isUnresolved(failure.Stderr) && r.supply.release(failure.Stderr) {
+		return true, nil
 	}
-	return rest
+	name := cmp.Or(blamed...)
+	if version := r.installed[name]; version != "" && r.supply.allAnswered() {
+		delete(r.installed, name)
+		return true, r.standIn(packaging.File{Name: name, Version: version, Tag: "py2.py3-none-any"})
+	}
+	r.held = nil
+	return before > 0, nil
+}
+
+// standIn offers pip an empty wheel for a package that no index has. The host has it by other means, as another will.
+func (r *recording) standIn(file packaging.File) error {
+	var content bytes.Buffer
+	archive, info := zip.NewWriter(&content), strings.TrimSuffix(file.String(), "-"+file.Tag+".whl")+".dist-info/"
+	for name, text := range map[string]string{"METADATA": "Metadata-Version: 2.1\nName: " + file.Name + "\nVersion: " + file.Version + "\n", "WHEEL": "Wheel-Version: 1.0\n"} {
+		member, err := archive.Create(info + name)
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(member, text)
+	}
+	return errors.Join(archive.Close(), os.WriteFile(filepath.Join(r.supply.scratch, file.String()), content.Bytes(), 0o600))
 }

@@ -91,11 +91,13 @@ func (r *resolver) find(ctx context.Context, wanted packaging.Requirement) depot
 			return found
 		}
 	}
+	// Since Python 3.12, a new environment has only pip.
+	if r.seeded && r.specifier(wanted) == "" && (wanted.Name == "pip" || wanted.Name == "setuptools" && r.Major > 0 && r.Minor < 12) {
+		return satisfied()
+	}
 	found := r.fromIndexes(ctx, wanted)
 	switch {
 	case !isLacking(found):
-	case r.seeded && wanted.Name == "pip" && wanted.Specifier == "":
-		return satisfied()
 	case r.unseen, r.seeded && among("pip setuptools wheel", wanted.Name), r.shared && slices.Contains(r.before.Provided, wanted.Name):
 		return depot.Finding{State: depot.Unverified, Detail: found.Detail + ", but the run may install it by other means"}
 	}

@@ -212,9 +212,10 @@ func (s *settings) indexes() []string {
 const systemAuthorities = "/etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-bundle.crt /etc/pki/tls/certs/ca-bundle.crt " +
 	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem /etc/ssl/ca-bundle.pem /etc/ssl/cert.pem /etc/ssl/certs /etc/ssl/certs/"
 
-// access returns how pip would reach an address. The login is the address's own, or that of an index on the same server.
+// access returns how pip would reach an address. The login is the address's own, an index's on the same server, or .netrc's.
 func (s *settings) access(address *url.URL) depot.Access {
 	access := depot.Access{Proxy: s.values["proxy"]}
+	access.Username, access.Password = download.Netrc(s.host, address.Hostname())
 	for _, other := range slices.Concat(s.lists["find-links"], s.indexes(), []string{address.String()}) {
 		if parsed, err := url.Parse(other); err == nil && parsed.Host == address.Host && parsed.User != nil {
 			access.Username = parsed.User.Username()

@@ -114,8 +114,10 @@ func (s *supply) answer(request *http.Request) (*depot.Reply, error) {
 	return textReply(renderPage(links), "text/html; charset=utf-8"), err
 }
 
-// unresolved matches pip's ways of saying that no versions on offer will do.
-const unresolved = `No matching distribution|ResolutionImpossible|conflicting dependencies|requires a different Python`
+// isUnresolved reports whether pip has said that no versions on offer will do.
+func isUnresolved(said string) bool {
+	return regexp.MustCompile(`No matching distribution|ResolutionImpossible|conflicting dependencies|requires a different Python`).MatchString(said)
+}
 
 // run starts pip again while its failure is one that offering more can cure. Such a failure comes before any change.
 func (s *supply) run(ctx context.Context, start func() (module.Outcome, error)) (module.Outcome, error) {
@@ -124,7 +126,7 @@ func (s *supply) run(ctx context.Context, start func() (module.Outcome, error)) 
 		if err != nil {
 			return out, err
 		}
-		again := out.RC != 0 && regexp.MustCompile(unresolved).MatchString(out.Stderr) && s.release(out.Stderr)
+		again := out.RC != 0 && isUnresolved(out.Stderr) && s.release(out.Stderr)
 		if s.checkouts != nil {
 			out.Stdout, out.Stderr = s.checkouts.restore(out.Stdout), s.checkouts.restore(out.Stderr)
 			// A package may itself require a repository.
@@ -150,7 +152,7 @@ func (s *supply) explanation(said string) (lines []string) {
 	if s.checkouts != nil && s.checkouts.server != nil && s.checkouts.server.Failure() != nil {
 		lines = append(lines, s.checkouts.server.Failure().Error())
 	}
-	if s.terms.Strict() && regexp.MustCompile(unresolved).MatchString(said) {
+	if s.terms.Strict() && isUnresolved(said) {
 		lines = append(lines, fmt.Sprintf("pip is offered only what %s lists; --record-lock on a connected host of this platform adds more", s.terms.Lock))
 	}
 	return lines

@@ -13,9 +13,6 @@ import (
 	"strings"
 )
 
-// mostPacks is how many may build on one another, before one takes the place of all.
-const mostPacks = 16
-
 // ErrGone says that a repository answers, but no longer has a pinned commit.
 var ErrGone = errors.New("the repository no longer has the locked commit")
 
@@ -31,9 +28,8 @@ type taker struct {
 	listing Listing
 }
 
-// Take fetches what a query asks for, and writes what the earlier packs lack to out. If it has written a pack,
-// that is the snapshot's last one, and has no digest or size yet.
-func Take(ctx context.Context, git Git, q Query, listing Listing, earlier Earlier, out io.Writer) (*Snapshot, error) {
+// Take fetches what a query asks for, and gives the sink what the earlier packs lack.
+func Take(ctx context.Context, git Git, q Query, listing Listing, earlier Earlier, out Sink) (*Snapshot, error) {
 	scratch, err := NewScratch(ctx, git, cmp.Or(append(slices.Collect(maps.Values(listing.Refs)), q.Pin.Commit)...))
 	if err != nil {
 		return nil, err
@@ -237,40 +233,4 @@ func (t *taker) refs(ctx context.Context) (map[string]string, error) {
 		}
 	}
 	return refs, err
-}
-
-// pack keeps the earlier packs only while all that they hold is still history, so what was withdrawn travels no further.
-func (t *taker) pack(ctx context.Context, s *Snapshot, earlier []Pack, out io.Writer) error {
-	tips := s.tips()
-	if source, _ := splitRefspec(t.Refspec); IsID(source) {
-		tips = append(tips, source)
-	}
-	var covered []string
-	for _, pack := range earlier {
-		beyond, err := t.run(ctx, slices.Concat(pack.Tips, negated(tips)), "rev-list", "--objects", "--max-count=1", "--stdin")
-		if err != nil || beyond != "" {
-			break
-		}
-		s.Packs, covered = append(s.Packs, pack), append(covered, pack.Tips...)
-	}
-	slices.Sort(covered)
-	fresh := slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { _, found := slices.BinarySearch(covered, tip); return found })
-	if len(fresh) == 0 {
-		return nil
-	} else if len(s.Packs) >= mostPacks {
-		s.Packs, covered, fresh = nil, nil, tips
-	}
-	s.Packs = append(s.Packs, Pack{Tips: fresh})
-	command, watched := t.Command("pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"), &watchedStream{writer: out}
-	command.Stdin, command.Stdout, command.StreamOnly = linesOf(slices.Concat(fresh, negated(covered))), watched, true
-	_, err := t.finish(ctx, "pack-objects", command)
-	return cmp.Or(watched.err, err)
-}
-
-func negated(ids []string) []string {
-	excluded := make([]string, len(ids))
-	for i, id := range ids {
-		excluded[i] = "^" + id
-	}
-	return excluded
 }

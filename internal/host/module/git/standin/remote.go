@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/host/module"
 	"muster/internal/host/module/git/snapshot"
 	"muster/internal/py/pypath"
 )
@@ -54,19 +55,27 @@ func (r *remote) provide(ctx context.Context, o Options, wants []string) (err er
 			return err
 		}
 	}
-	for !r.scratch.Reaches(ctx, wants) {
+	if err := r.takeIn(ctx, o, wants); err != nil {
+		return err
+	}
+	return r.writeRefs(ctx, o, wants)
+}
+
+// takeIn adds packs until some objects, and all that they refer to, are there.
+func (r *remote) takeIn(ctx context.Context, o Options, ids []string) error {
+	for len(ids) > 0 && !r.scratch.Reaches(ctx, ids) {
 		for len(r.packs) > 0 && r.scratch.Reaches(ctx, r.packs[0].Tips) {
 			r.packs = r.packs[1:]
 		}
 		if len(r.packs) == 0 {
-			return fmt.Errorf("what the controller has of it lacks %s, or a part of its history", strings.Join(wants[:min(len(wants), 3)], ", "))
+			return fmt.Errorf("what the controller has of it lacks %s, or a part of its history", strings.Join(ids[:min(len(ids), 3)], ", "))
 		}
 		if err := r.scratch.AddPack(ctx, func() (io.ReadCloser, error) { return o.Open(ctx, r.packs[0].Digest) }); err != nil {
 			return err
 		}
 		r.packs = r.packs[1:]
 	}
-	return r.writeRefs(ctx, wants)
+	return nil
 }
 
 // ownObjects returns the folder of objects that the host's clone has, if there is one.
@@ -85,16 +94,19 @@ func (r *remote) ownObjects(ctx context.Context, o Options) []string {
 }
 
 // writeRefs lets upload-pack hand out the wants, and add the tags that point into them.
-func (r *remote) writeRefs(ctx context.Context, wants []string) error {
+func (r *remote) writeRefs(ctx context.Context, o Options, wants []string) error {
 	present, err := r.scratch.Among(ctx, slices.Collect(maps.Values(r.Refs)))
 	if err != nil {
 		return err
 	}
-	var lines []string
+	var lines, lacking []string
 	for ref, id := range r.Refs {
-		if target := r.Refs[ref+"^{}"]; present[id] && present[target] {
-			lines = append(lines, id+" "+ref)
+		if target := r.Refs[ref+"^{}"]; present[target] {
+			lines, lacking = append(lines, id+" "+ref), append(lacking, module.When(!present[id], id)...)
 		}
+	}
+	if err := r.takeIn(ctx, o, lacking); err != nil {
+		return err
 	}
 	for i, id := range wants {
 		lines = append(lines, fmt.Sprintf("%s refs/wanted/%d", id, i))
