@@ -22,6 +22,8 @@ type Transfer struct {
 	Decompress, TakesName bool
 	// Netrc says that the program would look for a login in .netrc.
 	Netrc bool
+	// Challenged says that the login waits for the server to say how it wants it.
+	Challenged bool
 	// IfNewer says that a file which is newer than the server's stays.
 	IfNewer bool
 	// File is the one that gets the answer, if that is known, from where the script started.
@@ -123,7 +125,7 @@ func curl(words []string, output sink) []Mention {
 	}
 	common := Mention{Login: a.one("u", "user"), Insecure: a.has("k", "insecure"), Call: Call{Obstacle: curlObstacle(a)}}
 	common.Decompress, common.Netrc = a.has("compressed"), a.has("n", "netrc", "netrc-optional")
-	common.IfNewer = a.has("z", "time-cond")
+	common.IfNewer, common.Challenged = a.has("z", "time-cond"), a.has("digest", "anyauth")
 	common.Headers = slices.Concat(header("User-Agent", a.one("A", "user-agent")), header("Referer", a.one("e", "referer")),
 		header("Cookie", a.one("b", "cookie")), a.all("H", "header"))
 	if token := a.one("oauth2-bearer"); token != "" {
@@ -223,7 +225,7 @@ func wget(words []string, output sink) []Mention {
 	}
 	common.Headers = slices.Concat(header("User-Agent", a.one("U", "user-agent")), header("Referer", a.one("referer")), a.all("header"))
 	common.Netrc, common.TakesName = !a.has("no-netrc"), a.has("trust-server-names")
-	common.IfNewer = a.has("N", "timestamping")
+	common.IfNewer, common.Challenged = a.has("N", "timestamping"), !a.has("auth-no-challenge")
 	common.Decompress = a.has("compression") && a.one("compression") != "none"
 	if option := a.firstOf(wgetAlone); option != "" {
 		common.Obstacle = "wget's " + option

@@ -85,10 +85,6 @@ func (o *Objects) object(node *yaml.Node) {
 	}
 	group, _, grouped := strings.Cut(textAt(node, "apiVersion"), "/")
 	builtin := !grouped || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
-	hasPods := slices.Contains(strings.Fields("Pod PodTemplate Deployment ReplicaSet ReplicationController StatefulSet DaemonSet Job CronJob"), kind)
-	if builtin && !hasPods && kind != "" && !hasHole(kind) {
-		return
-	}
 	for _, place := range podSpecs {
 		for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
 			o.each(at(node, place+"."+list), o.container)

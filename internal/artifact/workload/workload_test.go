@@ -124,7 +124,7 @@ func TestImagesOfManifests(t *testing.T) {
 		"---\n# none\n---\napiVersion: batch/v1\nkind: CronJob\nspec: {jobTemplate: {spec: {template: {spec: " + containers + "}}}}":       "a:1",
 		"\ufeff{\n\t\"kind\": \"List\", \"items\": [{\"kind\": \"DaemonSet\", \"spec\": {\"template\": {\"spec\": " + containers + "}}}]}": "a:1",
 		"kind: Pod\nx: &c {image: a:1}\nspec: {containers: [{<<: *c}], volumes: [{image: {reference: v:1}}]}":                              "a:1; v:1",
-		"kind: ConfigMap\napiVersion: v1\nspec: " + containers:                                                                             "",
+		"kind: ConfigMap\napiVersion: v1\ndata: " + containers:                                                                             "",
 		"kind: Rollout\napiVersion: argoproj.io/v1alpha1\nspec: {template: {spec: " + containers + "}}":                                    "a:1",
 		"kind: Prometheus\napiVersion: monitoring.coreos.com/v1\nspec: {image: p:1}":                                                       "Prometheus",
 		"kind: Deployment\nspec: HOLE":          "?",

@@ -32,7 +32,7 @@ func CommandFile(m cmdline.Mention) (file File) {
 	file.Request = download.Get(m.Reference, !m.Insecure)
 	file.Timeout, file.Decompress, file.UseNetrc = commandTimeout, m.Decompress, m.Netrc
 	file.Username, file.Password, _ = strings.Cut(m.Login, ":")
-	file.ForceBasicAuth, file.Headers = m.Login != "", value.NewDict()
+	file.ForceBasicAuth, file.Headers = m.Login != "" && !m.Challenged, value.NewDict()
 	for _, header := range m.Headers {
 		if name, content, ok := strings.Cut(header, ":"); ok && !hasHole(header) {
 			file.Headers.Set(name, value.String(strings.TrimSpace(content)))

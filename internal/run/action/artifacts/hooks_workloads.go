@@ -113,17 +113,22 @@ func (c *Cluster) loadWorkload(ctx context.Context, t *action.Task, m cmdline.Me
 	for _, image := range w.Images {
 		outcome, served, err := bring(ctx, t, image.Pull, image.Invalid)
 		switch {
-		case err != nil && !image.Buildable:
+		case err != nil && (!image.Buildable || isListed(ctx, t, image.Pull)):
 			return nil, err
 		case err != nil:
 			// Compose builds it, or passes over it.
 		case served && image.Obstacle == "":
 			l.served, l.changed = append(l.served, image.Name), l.changed || outcome.changed
 		default:
-			l.asks = l.asks || image.Always
+			l.asks = l.asks || image.Always || m.Verb == cmdline.Compose && m.Project.OnlyPulls
 		}
 	}
 	return l, nil
+}
+
+func isListed(ctx context.Context, t *action.Task, p Pull) bool {
+	request, err := (&puller{Pull: p, t: t}).request(ctx)
+	return err == nil && t.Artifacts.Locks(request.Ref())
 }
 
 // overrides reports whether Compose has to be told not to ask for the images that it now has.
