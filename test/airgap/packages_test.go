@@ -22,13 +22,23 @@ type shop struct {
 	script string
 }
 
+const vendorPassword = "s3same"
+
 func newShop(t *testing.T, script string, hosts ...string) *shop {
 	fleet := testenv.Lab(t, hosts...)
 	text, err := os.ReadFile("testdata/" + script)
 	if err != nil {
 		t.Fatal(err)
 	}
-	files := func(dir string) http.Handler { return http.FileServer(http.Dir(dir)) }
+	files := func(dir string) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); strings.HasPrefix(r.URL.Path, "/vendor/") && password != vendorPassword {
+				http.Error(w, "log in", http.StatusUnauthorized)
+				return
+			}
+			http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+		})
+	}
 	s := &shop{newDesk(t, fleet), newUpstream(t, fleet.Listen(t, 8000), files), string(text)}
 	s.publish()
 	return s
@@ -60,7 +70,11 @@ func (s *shop) crossesTheGap(near, far string, tasks []string, query, want strin
 	if again := s.read("again.lock"); again != fresh {
 		s.Errorf("a converged host recorded\n%s\nand a fresh one\n%s", again, fresh)
 	}
-	s.elsewhere().muster("bundle", "create").want(0).lacks("need a network")
+	s.elsewhere().muster("bundle", "create").want(1, "401", "the controller that recorded it")
+	s.muster("bundle", "create").want(0).lacks("need a network")
+	if strings.Contains(s.read("muster-bundle.tar"), vendorPassword) {
+		s.Error("the bundle has the repository's password")
+	}
 
 	s.publish("quill", "1.2")
 	s.setGone(true)
@@ -80,7 +94,8 @@ func TestAptPackages(t *testing.T) {
 	s := newShop(t, "debs.sh", "3", "1:debian13")
 	base := "deb " + s.url + "/base lab main"
 	for _, host := range []string{"h1", "h2", "h3", "h4"} {
-		s.fleet.Sh(t, host, "curl -fsSo /etc/apt/trusted.gpg.d/base.asc "+s.url+"/base.asc; echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/lab")
+		s.fleet.Sh(t, host, "curl -fsSo /etc/apt/trusted.gpg.d/base.asc "+s.url+"/base.asc; echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/lab\n"+
+			"echo machine "+s.url+"/vendor login me password "+vendorPassword+" >/etc/apt/auth.conf")
 	}
 	s.fleet.Sh(t, "h1", "echo "+base+" >/etc/apt/sources.list; apt-get update")
 	tasks := []string{
@@ -160,15 +175,17 @@ func testDnf(t *testing.T, s *shop) {
 		}
 		testenv.WriteFile(t, s.upstream.dir+"/metalink", fmt.Sprintf(`<?xml version="1.0"?><metalink version="3.0" xmlns="http://www.metalinker.org/">
 <files><file name="repomd.xml"><verification><hash type="sha256">%x</hash></verification><resources>
-<url protocol="http" preference="100">%s/vendor/repodata/repomd.xml</url><url protocol="http" preference="99">%[2]s/base/repodata/repomd.xml</url>
+<url protocol="http" preference="100">%s/behind/repodata/repomd.xml</url><url protocol="http" preference="99">%[2]s/base/repodata/repomd.xml</url>
 </resources></file></files></metalink>`, sha256.Sum256(index), s.url))
 	}
 	metalink()
+	testenv.WriteFile(t, s.upstream.dir+"/behind/repodata/repomd.xml", "<repomd/>")
 	addBase := "printf '%s\n' '[base]' name=base 'metalink=" + s.url + "/metalink?arch=$basearch' gpgcheck=1 gpgkey=" + s.url + "/key.asc >/etc/yum.repos.d/base.repo"
 	s.fleet.Sh(t, "h2", addBase)
 	tasks := []string{
 		"package: {name: quill}",
-		"yum_repository: {name: vendor, description: v, baseurl: '" + s.url + "/vendor', gpgkey: '" + s.url + "/key.asc', gpgcheck: true, repo_gpgcheck: true, enabled: false}",
+		"yum_repository: {name: vendor, description: v, baseurl: '" + s.url + "/vendor', gpgkey: '" + s.url + "/key.asc', gpgcheck: true, repo_gpgcheck: true," +
+			" enabled: false, username: me, password: " + vendorPassword + "}",
 		"dnf: {name: [stamp, quill], state: latest, enablerepo: vendor}",
 	}
 	s.env = []string{"ANSIBLE_BECOME=true"}
