@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"muster/test/galaxy/hub"
@@ -94,5 +95,19 @@ func TestTheDigestFollowsWhatARunCanSee(t *testing.T) {
 	}
 	if digestWith(hub.Files{InstallInfo: "x", "library/__pycache__/a.pyc": "x", ".git/HEAD": "x", "empty/": ""}) != plain {
 		t.Error("what an install or a run leaves counts")
+	}
+}
+
+func TestModesDoNotFollowTheUmask(t *testing.T) {
+	dir := t.TempDir() + "/in"
+	defer syscall.Umask(syscall.Umask(0o077))
+	c := hub.Collection{Name: "a.b", Version: "1.0.0", Files: hub.Files{"a": "#!", "b": "#!", "c": ""}}
+	if _, err := UnpackCollection(t.Context(), opener(c.Archive()), dir); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]os.FileMode{"a": 0o755, "b": 0o755, "c": 0o644} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Mode() != want {
+			t.Errorf("%s: %v, %v", name, info, err)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -23,7 +25,9 @@ type writer struct {
 	dirMode uint32
 	dirs    map[string]bool
 	listing listing
-	buffer  []byte
+	buffer  *bufio.Writer
+	// intact has the modes that the umask has been seen to leave alone.
+	intact map[uint32]bool
 }
 
 func newWriter(root string, dirMode uint32) (*writer, error) {
@@ -31,7 +35,7 @@ func newWriter(root string, dirMode uint32) (*writer, error) {
 		return nil, err
 	}
 	fd, err := unix.Open(root, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	return &writer{root, fd, dirMode, map[string]bool{".": true}, listing{}, make([]byte, 128<<10)}, err
+	return &writer{root, fd, dirMode, map[string]bool{".": true}, listing{}, bufio.NewWriterSize(nil, 128<<10), map[uint32]bool{}}, err
 }
 
 func (w *writer) close() { unix.Close(w.fd) }
@@ -72,9 +76,19 @@ func (w *writer) file(name string, mode uint32, content io.Reader) error {
 		return failed(name, err)
 	}
 	sum := sha256.New()
-	_, err = io.CopyBuffer(descriptor(fd), io.TeeReader(content, sum), w.buffer)
+	w.buffer.Reset(descriptor(fd))
+	_, err = w.buffer.ReadFrom(io.TeeReader(content, sum))
 	w.listing[name] = item{sum: hex.EncodeToString(sum.Sum(nil)), executable: mode&0o100 != 0}
-	return failed(name, errors.Join(err, unix.Fchmod(fd, mode), unix.Close(fd)))
+	return failed(name, cmp.Or(err, w.buffer.Flush(), w.setMode(fd, mode), unix.Close(fd)))
+}
+
+func (w *writer) setMode(fd int, mode uint32) error {
+	var made unix.Stat_t
+	if w.intact[mode] {
+		return nil
+	}
+	w.intact[mode] = unix.Fstat(fd, &made) == nil && uint32(made.Mode)&0o777 == mode //nolint:unconvert // 16 bits on darwin
+	return unix.Fchmod(fd, mode)
 }
 
 type descriptor int
