@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,8 @@ func (a *app) createBundle(ctx context.Context, path string, f bundleCreateFlags
 	if err != nil {
 		return err
 	}
+	// The time goes to the disk, so more collections cost little, and a long list needs much less memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	order := bundle.Order{Path: path, Fetching: artifact.OptionsFrom(settings), Warn: a.Bus.Warn}
 	if order.Lock, err = lockfile.Read(f.lockPath); err != nil {
 		return session.Unparsable(err)

@@ -60,7 +60,9 @@ func join(chain []*Part) (*Bundle, error) {
 		bases = append(bases, part.Store)
 	}
 	var lacks []error
-	for _, locked := range newest.Lock.Entries() {
+	lines := newest.Lock.Entries()
+	b.Listed = make([]store.Entry, 0, len(lines))
+	for _, locked := range lines {
 		if e, found := lastEntry(chain, locked); found {
 			b.Listed = append(b.Listed, e)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -18,6 +19,8 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/artifact/store"
 )
+
+const parallelPushes = 8
 
 // Pushed says where one reference of a bundle went.
 type Pushed struct {
@@ -39,19 +42,39 @@ func (b *Bundle) Push(ctx context.Context, client *registry.Client, under string
 	if err != nil {
 		return err
 	}
-	for _, p := range parcels {
-		repository, options, err := client.Connect(ctx, p.To, true)
-		if err == nil {
-			err = registry.Classify((&pusher{b.Store, repository, options}).push(p))
+	// One pusher remembers its login to a repository, and the blobs that it has sent there.
+	pushers := map[string]*pusher{}
+	for batch := range slices.Chunk(parcels, parallelPushes) {
+		var group sync.WaitGroup
+		failures := make([]error, len(batch))
+		for i, p := range batch {
+			if pushers[p.To.Repository] == nil {
+				if pushers[p.To.Repository], failures[i] = b.connect(ctx, client, p.To); failures[i] != nil {
+					break
+				}
+			}
+			u := pushers[p.To.Repository]
+			group.Go(func() { failures[i] = registry.Classify(u.push(p)) })
 		}
-		if err != nil {
-			return fmt.Errorf("Cannot push %s to %s: %w", p.From, p.To.Repository, err)
-		}
-		if err := done(p.Pushed); err != nil {
-			return err
+		group.Wait()
+		for i, p := range batch {
+			if failures[i] != nil {
+				return fmt.Errorf("Cannot push %s to %s: %w", p.From, p.To.Repository, failures[i])
+			} else if err := done(p.Pushed); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (b *Bundle) connect(ctx context.Context, client *registry.Client, to registry.Reference) (*pusher, error) {
+	repository, options, err := client.Connect(ctx, to, true)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := remote.NewPusher(options...)
+	return &pusher{b.Store, repository, slices.Clip(append(options, remote.Reuse(shared)))}, err
 }
 
 func address(entries []store.Entry, under string) (parcels []*parcel, err error) {
@@ -92,14 +115,17 @@ type pusher struct {
 
 func (u *pusher) push(p *parcel) error {
 	var top document
+	indexed := slices.ContainsFunc(p.entries, func(e store.Entry) bool { return e.Index != "" || e.Digest != p.entries[0].Digest })
 	for _, e := range p.entries {
 		var err error
-		if top, err = u.pushManifest(e.ManifestDescriptor()); err != nil {
+		if top, err = u.pushBlobs(e.ManifestDescriptor()); err == nil && indexed {
+			err = remote.Put(u.repository.Digest(e.ManifestDescriptor().Digest), top, u.options...)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	differs := func(e store.Entry) bool { return e.Index != "" || e.Digest != p.entries[0].Digest }
-	if slices.ContainsFunc(p.entries, differs) {
+	if indexed {
 		var err error
 		if top, err = u.index(p.entries); err != nil {
 			return err
@@ -112,7 +138,8 @@ func (u *pusher) push(p *parcel) error {
 	return remote.Put(u.repository.Tag(p.To.Tag), top, u.options...)
 }
 
-func (u *pusher) pushManifest(listed store.Descriptor) (document, error) {
+// pushBlobs sends what a manifest lists, and returns the manifest.
+func (u *pusher) pushBlobs(listed store.Descriptor) (document, error) {
 	content, err := u.store.Read(listed.Digest)
 	if err != nil {
 		return document{}, err
@@ -130,8 +157,7 @@ func (u *pusher) pushManifest(listed store.Descriptor) (document, error) {
 			return document{}, err
 		}
 	}
-	pushed := document{content, types.MediaType(listed.MediaType)}
-	return pushed, remote.Put(u.repository.Digest(listed.Digest), pushed, u.options...)
+	return document{content, types.MediaType(listed.MediaType)}, nil
 }
 
 // index returns the original list of platforms if the bundle has all of it, since registries refuse one that

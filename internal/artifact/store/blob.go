@@ -119,7 +119,7 @@ func (s *Store) check(digest string, content io.ReaderAt, size int64) (verified 
 	if whole := io.NewSectionReader(content, 0, size); s.archive != nil || s.top.Kind != folder.Private {
 		verified, err = sumPieces(whole, size, sum)
 	} else {
-		_, err = io.Copy(sum, whole)
+		_, err = io.CopyBuffer(sum, whole, make([]byte, min(size+1, pieceSize)))
 	}
 	found := "sha256:" + hex.EncodeToString(sum.Sum(nil))
 	if err != nil || found == digest {

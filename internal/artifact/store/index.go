@@ -126,36 +126,54 @@ func (e Entry) descriptor() (Descriptor, error) {
 	return e.listed, err
 }
 
+// marshal writes the manifests one at a time, since a long list of them would take many times its text in memory.
 func (ix index) marshal() ([]byte, error) {
-	document := indexDocument{
-		SchemaVersion: 2, MediaType: indexType,
-		Manifests: make([]Descriptor, len(ix.entries)), Annotations: map[string]string{formatAnnotation: ix.format},
-	}
+	annotations := map[string]string{formatAnnotation: ix.format}
 	if ix.since != (Base{}) {
-		document.Annotations[sinceNameAnnotation], document.Annotations[sinceAnnotation] = ix.since.Name, ix.since.Fingerprint
+		annotations[sinceNameAnnotation], annotations[sinceAnnotation] = ix.since.Name, ix.since.Fingerprint
 	}
-	named := map[string]bool{}
-	for i, e := range slices.Backward(ix.entries) {
-		listed, err := e.descriptor()
-		if err != nil {
+	frame, err := json.Marshal(indexDocument{SchemaVersion: 2, MediaType: indexType, Manifests: []Descriptor{}, Annotations: annotations})
+	if err != nil {
+		return nil, err
+	}
+	within := bytes.IndexByte(frame, '[') + 1
+	texts := [][]byte{frame[:within]}
+	for listed, err := range ix.manifests {
+		text, marshalErr := json.Marshal(listed)
+		if err := cmp.Or(err, marshalErr); err != nil {
 			return nil, err
 		}
-		// A name has to be unique, so it goes to the newest.
-		if name := e.Name(); !named[name] {
-			listed.Annotations[nameAnnotation], named[name] = name, true
+		texts = append(texts, text, []byte(","))
+	}
+	text := slices.Concat(append(texts[:max(len(texts)-1, 1)], frame[within:])...)
+	if len(text) > maxIndex {
+		return nil, fmt.Errorf("%d entries are more than %s can list in %d bytes", len(ix.entries), indexName, maxIndex)
+	}
+	return text, nil
+}
+
+func (ix index) manifests(yield func(Descriptor, error) bool) {
+	// A name has to be unique, so it goes to the newest.
+	newest := map[string]int{}
+	for i, e := range ix.entries {
+		newest[e.Name()] = i
+	}
+	for i, e := range ix.entries {
+		listed, err := e.descriptor()
+		if name := e.Name(); newest[name] == i {
+			listed.Annotations[nameAnnotation] = name
 		}
-		document.Manifests[i] = listed
+		if !yield(listed, err) {
+			return
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(ix.attachments)) {
 		listed := ix.attachments[name]
 		listed.Annotations = map[string]string{attachmentAnnotation: name, nameAnnotation: name}
-		document.Manifests = append(document.Manifests, listed)
+		if !yield(listed, nil) {
+			return
+		}
 	}
-	text, err := json.Marshal(document)
-	if len(text) > maxIndex {
-		return nil, fmt.Errorf("%d entries are more than %s can list in %d bytes", len(ix.entries), indexName, maxIndex)
-	}
-	return text, err
 }
 
 func (s *Store) changeIndex(change func(*index)) error {
