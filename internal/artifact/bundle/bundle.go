@@ -80,7 +80,8 @@ func join(chain []*Part) (*Bundle, error) {
 		}
 	}
 	if lacks != nil {
-		return nil, damaged(b.Path(), errors.Join(lacks...))
+		return nil, diag.Errorf(diag.Pos{}, "The bundle %s leaves out what those that it builds on do not have:\n%w", b.Path(), errors.Join(lacks...)).
+			WithHelp("Use the very bundle that it was made --since, or make it again since that one's lock file.")
 	}
 	return b, nil
 }

@@ -38,7 +38,9 @@ func (f *frame) operate(op *operation, of syntax.Node, nodes *syntax.Args, pos s
 	if err != nil {
 		return nil, err
 	}
-	f.call.Pos = f.at(pos)
+	if f.call.Pos = f.at(pos); hasPart(in) && (op.name == "defined" || op.name == "undefined") {
+		return value.Bool(op.name == "defined"), nil
+	}
 	v, err := f.settle(f.apply(&f.call, op, in, args))
 	if unknown, ok := v.(value.Unknown); ok && isUnknown(in) && handsOn(op.name) {
 		return in, nil

@@ -258,12 +258,12 @@ func (f *frame) compare(n *syntax.Compare) (value.Value, error) {
 		}
 	}
 	if left, err = f.needed(n.Operands[0], left); err != nil {
-		return nil, err
+		return f.unlessSettled(n, left, err)
 	}
 	for i, op := range n.Ops {
 		right, err := f.operand(n.Operands[i+1])
 		if err != nil {
-			return nil, err
+			return f.unlessSettled(n, left, err)
 		}
 		holds, err := py.Compare(op, left, right)
 		if obstacle := comparisonObstacle(op, left, right, holds); obstacle != nil {

@@ -6,6 +6,7 @@ import (
 	"muster/internal/base/fqcn"
 	"muster/internal/base/value"
 	"muster/internal/py"
+	"muster/internal/template/jinja/syntax"
 )
 
 // An unknown list or mapping may have a known part. The operations in this file keep it, since more in their operands
@@ -190,4 +191,37 @@ func handsOn(filter string) bool {
 // queriesParts reports whether a call is a query() that can work on the known parts of its terms.
 func queriesParts(function string, args Args) bool {
 	return (function == "query" || function == "q") && len(args.Pos) > 0 && rearranges(value.Text(args.Pos[0]))
+}
+
+// unlessSettled returns the error of a comparison's operand, unless that is only unknown and the answer is not.
+func (f *frame) unlessSettled(n *syntax.Compare, left value.Value, err error) (value.Value, error) {
+	if _, unknown := AsUnknown(err); unknown && left != nil {
+		if holds, settled := f.settledByPart(n, left); settled {
+			return value.Bool(holds), nil
+		}
+	}
+	return nil, err
+}
+
+// settledByPart answers the comparisons that a known part is enough for: that it has an item, and that it is not empty.
+func (f *frame) settledByPart(n *syntax.Compare, left value.Value) (holds, settled bool) {
+	right, err := f.eval(n.Operands[1])
+	if err != nil || len(n.Ops) > 1 {
+		return false, false
+	}
+	switch op := n.Ops[0]; {
+	case (op == "in" || op == "not in") && hasPart(right) && !isContainer(left) && py.Need(left) == nil:
+		found, _ := py.Contains(value.KnownPart(right), left) // what cannot be sought is not found
+		return op == "in", found
+	case op != ">" && op != "!=" && op != "==":
+		return false, false
+	case hasPart(left):
+		return op == "!=", op != ">" && isContainer(right) && !value.Truthy(right)
+	}
+	count, ok := n.Operands[0].(*syntax.Filter)
+	if !ok || right != value.Value(value.Int(0)) || !slices.Contains([]string{"length", "count"}, fqcn.Short(count.Name)) {
+		return false, false
+	}
+	counted, _ := f.eval(count.Of) // it has been evaluated before
+	return n.Ops[0] != "==", hasPart(counted)
 }

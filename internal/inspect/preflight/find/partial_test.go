@@ -42,8 +42,12 @@ func TestWhatAMergeCannotRemoveStaysCertain(t *testing.T) {
 		{after(`{set_fact: {names: "{{ names + [item] }}"}, loop: "{{ more }}"}`, loop("item", "names")), "/a; /b; " + rest + "; " + rest},
 		{after(`{set_fact: {names: [b, c]}, when: more}`, loop("item", "names")), "/b; /c after ask; " + rest},
 		{after(`{set_fact: {files: "{{ files | combine({'a': {'at': 'c'} }) }}"}, when: more}`, loop("item.value.at", "files | dict2items")), "/b; /c after ask; " + rest},
+		{fetch("item", `loop: "{{ all }}", vars: {all: "{{ names + more }}"}, when: [all is defined, all | length > 0, "all != []", "'a' in all"]`), both},
+		{fetch("item", `loop: "{{ all }}", vars: {all: "{{ names + more }}"}, when: all | length == 0`), ""},
 
 		// What can take entries away, or goes by their places, leaves nothing certain.
+		{fetch("'a'", `when: "'c' in names + more"`), "/a after ask"},
+		{fetch("'a'", `when: (names + more) | length > 2`), "/a after ask"},
 		{loop("item", "(names + more)[1:]"), rest},
 		{loop("item", "(names + more)[0]"), rest},
 		{loop("item", "(names + more) | first"), rest},

@@ -91,6 +91,7 @@ func (l Locking) findEntries(ctx context.Context, s *session.Session, pins sessi
 		if err != nil {
 			return nil, err
 		}
+		all.Foreign = append(all.Foreign, found.Foreign...)
 		all.Wants, all.Gaps = append(all.Wants, found.Wants...), append(all.Gaps, found.Gaps...)
 		all.Unserved, all.Actions = append(all.Unserved, found.Unserved...), append(all.Actions, found.Actions...)
 	}
