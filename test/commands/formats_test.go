@@ -62,6 +62,25 @@ func TestTheFirstBundleDeploys(t *testing.T) {
 	p.has("tool", "the stored file\n")
 }
 
+// next.tar holds what is new since bundle.tar, and between them they have an entry of every kind.
+func TestTheSecondBundlesDeploy(t *testing.T) {
+	p := newProject(t, map[string]string{"inventory": oneHost})
+	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-2/bundled")); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, "MUSTER_TRUSTED_KEY=release.pub")
+	p.run("bundle", "verify", "bundle.tar", "next.tar", "--lock-file=muster.lock").exits(0).
+		says("collection/", "file/", "git/", "app:1+linux-arm64", "index/", "package/", "role/", "signed by the trusted key", "7 artifacts")
+	p.run("bundle", "sbom", "next.tar").exits(0).says("pkg:deb/debian/tree@2.1.0-1?arch=amd64&distro=debian-12")
+	p.play("--bundle=bundle.tar", "--bundle=next.tar", "--locked").exits(0)
+	p.has("tool", "second\n")
+	p.has("role", "from the role\n")
+	p.has("collection", "from the collection\n")
+	mirror := newOrigin(t, nil)
+	p.run("bundle", "push", mirror.host, "bundle.tar", "next.tar").exits(0).
+		says("files:collection-", "/tool -> ", "files:git-", mirror.host+"/app:1@", "files:index-", "files:package-", "files:role-")
+}
+
 func TestTheFirstCatalogAndUnitRecordOpen(t *testing.T) {
 	p := firstRelease(t, "MUSTER_CATALOG=./catalog")
 	p.write("inventory", "solo ansible_connection=local ansible_become=false muster_app_root="+p.dir+"/units\n")
