@@ -31,7 +31,7 @@ func OpenOld(path string) (*Old, error) {
 	defer file.Close()
 	// A tar header is padded with zeros, which no text has. A pipe, as from `git show`, cannot be read at an offset.
 	header := make([]byte, 512)
-	if n, err := file.ReadAt(header, 0); err != nil && err != io.EOF || !bytes.Contains(header[:n], []byte{0}) { //nolint:errorlint // ReadAt does not wrap it
+	if n, err := file.ReadAt(header, 0); err != nil && err != io.EOF || !bytes.Contains(header[:n], []byte{0}) {
 		lock, err := lockfile.ReadFrom(file)
 		return &Old{lock: lock}, err
 	}
