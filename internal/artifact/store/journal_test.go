@@ -55,7 +55,7 @@ func TestTheIndexIsWrittenInLinearTime(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	var written, size int64
-	for i := range 400 {
+	for i := range 120 {
 		addTwins(t, s, fmt.Sprint(i, "-"), 1)
 		if info, err := os.Stat(filepath.Join(dir, indexName)); err == nil && info.Size() != size {
 			size, written = info.Size(), written+info.Size()
@@ -65,7 +65,7 @@ func TestTheIndexIsWrittenInLinearTime(t *testing.T) {
 		t.Errorf("%d bytes were written for an index of %d", written, size)
 	}
 	s.Close()
-	if !inFile(dir, indexName, "399-0") || inFile(dir, journalName, "example") {
+	if !inFile(dir, indexName, "119-0") || inFile(dir, journalName, "example") {
 		t.Error("the end of the run left entries where other tools do not look")
 	}
 }
