@@ -186,3 +186,26 @@ func TestGitIsHeldToTheLock(t *testing.T) {
 		t.Errorf("the submodule's remote is %s", got)
 	}
 }
+
+func TestGitCloneInACommandIsServed(t *testing.T) {
+	t.Parallel()
+	u := newUpstream(t, nil, gitServer(t))
+	shellIn(t, u.dir, gitRepositories)
+	d := newDesk(t, nil)
+	d.tasks(
+		`command: git clone --depth 1 -b dev `+u.url+`/smart/app.git clones/a creates=clones/a`,
+		`{shell: "cd {{ playbook_dir }} && git -c advice.x=no clone --recursive `+u.url+`/smart/top.git clones/b && git -C clones/b remote -v", async: 600, poll: 1}`,
+	)
+	shellIn(t, d.dir, "mkdir -p clones/a")
+	d.play("--record-lock")
+	d.muster("bundle", "create", "site.tar").want(0)
+	u.setGone(true)
+	os.RemoveAll(d.dir + "/clones")
+	results := d.elsewhere().play("--bundle", "site.tar", "--preflight=strict").results
+	if got := shellIn(t, d.dir, "cat clones/a/file clones/b/lib/leaf/file; git -C clones/a rev-list --count HEAD"); got != "dev\nleaf one\n1" {
+		t.Errorf("the clones have %q", got)
+	}
+	if said := fmt.Sprint(results); !strings.Contains(said, u.url+"/smart/top.git (fetch)") || strings.Contains(said, "git://") {
+		t.Errorf("the results show the stand-in: %s", said)
+	}
+}

@@ -110,7 +110,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: check out, subversion: {repo: "{{ web }}/r"}}`, "gap: module of start\ngap: module of chosen\ngap: module of check out"},
 		"commands that fetch unseen": {ask + `
   - {name: run, command: "helm install a b/c"}
-  - {name: clone, shell: "cd /opt && git clone {{ web }}/r.git"}
+  - {name: clone, shell: "cd /opt && git clone --mirror {{ web }}/r.git"}
   - {name: any, shell: "{{ answer.stdout }}"}
   - {name: install, script: fetch.sh}
   - {name: pip, pip: {name: "hg+{{ web }}/r"}}`, "gap: command of run\ngap: command of clone\ngap: command of any\ngap: script of install\ngap: packages of pip"},

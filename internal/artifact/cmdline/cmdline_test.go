@@ -12,7 +12,7 @@ import (
 func describe(mentions []Mention) string {
 	var lines []string
 	for _, m := range mentions {
-		words := []string{[]string{"download", "pull", "make", "load", "push", "unread", "compose", "apply", "interpret", "install"}[m.Verb], strings.ReplaceAll(m.Reference, Hole, "?"), m.Platform, m.Login}
+		words := []string{[]string{"download", "pull", "make", "load", "push", "unread", "compose", "apply", "interpret", "install", "clone"}[m.Verb], strings.ReplaceAll(m.Reference, Hole, "?"), m.Platform, m.Login}
 		for i, set := range []bool{m.Insecure, m.Conditional, m.Tolerated} {
 			if set {
 				words = append(words, []string{"insecure", "conditional", "tolerated"}[i])
@@ -58,7 +58,8 @@ func TestScript(t *testing.T) {
 		"sudo -E python3 -m pip install -r r.txt; dnf -y install ./a.rpm; npm ci --offline; apt list": "install pip install; install dnf install conditional",
 		"wget --spider http://h/a":                                                                    "",
 		"docker pull 'a":                                                                              "unread a script that is not in the language of sh",
-		"sudo git clone -q git@h:r; git config remote.url http://h; git log":                          "unread git clone",
+		"sudo git clone -q git@h:r; git config remote.url http://h; git log":                          "clone git@h:r",
+		"git clone --mirror h:r; git -c http.proxy=p clone h:r; git clone -b $V h:r":                  "unread git clone; unread git clone; unread git clone",
 		"docker compose -f x up -d; docker compose ps; docker ps; docker run --pull=never a":          "compose docker compose up",
 		"pip install x; pip install https://h/x.whl; echo http://h > conf; curl --version":            "install pip install; unread pip",
 		"wget -i list; curl -o x h/a; helm install a b/c":                                             "unread wget; download http://h/a; unread helm install",

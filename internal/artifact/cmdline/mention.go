@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/host/module"
 	"muster/internal/host/module/command"
+	"muster/internal/host/module/git"
 	"muster/internal/host/module/hook"
 	"muster/internal/py/shellwords"
 )
@@ -33,6 +34,8 @@ const (
 	Interpret
 	// Install is a package manager, as its Reference says, which asks the host's own repositories.
 	Install
+	// Clone is `git clone`, of a Repository.
+	Clone
 )
 
 // Mention is one reference in a command.
@@ -48,8 +51,9 @@ type Mention struct {
 	Insecure bool
 	Transfer
 	Pulling
-	Project   *Project
-	Manifests *Manifests
+	Project    *Project
+	Manifests  *Manifests
+	Repository *git.Repository
 
 	// Conditional says that the script may not come to the command, and Tolerated that it expects it to fail.
 	Conditional, Tolerated bool

@@ -61,6 +61,8 @@ func (r *reader) command(words []word, s setting) (printed Input) {
 		found, printed = r.fetches(curl(args, s.output), s)
 	case program == "wget":
 		found, printed = r.fetches(wget(args, s.output), s)
+	case program == "git" && gitClone(args, r.environment(s)) != nil:
+		found = gitClone(args, nil)
 	case program == "docker-compose" || program == "podman-compose":
 		found = r.compose(program, arguments{words: args}, 0, s)
 	case program == "kubectl" || program == "oc":
@@ -126,10 +128,15 @@ func (r *reader) locate(c *Call, words []string, start *hook.Place, w wrapping, 
 		c.Obstacle = cmp.Or(c.Obstacle, "the variable that holds its command")
 	}
 	c.Dir = r.dir
+	c.Env = append(c.Env, r.environment(s)...)
+}
+
+// environment returns the variables that the script has at a command.
+func (r *reader) environment(s setting) (env []string) {
 	for _, name := range slices.Sorted(maps.Keys(r.variables)) {
-		c.Env = append(c.Env, name+"="+r.variables[name])
+		env = append(env, name+"="+r.variables[name])
 	}
-	c.Env = append(c.Env, s.env...)
+	return append(env, s.env...)
 }
 
 func (r *reader) eval(words []word, s setting) {

@@ -38,12 +38,13 @@ type Desk struct {
 	Program string
 	Plan    Plan
 
-	h     *module.Host
-	dir   string
-	bell  *os.File
-	files *files
-	stop  context.CancelFunc
-	busy  sync.WaitGroup
+	h      *module.Host
+	dir    string
+	bell   *os.File
+	files  *files
+	clones clones
+	stop   context.CancelFunc
+	busy   sync.WaitGroup
 
 	nesting sync.Once
 	nestDir string
@@ -117,6 +118,7 @@ func (d *Desk) Close() {
 	d.bell.Close()
 	d.busy.Wait()
 	d.files.close()
+	d.clones.close()
 	if d.nestDir != "" {
 		os.RemoveAll(d.nestDir)
 	}
@@ -175,6 +177,11 @@ func (d *Desk) codeFor(ctx context.Context, at string) (string, error) {
 		return "", nil
 	}
 	words, _ := answer.apply(call.Words)
+	if answer.Repositories != nil {
+		if words, err = d.clones.add(ctx, d.h, answer.Repositories, words); err != nil {
+			return "", err
+		}
+	}
 	address, err := d.files.add(answer)
 	if err == nil && answer.Document != "" {
 		err = os.WriteFile(at+".yaml", []byte(answer.Document), 0o600)
@@ -239,4 +246,4 @@ func (d *Desk) nest() string {
 }
 
 // Restore puts the servers that the command has named back into what it printed.
-func (d *Desk) Restore(output string) string { return d.files.restore(output) }
+func (d *Desk) Restore(output string) string { return d.clones.restore(d.files.restore(output)) }

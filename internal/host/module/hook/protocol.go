@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"muster/internal/host/module/git/standin"
 )
 
 // The inputs of a call that has hooks. PlanInput is a Plan, and AskInput answers a Call with an Answer, all as JSON.
@@ -66,6 +68,8 @@ type Answer struct {
 	Files      []File
 	// Document is put in a file, for which Staged stands.
 	Document string
+	// Repositories are for a `git clone`, whose Edits have GitOptions.
+	Repositories []standin.Offer
 	// User may read the files, beside root and the call's own.
 	User string
 	// Nests has the curl and wget that the program starts ask too.
@@ -93,6 +97,9 @@ const (
 	Server = "\uE001"
 	Staged = "\uE002"
 )
+
+// GitOptions stands in an Edit for the words that lead git to the Repositories.
+const GitOptions = "\uE002"
 
 // File is a server's answer to a download.
 type File struct {

@@ -82,7 +82,8 @@ type environment struct {
 }
 
 func (s *surveyor) environment(ctx context.Context, q question, before Before) (prefix string, _ *environment) {
-	h, program := s.host, ""
+	h := s.host
+	var program string
 	if q.Virtualenv != "" {
 		prefix = h.Abs(pypath.Join(h.Expand(q.Chdir), h.Expand(q.Virtualenv)))
 	}

@@ -49,6 +49,8 @@ func (s *search) mention(m cmdline.Mention, line command.Line) {
 		if s.unreadCommand(m); m.Reference != module.Hole {
 			s.unservedCommand(m, line.Unless)
 		}
+	case cmdline.Clone:
+		s.commandClone(m, line.Unless)
 	case cmdline.Install:
 		s.unservedCommand(m, line.Unless)
 	case cmdline.Interpret:

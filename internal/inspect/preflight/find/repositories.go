@@ -1,6 +1,7 @@
 package find
 
 import (
+	"muster/internal/artifact/cmdline"
 	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/host/module"
@@ -13,6 +14,10 @@ import (
 func (s *search) repository(repo git.Repository, by module.Delivery) *preflight.Want {
 	server, remote := repository.Server(repo.URL)
 	obstacle := artifacts.RepositoryObstacle(s.task, repo.URL)
+	// A command is served whatever runs the modules.
+	if by == module.ByMusterIfPinned {
+		obstacle = repository.Obstacle(repo.URL)
+	}
 	switch pinned := s.task.Artifacts.Pinned(); {
 	case !remote || obstacle != "" || pinned && !s.task.Pins.Newer():
 		by = module.ByHost
@@ -30,4 +35,13 @@ func (s *search) repository(repo git.Repository, by module.Delivery) *preflight.
 		w.Outcome = preflight.Outcome{Verdict: preflight.Missing, Reason: "not supported", Detail: "a lock file or a bundle cannot serve it, because of " + obstacle}
 	}
 	return w
+}
+
+// commandClone lists the repository of a `git clone`.
+func (s *search) commandClone(m cmdline.Mention, unless module.Unless) {
+	repo, by := *m.Repository, module.ByMusterIfPinned
+	if repo.Unless = unless; m.Obstacle != "" {
+		by = module.ByHost
+	}
+	s.repository(repo, by).Obstacle = m.Obstacle
 }

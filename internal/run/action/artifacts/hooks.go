@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -30,7 +31,7 @@ func CommandObstacle(m cmdline.Mention, async bool) string {
 		return m.Obstacle
 	case async && (hasHole(m.Reference+m.Platform+m.Login+strings.Join(m.Headers, "")) || m.Verb == cmdline.Interpret):
 		return "async, under which the whole request has to be known when the job starts"
-	case m.Verb == cmdline.Download:
+	case m.Verb == cmdline.Download, m.Verb == cmdline.Clone && m.User == "":
 		return ""
 	case async && m.Verb != cmdline.Pull && hasHole(m.Dir+strings.Join(m.Words, "")):
 		return "async, under which its files have to be known when the job starts"
@@ -52,6 +53,8 @@ type hooks struct {
 	t       *action.Task
 	cluster *Cluster
 	chdir   string
+	// repositories is nil unless a `git clone` is served.
+	repositories *Repositories
 	// places are where the hooks go, and sites holds what was read at each: more than one mention in a loop.
 	places []hook.Place
 	sites  [][]cmdline.Mention
@@ -73,7 +76,7 @@ func needsHook(m cmdline.Mention) bool {
 		// A word that is not known may be the option that saves it.
 		return m.Saved || slices.ContainsFunc(m.Words, func(word string) bool { return word == module.Hole })
 	}
-	return slices.Contains([]cmdline.Verb{cmdline.Pull, cmdline.Compose, cmdline.Apply, cmdline.Interpret}, m.Verb)
+	return slices.Contains([]cmdline.Verb{cmdline.Pull, cmdline.Compose, cmdline.Apply, cmdline.Interpret, cmdline.Clone}, m.Verb)
 }
 
 func (c *Cluster) serveCommand(ctx context.Context, t *action.Task, line command.Line, plain action.Action) (*value.Dict, error) {
@@ -94,6 +97,9 @@ func (c *Cluster) serveCommand(ctx context.Context, t *action.Task, line command
 	t.LeaveBatch()
 	keepNative(t)
 	h.t = new(*t)
+	if err := h.expectClones(); err != nil {
+		return nil, err
+	}
 	result, err := h.run(ctx, t, line, plain)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -123,6 +129,9 @@ func (h *hooks) run(ctx context.Context, t *action.Task, line command.Line, plai
 			return h.ask(ctx, question)
 		}}
 		inputs[hook.BodiesInput] = module.Input{Ask: func(_ context.Context, id string) (io.ReadCloser, error) { return h.body(id) }}
+	}
+	if h.repositories != nil {
+		maps.Copy(inputs, h.repositories.packInputs(t.Async != nil))
 	}
 	text, err := json.Marshal(plan)
 	if err != nil {
@@ -230,9 +239,12 @@ func (h *hooks) answer(ctx context.Context, call hook.Call, mentions []cmdline.M
 		h.asked[m.Reference] = true
 	}
 	var err error
-	if mentions[0].Verb == cmdline.Download {
+	switch mentions[0].Verb {
+	case cmdline.Download:
 		answer, err = h.downloads(ctx, call, mentions, h.site(call))
-	} else {
+	case cmdline.Clone:
+		answer, err = h.clone(ctx, mentions[0])
+	default:
 		answer, err = h.images(ctx, call, mentions)
 	}
 	if err == nil {
@@ -247,7 +259,7 @@ func (h *hooks) answer(ctx context.Context, call hook.Call, mentions []cmdline.M
 
 // failureStatus is the one with which the program would say that a server has refused it, or could not be reached.
 func failureStatus(m cmdline.Mention, refused bool) int {
-	statuses, known := map[string][2]int{"curl": {22, 7}, "wget": {8, 4}, "podman": {125, 125}, "buildah": {125, 125}}[m.Program]
+	statuses, known := map[string][2]int{"curl": {22, 7}, "wget": {8, 4}, "git": {128, 128}, "podman": {125, 125}, "buildah": {125, 125}}[m.Program]
 	switch {
 	case m.Program == "docker" && m.Starts:
 		return 125
@@ -269,6 +281,8 @@ func (h *hooks) recordSkipped(ctx context.Context, result *value.Dict) {
 		case hasHole(m.Reference+m.Platform) || h.asked[m.Reference]:
 		case m.Verb == cmdline.Download && !h.t.Artifacts.Locks(CommandFile(m).Ref()):
 			_, _, _, _ = h.fetch(ctx, m, []cmdline.Mention{m}) // the task has not needed it
+		case m.Verb == cmdline.Clone:
+			_, _ = h.clone(ctx, m) // likewise
 		case m.Verb == cmdline.Pull:
 			wanted, invalid := CommandPull(m, m.Reference)
 			recordImage(ctx, h.t, wanted, invalid)

@@ -154,11 +154,16 @@ func (r *Repositories) Inputs(background bool, named func(question string) (git.
 		text, err := json.Marshal(offers)
 		return io.NopCloser(bytes.NewReader(text)), err
 	}
-	inputs := map[string]module.Input{standin.OffersInput: {Ask: offer, Open: func(ctx context.Context) (io.ReadCloser, error) { return offer(ctx, "") }}}
+	inputs := r.packInputs(background)
+	inputs[standin.OffersInput] = module.Input{Ask: offer, Open: func(ctx context.Context) (io.ReadCloser, error) { return offer(ctx, "") }}
+	return inputs
+}
+
+func (r *Repositories) packInputs(background bool) map[string]module.Input {
 	if !background {
-		inputs[standin.PackInput] = module.Input{Ask: r.send}
-		return inputs
+		return map[string]module.Input{standin.PackInput: {Ask: r.send}}
 	}
+	inputs := map[string]module.Input{}
 	for digest := range r.packs {
 		inputs[digest] = module.Input{Open: func(ctx context.Context) (io.ReadCloser, error) { return r.send(ctx, digest) }}
 	}

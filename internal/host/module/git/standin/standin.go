@@ -92,8 +92,8 @@ func (s *Server) Add(offers ...Offer) {
 
 func (s *Server) address(r *remote) string { return "git://" + s.listener.Addr().String() + r.path }
 
-// Env returns the variables that lead git here. Any other address that starts as one of refused does is then not found.
-func (s *Server) Env(refused ...string) []string {
+// Settings returns those that lead git here. Any other address that starts as one of refused does is then not found.
+func (s *Server) Settings(refused ...string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A fetch would otherwise ask each submodule for the commits of every branch.
@@ -104,9 +104,14 @@ func (s *Server) Env(refused ...string) []string {
 	for _, start := range refused {
 		settings = append(settings, "url."+s.address(&remote{path: "/"})+start+".insteadOf="+start)
 	}
+	return settings
+}
+
+// Env returns Settings as variables.
+func (s *Server) Env(refused ...string) []string {
 	// Unlike GIT_CONFIG_COUNT, every release of git reads this, and hands it on to submodules.
 	parameters := s.Git.Host.Getenv("GIT_CONFIG_PARAMETERS")
-	for _, setting := range settings {
+	for _, setting := range s.Settings(refused...) {
 		parameters += " '" + strings.ReplaceAll(setting, "'", `'\''`) + "'"
 	}
 	env := []string{"GIT_CONFIG_PARAMETERS=" + strings.TrimSpace(parameters), "GIT_PROXY_COMMAND="}
