@@ -44,6 +44,9 @@ func TestRepositoriesAndWheelsCrossTheGap(t *testing.T) {
 		}
 	}
 
+	d.tasks(`{` + install + `, environment: {PIP_TRUSTED_HOST: other.invalid}}`)
+	d.on("preflight", "--limit", "h1").want(10, "neither https nor a trusted-host")
+
 	d.tasks(clone, install)
 	d.play("--limit", "h1,h2", "--fetch-via=controller").wantChanged(true)
 	for part, want := range map[string]int{"from 10.213.1.": 0, "/simple/native": 1, ".whl": 2, "/objects/pack/": 2} {

@@ -41,8 +41,10 @@ type resolver struct {
 	// limits are the call's own conditions on versions, by project.
 	limits map[string]packaging.Specifier
 	// doubt says why what is missing now may not be so in the run.
-	doubt   string
-	answers map[string]depot.Finding
+	doubt string
+	// unsettled says that an earlier task changes pip.conf.
+	unsettled bool
+	answers   map[string]depot.Finding
 }
 
 func satisfied() depot.Finding { return depot.Finding{State: depot.Installed, Local: true} }
@@ -192,6 +194,10 @@ func (r *resolver) fromIndexes(ctx context.Context, wanted packaging.Requirement
 	if unanswered != nil {
 		return depot.Finding{State: depot.Unverified, Detail: unanswered.Error()}
 	}
+	places := slices.Concat(r.indexes(), r.lists["find-links"])
+	if at := slices.IndexFunc(places, r.ignores); at >= 0 && len(links) == 0 {
+		found.Detail = fmt.Sprintf("pip passes over %s, which is neither https nor a trusted-host, and no other place has it", depot.WithoutLogin(places[at]))
+	}
 	return found
 }
 
@@ -241,11 +247,15 @@ func (r *resolver) preference(a, b link) int {
 
 // offers returns a project's files from every place, and why a place that might have more has not answered.
 func (r *resolver) offers(ctx context.Context, name string) (links []link, unanswered error) {
+	// An earlier task may make pip trust any index, and under a lock file all offer the same.
+	if r.terms.Strict() && r.unsettled {
+		links = slices.Clone(r.locked[name])
+	}
 	places := slices.Clone(r.lists["find-links"])
 	for _, index := range r.indexes() {
 		places = append(places, strings.TrimSuffix(index, "/")+"/"+name+"/")
 	}
-	for _, place := range places {
+	for _, place := range slices.DeleteFunc(places, r.ignores) {
 		found, err := r.linksAt(ctx, place)
 		if refused, ok := errors.AsType[refusal](err); !ok || refused.status != http.StatusNotFound {
 			unanswered = cmp.Or(unanswered, err)

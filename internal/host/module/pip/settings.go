@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -212,6 +213,16 @@ func (s *settings) indexes() []string {
 const systemAuthorities = "/etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-bundle.crt /etc/pki/tls/certs/ca-bundle.crt " +
 	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem /etc/ssl/ca-bundle.pem /etc/ssl/cert.pem /etc/ssl/certs /etc/ssl/certs/"
 
+func (s *settings) trusts(address *url.URL) bool {
+	return slices.Contains(s.lists["trusted-host"], address.Host) || slices.Contains(s.lists["trusted-host"], address.Hostname())
+}
+
+// ignores reports whether pip passes over a place, for being plain HTTP on another machine.
+func (s *settings) ignores(place string) bool {
+	address, err := url.Parse(place)
+	return err == nil && address.Scheme == "http" && !s.trusts(address) && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback()
+}
+
 // access returns how pip would reach an address. The login is the address's own, an index's on the same server, or .netrc's.
 func (s *settings) access(address *url.URL) depot.Access {
 	access := depot.Access{Proxy: s.values["proxy"]}
@@ -225,7 +236,7 @@ func (s *settings) access(address *url.URL) depot.Access {
 	if address.Scheme != "https" {
 		return access
 	}
-	access.Insecure = slices.Contains(s.lists["trusted-host"], address.Host) || slices.Contains(s.lists["trusted-host"], address.Hostname())
+	access.Insecure = s.trusts(address)
 	access.ClientCert = s.host.ExpandUser(s.values["client-cert"])
 	if ca := cmp.Or(s.values["cert"], s.host.Getenv("REQUESTS_CA_BUNDLE"), s.host.Getenv("CURL_CA_BUNDLE")); !access.Insecure && !among(systemAuthorities, ca) {
 		access.CA = s.host.ExpandUser(ca)

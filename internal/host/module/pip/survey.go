@@ -179,7 +179,7 @@ func (r *resolver) foreseen(read func(string) (string, error)) func(string) (str
 			return "", errNotYet
 		}
 		// A lock file takes the place of every index.
-		if !r.terms.Strict() {
+		if r.unsettled = true; !r.terms.Strict() {
 			r.doubt = "an earlier task may change " + place
 		}
 		return read(place)

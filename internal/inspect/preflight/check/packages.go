@@ -88,6 +88,8 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 			return findings, "", err
 		}
 		maps.Copy(request.Inputs, first.Inputs)
+	} else {
+		request.Inputs = first.Inputs
 	}
 	session, err := c.Pool.Session(ctx, s.wants[0].Target)
 	if err != nil {

@@ -101,7 +101,7 @@ func (s *search) forPip(call *preflight.PackageCall, known pipSources) {
 	known.Python = cmp.Or(known.Python, s.task.Config.InterpreterPython)
 	text, _ := json.Marshal(known.Before) // it holds only text
 	call.Added, call.Unsettled = []string{string(text)}, known.changed
-	if s.task.Pins.Newer() && !s.task.Pins.Adds && call.Depot != nil {
+	if s.task.Pins.Newer() && !s.task.Pins.Adds {
 		call.Inputs, _ = packages.Checkouts(s.task) // packages.For has met the same errors
 	}
 	// Another environment or index may have what is missing in the one that is known.

@@ -23,12 +23,13 @@ func named[A module.Artifact](t *action.Task) (found []A) {
 	return found
 }
 
-// withCheckouts adds Checkouts to the inputs of a pip task, unless it fetches everything for itself.
+// withCheckouts adds Checkouts to the inputs of a pip task.
 func withCheckouts(t *action.Task, inputs map[string]module.Input) (map[string]module.Input, error) {
 	repositories, files := named[git.Repository](t) != nil, named[download.File](t) != nil
 	if t.Pins.Newer() && !t.Pins.Adds && t.ForcePython && (repositories || files) {
 		return nil, fmt.Errorf("%s cannot serve the addresses of this task, because of --modules=python", t.Pins.Lock.Path)
-	} else if inputs == nil && !repositories {
+	} else if inputs == nil && !repositories && (t.ForcePython || t.Async != nil) {
+		// To be served, a task has to be native, and has to be waited for.
 		return nil, nil
 	}
 	all, err := Checkouts(t)
