@@ -53,9 +53,9 @@ func TestLockedRunsGetTheLockedBytes(t *testing.T) {
 	p.lock("--prune").exits(0).says("- "+o.URL+"/b", "1 artifact")
 }
 
-func TestALockedCommandIsRefusedOnceItsFileHasChanged(t *testing.T) {
+func TestACommandThatCannotBeServedIsRefusedOnceItsFileHasChanged(t *testing.T) {
 	o := newOrigin(t, map[string]string{"/a": "first"})
-	p := o.project(t, oneHost, tasks("  - command: wget {{ web }}/a"))
+	p := o.project(t, oneHost, tasks("  - command: wget -x {{ web }}/a"))
 	p.lock().exits(0)
 	o.survey(p, "--locked").exits(0)
 	o.publish("/a", "second")

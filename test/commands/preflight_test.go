@@ -76,7 +76,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - unarchive: {src: "{{ web }}/y", dest: ., remote_src: true, creates: /absent}`, "/x: missing possible\n/y: missing BLOCKS"},
 		"packages, checksums and repositories": {`
   - apt: {deb: "{{ web }}/x.deb"}
-  - package: {name: [vim, "{{ web }}/a"]}
+  - package: {name: ["{{ web }}/a"], use: dnf5}
   - get_url: {url: "{{ web }}/b", dest: f, checksum: "sha256:{{ web }}/sums"}
   - {git: {repo: "{{ web }}/r.git", dest: d, version: "{{ item }}"}, loop: [v1, v2, abcdef9]}`,
 			"/a: found\n/b: found\n/sums: missing BLOCKS\n/x.deb: missing BLOCKS\n/r.git#abcdef9: cannot verify commit\n/r.git#v1: found\n/r.git#v2: missing BLOCKS"},
@@ -91,7 +91,7 @@ func TestPreflightFollowsWhatARunWouldDo(t *testing.T) {
   - {name: tag, command: "podman tag a {{ reg }}/own:1", when: answer.rc == 0}
   - muster.builtin.image: {name: "{{ reg }}/own:1"}`, "/own:1: unknown until run may be made tag"},
 		"an ordinary playbook": {ask + `
-  - apt: {name: "{{ answer.stdout_lines }}"}
+  - apt: {name: "{{ answer.stdout_lines }}", state: absent}
   - {get_url: {url: "{{ web }}/a", dest: f}, register: got}
   - unarchive: {src: "{{ got.dest }}", dest: d, remote_src: true}
   - apt: {deb: "{{ got.dest }}"}
