@@ -68,7 +68,7 @@ func TestRepositoriesAndWheelsCrossTheGap(t *testing.T) {
 	if err := os.Symlink(testenv.NeedProgram(t, "ssh"), far.home+"/ssh"); err != nil {
 		t.Fatal(err)
 	}
-	far.env = []string{"PATH=" + far.home}
+	far.env = append(far.env, "PATH="+far.home)
 	far.play("--limit", "h2,h3", "--bundle", "site.tar", "--preflight=strict")
 	u.wantAsked(t, "", 0)
 	deployed("h2", "public public x86_64")

@@ -94,7 +94,7 @@ type desk struct {
 }
 
 func newDesk(t *testing.T, fleet *testenv.Fleet) *desk {
-	return &desk{T: t, fleet: fleet, dir: t.TempDir(), home: t.TempDir()}
+	return &desk{T: t, fleet: fleet, dir: t.TempDir(), home: t.TempDir(), env: []string{testenv.WatchRaces(t)}}
 }
 
 // elsewhere is the same project on a controller with an empty store.
