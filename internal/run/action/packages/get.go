@@ -60,7 +60,7 @@ func (d *Depot) get(ctx context.Context, r depot.Request) (depot.Reply, io.ReadC
 	return reply, content
 }
 
-func (d *Depot) fetch(ctx context.Context, use artifact.Use, r depot.Request) (store.Entry, error) {
+func (d *Depot) fetch(ctx context.Context, use artifact.Use, r depot.Request) (entry store.Entry, err error) {
 	file := artifact.FileRequest{Request: r.Download(), Kind: store.Package}
 	file.About = store.About{Manager: d.Manager, Name: r.Name, Version: r.Version, Arch: r.Arch, Python: r.Python}
 	if r.Index {
@@ -73,7 +73,6 @@ func (d *Depot) fetch(ctx context.Context, use artifact.Use, r depot.Request) (s
 	}
 	// The host chooses the address, and must not gain the controller's own services by it.
 	file.Outward = !d.isController()
-	entry, err := store.Entry{}, error(nil)
 	if d.onlyHostReaches(r) || !d.Central && !d.Fetcher.Locks(file.Ref()) {
 		entry, err = d.Fetcher.HandedIn(ctx, use, file, func(ctx context.Context, w io.Writer) (web.Info, error) { return d.handIn(ctx, r, w) })
 	} else {
