@@ -98,6 +98,8 @@ func TestAptPackages(t *testing.T) {
 			"echo machine "+s.url+"/vendor login me password "+vendorPassword+" >/etc/apt/auth.conf")
 	}
 	s.fleet.Sh(t, "h1", "echo "+base+" >/etc/apt/sources.list; apt-get update")
+	// To the far host, the indexes have expired on their way.
+	s.fleet.Sh(t, "h2", `echo 'Acquire::Max-ValidTime "1"; Acquire::Check-Valid-Until "true";' >/etc/apt/apt.conf`)
 	tasks := []string{
 		"package: {name: quill}",
 		"get_url: {url: '" + s.url + "/vendor.asc', dest: /etc/apt/keyrings/}",

@@ -65,7 +65,7 @@ func survey(ctx context.Context, h *module.Host, asked depot.Survey) (found depo
 	for _, call := range asked.Calls {
 		findings := call.Blank()
 		for i := range findings {
-			findings[i].Local = len(call.Added) == 0 && allLocal(s.own)
+			findings[i].Local = len(call.Added) == 0 && (allLocal(s.own) || len(s.own)+len(call.Specs) == 0)
 		}
 		for i, text := range call.Specs {
 			if wanted := parseSpec(text); !call.Latest && wanted.metBy(s.db.find(wanted.name)) {
@@ -122,7 +122,7 @@ func (s *surveyor) look(ctx context.Context, call depot.Call, findings []depot.F
 	if err != nil {
 		return err
 	}
-	offered := depot.Finding{State: depot.Offered, Local: allLocal(repos)}
+	offered := depot.Finding{State: depot.Offered, Local: allLocal(repos) || len(repos)+len(call.Specs) == 0}
 	var options surveyOptions
 	if err := json.Unmarshal(call.Options, &options); err != nil {
 		return err
