@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/artifact/store"
 	"muster/internal/base/fqcn"
@@ -30,16 +31,21 @@ type sources struct {
 
 // These find the tasks that may bear on what a later one can install, in a module's name followed by its arguments.
 var (
-	touchesKeys    = regexp.MustCompile(`keyring|trusted\.gpg|/etc/pki|\bgpg\b|apt[-_]key|rpm_key|--import`)
-	touchesSources = regexp.MustCompile(`/etc/apt/(sources|preferences)|yum\.repos\.d|/etc/dnf|apt-(add-)?repository|config[-_]manager|copr|rhsm|subscription|` +
+	touchesKeys    = pattern(`keyring|trusted\.gpg|/etc/pki|\bgpg\b|apt[-_]key|rpm_key|--import`)
+	touchesSources = pattern(`/etc/apt/(sources|preferences)|yum\.repos\.d|/etc/dnf|apt-(add-)?repository|config[-_]manager|copr|rhsm|subscription|` +
 		`\b(apt|apt-get|aptitude) .*\bupdate\b|\b(dnf|yum) .*\bmodule\b|[-'" ](release|repo|repos)[-'" ]|@[\w.+-]+:`)
-	mayInstall = regexp.MustCompile(`^script |\b(apt|apt-get|dnf|yum) .*install\b|\bdpkg .*(-i|--install)|\brpm .*(-[iU]|--install)|\| *(sudo .*)?(ba)?sh\b|\.(deb|rpm)\b`)
+	mayInstall = pattern(`^script |\b(apt|apt-get|dnf|yum) .*install\b|\bdpkg .*(-i|--install)|\brpm .*(-[iU]|--install)|\| *(sudo .*)?(ba)?sh\b|\.(deb|rpm)\b`)
 )
+
+// pattern compiles at the first use, and not at each start of muster.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
 
 // bearsOnSources picks the modules that name no artifact, and yet may change a host's repositories.
 func bearsOnSources(action string) bool {
 	_, name, _ := fqcn.Split(action)
-	return touchesSources.MatchString(name) ||
+	return touchesSources().MatchString(name) ||
 		slices.Contains([]string{"blockinfile", "copy", "file", "ini_file", "lineinfile", "replace", "template"}, name)
 }
 
@@ -65,13 +71,13 @@ func (f *Finder) noteSourceChanges(v *rehearsal.Visit) {
 	defer f.mu.Unlock()
 	s := f.sourcesOf(v)
 	s.pip.note(v, text)
-	if mayInstall.MatchString(text) {
+	if mayInstall().MatchString(text) {
 		s.installed = cmp.Or(s.installed, task)
 	}
-	if s.installed != nil || touchesSources.MatchString(text) && !strings.HasSuffix(v.Action.Name, "_repository") || strings.HasPrefix(text, "rhsm") {
+	if s.installed != nil || touchesSources().MatchString(text) && !strings.HasSuffix(v.Action.Name, "_repository") || strings.HasPrefix(text, "rhsm") {
 		s.changed = cmp.Or(s.changed, task)
 	}
-	s.newKeys = s.newKeys || s.changed != nil || touchesKeys.MatchString(text)
+	s.newKeys = s.newKeys || s.changed != nil || touchesKeys().MatchString(text)
 }
 
 func (s *search) newSource(source depot.NewSource) {
