@@ -27,7 +27,7 @@ const (
     become: false
   - copy: {dest: /srv/pod.yml, content: "{apiVersion: v1, kind: Pod, metadata: {name: one}, spec: {hostNetwork: true, containers: [{name: c, image: REG/played}]}}\n"}
   - shell: podman kube play -q --tls-verify=false --start=false - </srv/pod.yml >/dev/null
-  - copy: {dest: /srv/second.yml, content: "{apiVersion: v1, kind: Pod, metadata: {name: two}, spec: {hostNetwork: true, containers: [{name: c, image: REG/played}]}}\n"}
+  - copy: {dest: /srv/second.yml, content: "{apiVersion: v1, kind: Pod, metadata: {name: second}, spec: {hostNetwork: true, containers: [{name: c, image: REG/played}]}}\n"}
   - containers.podman.podman_play: {kube_file: /srv/second.yml, state: created}
   - copy: {dest: /srv/podman/compose.yml, content: "services:\n  a: {image: REG/podman-composed:1, network_mode: none}\n"}
   - shell: podman-compose pull >/dev/null 2>&1
