@@ -69,9 +69,10 @@ type Sources struct {
 	// Finder finds the content that is pinned as Installed.
 	Finder *content.Finder
 
-	fetcher *artifact.Fetcher
-	slots   chan struct{}
-	asking  sync.Mutex
+	fetcher   *artifact.Fetcher
+	slots     chan struct{}
+	asking    sync.Mutex
+	unpacking turns
 
 	mu     sync.Mutex
 	others []*hub.Server
@@ -232,7 +233,9 @@ func (s *Sources) Unpack(ctx context.Context, e store.Entry, dir string) (store.
 	} else if e.Kind == store.Role {
 		unpack = tree.UnpackRole
 	}
+	s.unpacking.take(e.Size)
 	found, err := unpack(ctx, s.Opener(e), dir)
+	s.unpacking.end()
 	if err != nil {
 		return e, Refused(e, err)
 	} else if pinned := e.About.Content; pinned != "" && pinned != found {
