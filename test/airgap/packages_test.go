@@ -22,7 +22,8 @@ type shop struct {
 	script string
 }
 
-const vendorPassword = "s3same"
+// The vendor wants a login, and has a word in its address that only no_log marks as a secret.
+const vendorPassword, vendorToken = "s3same", "customer7"
 
 func newShop(t *testing.T, script string, hosts ...string) *shop {
 	fleet := testenv.Lab(t, hosts...)
@@ -36,6 +37,7 @@ func newShop(t *testing.T, script string, hosts ...string) *shop {
 				http.Error(w, "log in", http.StatusUnauthorized)
 				return
 			}
+			r.URL.Path = strings.Replace(r.URL.Path, vendorToken+"/", "", 1)
 			http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
 		})
 	}
@@ -70,10 +72,10 @@ func (s *shop) crossesTheGap(near, far string, tasks []string, query, want strin
 	if again := s.read("again.lock"); again != fresh {
 		s.Errorf("a converged host recorded\n%s\nand a fresh one\n%s", again, fresh)
 	}
-	s.elsewhere().muster("bundle", "create").want(1, "401", "the controller that recorded it")
+	s.elsewhere().muster("bundle", "create").want(1, "only come from the store")
 	s.muster("bundle", "create").want(0).lacks("need a network")
-	if strings.Contains(s.read("muster-bundle.tar"), vendorPassword) {
-		s.Error("the bundle has the repository's password")
+	if bundle := s.read("muster-bundle.tar"); strings.Contains(bundle, vendorPassword) || strings.Contains(bundle, vendorToken) {
+		s.Errorf("the bundle has a secret of the repository's:\n%s", fresh)
 	}
 
 	s.publish("quill", "1.2")
@@ -103,7 +105,7 @@ func TestAptPackages(t *testing.T) {
 	tasks := []string{
 		"package: {name: quill}",
 		"get_url: {url: '" + s.url + "/vendor.asc', dest: /etc/apt/keyrings/}",
-		"apt_repository: {repo: 'deb [signed-by=/etc/apt/keyrings/vendor.asc] " + s.url + "/vendor lab main'}",
+		"{apt_repository: {repo: 'deb [signed-by=/etc/apt/keyrings/vendor.asc] " + s.url + "/vendor/" + vendorToken + " lab main'}, no_log: true}",
 		"{apt: {name: [stamp, pen], state: latest}, async: 600, poll: 1}",
 		"{shell: 'apt-cache madison stamp | grep 2.0', changed_when: false}",
 	}
@@ -186,8 +188,8 @@ func testDnf(t *testing.T, s *shop) {
 	s.fleet.Sh(t, "h2", addBase)
 	tasks := []string{
 		"package: {name: quill}",
-		"yum_repository: {name: vendor, description: v, baseurl: '" + s.url + "/vendor', gpgkey: '" + s.url + "/key.asc', gpgcheck: true, repo_gpgcheck: true," +
-			" enabled: false, username: me, password: " + vendorPassword + "}",
+		"{no_log: true, yum_repository: {name: vendor, description: v, baseurl: '" + s.url + "/vendor/" + vendorToken + "', gpgkey: '" + s.url + "/key.asc', gpgcheck: true, repo_gpgcheck: true," +
+			" enabled: false, username: me, password: " + vendorPassword + "}}",
 		"dnf: {name: [stamp, quill], state: latest, enablerepo: vendor}",
 	}
 	s.env = []string{"ANSIBLE_BECOME=true"}
@@ -212,6 +214,6 @@ func testDnf(t *testing.T, s *shop) {
 	s.tasks(tasks...)
 	s.elsewhere().play("-l", "h3,h4", "--fetch-via=controller")
 	s.wantOn("h4", rpmsQuery, "chalk=1.0-1 quill=1.2-1 stamp=2.0-1")
-	s.wantAsked(t, "GET /vendor/stamp", 1)
+	s.wantAsked(t, "GET /vendor/"+vendorToken+"/stamp", 1)
 	s.wantAsked(t, "from 10.213.1.", 0)
 }

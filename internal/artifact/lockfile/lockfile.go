@@ -100,6 +100,7 @@ func (l *Lock) Set(e Entry) {
 
 // Conceal hides the references that are spelled out although they hold a secret.
 func (l *Lock) Conceal(mask func(string) string) {
+	l.concealSources(mask)
 	for _, e := range l.Entries() {
 		e.Ref = Listed(e.Ref, mask)
 		l.Set(e)

@@ -3,7 +3,10 @@ package lockfile
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+
+	"muster/internal/artifact/store"
 )
 
 // NoteKind is the first word of a line that is no artifact.
@@ -53,4 +56,18 @@ func (l *Lock) DropNotes(unwanted func(Note) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	maps.DeleteFunc(l.notes, func(n Note, _ bool) bool { return unwanted(n) })
+}
+
+// concealSources hides each address in a source's text as it would a reference.
+func (l *Lock) concealSources(mask func(string) string) {
+	sources := l.Notes(Source)
+	if len(sources) == 0 {
+		return
+	}
+	address := regexp.MustCompile(`\b(https?|file):/[^\s',\]]+`)
+	for i, n := range sources {
+		sources[i].Text = address.ReplaceAllStringFunc(n.Text, func(text string) string { return Listed(store.Ref{Reference: text}, mask).Reference })
+	}
+	l.DropNotes(func(n Note) bool { return n.Kind == Source })
+	l.AddNotes(sources...)
 }

@@ -4,15 +4,22 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
+	"strings"
+	"unicode"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/async"
+	"muster/internal/host/module/depot"
 	"muster/internal/project/content"
 )
 
 // runWithDepot is runNative for a module whose package manager, if any, may have to download through the controller.
 func (t *Task) runWithDepot(ctx context.Context, found content.Action, req *module.Request, traits module.Traits) (*value.Dict, string, error) {
+	if t.NoLog && t.Pins.Lock != nil {
+		t.hideSources(traits.Artifacts(req.Args))
+	}
 	if traits.Manager == "" || t.Depot == nil {
 		return t.runNative(ctx, found, req)
 	}
@@ -36,6 +43,20 @@ func (t *Task) runWithDepot(ctx context.Context, found content.Action, req *modu
 		return nil, "", err
 	}
 	return result, reason, nil
+}
+
+// hideSources keeps the address of a repository that is added under no_log out of the lock file. It may hold a token,
+// and the later tasks that fetch from there know nothing of that.
+func (t *Task) hideSources(artifacts []module.Artifact) {
+	for _, named := range artifacts {
+		source, _ := named.(depot.NewSource)
+		// An address ends at the first of dnf's variables.
+		for word := range strings.FieldsFuncSeq(source.Text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"$?`, r) }) {
+			if address, err := url.Parse(word); err == nil && address.Host != "" && strings.Trim(address.Path, "/") != "" {
+				t.Bus.AddSecret(strings.TrimRight(depot.WithoutLogin(word), "/"))
+			}
+		}
+	}
 }
 
 // asFinishedJob gives a result to a background job. One that did the work itself could not ask the controller for packages.

@@ -174,7 +174,7 @@ func (r repo) String() string {
 
 func (r repo) source(system string) depot.Source {
 	r.uri = r.address()
-	return depot.Source{System: system, Text: r.String(), URLs: []string{r.uri}}
+	return depot.Source{System: system, Text: r.String()}
 }
 
 // joinRepos returns the sources of a run under a lock: the recorded ones, and while recording the host's others too.

@@ -155,6 +155,9 @@ func (s *supply) refreshView(ctx context.Context) (out module.Outcome, err error
 	if out, err = s.view.refresh(ctx, s, joinRepos(readRepos(), listing.Sources, s.terms.Adds), listing); err != nil || !s.terms.Adds {
 		return out, err
 	}
+	if slices.ContainsFunc(s.view.failed, func(r repo) bool { return !r.standsIn }) {
+		s.host.Warn("A source that cannot be read is not recorded: %s", s.view.trouble)
+	}
 	for _, r := range s.view.usable {
 		if !r.isServed() {
 			s.host.Warn("Packages from %s are not recorded, since muster cannot fetch by that protocol.", depot.WithoutLogin(r.uri))

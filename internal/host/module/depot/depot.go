@@ -66,9 +66,8 @@ type Package struct {
 type Source struct {
 	// System tells apart the hosts that cannot use each other's repositories.
 	System string
-	// Text describes it as its manager likes. The controller replaces any of the URLs in it that holds a secret.
+	// Text describes it as its manager likes. In the lock file, a URL in it that holds a secret is as Hidden gives it.
 	Text string
-	URLs []string
 }
 
 // Hidden returns what stands in a lock for a URL that holds a secret.

@@ -122,18 +122,16 @@ var recordedOptions = []string{
 // source is the ID, the address, the mirror and then options, as words of a shell.
 func (r *route) source(mirror string) depot.Source {
 	mirror = depot.WithoutLogin(mirror)
-	words, addresses := []string{r.id, r.address, mirror}, []string{r.address, mirror}
+	words := []string{r.id, r.address, mirror}
 	for _, name := range recordedOptions {
 		if items := r.list(name); items != nil {
 			for i := range items {
 				items[i] = depot.WithoutLogin(items[i])
 			}
-			if words = append(words, name+"="+strings.Join(items, ",")); name == "gpgkey" {
-				addresses = append(addresses, items...)
-			}
+			words = append(words, name+"="+strings.Join(items, ","))
 		}
 	}
-	return depot.Source{System: r.supply.system, Text: shellwords.Join(words), URLs: addresses}
+	return depot.Source{System: r.supply.system, Text: shellwords.Join(words)}
 }
 
 func parseSources(texts []string, own []repository) (sources []source) {

@@ -135,7 +135,8 @@ func (s *supply) optionsFor(r *route, root string) options {
 	o["baseurl"], o["deltarpm"] = r.alias(), "0"
 	if keys := r.list("gpgkey"); keys != nil {
 		for i, key := range keys {
-			if download.IsHTTP(key) {
+			// The lock knows a key by its hidden address too.
+			if download.IsHTTP(key) || strings.HasPrefix(key, "hidden:") {
 				keys[i] = r.keyAlias(i)
 			}
 		}

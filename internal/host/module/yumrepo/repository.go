@@ -51,7 +51,7 @@ func (a repositoryArgs) Artifacts() []module.Artifact {
 	}
 	options := map[string]string{
 		"name": a.Name, "baseurl": strings.Join(a.BaseURL, " "), "metalink": a.Metalink, "mirrorlist": a.MirrorList, "username": a.Username, "password": a.Password,
-		"enabled": strconv.FormatBool(a.Enabled.Or(true)), "sslverify": strconv.FormatBool(a.SSLVerify.Or(true)), "module_hotfixes": strconv.FormatBool(a.ModuleHotfixes),
+		"gpgkey": strings.Join(a.GPGKey, " "), "enabled": strconv.FormatBool(a.Enabled.Or(true)), "sslverify": strconv.FormatBool(a.SSLVerify.Or(true)), "module_hotfixes": strconv.FormatBool(a.ModuleHotfixes),
 	}
 	maps.DeleteFunc(options, func(_, content string) bool { return content == "" })
 	text, _ := json.Marshal(options) // it holds only text

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"strings"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/lockfile"
@@ -129,11 +128,6 @@ func (d *Depot) listing(_ context.Context, system string) (listing depot.Listing
 func (d *Depot) note(_ context.Context, source depot.Source) (bool, io.ReadCloser) {
 	if !d.Pins.Adds || d.ReadOnly {
 		return false, nil
-	}
-	for _, address := range source.URLs {
-		if listed := lockfile.Listed(store.Ref{Reference: address}, d.Use.Mask); listed.IsHidden() {
-			source.Text = strings.ReplaceAll(source.Text, address, listed.Reference)
-		}
 	}
 	d.Pins.Lock.AddNotes(lockfile.Note{Kind: lockfile.Source, Topic: d.Manager, Scope: source.System, Text: source.Text})
 	return true, nil
