@@ -24,19 +24,26 @@ func (w *Want) SureToNeedNetwork() bool {
 	return w.NeedsNetwork() && w.Condition == nil && !w.Tolerated && !w.AsksService && (w.Outcome.Verdict != Unknown || w.Obstacle != "")
 }
 
-// OnItsHost reports whether a want's address leads to a different place from each host.
-func (w *Want) OnItsHost() bool {
-	address := w.Reference
-	if w.Image != nil {
-		address = "//" + w.Image.Reference.Host()
+// Origin returns a want's address. Of an image or a repository it has only the server.
+func (w *Want) Origin() (*url.URL, error) {
+	switch {
+	case w.Repo != nil:
+		server, _ := repository.Server(w.Repo.URL)
+		return url.Parse("//" + server)
+	case w.Image != nil:
+		return url.Parse("//" + w.Image.Reference.Host())
 	}
+	return url.Parse(w.Reference)
+}
+
+// OnItsHost reports whether a want is one of the host's own files or services.
+func (w *Want) OnItsHost() bool {
 	if w.Repo != nil {
-		server, remote := repository.Server(w.Repo.URL)
-		if address = "//" + server; !remote {
+		if _, remote := repository.Server(w.Repo.URL); !remote {
 			return true
 		}
 	}
-	parsed, err := url.Parse(address)
+	parsed, err := w.Origin()
 	return err == nil && (parsed.Scheme == "file" || origin.IsLoopback(parsed.Hostname()))
 }
 

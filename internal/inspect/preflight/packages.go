@@ -14,7 +14,7 @@ type PackageCall struct {
 	Depot *packages.Depot
 	// Inputs are further ones for the survey.
 	Inputs map[string]module.Input
-	// Env is the task's `environment`.
+	// Env is what is known of the task's `environment`.
 	Env []string
 	// Unsettled is an earlier task after which a package that is missing now may be there.
 	Unsettled *value.Unknown

@@ -153,7 +153,7 @@ func (c *checker) outcome(ctx context.Context, w *preflight.Want, use artifact.U
 	locked, listed := c.Lock.Find(w.Ref)
 	switch {
 	case !listed && !c.Adds:
-		return preflight.Outcome{Verdict: preflight.Missing, Reason: "not listed", Detail: c.Lock.Path + " does not list it; `muster lock` adds it"}
+		return c.notListed()
 	case w.Served || c.Locking:
 		return outcomeOf(c.ask(ctx, c.pinned, w, use, c.Locking || listed))
 	}
@@ -167,6 +167,10 @@ func (c *checker) outcome(ctx context.Context, w *preflight.Want, use artifact.U
 		outcome.Verdict, outcome.Detail = preflight.Missing, "this task fetches it by means that a bundle cannot serve, and "+outcome.Detail
 	}
 	return outcome
+}
+
+func (c *checker) notListed() preflight.Outcome {
+	return preflight.Outcome{Verdict: preflight.Missing, Reason: "not listed", Detail: c.Lock.Path + " does not list it; `muster lock` adds it"}
 }
 
 // downgrade keeps a failure from blocking when the run may not meet it.

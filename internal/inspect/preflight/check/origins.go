@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 
 	"muster/internal/artifact"
 	"muster/internal/artifact/origin"
-	"muster/internal/artifact/repository"
 	"muster/internal/artifact/store"
 	"muster/internal/artifact/web"
 	"muster/internal/base/value"
@@ -30,15 +28,7 @@ func credentials(w *preflight.Want) string {
 
 // meansItself reports whether a want's address leads to a different place from each host.
 func meansItself(w *preflight.Want) bool {
-	address := w.Reference
-	if w.Image != nil {
-		address = "//" + w.Image.Reference.Host()
-	}
-	if w.Repo != nil {
-		server, _ := repository.Server(w.Repo.URL)
-		address = "//" + server
-	}
-	parsed, err := url.Parse(address)
+	parsed, err := w.Origin()
 	return err == nil && (parsed.Host == "" || origin.IsLoopback(parsed.Hostname()))
 }
 

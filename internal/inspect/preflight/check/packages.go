@@ -77,7 +77,7 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 	}
 	first := s.calls[0]
 	request := &module.Request{Module: depot.SurveyName(first.Manager), Args: value.NewDict().Set("survey", value.String(string(text))), Check: true}
-	request.Env = slices.DeleteFunc(slices.Clone(first.Env), func(entry string) bool { return strings.HasSuffix(entry, "="+value.Text(value.Unknown{})) })
+	request.Env, request.Inputs = first.Env, first.Inputs
 	if first.Depot != nil {
 		d := *first.Depot
 		// A survey adds nothing to the lock.
@@ -88,8 +88,6 @@ func (c *checker) survey(ctx context.Context, s *hostSurvey, quick bool) (findin
 			return findings, "", err
 		}
 		maps.Copy(request.Inputs, first.Inputs)
-	} else {
-		request.Inputs = first.Inputs
 	}
 	session, err := c.Pool.Session(ctx, s.wants[0].Target)
 	if err != nil {

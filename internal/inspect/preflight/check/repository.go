@@ -55,7 +55,7 @@ func (c *checker) lockedRepository(ctx context.Context, client repository.Client
 	if lacking, ok := errors.AsType[*repository.NoVersionError](err); ok && len(tree) == 0 {
 		outcome.NearestTags = findVersion(*w.Repo, lacking.String()).NearestTags
 	} else if errors.Is(err, lockfile.ErrNotListed) {
-		outcome = preflight.Outcome{Verdict: preflight.Missing, Reason: "not listed", Detail: c.Lock.Path + " does not list it; `muster lock` adds it"}
+		outcome = c.notListed()
 	}
 	if named, ok := errors.AsType[*artifact.Error](err); ok && len(tree) > 0 {
 		outcome.Detail = fmt.Sprintf("its submodule %s: %s", named.Ref, outcome.Detail)

@@ -139,7 +139,7 @@ func (s *search) packages(wanted depot.Wanted) {
 	held := s.task.Pins.Lock != nil && s.task.Pins.Lock.HasPackages(wanted.Manager)
 	var err error
 	call.Depot, err = packages.For(s.task, wanted.Manager, held)
-	if call.Env, call.Unsettled = s.task.Env, known.changed; held && !s.task.Pins.Adds {
+	if call.Env, call.Unsettled = knownOf(s.task.Env), known.changed; held && !s.task.Pins.Adds {
 		call.Unsettled = known.installed
 	}
 	if wanted.Manager == pip.Manager {

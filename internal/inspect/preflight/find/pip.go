@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,21 +28,21 @@ type pipSources struct {
 }
 
 var (
-	readByPip     = regexp.MustCompile(`(?i)pip\.conf$|\.(txt|in|pip)$|requirements|constraints`)
-	touchesPip    = regexp.MustCompile(`^script |^(command|shell|raw) .*(\b(pip[\d.]*|uv|poetry|conda|easy_install)\b.*\b(install|config|sync)\b|setup\.py|pip\.conf)`)
-	systemProject = regexp.MustCompile(`\bpython[\d.]*-([\w.-]+)`)
+	readByPip     = pattern(`(?i)pip\.conf$|\.(txt|in|pip)$|requirements|constraints`)
+	touchesPip    = pattern(`^script |^(command|shell|raw) .*(\b(pip[\d.]*|uv|poetry|conda|easy_install)\b.*\b(install|config|sync)\b|setup\.py|pip\.conf)`)
+	systemProject = pattern(`\bpython[\d.]*-([\w.-]+)`)
 )
 
 const maxForeseen = 1 << 20
 
 // note follows a task, given as its module's name and its arguments in one text.
 func (p *pipSources) note(v *rehearsal.Visit, text string) {
-	if touchesPip.MatchString(text) {
+	if touchesPip().MatchString(text) {
 		p.changed = cmp.Or(p.changed, &value.Unknown{Task: v.Event.Name, Pos: v.Event.Pos})
 	}
 	_, name, _ := fqcn.Split(v.Action.Name)
 	if slices.Contains([]string{"apt", "dnf", "dnf5", "yum", "package", "zypper", "pacman", "apk"}, name) {
-		for _, found := range systemProject.FindAllStringSubmatch(text, -1) {
+		for _, found := range systemProject().FindAllStringSubmatch(text, -1) {
 			p.Provided = append(p.Provided, packaging.Normalize(found[1]))
 		}
 	}
@@ -70,7 +69,7 @@ func (p *pipSources) note(v *rehearsal.Visit, text string) {
 // copiedText returns what a task is sure to put in a file that pip may read.
 func copiedText(v *rehearsal.Visit, name, dest string) (string, bool) {
 	args := v.Task.Args
-	if _, unknown := value.FindUnknown(args); name != "copy" || args == nil || unknown || v.Awaits != nil || !readByPip.MatchString(dest) || args.Flag("remote_src") || args.Has("force") && !args.Flag("force") {
+	if _, unknown := value.FindUnknown(args); name != "copy" || args == nil || unknown || v.Awaits != nil || !readByPip().MatchString(dest) || args.Flag("remote_src") || args.Has("force") && !args.Flag("force") {
 		return "", false
 	} else if args.Has("content") {
 		return args.Text("content"), true

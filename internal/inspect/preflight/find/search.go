@@ -176,10 +176,15 @@ func (s *search) route(w *preflight.Want, server string, by module.Delivery) {
 	default:
 		w.Use, err = artifacts.HostUse(s.task)
 	}
-	w.Use.Route.Env = slices.DeleteFunc(w.Use.Route.Env, func(entry string) bool { return strings.HasSuffix(entry, "="+value.Text(value.Unknown{})) })
+	w.Use.Route.Env = knownOf(w.Use.Route.Env)
 	if err != nil {
 		w.Outcome = preflight.Outcome{Verdict: preflight.Unverified, Reason: "unreachable", Detail: err.Error()}
 	}
+}
+
+// knownOf leaves out the variables of an environment that only the run will set.
+func knownOf(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasSuffix(entry, "="+value.Text(value.Unknown{})) })
 }
 
 func invalid(err error) preflight.Outcome {
