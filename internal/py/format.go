@@ -41,7 +41,7 @@ func (f *formatter) expand(format string, outermost bool) (string, error) {
 			format = format[2:]
 			continue
 		}
-		end := closingBrace(format)
+		end := ClosingBrace(format)
 		if end < 0 {
 			return "", fmt.Errorf("Single '%c' encountered in format string", format[0])
 		}
@@ -55,7 +55,8 @@ func (f *formatter) expand(format string, outermost bool) (string, error) {
 	return "", ErrTooMuchText
 }
 
-func closingBrace(s string) int {
+// ClosingBrace returns the index of the brace that closes the one which s begins with, or -1.
+func ClosingBrace(s string) int {
 	depth := 0
 	for i := 0; i < len(s) && s[0] == '{'; i++ {
 		switch s[i] {

@@ -8,10 +8,10 @@ import (
 	"muster/internal/base/credential"
 	"muster/internal/base/folder"
 	"muster/internal/base/keyfile"
+	"muster/internal/host/module/depot"
 )
 
 const (
-	hiddenPrefix = "hidden:"
 	// keyName holds the key of Seal. Without it, the index cannot confirm a guess at a password.
 	keyName = "seal.key"
 )
@@ -19,13 +19,13 @@ const (
 // Hidden returns the form in which lock files and bundles list a reference that holds a secret.
 func (r Ref) Hidden() Ref {
 	if !r.IsHidden() {
-		r.Reference = hiddenPrefix + strings.TrimPrefix(DigestOf([]byte(r.Reference)), "sha256:")
+		r.Reference = depot.Hidden(r.Reference)
 	}
 	return r
 }
 
 // IsHidden reports whether a reference came from Hidden, so that nothing can be fetched by it.
-func (r Ref) IsHidden() bool { return strings.HasPrefix(r.Reference, hiddenPrefix) }
+func (r Ref) IsHidden() bool { return strings.HasPrefix(r.Reference, depot.HiddenPrefix) }
 
 // Seal returns what tells one text from every other in this store, and says nothing about it.
 func (s *Store) Seal(text string) string { return s.key.Sum(text) }

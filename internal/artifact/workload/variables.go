@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
+	"muster/internal/py"
 )
 
 // variables are those that a Compose file may use.
@@ -27,7 +28,7 @@ func (v variables) expand(text string) (string, error) {
 			out.WriteString(v.get(name))
 			text = rest[len(name):]
 		case strings.HasPrefix(rest, "{"):
-			end := closingBrace(rest)
+			end := py.ClosingBrace(rest)
 			if end < 0 {
 				return "", errors.New("a ${ is not closed")
 			}
@@ -52,21 +53,6 @@ func (v variables) get(name string) string {
 		return content
 	}
 	return v[anyName]
-}
-
-func closingBrace(text string) int {
-	depth := 0
-	for i := range len(text) {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
 }
 
 func (v variables) braced(inner string) (string, error) {

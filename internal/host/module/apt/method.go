@@ -23,6 +23,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/host/module/depot"
+	"muster/internal/host/module/fileops"
 )
 
 const parallelDownloads = 4
@@ -83,7 +84,7 @@ func (m *method) acquire(ctx context.Context, message stanza) {
 	r.Index = message.field("Index-File") == "true"
 	if since, err := http.ParseTime(message.field("Last-Modified")); err == nil {
 		// apt downloads into partial/, below the list that it has.
-		r.Since, r.Have = since, digestOf(path.Join(path.Dir(path.Dir(file)), path.Base(file)))
+		r.Since, r.Have = since, digestOf(ctx, path.Join(path.Dir(path.Dir(file)), path.Base(file)))
 	}
 	reply, err := m.get(ctx, r)
 	if err != nil {
@@ -113,15 +114,12 @@ func (m *method) acquire(ctx context.Context, message stanza) {
 	}
 }
 
-func digestOf(name string) string {
-	file, err := os.Open(name)
-	if err != nil {
+func digestOf(ctx context.Context, name string) string {
+	sum := sha256.New()
+	if fileops.ReadInto(ctx, sum, name) != nil {
 		return ""
 	}
-	defer file.Close()
-	sum := sha256.New()
-	_, _ = io.Copy(sum, file) // a part has another digest
-	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
+	return "sha256:" + fileops.Hex(sum)
 }
 
 // save returns the fields by which apt compares the file with its index.

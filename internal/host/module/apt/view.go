@@ -134,7 +134,7 @@ func (v *view) narrow(packages []depot.Listed) error {
 	locked := map[depot.Package]bool{}
 	v.narrowed, v.addresses = true, map[string]string{}
 	for _, p := range packages {
-		if locked[p.Package] = true; !strings.HasPrefix(p.URL, "hidden:") {
+		if locked[p.Package] = true; !strings.HasPrefix(p.URL, depot.HiddenPrefix) {
 			v.addresses[p.Digest] = p.URL
 		}
 	}

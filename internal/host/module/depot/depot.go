@@ -71,7 +71,12 @@ type Source struct {
 }
 
 // Hidden returns what stands in a lock for a URL that holds a secret.
-func Hidden(address string) string { return fmt.Sprintf("hidden:%x", sha256.Sum256([]byte(address))) }
+func Hidden(address string) string {
+	return fmt.Sprintf("%s%x", HiddenPrefix, sha256.Sum256([]byte(address)))
+}
+
+// HiddenPrefix begins what Hidden returns.
+const HiddenPrefix = "hidden:"
 
 // Request asks for one file of a repository.
 type Request struct {
@@ -103,8 +108,7 @@ type Reply struct {
 	// Status is HTTP's. What the lock does not list is not found, and a server that cannot be reached is a bad gateway.
 	Status int
 	// Cause explains a status other than 200 and 304.
-	Cause    string
-	Unlisted bool
+	Cause string
 	// Size is negative when it is not known, and Digest empty.
 	Size     int64
 	Digest   string

@@ -142,7 +142,7 @@ func parseSources(texts []string, own []repository) (sources []source) {
 				words[i] = strings.ReplaceAll(words[i], depot.Hidden(addressOf(r)), addressOf(r))
 			}
 		}
-		if len(words) < 3 || strings.HasPrefix(words[2], "hidden:") || strings.ContainsAny(words[0], "[]\n") {
+		if len(words) < 3 || strings.HasPrefix(words[2], depot.HiddenPrefix) || strings.ContainsAny(words[0], "[]\n") {
 			continue
 		}
 		s := source{repository{id: words[0], options: options{"name": words[0]}}, words[1], words[2]}

@@ -136,7 +136,7 @@ func (s *supply) optionsFor(r *route, root string) options {
 	if keys := r.list("gpgkey"); keys != nil {
 		for i, key := range keys {
 			// The lock knows a key by its hidden address too.
-			if download.IsHTTP(key) || strings.HasPrefix(key, "hidden:") {
+			if download.IsHTTP(key) || strings.HasPrefix(key, depot.HiddenPrefix) {
 				keys[i] = r.keyAlias(i)
 			}
 		}

@@ -75,7 +75,7 @@ func newCatalog(ctx context.Context, h *module.Host, client *depot.Client, dir s
 			l.attributes["requires-python"] = listed.Python
 		}
 		if !download.IsHTTP(l.url) {
-			l.hidden, l.url = l.url, "https://locked.invalid/"+strings.TrimPrefix(l.url, "hidden:")+"/"+l.String()
+			l.hidden, l.url = l.url, "https://locked.invalid/"+strings.TrimPrefix(l.url, depot.HiddenPrefix)+"/"+l.String()
 		}
 		if l.Name != "" {
 			c.locked[l.Name], c.known[sameness(l.url)] = append(c.locked[l.Name], l), l

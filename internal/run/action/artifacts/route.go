@@ -26,13 +26,20 @@ const (
 // first returns the first artifact of a type that a task names. A task whose arguments are invalid names none:
 // it is to fail in the module's own words, with nothing fetched.
 func first[A module.Artifact](t *action.Task) (found A, ok bool) {
-	traits := t.Traits()
-	for _, named := range traits.Artifacts(t.Args) {
-		if found, ok = named.(A); ok {
-			return found, traits.Accepts(t.Args)
-		}
+	if all := Named[A](t); all != nil {
+		return all[0], t.Traits().Accepts(t.Args)
 	}
 	return found, false
+}
+
+// Named returns the artifacts of a type that a task's arguments name.
+func Named[A module.Artifact](t *action.Task) (found []A) {
+	for _, named := range t.Traits().Artifacts(t.Args) {
+		if named, ok := named.(A); ok {
+			found = append(found, named)
+		}
+	}
+	return found
 }
 
 // Via returns who fetches for a task: ViaHosts, ViaController or the name of a host.

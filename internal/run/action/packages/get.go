@@ -128,7 +128,7 @@ func (d *Depot) handIn(ctx context.Context, r depot.Request, w io.Writer) (web.I
 
 func (d *Depot) refusal(err error) depot.Reply {
 	if errors.Is(err, lockfile.ErrNotListed) {
-		return depot.Reply{Status: http.StatusNotFound, Unlisted: true, Cause: d.Pins.Lock.Path + " does not list it; --record-lock on a connected host adds it"}
+		return depot.Reply{Status: http.StatusNotFound, Cause: d.Pins.Lock.Path + " does not list it; --record-lock on a connected host adds it"}
 	}
 	if named, ok := errors.AsType[*artifact.Error](err); ok {
 		err = named.Err

@@ -44,7 +44,7 @@ type Depot struct {
 func For(t *action.Task, manager string, held bool) (*Depot, error) {
 	via, err := artifacts.ViaSetting(t)
 	d := &Depot{Manager: manager, Fetcher: t.Artifacts, Central: via != artifacts.ViaHosts, Pool: t.Pool, Env: t.Env}
-	if manager == pip.Manager && t.Pins.Newer() && named[download.File](t) != nil {
+	if manager == pip.Manager && t.Pins.Newer() && artifacts.Named[download.File](t) != nil {
 		d.FilePins = t.Pins
 	}
 	if d.OnlyFiles = !held && (via == artifacts.ViaHosts || t.Artifacts.Bundled()); err != nil || d.OnlyFiles && d.FilePins.Lock == nil {

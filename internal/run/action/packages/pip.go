@@ -13,19 +13,9 @@ import (
 	"muster/internal/run/action/artifacts"
 )
 
-// named returns the artifacts of a type that a task's arguments name.
-func named[A module.Artifact](t *action.Task) (found []A) {
-	for _, artifact := range t.Traits().Artifacts(t.Args) {
-		if artifact, ok := artifact.(A); ok {
-			found = append(found, artifact)
-		}
-	}
-	return found
-}
-
 // withCheckouts adds Checkouts to the inputs of a pip task.
 func withCheckouts(t *action.Task, inputs map[string]module.Input) (map[string]module.Input, error) {
-	repositories, files := named[git.Repository](t) != nil, named[download.File](t) != nil
+	repositories, files := artifacts.Named[git.Repository](t) != nil, artifacts.Named[download.File](t) != nil
 	if t.Pins.Newer() && !t.Pins.Adds && t.ForcePython && (repositories || files) {
 		return nil, fmt.Errorf("%s cannot serve the addresses of this task, because of --modules=python", t.Pins.Lock.Path)
 	} else if inputs == nil && !repositories && (t.ForcePython || t.Async != nil) {
@@ -42,7 +32,7 @@ func withCheckouts(t *action.Task, inputs map[string]module.Input) (map[string]m
 
 // Checkouts returns the inputs by which pip gets git repositories, if any. A requirements file on the host may name any.
 func Checkouts(t *action.Task) (map[string]module.Input, error) {
-	served, err := artifacts.NewRepositories(t, named[git.Repository](t)...)
+	served, err := artifacts.NewRepositories(t, artifacts.Named[git.Repository](t)...)
 	if served == nil {
 		return nil, err
 	}
