@@ -78,8 +78,9 @@ test-faults:
 test-dist:
 	go test -tags dist -count=1 -timeout 30m ./test/dist
 
+# The linter's cache holds paths, so one that two checkouts share reports the other's files.
 lint:
-	golangci-lint run --allow-serial-runners
+	GOLANGCI_LINT_CACHE=$(CURDIR)/.golangci_cache golangci-lint run --allow-serial-runners
 	ruff check .
 	$(if $(PYTHON_SOURCES),mypy $(PYTHON_SOURCES))
 
