@@ -106,7 +106,7 @@ func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Respons
 	if req.Async != nil {
 		return a.startJob(ctx, req)
 	}
-	if !Traits(req).Stoppable {
+	if !req.Ahead && !Traits(req).Stoppable {
 		ctx = context.WithoutCancel(ctx)
 	}
 	return runModule(ctx, req)

@@ -39,6 +39,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// StreamOnly leaves the output out of the Outcome, so that its size costs no memory.
 	StreamOnly bool
+	// Query marks one of the system's own programs, asked something that it answers by reading.
+	Query bool
 }
 
 // Outcome is how a command ended. RC is minus the signal's number when a signal ended it.
@@ -100,6 +102,11 @@ func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
 // Run runs a command in a process group of its own, which is killed when ctx ends, as SignalGroup allows.
 // A non-zero exit status is not an error; a command that cannot start is.
 func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
+	if !c.Query {
+		if err := h.Act("runs a program"); err != nil {
+			return Outcome{}, err
+		}
+	}
 	out, err := h.run(ctx, c)
 	if ctx.Err() != nil {
 		return out, context.Cause(ctx)

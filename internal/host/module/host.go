@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"muster/internal/base/compat"
 	"muster/internal/base/localzone"
 	"muster/internal/base/nss"
 	"muster/internal/base/value"
+	"muster/internal/host/module/hostlog"
 	"muster/internal/py/pypath"
 )
 
@@ -32,6 +34,9 @@ type Host struct {
 	secrets, warnings []string
 	handedOver        string
 	needsFork, logged bool
+	// acted is why the call did more than read, and line is what a call made ahead has not logged.
+	acted atomic.Pointer[string]
+	line  *hostlog.Entry
 }
 
 // NewHost returns the Host that serves req.
@@ -69,6 +74,9 @@ func (h *Host) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("the controller sent no %q", name)
 	}
 	if input.Data == nil && input.Open != nil {
+		if h.req.Ahead {
+			return nil, h.Act("needs a file's content")
+		}
 		return input.Open(ctx)
 	}
 	return io.NopCloser(bytes.NewReader(input.Data)), nil
@@ -79,6 +87,9 @@ func (h *Host) Ask(ctx context.Context, name, question string) (io.ReadCloser, e
 	ask := h.req.Inputs[name].Ask
 	if ask == nil {
 		return nil, fmt.Errorf("the controller answers no question about %q", name)
+	}
+	if err := h.Act("has a question for the controller"); err != nil {
+		return nil, err
 	}
 	return ask(ctx, question)
 }

@@ -24,7 +24,11 @@ func (h *Host) logInvocation(m *Module) {
 		return
 	}
 	h.logged = true
-	hostlog.System().Write(h.invocation(m))
+	if line := h.invocation(m); h.req.Ahead {
+		h.line = &line
+	} else {
+		hostlog.System().Write(line)
+	}
 }
 
 func (h *Host) invocation(m *Module) hostlog.Entry {

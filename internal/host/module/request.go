@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/base/compat"
 	"muster/internal/base/value"
+	"muster/internal/host/module/hostlog"
 )
 
 // Request is one module call, as it travels from the controller to the agent.
@@ -35,6 +36,8 @@ type Request struct {
 	NoFork bool
 	// Trial asks only whether the module would leave the case to Python. It plans as in check mode and without a fork, and has no result.
 	Trial bool
+	// Ahead asks for the answer of a task that has not been reached. A call that would do more than read declines.
+	Ahead bool
 	// HasOriginal says that the controller has Ansible's own module, to which a call may HandOver.
 	HasOriginal bool
 	// Log is nil for a call that leaves no line in the host's log.
@@ -75,4 +78,8 @@ type Response struct {
 	Result *value.Dict
 	// Declined says why the native module leaves this case to the Python one. Nothing was changed, and Result is nil.
 	Declined string
+	// OnlyLooked says that the call did nothing but read.
+	OnlyLooked bool
+	// Line is what a call made ahead leaves in the host's log if its answer is used.
+	Line *hostlog.Entry
 }

@@ -20,6 +20,10 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	if req.Trial && !errors.Is(err, ErrUsePython) {
 		return &Response{Result: value.NewDict()}
 	}
+	acted := h.acted.Load()
+	if req.Ahead && acted != nil {
+		return &Response{Declined: *acted}
+	}
 	if h.needsFork {
 		return &Response{Declined: NeedsFork}
 	}
@@ -38,7 +42,7 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	if len(h.warnings) > 0 {
 		result.Set("warnings", value.Strings(h.warnings))
 	}
-	return &Response{Result: redact(result, h.secrets).(*value.Dict)}
+	return &Response{Result: redact(result, h.secrets).(*value.Dict), OnlyLooked: acted == nil, Line: h.line}
 }
 
 func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err error) {
@@ -50,6 +54,11 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 			h.Warn("%v\n%s", err, diag.HelpOf(bug))
 		}
 	}()
+	if !m.Traits.MayOnlyLook(h.req.Args) {
+		if err := h.Act("does more than read"); err != nil {
+			return nil, err
+		}
+	}
 	if m.raw != nil {
 		h.UnderWay()
 		return m.raw(ctx, h, h.req)
@@ -99,6 +108,11 @@ func (h *Host) carryOut(ctx context.Context, plan Plan) (*value.Dict, error) {
 		diffs = plan.Diff()
 	}
 	if plan.Apply != nil && (!h.Check || plan.rehearses) {
+		if !plan.rehearses {
+			if err := h.Act(hasWork); err != nil {
+				return nil, err
+			}
+		}
 		if err := plan.Apply(ctx, &plan.Result); errors.Is(err, ErrUsePython) {
 			// Something may have changed already, so the Python module must not run.
 			return nil, errors.New(err.Error())

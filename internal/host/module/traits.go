@@ -40,6 +40,9 @@ type Traits struct {
 
 	// Args is the struct of the module's arguments, whose methods answer Artifacts, Files and Fact. It may be nil.
 	Args reflect.Type
+
+	// looks is set by LooksAhead.
+	looks func(*value.Dict) bool
 }
 
 // Effect is what a call may change on the machines that it reaches.

@@ -35,6 +35,7 @@ func (e *encoder) request(req *module.Request) {
 	e.value(req.Args, 0)
 	e.int(int64(req.Verbosity))
 	e.flags(req.Check, req.Diff, req.NoLog, req.NoFork, req.Trial, req.HasOriginal, req.Async != nil, req.Log != nil)
+	e.flags(req.Ahead)
 	e.int(req.Compat.Bits())
 	if log := req.Log; log != nil {
 		e.string(log.Name)
@@ -80,6 +81,7 @@ func (d *decoder) request() *module.Request {
 	req := &module.Request{Module: d.string(), CalledAs: d.string(), Dir: d.string(), Python: d.string(), SpecialFS: d.string(), Args: d.dict(), Verbosity: int(d.int())}
 	var async, logged bool
 	d.flags(&req.Check, &req.Diff, &req.NoLog, &req.NoFork, &req.Trial, &req.HasOriginal, &async, &logged)
+	d.flags(&req.Ahead)
 	req.Compat.SetBits(d.int())
 	if logged {
 		req.Log = &module.Log{Name: d.string(), Facility: d.string(), Info: d.string(), Masked: d.dict()}

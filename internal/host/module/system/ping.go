@@ -13,7 +13,7 @@ type pingArgs struct {
 
 // Ping answers with its data, which proves that modules can run on the host.
 func Ping() *module.Module {
-	return module.Define("ansible.builtin.ping", planPing).OnlyReads().Stoppable()
+	return module.Define("ansible.builtin.ping", planPing).LooksAhead().OnlyReads().Stoppable()
 }
 
 func planPing(_ context.Context, h *module.Host, a pingArgs) (module.Plan, error) {
