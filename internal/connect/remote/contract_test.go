@@ -34,8 +34,8 @@ func shellContract(t *testing.T, session *remote.Session) string {
 	t.Run("exec", func(t *testing.T) {
 		result, err := session.Exec(t.Context(), `cat; echo 'é "$x"' >&2; exit 3`, strings.NewReader("in\x00put"))
 		check(t, err)
-		equal(t, "stdout", string(result.Stdout), "in\x00put")
-		equal(t, "stderr", strings.HasSuffix(string(result.Stderr), "é \"$x\"\n"), true)
+		equal(t, "stdout", result.Stdout, "in\x00put")
+		equal(t, "stderr", strings.HasSuffix(result.Stderr, "é \"$x\"\n"), true)
 		equal(t, "status", result.RC, 3)
 	})
 	t.Run("files", func(t *testing.T) { testFiles(t, session, dir+"/it's a $file") })
@@ -63,7 +63,7 @@ func testTerminal(t *testing.T, session *remote.Session) {
 	}
 	result, err := session.ExecOnTerminal(t.Context(), line, nil)
 	check(t, err)
-	equal(t, "stdout", string(result.Stdout), want)
+	equal(t, "stdout", result.Stdout, want)
 	equal(t, "status", result.RC, 3)
 }
 

@@ -82,7 +82,7 @@ func sh(t testing.TB, session *remote.Session, line string) string {
 	if result.RC != 0 {
 		t.Fatalf("%s: status %d: %s", line, result.RC, result.Stderr)
 	}
-	return strings.TrimSpace(string(result.Stdout))
+	return strings.TrimSpace(result.Stdout)
 }
 
 func request(name string, args vars) *module.Request {

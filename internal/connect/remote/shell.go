@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent"
 	"muster/internal/host/agent/launch"
+	"muster/internal/host/module"
 	"muster/internal/host/wire"
 	"muster/internal/py/shellwords"
 )
@@ -26,12 +26,12 @@ const cleanUpLimit = 10 * time.Second
 
 // ExecResult is how a command ended.
 type ExecResult struct {
-	Stdout, Stderr []byte
+	Stdout, Stderr string
 	RC             int
 }
 
 // Exec runs a command line, and needs no agent. Over ssh the login shell runs it, unless the target becomes
-// another user. stdin may be nil. Each output may be as large as wire.MaxMessage.
+// another user. stdin may be nil. The output may be as large as module.MaxOutput.
 func (s *Session) Exec(ctx context.Context, command string, stdin io.Reader) (ExecResult, error) {
 	return s.collect(ctx, agent.Exec{Line: command, Stdin: stdin})
 }
@@ -47,10 +47,10 @@ func (s *Session) ExecOnTerminal(ctx context.Context, command string, stdin io.R
 }
 
 func (s *Session) collect(ctx context.Context, e agent.Exec) (ExecResult, error) {
-	var stdout, stderr limitedBuffer
-	e.Stdout, e.Stderr = &stdout, &stderr
+	var stdout, stderr module.Text
+	e.Stdout, e.Stderr, e.Bounded = &stdout, &stderr, true
 	rc, err := s.run(ctx, e)
-	return ExecResult{Stdout: stdout.data, Stderr: stderr.data, RC: rc}, err
+	return ExecResult{Stdout: stdout.String(), Stderr: stderr.String(), RC: rc}, err
 }
 
 // Put writes content to a file on the host, in place and in constant memory.
@@ -99,17 +99,17 @@ func (s *Session) TempDir(ctx context.Context) (dir string, remove func(), err e
 }
 
 func (s *Session) plainTempDir(ctx context.Context) (string, error) {
-	var out limitedBuffer
+	var out module.Text
 	err := s.mustRun(ctx, "failed to create a temporary folder", "mktemp -d /tmp/muster-tmp-XXXXXXXXXX", nil, &out)
-	return strings.TrimSpace(string(out.data)), err
+	return strings.TrimSpace(out.String()), err
 }
 
 // mustRun runs one of our own commands, whose output must be free of what login scripts print.
 func (s *Session) mustRun(ctx context.Context, failure, line string, stdin io.Reader, stdout io.Writer) error {
-	var stderr limitedBuffer
+	var stderr module.Text
 	rc, err := s.run(ctx, agent.Exec{Shell: s.target.Shell, Line: line, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 	if err == nil && rc != 0 {
-		return fmt.Errorf("%s: %s", failure, bytes.TrimSpace(stderr.data))
+		return fmt.Errorf("%s: %s", failure, strings.TrimSpace(stderr.String()))
 	}
 	return err
 }
@@ -202,15 +202,4 @@ func feed(p *launch.Process, stdin io.Reader, fail context.CancelCauseFunc) {
 		}
 	}
 	p.Stdin.Close()
-}
-
-// limitedBuffer keeps a host from filling the controller's memory.
-type limitedBuffer struct{ data []byte }
-
-func (b *limitedBuffer) Write(data []byte) (int, error) {
-	if len(b.data)+len(data) > wire.MaxMessage {
-		return 0, fmt.Errorf("the output is larger than %d MiB", wire.MaxMessage>>20)
-	}
-	b.data = append(b.data, data...)
-	return len(data), nil
 }

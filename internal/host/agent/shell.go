@@ -20,13 +20,16 @@ type Exec struct {
 	Stdout, Stderr io.Writer
 	// Terminal gives the command one, whose output goes to Stdout.
 	Terminal bool
+	// Bounded fails a command that prints more than module.MaxOutput.
+	Bounded bool
 }
 
 // Request asks an agent to run the command. The result holds `rc`.
 func (e Exec) Request() *module.Request {
 	req := &module.Request{
-		Module:  serviceExec,
-		Args:    value.NewDict().Set("shell", value.String(e.Shell)).Set("line", value.String(e.Line)).Set("terminal", value.Bool(e.Terminal)),
+		Module: serviceExec,
+		Args: value.NewDict().Set("shell", value.String(e.Shell)).Set("line", value.String(e.Line)).Set("terminal", value.Bool(e.Terminal)).
+			Set("bounded", value.Bool(e.Bounded)),
 		Outputs: map[string]io.Writer{"stdout": e.Stdout, "stderr": e.Stderr},
 	}
 	if e.Stdin != nil {
@@ -57,6 +60,10 @@ func execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
 		Argv:   []string{cmp.Or(req.Args.Text("shell"), h.Getenv("SHELL"), "/bin/sh"), "-c", req.Args.Text("line")},
 		Stdout: h.Output("stdout"), Stderr: h.Output("stderr"), StreamOnly: true,
 	}
+	meter := module.Meter{Stop: func() { cancel(nil) }}
+	if req.Args.Flag("bounded") {
+		command.Stdout, command.Stderr = meter.Limit(command.Stdout), meter.Limit(command.Stderr)
+	}
 	if h.HasInput("stdin") {
 		ended := make(chan struct{})
 		defer close(ended)
@@ -77,7 +84,7 @@ func execute(ctx context.Context, req *module.Request) (*value.Dict, error) {
 	if outcome.RC < 0 {
 		outcome.RC = 128 - outcome.RC
 	}
-	return value.NewDict().Set("rc", value.Int(outcome.RC)), err
+	return value.NewDict().Set("rc", value.Int(outcome.RC)), cmp.Or(meter.Err(outcome.RC), err)
 }
 
 // pipeInput stops the command when its input breaks off, so that it never takes a part for the whole.

@@ -64,11 +64,13 @@ func maskedTexts(log *module.Log) map[string]string {
 }
 
 func communicate(ctx context.Context, child *Child, input []byte) (module.Outcome, error) {
-	defer context.AfterFunc(ctx, func() { _ = module.SignalGroup(child.pid, syscall.SIGKILL) })()
-	var stdout, stderr bytes.Buffer
+	kill := func() { _ = module.SignalGroup(child.pid, syscall.SIGKILL) }
+	defer context.AfterFunc(ctx, kill)()
+	var stdout, stderr module.Text
+	meter := module.Meter{Stop: kill}
 	var readers sync.WaitGroup
-	readers.Go(func() { _, _ = io.Copy(&stdout, child.Stdout) })
-	readers.Go(func() { _, _ = io.Copy(&stderr, child.Stderr) })
+	readers.Go(func() { _, _ = io.Copy(meter.Limit(&stdout), child.Stdout) })
+	readers.Go(func() { _, _ = io.Copy(meter.Limit(&stderr), child.Stderr) })
 	// A child that died before reading is explained by its status and output.
 	_, _ = child.Stdin.Write(input)
 	child.Stdin.Close()
@@ -77,5 +79,6 @@ func communicate(ctx context.Context, child *Child, input []byte) (module.Outcom
 		_ = stream.SetReadDeadline(time.Now().Add(quietLimit))
 	}
 	readers.Wait()
-	return module.Outcome{RC: status, Stdout: stdout.String(), Stderr: stderr.String()}, errors.Join(context.Cause(ctx), err)
+	outcome, tooMuch := meter.Outcome(status, &stdout, &stderr)
+	return outcome, errors.Join(context.Cause(ctx), err, tooMuch)
 }

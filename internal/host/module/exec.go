@@ -11,18 +11,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
 
-const (
-	// quietLimit is how long output is awaited after a command has ended, since a daemon that it started
-	// may hold the pipes open for ever.
-	quietLimit = time.Second
-	// stopLimit is how long a cancelled command has to end before it is killed.
-	stopLimit = 500 * time.Millisecond
-)
+// stopLimit is how long a cancelled command has to end before it is killed.
+const stopLimit = 500 * time.Millisecond
 
 // Command is a program to run.
 type Command struct {
@@ -100,7 +94,7 @@ func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
 }
 
 // Run runs a command in a process group of its own, which is killed when ctx ends, as SignalGroup allows.
-// A non-zero exit status is not an error; a command that cannot start is.
+// A non-zero exit status is not an error; a command that cannot start is, and one that prints more than MaxOutput.
 func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
 	if !c.Query {
 		if err := h.Act("runs a program"); err != nil {
@@ -111,10 +105,10 @@ func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
 	if ctx.Err() != nil {
 		return out, context.Cause(ctx)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errTooMuchOutput) {
 		return out, h.startFailure(c, err)
 	}
-	return out, nil
+	return out, err
 }
 
 func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
@@ -123,7 +117,12 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 		return Outcome{}, err
 	}
 	var readers sync.WaitGroup
-	captures := [2]capture{{live: c.Stdout, discard: c.StreamOnly}, {live: c.Stderr, discard: c.StreamOnly}}
+	var stdout, stderr Text
+	meter := Meter{Stop: func() { _ = SignalGroup(cmd.Process.Pid, syscall.SIGKILL) }}
+	captures := [2]capture{{live: c.Stdout}, {live: c.Stderr}}
+	if !c.StreamOnly {
+		captures[0].kept, captures[1].kept = meter.Limit(&stdout), meter.Limit(&stderr)
+	}
 	for i := range captures {
 		if err := captures[i].open(); err != nil {
 			return Outcome{}, err
@@ -152,7 +151,7 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 	if cmd.ProcessState == nil {
 		return Outcome{}, waitErr
 	}
-	return Outcome{RC: exitCode(cmd.ProcessState), Stdout: captures[0].text.String(), Stderr: captures[1].text.String()}, nil
+	return meter.Outcome(exitCode(cmd.ProcessState), &stdout, &stderr)
 }
 
 func (h *Host) prepare(ctx context.Context, c Command) (*exec.Cmd, error) {
@@ -186,49 +185,4 @@ func exitCode(state *os.ProcessState) int {
 		return -int(status.Signal())
 	}
 	return state.ExitCode()
-}
-
-// capture collects one output stream of a command.
-type capture struct {
-	reader, writer *os.File
-	live           io.Writer
-	discard        bool
-	text           strings.Builder
-	ended          atomic.Bool
-}
-
-func (c *capture) open() (err error) {
-	c.reader, c.writer, err = os.Pipe()
-	return err
-}
-
-func (c *capture) close() {
-	c.reader.Close()
-	c.writer.Close()
-}
-
-func (c *capture) drain() {
-	c.writer.Close()
-	chunk := make([]byte, 16<<10)
-	for {
-		if c.ended.Load() {
-			c.commandEnded()
-		}
-		n, err := c.reader.Read(chunk)
-		if !c.discard {
-			c.text.Write(chunk[:n])
-		}
-		if c.live != nil && n > 0 {
-			// The copy is a courtesy: the command goes on when its watcher has gone.
-			_, _ = c.live.Write(chunk[:n])
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-func (c *capture) commandEnded() {
-	c.ended.Store(true)
-	_ = c.reader.SetReadDeadline(time.Now().Add(quietLimit))
 }

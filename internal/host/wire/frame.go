@@ -6,18 +6,19 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"time"
+
+	"muster/internal/host/module"
 )
 
 const (
 	// MaxMessage is the size limit of a batch of requests, and of one response.
-	MaxMessage = 256 << 20
+	MaxMessage = module.MaxOutput
 
 	headerSize = 1 + 4 + 4 + 4 // kind, route, ID, payload length
 	chunkSize  = 128 << 10
@@ -75,7 +76,7 @@ func (f frame) seal(k kind, at address) frame {
 	f[0] = byte(k)
 	f.setRoute(at.route)
 	binary.BigEndian.PutUint32(f[5:], at.id)
-	binary.BigEndian.PutUint32(f[9:], uint32(len(f)-headerSize))
+	f.setSize(len(f) - headerSize)
 	return f
 }
 
@@ -88,6 +89,7 @@ func (f frame) address() address {
 }
 
 func (f frame) setRoute(route Route) { binary.BigEndian.PutUint32(f[1:], uint32(route)) }
+func (f frame) setSize(size int)     { binary.BigEndian.PutUint32(f[9:], uint32(size)) }
 
 type chunk [headerSize + chunkSize]byte
 
@@ -124,10 +126,7 @@ func readFrame(r *bufio.Reader) (frame, error) {
 	var f frame
 	switch size, total := header.size(), headerSize+header.size(); {
 	case size > chunkSize:
-		// Memory is taken as the bytes arrive, not on the header's word.
-		var grown bytes.Buffer
-		_, err := io.CopyN(&grown, r, int64(total))
-		return grown.Bytes(), err
+		return readLarge(r, total)
 	case size > smallFrame && header.kind() == kindData:
 		f = chunks.Get().(*chunk)[:total]
 	default:
@@ -149,6 +148,11 @@ type frameWriter struct {
 func (w *frameWriter) send(f frame) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.write(f)
+}
+
+// write is send for a caller that holds mu.
+func (w *frameWriter) write(f frame) error {
 	if len(w.held) > 0 {
 		w.timer.Stop()
 		if len(f) <= smallFrame {

@@ -37,7 +37,7 @@ func answerWith(t *testing.T, traffic []byte) error {
 func hostileTraffic() map[string][]byte {
 	answer := func(payload string) frame { return newFrame(kindReply, firstCall, "\x01"+payload) }
 	open := func(k kind, name string) frame { return streamPurpose{call: 1, name: name}.encode(k, address{id: 7}) }
-	sound := encodeReply(firstCall, reply{response: &module.Response{Result: sample()}, last: true})
+	sound := encodeReply(firstCall, reply{response: &module.Response{Result: sample()}, last: true}).frame
 	return map[string][]byte{
 		"text":               []byte("Segmentation fault (core dumped)\n"),
 		"oversized frame":    append(newFrame(kindReply, firstCall, "")[:9], 0xff, 0xff, 0xff, 0xff),
@@ -46,7 +46,7 @@ func hostileTraffic() map[string][]byte {
 		"deep nesting":       answer(strings.Repeat(string([]byte{tagList, 2}), 10000)),
 		"inflated count":     answer(string([]byte{tagList, 0xfe, 0xff, 0xff, 0xff, 0x0f})),
 		"negative length":    answer(string([]byte{tagString, 0, 1})),
-		"unfinished batch":   encodeReply(firstCall, reply{response: &module.Response{}}),
+		"unfinished batch":   encodeReply(firstCall, reply{response: &module.Response{}}).frame,
 		"input not offered":  open(kindPull, "/etc/shadow"),
 		"output not offered": open(kindPush, "../elsewhere"),
 		"output twice":       slices.Concat(open(kindPush, "out"), open(kindPush, "out")),
@@ -68,7 +68,7 @@ func FuzzClient(f *testing.F) {
 	for _, traffic := range hostileTraffic() {
 		f.Add(traffic)
 	}
-	f.Add([]byte(encodeReply(firstCall, reply{response: &module.Response{Result: sample()}, last: true})))
+	f.Add([]byte(encodeReply(firstCall, reply{response: &module.Response{Result: sample()}, last: true}).frame))
 	f.Fuzz(func(t *testing.T, traffic []byte) {
 		if err := answerWith(t, traffic); err != nil && !errors.Is(err, ErrLost) && !errors.Is(err, ErrOutdated) && !strings.HasPrefix(err.Error(), "receiving out") {
 			t.Error(err)
@@ -81,12 +81,12 @@ func FuzzReply(f *testing.F) {
 	f.Add(encodeReply(firstCall, reply{response: &module.Response{Result: sample()}}).payload())
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		first, err := decodeReply(newFrame(kindReply, firstCall, string(payload)))
-		if err != nil {
+		if err != nil || len(payload) > chunkSize {
 			return
 		}
-		encoded := encodeReply(firstCall, first)
+		encoded := encodeReply(firstCall, first).frame
 		second, err := decodeReply(encoded)
-		if err != nil || !bytes.Equal(encoded, encodeReply(firstCall, second)) {
+		if err != nil || !bytes.Equal(encoded, encodeReply(firstCall, second).frame) {
 			t.Errorf("changed on the way: %v", err)
 		}
 	})

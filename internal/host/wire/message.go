@@ -123,8 +123,9 @@ type reply struct {
 	last bool
 }
 
-func encodeReply(at address, r reply) frame {
+func encodeReply(at address, r reply) outgoing {
 	e := newEncoder()
+	e.borrows = true
 	outdated := r.response == nil
 	declined := !outdated && r.response.Declined != ""
 	e.flags(r.last, outdated, declined)
@@ -135,14 +136,14 @@ func encodeReply(at address, r reply) frame {
 	}
 	f, err := e.seal(kindReply, at)
 	if err != nil {
-		r.response = &module.Response{Result: module.FailedResult(fmt.Errorf("the module ran, but its result cannot be returned: %w", err))}
+		r.response = &module.Response{Result: module.FailedResult(fmt.Errorf("the module ran, but its result cannot be returned: %w. Have it write to a file, and get that with `fetch`", err))}
 		return encodeReply(at, r)
 	}
-	return f
+	return outgoing{f, e.borrowed}
 }
 
 func decodeReply(f frame) (r reply, err error) {
-	d := decoder{rest: string(f.payload()), marks: value.Unsafe}
+	d := decoder{rest: f.text(), marks: value.Unsafe}
 	var outdated, declined bool
 	d.flags(&r.last, &outdated, &declined)
 	if declined {

@@ -187,15 +187,15 @@ func (s *Server) answer(ctx context.Context, at address, call *served, requests 
 	defer func() { <-s.running }()
 	for i, req := range requests {
 		if s.handler.Outdated(Next{Module: req.Module, First: i == 0, Child: call.child}) {
-			s.post(encodeReply(at, reply{last: true}))
+			s.postReply(at, reply{last: true})
 			return
 		}
 		response := s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
 		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil || call.woundDown.Load() {
-			s.post(encodeReply(at, reply{response: response, last: true}))
+			s.postReply(at, reply{response: response, last: true})
 			return
 		}
-		s.postSoon(encodeReply(at, reply{response: response}))
+		s.postReply(at, reply{response: response})
 	}
 }
 

@@ -42,15 +42,23 @@ type encoder struct {
 	out   frame
 	items int
 	err   error
+	// borrows has long texts noted in borrowed, and not copied to out.
+	borrows  bool
+	borrowed []borrowed
 }
 
 func newEncoder() *encoder { return &encoder{out: make(frame, headerSize, 1024)} }
 
 func (e *encoder) seal(k kind, at address) (frame, error) {
-	if len(e.out.payload()) > MaxMessage {
+	size := len(e.out.payload())
+	for _, b := range e.borrowed {
+		size += len(b.text)
+	}
+	if size > MaxMessage {
 		e.fail("it is larger than %d MiB", MaxMessage>>20)
 	}
-	return e.out.seal(k, at), e.err
+	e.out.seal(k, at).setSize(size)
+	return e.out, e.err
 }
 
 func (e *encoder) fail(format string, args ...any) {
@@ -64,6 +72,10 @@ func (e *encoder) int(n int64) { e.out = binary.AppendVarint(e.out, n) }
 
 func (e *encoder) string(s string) {
 	e.int(int64(len(s)))
+	if e.borrows && len(s) > chunkSize {
+		e.borrowed = append(e.borrowed, borrowed{len(e.out), s})
+		return
+	}
 	e.out = append(e.out, s...)
 }
 

@@ -16,6 +16,7 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/host/module"
+	"muster/test/testenv"
 )
 
 type handlerFunc func(context.Context, *module.Request) *module.Response
@@ -72,6 +73,23 @@ func TestValuesSurviveAndLoseTrust(t *testing.T) {
 	text, _ := response.Result.Get("text")
 	if got, key := text.(value.Str).Marks, response.Result.Keys()[0].(value.Str).Marks; got != value.Unsafe|value.Secret || key != value.Unsafe {
 		t.Errorf("marks %b, and %b on the key", got, key)
+	}
+}
+
+func TestLargeReplyIsCopiedOnce(t *testing.T) {
+	const size = 8 << 20
+	result := value.NewDict().Set("stdout", value.String(strings.Repeat("0123456", size/7))).Set("rc", value.Int(1)).
+		Set("stderr", value.String(strings.Repeat("x", chunkSize+1)))
+	client, _ := connect(t, func(context.Context, *module.Request) *module.Response { return &module.Response{Result: result} })
+	taken := testenv.Allocated(func() {
+		for response, err := range client.Call(t.Context(), Login, []*module.Request{{}, {}}) {
+			if err != nil || !value.Equal(response.Result, result) {
+				t.Errorf("the result changed on the way: %v", err)
+			}
+		}
+	})
+	if taken > 2*size*5/4 {
+		t.Errorf("two replies of %d bytes took %d", size, taken)
 	}
 }
 

@@ -96,7 +96,7 @@ func (d discovery) ask(ctx context.Context, pool *remote.Pool) (remote.ExecResul
 func (b *Bridge) discover(ctx context.Context, t *action.Task, search discovery) (string, error) {
 	found, err := b.interpreters.get(search, func() (string, error) {
 		done, err := search.ask(ctx, t.Pool)
-		_, found, _ := strings.Cut(string(done.Stdout), "FOUND ")
+		_, found, _ := strings.Cut(done.Stdout, "FOUND ")
 		return strings.TrimSpace(found), err
 	})
 	if found == "" {

@@ -83,7 +83,7 @@ func execute(ctx context.Context, session *remote.Session, params *value.Dict) (
 		stdin = strings.NewReader(text)
 	}
 	done, err := session.Exec(ctx, params.Text("command"), stdin)
-	fromHost := func(data []byte) value.Str { return value.String(string(data)).Marked(value.Unsafe) }
+	fromHost := func(text string) value.Str { return value.String(text).Marked(value.Unsafe) }
 	return message{"rc": done.RC, "stdout": fromHost(done.Stdout), "stderr": fromHost(done.Stderr)}, err
 }
 

@@ -159,8 +159,8 @@ func versionQuestion(program string) string {
 	return program + ` -c 'import sys; print("PYTHON %d.%d.%d " % sys.version_info[:3] + sys.executable)'`
 }
 
-func pythonsIn(output []byte) (found []Python) {
-	for line := range strings.Lines(string(output)) {
+func pythonsIn(output string) (found []Python) {
+	for line := range strings.Lines(output) {
 		if words := strings.SplitN(strings.TrimSpace(line), " ", 3); len(words) == 3 && words[0] == "PYTHON" {
 			found = append(found, Python{Program: words[2], Version: words[1]})
 		}

@@ -127,8 +127,8 @@ func (c *checker) refsByGit(ctx context.Context, w *preflight.Want, _ artifact.U
 	}
 	answer, err := c.onHost(ctx, w, shellwords.Join([]string{"env", "GIT_TERMINAL_PROMPT=0", "GIT_SSH_COMMAND=" + ssh, "git", "ls-remote", "--", w.Repo.URL}))
 	if err == nil && answer.RC != 0 {
-		cause, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(string(answer.Stderr), string(answer.Stdout))), "\n")
+		cause, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(answer.Stderr, answer.Stdout)), "\n")
 		err = fmt.Errorf("git ls-remote failed on %s: %s", w.Use.Host, cause)
 	}
-	return string(answer.Stdout), err
+	return answer.Stdout, err
 }

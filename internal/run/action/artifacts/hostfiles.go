@@ -1,7 +1,6 @@
 package artifacts
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -48,18 +47,18 @@ func runScript(ctx context.Context, pool *remote.Pool, target remote.Target, thr
 		words = append([]string{through[0], "-n"}, words...)
 	}
 	answer, err := session.Exec(ctx, shellwords.Join(words), nil)
-	_, output, _ := bytes.Cut(answer.Stdout, []byte(start))
+	_, output, _ := strings.Cut(answer.Stdout, start)
 	switch {
 	case err != nil:
 		return nil, err
 	case answer.RC == absent:
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	case answer.RC != 0:
-		return nil, fmt.Errorf("cannot read %s: %s", path, bytes.TrimSpace(answer.Stderr))
+		return nil, fmt.Errorf("cannot read %s: %s", path, strings.TrimSpace(answer.Stderr))
 	case len(output) > maxDocument:
 		return nil, fmt.Errorf("%s has more than %d MiB", path, maxDocument>>20)
 	}
-	return output, nil
+	return []byte(output), nil
 }
 
 // Read returns the content of a regular file. Its error for anything else is fs.ErrNotExist.

@@ -143,7 +143,7 @@ func MachineOf(ctx context.Context, t *action.Task) (Machine, error) {
 		return Machine{}, err
 	}
 	// A login script may have printed something first.
-	words := strings.Fields(string(answer.Stdout))
+	words := strings.Fields(answer.Stdout)
 	if answer.RC != 0 || len(words) < 2 {
 		return Machine{}, fmt.Errorf("cannot tell the host's platform: uname said %q", answer.Stderr)
 	}

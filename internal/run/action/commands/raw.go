@@ -60,7 +60,7 @@ func runRaw(ctx context.Context, t *action.Task) (*value.Dict, error) {
 }
 
 func resultOf(out remote.ExecResult) *value.Dict {
-	result := module.Result{Changed: true, Data: module.Outcome{RC: out.RC, Stdout: string(out.Stdout), Stderr: string(out.Stderr)}}.Dict()
+	result := module.Result{Changed: true, Data: module.Outcome{RC: out.RC, Stdout: out.Stdout, Stderr: out.Stderr}}.Dict()
 	if out.RC != 0 {
 		result.Set("failed", value.Bool(true)).Set("msg", value.String("non-zero return code"))
 	}

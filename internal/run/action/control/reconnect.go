@@ -175,5 +175,5 @@ func output(ctx context.Context, t *action.Task, command string) (string, error)
 	if err == nil && result.RC != 0 {
 		err = fmt.Errorf("rc: %d, stdout: %s, stderr: %s", result.RC, result.Stdout, result.Stderr)
 	}
-	return strings.TrimSpace(string(result.Stdout)), err
+	return strings.TrimSpace(result.Stdout), err
 }

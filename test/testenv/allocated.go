@@ -1,0 +1,12 @@
+package testenv
+
+import "runtime"
+
+// Allocated returns how many bytes the process allocates while work runs. No other test may run beside it.
+func Allocated(work func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
