@@ -5,7 +5,6 @@
 package parity
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -52,6 +51,9 @@ type testCase struct {
 	Alone string `arg:"alone"`
 
 	module, dir string
+	// ahead is why the last call was declined ahead, and onlyLooked is what it said in its turn.
+	ahead      string
+	onlyLooked bool
 }
 
 // On a lab host, the test binary's environment has the host's kind and the reference's bin folder.
@@ -146,8 +148,7 @@ func (c *testCase) shell(t *testing.T, script string) string {
 type runner func(t *testing.T, c *testCase, check bool) *value.Dict
 
 func runNative(t *testing.T, c *testCase, check bool) *value.Dict {
-	request := &module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true}
-	response := module.Run(context.Background(), builtin.Table()[c.module], request)
+	response := c.callBothWays(t, module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true})
 	if response.Declined != "" {
 		t.Fatalf("left to Python: %s", response.Declined)
 	}

@@ -21,6 +21,8 @@ type System struct {
 	Env []string
 	// Root is put before every path; tests point it at a folder of fixtures.
 	Root string
+	// MayAsk, when set, is called before a question goes beyond the files. If it says no, the name is unknown.
+	MayAsk func() bool
 }
 
 // read returns nothing for a file that is missing or closed, as the C library does.
@@ -82,11 +84,16 @@ func (s System) getent(ctx context.Context, database string, key ...string) (out
 	output, err := s.run(ctx, "getent", append([]string{database}, key...)...)
 	const unknownKey = 2
 	exit, exited := errors.AsType[*exec.ExitError](err)
-	return output, err == nil || exited && exit.ExitCode() == unknownKey
+	return output, err == nil || errors.Is(err, errNotAsked) || exited && exit.ExitCode() == unknownKey
 }
+
+var errNotAsked = errors.New("only the files may be read")
 
 // run looks in the system's folder first: the C library needs no PATH, so that must not matter.
 func (s System) run(ctx context.Context, program string, args ...string) (string, error) {
+	if s.MayAsk != nil && !s.MayAsk() {
+		return "", errNotAsked
+	}
 	path, err := exec.LookPath(s.Root + "/usr/bin/" + program)
 	if err != nil {
 		path = s.Root + program

@@ -1,13 +1,20 @@
 package module
 
 import (
+	"context"
 	"errors"
+	"slices"
+	"strconv"
+	"time"
 
 	"muster/internal/base/value"
 )
 
-// hasWork is the usual reason to act.
-const hasWork = "has something to change"
+// HasWork is the usual reason to act.
+const HasWork = "has something to change"
+
+// AheadMargin is longer than any answer waits for its task. One that would be different by then is not given ahead.
+const AheadMargin = 10 * time.Minute
 
 // LooksAhead lets the module be called before its task is reached, and for a task that never is.
 // The module must call Act before it does anything but read. The Apply of a plan, NeedFork and Run call it themselves;
@@ -19,7 +26,24 @@ func (m *Module) LooksAhead() *Module {
 // LooksAheadIf is LooksAhead for a module whose arguments can tell that a call is sure to act, which spares asking.
 func (m *Module) LooksAheadIf(mayOnlyRead func(args *value.Dict) bool) *Module {
 	m.Traits.looks = mayOnlyRead
+	return m.LooksInTurn()
+}
+
+// LooksInTurn is for a module that calls Act as LooksAhead asks, but whose answer must be fresh.
+func (m *Module) LooksInTurn() *Module {
+	m.Traits.tellsActs = true
 	return m
+}
+
+// Lacks is a condition for LooksAheadIf: an option has none of these values. A yes or a no matches "true" or "false".
+func Lacks(option string, values ...string) func(*value.Dict) bool {
+	return func(args *value.Dict) bool {
+		given, _ := args.Get(option)
+		if on, isFlag := value.ParseBool(given); isFlag {
+			return !slices.Contains(values, strconv.FormatBool(on))
+		}
+		return !slices.Contains(values, args.Text(option))
+	}
 }
 
 // MayOnlyLook reports whether a call with these arguments can be asked ahead.
@@ -37,4 +61,54 @@ func (h *Host) Act(why string) error {
 		return errors.New(why)
 	}
 	return nil
+}
+
+// NotAhead is Act for a read that must wait for its task, such as one that is slow, or whose answer soon changes.
+// A call in its turn goes on, and has still only looked.
+func (h *Host) NotAhead(why string) error {
+	if h.req.Ahead {
+		return h.Act(why)
+	}
+	return nil
+}
+
+// begin counts every call of a module that does not tell as one that acts. In check mode no argument is sure to.
+func (h *Host) begin(t Traits) error {
+	const why = "does more than read"
+	switch {
+	case !t.tellsActs:
+		return h.Act(why)
+	case h.req.Ahead && (t.looks == nil || !h.Check && !t.looks(h.req.Args)):
+		return h.Act(why)
+	case h.req.Dir != "":
+		return h.Reach(h.req.Dir)
+	}
+	return nil
+}
+
+// review drops an answer that was had ahead, if it may be incomplete or is too large to send on a guess.
+func (h *Host) review(ctx context.Context, result *value.Dict) {
+	if ctx.Err() != nil {
+		_ = h.NotAhead("was stopped")
+	} else if h.req.Ahead && result != nil && weigh(result) > maxAheadText {
+		_ = h.NotAhead("has a large answer")
+	}
+}
+
+// weigh estimates the bytes that a value takes on the wire.
+func weigh(v value.Value) int {
+	size := 4
+	switch v := v.(type) {
+	case value.Str:
+		size += len(v.S)
+	case *value.List:
+		for _, item := range v.Items() {
+			size += weigh(item)
+		}
+	case *value.Dict:
+		for name, item := range v.Fields() {
+			size += len(name) + weigh(item)
+		}
+	}
+	return size
 }

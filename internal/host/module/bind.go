@@ -157,7 +157,8 @@ func (b *binder) convert(o Option) error {
 func (b *binder) coerce(kind string, v value.Value) (value.Value, error) {
 	converted, err := b.coercion.Convert(kind, v)
 	if path, ok := converted.(value.Str); ok && kind == "path" && b.host != nil {
-		return path.Part(b.host.Expand(path.S)), nil
+		expanded := b.host.Expand(path.S)
+		return path.Part(expanded), b.host.Reach(expanded)
 	}
 	return converted, err
 }

@@ -96,10 +96,8 @@ func (h *Host) MustRun(ctx context.Context, c Command) (Outcome, error) {
 // Run runs a command in a process group of its own, which is killed when ctx ends, as SignalGroup allows.
 // A non-zero exit status is not an error; a command that cannot start is, and one that prints more than MaxOutput.
 func (h *Host) Run(ctx context.Context, c Command) (Outcome, error) {
-	if !c.Query {
-		if err := h.Act("runs a program"); err != nil {
-			return Outcome{}, err
-		}
+	if err := h.admit(c); err != nil {
+		return Outcome{}, err
 	}
 	out, err := h.run(ctx, c)
 	if ctx.Err() != nil {

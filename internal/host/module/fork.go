@@ -12,7 +12,7 @@ func (h *Host) HasFork() bool { return !h.req.NoFork && !h.req.Trial && !h.req.A
 // The call starts over once it has one, so it never acts on what it saw before the wait.
 func (h *Host) NeedFork() error {
 	if h.HasFork() || h.req.Ahead {
-		return h.Act(hasWork)
+		return h.Act(HasWork)
 	}
 	h.needsFork = true
 	return errors.New(NeedsFork)

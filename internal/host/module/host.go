@@ -37,6 +37,8 @@ type Host struct {
 	// acted is why the call did more than read, and line is what a call made ahead has not logged.
 	acted atomic.Pointer[string]
 	line  *hostlog.Entry
+	// What a call made ahead has spent.
+	examined, bytesRead atomic.Int64
 }
 
 // NewHost returns the Host that serves req.
@@ -73,10 +75,10 @@ func (h *Host) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	if !ok {
 		return nil, fmt.Errorf("the controller sent no %q", name)
 	}
+	if input.Data == nil && h.req.Ahead {
+		return nil, h.Act("needs a file's content")
+	}
 	if input.Data == nil && input.Open != nil {
-		if h.req.Ahead {
-			return nil, h.Act("needs a file's content")
-		}
 		return input.Open(ctx)
 	}
 	return io.NopCloser(bytes.NewReader(input.Data)), nil
@@ -125,7 +127,10 @@ func (h *Host) Getenv(name string) string {
 }
 
 // Names returns the machine's accounts and host names. Go's os/user and resolver would miss some, and keep others too long.
-func (h *Host) Names() nss.System { return nss.System{Env: h.req.Env} }
+// A call made ahead ends at a name that the files do not settle.
+func (h *Host) Names() nss.System {
+	return nss.System{Env: h.req.Env, MayAsk: func() bool { return h.NotAhead("asks the name service") == nil }}
+}
 
 // Dialer connects to names as Names resolves them. The time-out is for each address.
 func (h *Host) Dialer(timeout time.Duration) nss.Dialer {
@@ -150,7 +155,9 @@ func (h *Host) Abs(path string) string {
 func (h *Host) Expand(path string) string { return h.ExpandUser(h.expandVars(path)) }
 
 // ExpandUser replaces a leading ~ or ~user.
-func (h *Host) ExpandUser(path string) string { return pypath.ExpandUser(path, h.LookupEnv) }
+func (h *Host) ExpandUser(path string) string {
+	return pypath.ExpandUserIn(h.Names(), path, h.LookupEnv)
+}
 
 func (h *Host) expandVars(text string) string {
 	var out strings.Builder

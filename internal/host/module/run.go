@@ -20,6 +20,7 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	if req.Trial && !errors.Is(err, ErrUsePython) {
 		return &Response{Result: value.NewDict()}
 	}
+	h.review(ctx, result)
 	acted := h.acted.Load()
 	if req.Ahead && acted != nil {
 		return &Response{Declined: *acted}
@@ -54,10 +55,8 @@ func (h *Host) serve(ctx context.Context, m *Module) (result *value.Dict, err er
 			h.Warn("%v\n%s", err, diag.HelpOf(bug))
 		}
 	}()
-	if !m.Traits.MayOnlyLook(h.req.Args) {
-		if err := h.Act("does more than read"); err != nil {
-			return nil, err
-		}
+	if err := h.begin(m.Traits); err != nil {
+		return nil, err
 	}
 	if m.raw != nil {
 		h.UnderWay()
@@ -109,7 +108,7 @@ func (h *Host) carryOut(ctx context.Context, plan Plan) (*value.Dict, error) {
 	}
 	if plan.Apply != nil && (!h.Check || plan.rehearses) {
 		if !plan.rehearses {
-			if err := h.Act(hasWork); err != nil {
+			if err := h.Act(HasWork); err != nil {
 				return nil, err
 			}
 		}

@@ -41,8 +41,9 @@ type Traits struct {
 	// Args is the struct of the module's arguments, whose methods answer Artifacts, Files and Fact. It may be nil.
 	Args reflect.Type
 
-	// looks is set by LooksAhead.
-	looks func(*value.Dict) bool
+	// looks is set by LooksAhead, and tellsActs by LooksInTurn too.
+	looks     func(*value.Dict) bool
+	tellsActs bool
 }
 
 // Effect is what a call may change on the machines that it reaches.

@@ -19,25 +19,30 @@ func Expand(path string, getenv func(string) string) string {
 
 // ExpandUser is os.path.expanduser: the path stays as it is when no source of accounts knows the user.
 func ExpandUser(path string, lookupEnv func(string) (string, bool)) string {
+	return ExpandUserIn(nss.System{}, path, lookupEnv)
+}
+
+// ExpandUserIn is ExpandUser with the accounts of names.
+func ExpandUserIn(names nss.System, path string, lookupEnv func(string) (string, bool)) string {
 	if !strings.HasPrefix(path, "~") {
 		return path
 	}
 	name, _, _ := strings.Cut(path[1:], "/")
-	home, ok := homeOf(name, lookupEnv)
+	home, ok := homeOf(names, name, lookupEnv)
 	if !ok {
 		return path
 	}
 	return cmp.Or(strings.TrimRight(home, "/")+path[1+len(name):], "/")
 }
 
-func homeOf(name string, lookupEnv func(string) (string, bool)) (string, bool) {
+func homeOf(names nss.System, name string, lookupEnv func(string) (string, bool)) (string, bool) {
 	var account nss.Entry
 	if name != "" {
-		account = nss.System{}.Open("passwd").ByName(context.Background(), name)
+		account = names.Open("passwd").ByName(context.Background(), name)
 	} else if home, ok := lookupEnv("HOME"); ok {
 		return home, true
 	} else {
-		account = nss.UserByID(os.Getuid())
+		account = names.Open("passwd").ByID(context.Background(), uint32(os.Getuid()))
 	}
 	return account.Text(nss.PasswdHome), account != nil
 }

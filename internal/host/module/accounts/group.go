@@ -32,7 +32,7 @@ type groupReport struct {
 }
 
 // Group adds, renumbers or removes a group.
-func Group() *module.Module { return module.Define("ansible.builtin.group", planGroup) }
+func Group() *module.Module { return module.Define("ansible.builtin.group", planGroup).LooksAhead() }
 
 func planGroup(ctx context.Context, h *module.Host, a groupArgs) (module.Plan, error) {
 	if err := needShadowTools(h, a.Local, "groupadd"); err != nil {

@@ -40,6 +40,9 @@ func (t userTask) ensureKey(ctx context.Context, account nss.Entry, result *modu
 	}
 	if t.needsKey(file) {
 		if result.Changed = true; !t.host.Check {
+			if err := t.host.Act(module.HasWork); err != nil {
+				return err
+			}
 			if err := t.generateKey(ctx, file, account); err != nil {
 				return err
 			}
@@ -47,13 +50,16 @@ func (t userTask) ensureKey(ctx context.Context, account nss.Entry, result *modu
 	}
 	report := &sshKeyReport{File: file}
 	t.report.sshKeyReport = report
-	if public, err := os.ReadFile(file + ".pub"); err == nil {
+	if public, err := t.host.ReadFile(file + ".pub"); err == nil {
 		report.PublicKey = new(strings.TrimSpace(string(public)))
 	}
 	if !fileops.Exists(file) {
 		return nil
 	}
-	out, err := t.host.Exec(ctx, "ssh-keygen", "-l", "-f", file)
+	if err := t.host.NotAhead("reads a private key"); err != nil {
+		return err
+	}
+	out, err := t.host.Query(ctx, "ssh-keygen", "-l", "-f", file)
 	report.Fingerprint = strings.TrimSpace(cmp.Or(out.Stdout, out.Stderr))
 	return err
 }

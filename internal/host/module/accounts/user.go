@@ -85,7 +85,7 @@ type userTask struct {
 }
 
 // User adds, changes or removes a user.
-func User() *module.Module { return module.Define("ansible.builtin.user", planUser) }
+func User() *module.Module { return module.Define("ansible.builtin.user", planUser).LooksAhead() }
 
 func planUser(ctx context.Context, h *module.Host, a userArgs) (module.Plan, error) {
 	if err := needShadowTools(h, a.Local, "useradd"); err != nil {
@@ -248,8 +248,17 @@ func (t userTask) finish(ctx context.Context, result *module.Result) error {
 		return module.Failf("failed to look up user name: %s", t.Name)
 	}
 	t.describe(ctx, account)
-	if home := string(t.Home.Or(module.Path(account.Text(nss.PasswdHome)))); t.CreateHome && !fileops.Exists(home) && !t.isPlaceholder(home) {
+	home := string(t.Home.Or(module.Path(account.Text(nss.PasswdHome))))
+	if t.CreateHome || t.GenerateKey {
+		if err := t.host.Reach(home); err != nil {
+			return err
+		}
+	}
+	if t.CreateHome && !fileops.Exists(home) && !t.isPlaceholder(home) {
 		if result.Changed = true; !t.host.Check {
+			if err := t.host.Act(module.HasWork); err != nil {
+				return err
+			}
 			if err := makeHome(home, t.Skeleton.Or(defaultSkeleton)); err != nil {
 				return err
 			}

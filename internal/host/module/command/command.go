@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/hook"
@@ -46,7 +47,11 @@ type report struct {
 // Command runs a program, or a shell's command line when _uses_shell is set.
 // Output is copied, as it comes, to the request's "stdout" and "stderr" streams when it has them.
 func Command() *module.Module {
-	return module.Define("ansible.builtin.command", plan).RunsCommand().Delivered(module.ByMusterIfPinned).Forked()
+	return module.Define("ansible.builtin.command", plan).LooksAheadIf(mayBeSkipped).RunsCommand().Delivered(module.ByMusterIfPinned).Forked()
+}
+
+func mayBeSkipped(args *value.Dict) bool {
+	return args.Text("creates") != "" || args.Text("removes") != ""
 }
 
 func (a Args) line() string { return cmp.Or(a.Raw.Value, a.Cmd.Value) }
@@ -65,7 +70,7 @@ func plan(_ context.Context, h *module.Host, a Args) (module.Plan, error) {
 		return module.Plan{}, chdirFailure(h, a.Chdir, err).With(r)
 	}
 	r.RC = new(0)
-	if reason, stdout := a.reasonToSkip(dir); reason != "" {
+	if reason, stdout := a.reasonToSkip(h, dir); reason != "" {
 		verb := "Did"
 		if h.Check {
 			verb = "Would"
@@ -150,11 +155,11 @@ func chdirFailure(h *module.Host, dir module.Path, err error) *module.Failure {
 	return module.Failf("Unable to change directory before execution.").Because(cause)
 }
 
-func (a Args) reasonToSkip(dir string) (reason, stdout string) {
+func (a Args) reasonToSkip(h *module.Host, dir string) (reason, stdout string) {
 	switch {
-	case a.Creates != "" && globMatches(dir, string(a.Creates)):
+	case a.Creates != "" && globMatches(h, dir, string(a.Creates)):
 		return fmt.Sprintf("'%s' exists", a.Creates), fmt.Sprintf("skipped, since %s exists", a.Creates)
-	case a.Removes != "" && !globMatches(dir, string(a.Removes)):
+	case a.Removes != "" && !globMatches(h, dir, string(a.Removes)):
 		return fmt.Sprintf("'%s' does not exist", a.Removes), fmt.Sprintf("skipped, since %s does not exist", a.Removes)
 	}
 	return "", ""

@@ -38,7 +38,7 @@ type editResult struct {
 
 // Blockinfile is ansible.builtin.blockinfile.
 func Blockinfile() *module.Module {
-	return define("ansible.builtin.blockinfile", planBlock).OnlyWritesFiles("validate")
+	return define("ansible.builtin.blockinfile", planBlock).LooksAhead().OnlyWritesFiles("validate")
 }
 
 func planBlock(ctx context.Context, o *fileops.Ops, a blockArgs) (module.Plan, error) {

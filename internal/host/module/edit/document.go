@@ -21,9 +21,12 @@ import (
 // at once, and each would otherwise write over the lines of the others.
 var editing sync.Mutex
 
-// define holds the turn from reading the file to having written it.
+// define holds the turn from reading the file to having written it. A call made ahead never writes, or waits.
 func define[A any](name string, plan func(context.Context, *fileops.Ops, A) (module.Plan, error)) *module.Module {
 	return fileops.Define(name, func(ctx context.Context, o *fileops.Ops, args A) (planned module.Plan, err error) {
+		if o.Ahead() {
+			return plan(ctx, o, args)
+		}
 		editing.Lock()
 		applying := false
 		defer func() {
@@ -69,7 +72,7 @@ func (t target) read(o *fileops.Ops) (d *document, err error) {
 	if d.codec, err = fileops.CodecNamed(t.Encoding); err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(d.path)
+	data, err := o.ReadFile(d.path)
 	d.text, d.exists = d.codec.Decode(data), err == nil
 	switch {
 	case err == nil || !fileops.Exists(d.path):

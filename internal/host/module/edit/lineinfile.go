@@ -38,7 +38,7 @@ type lineResult struct {
 
 // Lineinfile is ansible.builtin.lineinfile.
 func Lineinfile() *module.Module {
-	return define("ansible.builtin.lineinfile", planLine).OnlyWritesFiles("validate")
+	return define("ansible.builtin.lineinfile", planLine).LooksAhead().OnlyWritesFiles("validate")
 }
 
 func planLine(ctx context.Context, o *fileops.Ops, a lineArgs) (module.Plan, error) {

@@ -20,7 +20,7 @@ type replaceArgs struct {
 
 // Replace is ansible.builtin.replace.
 func Replace() *module.Module {
-	return define("ansible.builtin.replace", planReplace).OnlyWritesFiles("validate")
+	return define("ansible.builtin.replace", planReplace).LooksAhead().OnlyWritesFiles("validate")
 }
 
 func planReplace(ctx context.Context, o *fileops.Ops, a replaceArgs) (module.Plan, error) {

@@ -25,7 +25,7 @@ type setupArgs struct {
 
 // Setup gathers facts.
 func Setup() *module.Module {
-	return module.Define("ansible.builtin.setup", planSetup).OnlyReads().GathersFacts().UsesInterpreter().Stoppable()
+	return module.Define("ansible.builtin.setup", planSetup).LooksInTurn().OnlyReads().GathersFacts().UsesInterpreter().Stoppable()
 }
 
 func planSetup(ctx context.Context, h *module.Host, a setupArgs) (module.Plan, error) {

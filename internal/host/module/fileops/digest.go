@@ -47,15 +47,26 @@ func NewHash(algorithm string) hash.Hash {
 func Hex(h hash.Hash) string { return hex.EncodeToString(h.Sum(nil)) }
 
 // Digest returns the checksum of a file by an algorithm that NewHash knows.
-func Digest(ctx context.Context, path, algorithm string) (string, error) {
+func (o *Ops) Digest(ctx context.Context, path, algorithm string) (string, error) {
 	sum := NewHash(algorithm)
-	err := ReadInto(ctx, sum, path)
+	err := o.ReadInto(ctx, sum, path)
 	return Hex(sum), err
 }
 
 // ReadInto copies a file's content to w.
 func ReadInto(ctx context.Context, w io.Writer, path string) error {
-	file, err := os.Open(path)
+	return readInto(ctx, w, path, os.Open)
+}
+
+// ReadInto is that function for a file that the task names.
+func (o *Ops) ReadInto(ctx context.Context, w io.Writer, path string) error {
+	return readInto(ctx, w, path, o.OpenFile)
+}
+
+type opener func(path string) (*os.File, error)
+
+func readInto(ctx context.Context, w io.Writer, path string, open opener) error {
+	file, err := open(path)
 	if err != nil {
 		return err
 	}
@@ -88,8 +99,13 @@ func (c cancellable) Read(p []byte) (int, error) {
 }
 
 // Holds reports whether the file at path has exactly this content. One that cannot be read has not.
-func Holds(path string, content io.Reader) bool {
-	file, err := os.Open(path)
+func Holds(path string, content io.Reader) bool { return holds(path, content, os.Open) }
+
+// Holds is that function for a file that the task names.
+func (o *Ops) Holds(path string, content io.Reader) bool { return holds(path, content, o.OpenFile) }
+
+func holds(path string, content io.Reader, open opener) bool {
+	file, err := open(path)
 	if err != nil {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -94,6 +95,13 @@ func (o *Ops) ScratchDir() string {
 		}
 	}
 	return o.TempDir()
+}
+
+// ListSorted is os.ReadDir for a directory that the task names.
+func (o *Ops) ListSorted(path string) ([]fs.DirEntry, error) {
+	entries, err := o.List(path)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
 }
 
 // ReadInput returns all of some content from the controller.

@@ -187,6 +187,21 @@ func ReadDir(path string) (dirs, files []fs.DirEntry, err error) {
 	}
 	defer dir.Close()
 	entries, err := dir.ReadDir(-1)
+	dirs, files = sortOut(path, entries)
+	return dirs, files, err
+}
+
+// ReadDir is that function for a directory that the task names.
+func (o *Ops) ReadDir(path string) (dirs, files []fs.DirEntry, err error) {
+	if !o.Ahead() {
+		return ReadDir(path)
+	}
+	entries, err := o.List(path)
+	dirs, files = sortOut(path, entries)
+	return dirs, files, err
+}
+
+func sortOut(path string, entries []fs.DirEntry) (dirs, files []fs.DirEntry) {
 	for _, entry := range entries {
 		if entry.IsDir() || entry.Type() == fs.ModeSymlink && IsDir(pypath.Join(path, entry.Name())) {
 			dirs = append(dirs, entry)
@@ -194,5 +209,5 @@ func ReadDir(path string) (dirs, files []fs.DirEntry, err error) {
 			files = append(files, entry)
 		}
 	}
-	return dirs, files, err
+	return dirs, files
 }

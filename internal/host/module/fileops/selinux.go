@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"muster/internal/host/module"
 	"muster/internal/py/pypath"
 )
 
@@ -53,7 +55,7 @@ func (o *Ops) defaultLabel(ctx context.Context, n *inode) (parts label) {
 		if err != nil {
 			continue
 		}
-		out, err := o.Exec(ctx, append([]string{program}, argv[1:]...)...)
+		out, err := o.Query(ctx, append([]string{program}, argv[1:]...)...)
 		if context := strings.TrimSpace(strings.TrimPrefix(out.Stdout, "Default context:")); err == nil && out.RC == 0 && strings.Count(context, ":") > 1 {
 			copy(parts[:], strings.SplitN(context, ":", len(parts)))
 		}
@@ -129,13 +131,7 @@ func (e pythonError) Unwrap() error { return e.cause }
 // specialMount returns the mount point that path is under, if all files there are to have its context.
 func (o *Ops) specialMount(path string) string {
 	table, _ := os.ReadFile("/proc/self/mounts") // without it, none is known to be special
-	kinds := map[string]string{}
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > 2 {
-			kinds[unescape.Replace(fields[1])] = fields[2]
-		}
-	}
+	kinds := maps.Collect(module.MountsIn(string(table)))
 	mount := Realpath(o.Abs(path))
 	for kinds[mount] == "" && mount != pypath.Dir(mount) {
 		mount = pypath.Dir(mount)

@@ -46,12 +46,15 @@ func (a assembleArgs) Files() fileuse.Use {
 
 // Assemble is ansible.builtin.assemble, for fragments that are on the host.
 func Assemble() *module.Module {
-	return fileops.Define("ansible.builtin.assemble", planAssemble).OnlyWritesFiles("validate")
+	return fileops.Define("ansible.builtin.assemble", planAssemble).LooksAhead().OnlyWritesFiles("validate")
 }
 
 func planAssemble(ctx context.Context, o *fileops.Ops, a assembleArgs) (module.Plan, error) {
+	if o.Ahead() {
+		_, _ = o.List(o.Locate(a.Src)) // for the folder's size and links; Join reports what else is wrong
+	}
 	var whole bytes.Buffer
-	open := func(path string) (io.ReadCloser, error) { return os.Open(path) }
+	open := func(path string) (io.ReadCloser, error) { return o.OpenFile(path) }
 	if err := a.Join(ctx, &whole, o.Locate(a.Src), open, false); err != nil {
 		return module.Plan{}, err
 	}
@@ -60,7 +63,7 @@ func planAssemble(ctx context.Context, o *fileops.Ops, a assembleArgs) (module.P
 	md5.Write(whole.Bytes())
 	dest := o.Locate(a.Dest)
 	data := assembleResult{copyResult: copyResult{Src: string(a.Src), Dest: dest, Checksum: fileops.Hex(sha1), MD5: fileops.Hex(md5)}}
-	stale := !fileops.Holds(dest, bytes.NewReader(whole.Bytes()))
+	stale := !o.Holds(dest, bytes.NewReader(whole.Bytes()))
 	write := fileops.Write{Path: dest, Content: &whole, Attrs: a.Attrs, Backup: a.Backup}
 	if a.Validate != "" {
 		write.Check = func(ctx context.Context, staged string) error {

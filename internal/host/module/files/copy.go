@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -61,7 +62,7 @@ func (a CopyArgs) Written() fileuse.Use {
 
 // Copy is ansible.builtin.copy. Its source is on the controller when the call has a manifest, and else on the host.
 func Copy() *module.Module {
-	return fileops.Define("ansible.builtin.copy", planCopy).OnlyWritesFiles("validate")
+	return fileops.Define("ansible.builtin.copy", planCopy).LooksAhead().OnlyWritesFiles("validate")
 }
 
 func planCopy(ctx context.Context, o *fileops.Ops, a CopyArgs) (module.Plan, error) {
@@ -104,6 +105,9 @@ func (c *copier) place(ctx context.Context, item *Item, dest string, follow bool
 	if strings.HasSuffix(dest, "/") {
 		p.path = pypath.Join(dest, string(item.Path))
 	}
+	if err := c.reach(p.path); err != nil {
+		return p, err
+	}
 	info, err := fileops.Lstat(p.path)
 	if err == nil && (info.IsDir() || info.IsLink() && fileops.IsDir(p.path)) {
 		p.path = pypath.Join(p.path, string(item.Path))
@@ -123,10 +127,18 @@ func (c *copier) place(ctx context.Context, item *Item, dest string, follow bool
 	case !info.IsRegular() || info.Size != item.Size:
 		p.stale = true
 	default:
-		sum, err := fileops.Digest(ctx, p.path, "sha1")
+		sum, err := c.o.Digest(ctx, p.path, "sha1")
 		p.stale = err != nil || sum != item.SHA1
 	}
 	return p, nil
+}
+
+// reach is for a path below the destination, which may lead elsewhere than that.
+func (c *copier) reach(path string) error {
+	if path == c.dest {
+		return nil
+	}
+	return cmp.Or(c.o.Examine(1), c.o.Reach(path))
 }
 
 func (c *copier) preservesMode() bool {
@@ -209,7 +221,7 @@ func (c *copier) planSent(ctx context.Context, manifest *Manifest) (module.Plan,
 	}
 	diff := value.NewList()
 	if c.o.Diff {
-		diff.Append(before(p.path, manifest.DiffLimit))
+		diff.Append(c.before(p.path, manifest.DiffLimit))
 	}
 	apply := func(ctx context.Context, result *module.Result) error {
 		source := feed{o: c.o}
@@ -246,18 +258,18 @@ func (c *copier) receive(ctx context.Context, p placement, source *feed) (copyRe
 }
 
 // before returns the host's half of a file's diff. The action adds the other.
-func before(path string, limit int64) *value.Dict {
+func (c *copier) before(path string, limit int64) *value.Dict {
 	diff := value.NewDict()
 	info, err := fileops.Stat(path)
 	switch {
 	case err != nil || !info.IsRegular():
 		return diff.Set("before", value.String(""))
-	case appearsBinary(path):
+	case appearsBinary(c.o, path):
 		return diff.Set("dst_binary", value.Int(1))
 	case limit > 0 && info.Size > limit:
 		return diff.Set("dst_larger", value.Int(limit))
 	}
-	if content, err := os.ReadFile(path); err == nil {
+	if content, err := c.o.ReadFile(path); err == nil {
 		diff.Set("before_header", value.String(path)).Set("before", value.From(content))
 	}
 	return diff

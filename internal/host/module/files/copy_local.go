@@ -35,7 +35,7 @@ func (c *copier) planLocal(ctx context.Context) (module.Plan, error) {
 		return module.Plan{}, fmt.Errorf("Cannot copy invalid source '%s': not a file", c.Src)
 	}
 	sha1, md5 := fileops.NewHash("sha1"), fileops.NewHash("md5")
-	if err := fileops.ReadInto(ctx, io.MultiWriter(sha1, md5), src); err != nil {
+	if err := c.o.ReadInto(ctx, io.MultiWriter(sha1, md5), src); err != nil {
 		return module.Plan{}, err
 	}
 	item := &Item{Path: []byte(cmp.Or(c.Basename, pypath.Base(src))), Mode: info.Perm(), Size: info.Size, SHA1: fileops.Hex(sha1)}
@@ -124,6 +124,9 @@ type mirror struct {
 }
 
 func (m *mirror) directory(ctx context.Context, src, dest string) error {
+	if err := m.o.Reach(dest); err != nil {
+		return err
+	}
 	created := !fileops.Exists(dest)
 	if m.changed = m.changed || created; created && m.o.Dry {
 		return nil
@@ -131,7 +134,7 @@ func (m *mirror) directory(ctx context.Context, src, dest string) error {
 	if err := os.MkdirAll(dest, 0o777); err != nil {
 		return err
 	}
-	sources, err := os.ReadDir(src)
+	sources, err := m.o.ListSorted(src)
 	if err != nil {
 		return err
 	}
@@ -160,7 +163,7 @@ func (m *mirror) own(ctx context.Context, dir string, mirrored []os.DirEntry) er
 	if m.changed = m.changed || changed; err != nil || fileops.StateOf(dir) != fileops.Directory {
 		return err
 	}
-	children, err := os.ReadDir(dir)
+	children, err := m.o.ListSorted(dir)
 	for _, child := range children {
 		i, found := slices.BinarySearchFunc(mirrored, child.Name(), func(e os.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		if err == nil && !(found && mirrored[i].IsDir()) {
@@ -188,7 +191,7 @@ func (m *mirror) entry(ctx context.Context, src, dest string) error {
 		return m.directory(ctx, src, dest)
 	case !info.IsRegular():
 		return fmt.Errorf("Cannot copy invalid source '%s': not a file", src)
-	case sameContent(src, &info, dest):
+	case m.sameContent(src, &info, dest):
 		return nil
 	}
 	if m.changed = true; m.o.Dry {
@@ -208,7 +211,7 @@ func (m *mirror) entry(ctx context.Context, src, dest string) error {
 }
 
 // sameContent takes equal sizes and times as proof, as Ansible does. What cannot be read differs.
-func sameContent(src string, info *fileops.Info, dest string) bool {
+func (m *mirror) sameContent(src string, info *fileops.Info, dest string) bool {
 	other, err := fileops.Stat(dest)
 	if err != nil || !other.IsRegular() || other.Size != info.Size {
 		return false
@@ -216,10 +219,10 @@ func sameContent(src string, info *fileops.Info, dest string) bool {
 	if other.Mtim == info.Mtim {
 		return true
 	}
-	file, err := os.Open(src)
+	file, err := m.o.OpenFile(src)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	return fileops.Holds(dest, file)
+	return m.o.Holds(dest, file)
 }

@@ -53,7 +53,7 @@ func (c *copier) planTree(ctx context.Context, manifest *Manifest) (module.Plan,
 		}
 	}
 	if t.diff = value.NewList(); c.o.Diff && len(t.files) == 1 && t.files[0].stale {
-		t.diff.Append(before(t.files[0].path, manifest.DiffLimit))
+		t.diff.Append(c.before(t.files[0].path, manifest.DiffLimit))
 	}
 	return fileops.Rehearse(ctx, t.converge)
 }
@@ -103,6 +103,9 @@ func (t *tree) convergeFile(ctx context.Context, p placement, source *feed) (mod
 
 func (t *tree) convergeOther(ctx context.Context, item *Item) (module.Result, error) {
 	path := pypath.Join(t.dest, string(item.Path))
+	if err := t.reach(path); err != nil {
+		return module.Result{}, err
+	}
 	if item.Dir {
 		return t.directory(path).directory(ctx)
 	}

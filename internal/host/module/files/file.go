@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/fileuse"
@@ -59,7 +60,12 @@ func (a fileArgs) Files() fileuse.Use {
 
 // File is ansible.builtin.file.
 func File() *module.Module {
-	return fileops.Define("ansible.builtin.file", planFile).OnlyWritesFiles()
+	return fileops.Define("ansible.builtin.file", planFile).LooksAheadIf(mayLeaveAlone).OnlyWritesFiles()
+}
+
+// mayLeaveAlone is false for a touch that sets a time, which always changes the file.
+func mayLeaveAlone(args *value.Dict) bool {
+	return args.Text("state") != string(touch) || args.Text("modification_time") != "" && args.Text("access_time") != ""
 }
 
 func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, error) {
@@ -76,7 +82,7 @@ func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, err
 		return module.Plan{}, e.failf("src option requires state to be 'link' or 'hard'")
 	}
 	if a.Peek.Set {
-		return module.Report(fileResult{Path: e.path, Binary: new(appearsBinary(e.path))}), nil
+		return module.Report(fileResult{Path: e.path, Binary: new(appearsBinary(o, e.path))}), nil
 	}
 	if state == fileops.Absent {
 		return fileops.Rehearse(ctx, e.absent)
@@ -87,6 +93,12 @@ func planFile(ctx context.Context, o *fileops.Ops, a fileArgs) (module.Plan, err
 	var err error
 	if e.times, err = parseTimes(o.Host, a, state); err != nil {
 		return module.Plan{}, err
+	}
+	// Any read of the file moves its access time.
+	if e.times.access != (stamp{}) || e.times.modification.now {
+		if err := o.NotAhead("depends on the time"); err != nil {
+			return module.Plan{}, err
+		}
 	}
 	e.recurse = a.Recurse
 	return fileops.Rehearse(ctx, e.converger(state))
@@ -105,8 +117,8 @@ func wantedState(a fileArgs, path string) fileops.State {
 	return fileops.File
 }
 
-func appearsBinary(path string) bool {
-	file, err := os.Open(path)
+func appearsBinary(o *fileops.Ops, path string) bool {
+	file, err := o.OpenFile(path)
 	if err != nil {
 		return false
 	}
@@ -233,7 +245,7 @@ func (e *entry) absent(context.Context) (module.Result, error) {
 		return module.Result{Data: data}, nil
 	}
 	if data.Diff = e.newDelta(e.path, state, fileops.Absent); data.Diff != nil && state == fileops.Directory {
-		data.Diff.Before.Set("path_content", listContent(e.path))
+		data.Diff.Before.Set("path_content", listContent(e.o, e.path))
 	}
 	switch {
 	case e.o.Dry:

@@ -61,7 +61,7 @@ func (e *entry) makeDirs(ctx context.Context, path string, delta *fileops.Delta)
 
 // adjustBelow adjusts everything under dir. followed holds where links have led, so that a cycle ends.
 func (e *entry) adjustBelow(ctx context.Context, dir string, followed map[string]bool) (changed bool, err error) {
-	dirs, files, _ := fileops.ReadDir(dir) // as in Ansible, a directory that cannot be listed is passed over
+	dirs, files, _ := e.o.ReadDir(dir) // as in Ansible, a directory that cannot be listed is passed over
 	for _, child := range slices.Concat(dirs, files) {
 		if err := ctx.Err(); err != nil {
 			return changed, err
@@ -92,14 +92,14 @@ func (e *entry) adjustTree(ctx context.Context, path string, kind fs.FileMode, f
 }
 
 // listContent lists what removing a directory takes with it.
-func listContent(top string) value.Value {
+func listContent(o *fileops.Ops, top string) value.Value {
 	var content struct {
 		Directories []string `key:"directories"`
 		Files       []string `key:"files"`
 	}
 	var visit func(dir string)
 	visit = func(dir string) {
-		dirs, files, _ := fileops.ReadDir(dir) // the removal reports what cannot be read
+		dirs, files, _ := o.ReadDir(dir) // the removal reports what cannot be read
 		for _, child := range dirs {
 			content.Directories = append(content.Directories, pypath.Join(dir, child.Name()))
 		}

@@ -58,7 +58,7 @@ func (e *entry) checkSymlink(state fileops.State) error {
 		return e.failf("src file does not exist, use %s if you really want to create the link: %s", option, target).Set("src", e.src)
 	case !e.force && state != fileops.Link && state != fileops.Absent:
 		return e.failf("refusing to convert from %s to symlink for %s", state, e.path)
-	case state == fileops.Directory && !isEmptyDir(e.path):
+	case state == fileops.Directory && !e.isEmptyDir():
 		return e.failf("the directory %s is not empty, refusing to convert it", e.path)
 	case state != fileops.Link && e.src == "":
 		return module.Failf("src is required for creating new symlinks")
@@ -66,8 +66,8 @@ func (e *entry) checkSymlink(state fileops.State) error {
 	return nil
 }
 
-func isEmptyDir(path string) bool {
-	entries, err := os.ReadDir(path)
+func (e *entry) isEmptyDir() bool {
+	entries, err := e.o.List(e.path)
 	return err == nil && len(entries) == 0
 }
 

@@ -53,11 +53,11 @@ func (a findArgs) Files() fileuse.Use {
 
 // Find is ansible.builtin.find.
 func Find() *module.Module {
-	return fileops.Define("ansible.builtin.find", planFind).OnlyReads().Stoppable()
+	return fileops.Define("ansible.builtin.find", planFind).LooksAhead().OnlyReads().Stoppable()
 }
 
 func planFind(ctx context.Context, o *fileops.Ops, a findArgs) (module.Plan, error) {
-	wanted, err := newCriteria(a)
+	wanted, err := newCriteria(o, a)
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -101,7 +101,7 @@ func (s *search) visit(ctx context.Context, dir string, depth int) error {
 	if s.full() || ctx.Err() != nil {
 		return nil
 	}
-	dirs, files, err := fileops.ReadDir(dir)
+	dirs, files, err := s.o.ReadDir(dir)
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, os.ErrNotExist) {
 		s.Skipped.Set(dir, value.String(fileops.OSError(err)))
 		return nil
@@ -145,7 +145,7 @@ func (s *search) consider(ctx context.Context, dir string, child fs.DirEntry) er
 	found := describe(s.o, value.NewDictSize(32).Set("path", value.String(path)), &info)
 	found.Set("gr_name", value.String(group.Name)).Set("pw_name", value.String(user.Name))
 	if s.args.Checksum && info.IsRegular() {
-		sum, err := fileops.Digest(ctx, path, s.args.Algorithm)
+		sum, err := s.o.Digest(ctx, path, s.args.Algorithm)
 		if err != nil {
 			return err
 		}

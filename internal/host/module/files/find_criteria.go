@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ import (
 // criteria are find's options, parsed.
 type criteria struct {
 	findArgs
+	o         *fileops.Ops
 	age, size bound
 	now       float64
 	mode      module.Opt[uint32]
@@ -52,8 +52,8 @@ func parseBound(name string, option module.Opt[string], units map[string]float64
 	return bound{float64(number) * unit, true}, nil
 }
 
-func newCriteria(a findArgs) (c *criteria, err error) {
-	c = &criteria{findArgs: a, now: float64(time.Now().UnixNano()) / 1e9}
+func newCriteria(o *fileops.Ops, a findArgs) (c *criteria, err error) {
+	c = &criteria{findArgs: a, o: o, now: float64(time.Now().UnixNano()) / 1e9}
 	if a.Mode != nil && value.Truthy(a.Mode) {
 		if _, ok := a.Mode.(value.Str); !ok {
 			return nil, fmt.Errorf("argument 'mode' is not a string and conversion is not allowed, value is of type %s", a.Mode.TypeName())
@@ -112,7 +112,13 @@ func (c *criteria) matchesAny(patterns []string, name string) (bool, error) {
 }
 
 func (c *criteria) admitsFile(path string, info *fileops.Info) (bool, error) {
-	if !c.age.admits(c.now-fileops.Seconds(c.stampOf(info))) || info.IsRegular() && !c.size.admits(float64(info.Size)) {
+	age := c.now - fileops.Seconds(c.stampOf(info))
+	if c.age.set && (c.AgeStamp == "atime" || c.age.admits(age) != c.age.admits(age+module.AheadMargin.Seconds())) {
+		if err := c.o.NotAhead("depends on the time"); err != nil {
+			return false, err
+		}
+	}
+	if !c.age.admits(age) || info.IsRegular() && !c.size.admits(float64(info.Size)) {
 		return false, nil
 	}
 	if mode, ok := c.mode.Get(); ok && (c.ExactMode && info.Perm() != mode || !c.ExactMode && info.Perm()&mode == 0) {
@@ -140,7 +146,7 @@ func (c *criteria) contains(path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	file, err := os.Open(path)
+	file, err := c.o.OpenFile(path)
 	if err != nil {
 		return false, nil
 	}

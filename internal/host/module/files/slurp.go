@@ -39,7 +39,7 @@ func (a slurpArgs) Files() fileuse.Use {
 
 // Slurp is ansible.builtin.slurp.
 func Slurp() *module.Module {
-	return fileops.Define("ansible.builtin.slurp", planSlurp).OnlyReads().Stoppable()
+	return fileops.Define("ansible.builtin.slurp", planSlurp).LooksAhead().OnlyReads().Stoppable()
 }
 
 func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, error) {
@@ -49,10 +49,10 @@ func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, e
 	case o.Output(FetchOutput) != nil:
 		result.Checksum, err = stream(ctx, o, o.Locate(a.Src))
 	case a.Armor:
-		result.Content, err = encode(ctx, o.Locate(a.Src))
+		result.Content, err = encode(ctx, o, o.Locate(a.Src))
 	default:
 		var text strings.Builder
-		err = fileops.ReadInto(ctx, &text, o.Locate(a.Src))
+		err = o.ReadInto(ctx, &text, o.Locate(a.Src))
 		result.Content, result.Encoding = text.String(), "utf-8"
 	}
 	if err != nil {
@@ -61,10 +61,10 @@ func planSlurp(ctx context.Context, o *fileops.Ops, a slurpArgs) (module.Plan, e
 	return module.Report(result), nil
 }
 
-func encode(ctx context.Context, path string) (string, error) {
+func encode(ctx context.Context, o *fileops.Ops, path string) (string, error) {
 	var text strings.Builder
 	encoder := base64.NewEncoder(base64.StdEncoding, &text)
-	err := errors.Join(fileops.ReadInto(ctx, encoder, path), encoder.Close())
+	err := errors.Join(o.ReadInto(ctx, encoder, path), encoder.Close())
 	return text.String(), err
 }
 
@@ -75,12 +75,15 @@ func stream(ctx context.Context, o *fileops.Ops, path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if sum, err := fileops.Digest(ctx, path, "sha1"); err != nil || sum == string(known) {
+		if sum, err := o.Digest(ctx, path, "sha1"); err != nil || sum == string(known) {
 			return sum, err
 		}
 	}
+	if err := o.NotAhead("sends a file"); err != nil {
+		return "", err
+	}
 	sum := fileops.NewHash("sha1")
-	err := fileops.ReadInto(ctx, io.MultiWriter(sum, o.Output(FetchOutput)), path)
+	err := o.ReadInto(ctx, io.MultiWriter(sum, o.Output(FetchOutput)), path)
 	return fileops.Hex(sum), err
 }
 

@@ -31,7 +31,7 @@ func (a statArgs) Files() fileuse.Use {
 
 // Stat is ansible.builtin.stat.
 func Stat() *module.Module {
-	return fileops.Define("ansible.builtin.stat", planStat).OnlyReads().Stoppable()
+	return fileops.Define("ansible.builtin.stat", planStat).LooksAhead().OnlyReads().Stoppable()
 }
 
 func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, error) {
@@ -50,7 +50,7 @@ func planStat(ctx context.Context, o *fileops.Ops, a statArgs) (module.Plan, err
 	describe(o, stat.Set("path", value.String(string(a.Path))), &info)
 	describeAccess(ctx, o, stat, path, &info)
 	if a.Checksum && info.IsRegular() && stat.Flag("readable") {
-		sum, err := fileops.Digest(ctx, path, a.Algorithm)
+		sum, err := o.Digest(ctx, path, a.Algorithm)
 		if err != nil {
 			return report, err
 		}
@@ -129,7 +129,18 @@ func mimeOf(ctx context.Context, o *fileops.Ops, path string) (mimeType, charset
 	if fileops.StateOf(path) == fileops.Directory {
 		return "inode/directory", "binary"
 	}
-	out, err := o.Exec(ctx, program, "--brief", "--mime-type", "--mime-encoding", "--", path)
+	query := module.Command{Argv: []string{program, "--brief", "--mime-type", "--mime-encoding", "--", path}, Query: true}
+	// Given the name, it would move the access time. It does not read an empty file.
+	if info, err := fileops.Lstat(path); err == nil && o.Ahead() && info.IsRegular() && info.Size > 0 {
+		content, err := o.OpenFile(path)
+		if err != nil {
+			_ = o.NotAhead("cannot read the file")
+			return "", ""
+		}
+		defer content.Close()
+		query.Argv[len(query.Argv)-1], query.Stdin = "-", content
+	}
+	out, err := o.Run(ctx, query)
 	if mimeType, charset, ok := strings.Cut(strings.TrimSpace(out.Stdout), "; charset="); ok && err == nil && out.RC == 0 {
 		return mimeType, charset
 	}

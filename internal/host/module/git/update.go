@@ -203,8 +203,9 @@ func (c *checkout) archive(ctx context.Context) error {
 	if _, err := c.mustOr(ctx, "Failed to perform archive operation", append(words, c.Version)...); err != nil {
 		return err
 	}
-	old, _ := fileops.Digest(ctx, path, "sha256")
-	if digest, err := fileops.Digest(ctx, fresh, "sha256"); err != nil || digest == old {
+	o := fileops.New(c.host)
+	old, _ := o.Digest(ctx, path, "sha256")
+	if digest, err := o.Digest(ctx, fresh, "sha256"); err != nil || digest == old {
 		c.result.Changed = false
 		return err
 	}

@@ -101,7 +101,7 @@ func planGet(ctx context.Context, o *fileops.Ops, a getArgs) (module.Plan, error
 	if info, err := fileops.Stat(g.result.Dest); err == nil && !info.IsDir() {
 		g.request.Since = time.Unix(info.Mtim.Unix())
 		if !a.Force && g.want.Hex != "" {
-			if sum, err := fileops.Digest(ctx, g.result.Dest, g.want.Algorithm); err != nil {
+			if sum, err := g.o.Digest(ctx, g.result.Dest, g.want.Algorithm); err != nil {
 				return module.Plan{}, err
 			} else if sum == g.want.Hex {
 				return fileops.Rehearse(ctx, g.keep)
@@ -208,7 +208,7 @@ func (g *getter) inspect(ctx context.Context) error {
 	case !fileops.Writable(dest) && !fileops.Writable(dir):
 		return g.failf("Destination %s is not writable", dest)
 	}
-	sum, err := fileops.Digest(ctx, dest, "sha1")
+	sum, err := g.o.Digest(ctx, dest, "sha1")
 	if err != nil {
 		return g.failf("Destination %s is not readable", dest)
 	}

@@ -153,7 +153,7 @@ func (c *caller) hasAlready(ctx context.Context, reply *download.Reply) bool {
 	if reply.Sums["sha256"] == "" || c.request.Since.IsZero() || c.Force || !slices.Contains(c.StatusCodes, http.StatusNotModified) {
 		return false
 	}
-	sum, err := fileops.Digest(ctx, c.o.Locate(c.Dest), "sha256")
+	sum, err := c.o.Digest(ctx, c.o.Locate(c.Dest), "sha256")
 	return err == nil && sum == reply.Sums["sha256"]
 }
 

@@ -1,0 +1,5 @@
+package module
+
+import "syscall"
+
+const keepAccessTime = syscall.O_NOATIME

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package module
+
+const keepAccessTime = 0
