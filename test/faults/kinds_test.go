@@ -93,6 +93,7 @@ func damageAgent(t *trial) {
 		damage += "; touch -r " + agentDir + "/stamp $agent"
 	}
 	t.Log(damage)
+	t.awaitIdle(t.T, victim) // a running program cannot be written to
 	t.Sh(t.T, victim, "for agent in "+agentDir+"/agent-*; do if [ -f $agent ]; then "+damage+"; fi; done")
 }
 

@@ -34,6 +34,8 @@ type connection struct {
 	client    *wire.Client
 	// stop waits for the other end to finish, and returns its last words.
 	stop func() string
+	// hangUp, when set, ends the connection without waiting for the other end.
+	hangUp func()
 
 	mu       sync.Mutex
 	children map[Become]*child
@@ -64,7 +66,11 @@ func (c *connection) run(newLogin bool) {
 	close(c.dialled)
 	if c.err == nil {
 		_ = await(c.ctx, c.client.Done())
-		c.client.Close()
+		// Waiting would take a round trip. A connection that is being replaced keeps nobody waiting.
+		settled := c.client.Settled() && c.pool.ctx.Err() != nil
+		if c.client.Close(); settled && c.hangUp != nil {
+			c.hangUp()
+		}
 		c.stop()
 	}
 }

@@ -47,7 +47,7 @@ func TestRealHost(t *testing.T) {
 		shellContract(t, open(t, newPool(t, remote.Options{Agents: noAgents{}}), h1, alice, asRoot, vars{"ansible_become_password": "alice's word"}))
 	})
 	pool.Close()
-	equal(t, "agents left", fleet.Sh(t, "h1", "pgrep -fa '[m]uster-agent serve' || true"), "")
+	eventually(t, "no agent is left", func() bool { return fleet.Sh(t, "h1", "pgrep -fa '[m]uster-agent serve' || true") == "" })
 
 	t.Run("hardened mounts", func(t *testing.T) {
 		fleet.Sh(t, "h1", `rm -r /home/deploy/.ansible; mount --bind -o ro /home/deploy /home/deploy

@@ -31,7 +31,8 @@ type lease struct {
 	noAgent error
 }
 
-func (p *Pool) lease(ctx context.Context, target Target) (*lease, error) {
+// lease waits for the target's child to start, unless early is set. The caller then passes its outcome through confirm.
+func (p *Pool) lease(ctx context.Context, target Target, early bool) (*lease, error) {
 	c, err := p.acquire(ctx, target.Settings)
 	if err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func (p *Pool) lease(ctx context.Context, target Target) (*lease, error) {
 	for _, other := range dismissed {
 		c.dismiss(other)
 	}
-	if l.child == nil {
+	if l.child == nil || early && !isClosed(l.child.started) {
 		return l, nil
 	}
 	if err = await(ctx, l.child.started); err == nil && isNoAgent(l.child.err) {
@@ -58,6 +59,14 @@ func (p *Pool) lease(ctx context.Context, target Target) (*lease, error) {
 		return nil, err
 	}
 	return l, nil
+}
+
+// confirm waits for the child's start, and returns why that failed. A call that was sent early has then not run.
+func (l *lease) confirm(ctx context.Context) error {
+	if l.child == nil || l.noAgent != nil || await(ctx, l.child.started) != nil {
+		return nil
+	}
+	return l.child.err
 }
 
 func (l *lease) route() wire.Route {
@@ -115,7 +124,7 @@ func (c *connection) takeChild(b Become) (wanted *child, dismissed []*child) {
 		if !isClosed(other.started) {
 			continue
 		}
-		gone := !c.client.Alive(other.route)
+		gone := other.err == nil && !c.client.Alive(other.route)
 		failed := other.err != nil && !isNoAgent(other.err)
 		inTheWay := key != b && !key.ToRoot() && other.users == 0 && other.err == nil
 		if gone || failed || inTheWay {
@@ -131,6 +140,9 @@ func (c *connection) takeChild(b Become) (wanted *child, dismissed []*child) {
 	if wanted = c.children[b]; wanted == nil {
 		wanted = &child{become: b, route: c.client.NewRoute(), started: make(chan struct{})}
 		c.children[b] = wanted
+		if b.Method != launch.SameUser {
+			c.trace("AGENT: EXEC", b.Outline())
+		}
 		// The start is not the first caller's to cancel: others may be waiting for it.
 		go c.startChild(wanted)
 	}
@@ -140,16 +152,15 @@ func (c *connection) takeChild(b Become) (wanted *child, dismissed []*child) {
 
 func (c *connection) startChild(ch *child) {
 	defer close(ch.started)
-	if ch.become.Method != launch.SameUser {
-		c.trace("AGENT: EXEC", ch.become.Outline())
-	}
 	result, err := c.ask(c.ctx, agent.BecomeRequest(ch.route, ch.become))
 	if reason := result.Text("no_agent"); reason != "" {
 		err = &NoAgentError{Reason: "as " + cmp.Or(ch.become.User, "the login user") + ", " + reason}
 	} else if msg := result.Text("refused"); msg != "" {
 		err = &BecomeError{Msg: msg, Status: int(agent.Int(result, "status")), Refused: true}
 	}
-	ch.err = err
+	if ch.err = err; err != nil {
+		c.client.Discard(ch.route)
+	}
 }
 
 // dismiss has no error to report: a child that cannot be reached has gone with its connection.

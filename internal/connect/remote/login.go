@@ -63,9 +63,15 @@ func (c *connection) login() (progress transport.Progress, err error) {
 		mode = launch.Transient
 	}
 	var shell *launch.Process
-	p, err := launch.Bootstrap(c.ctx, func() (_ *launch.Process, err error) {
-		cmd := c.traced(c.commands.Login("exec " + shellwords.Quote(c.settings.Shell)))
-		if shell, err = c.start(cmd); err == nil && c.settings.Connection == transport.SSH {
+	overSSH := c.settings.Connection == transport.SSH
+	p, err := launch.Bootstrap(c.ctx, func(shortcut string) (_ *launch.Process, err error) {
+		line := "exec " + shellwords.Quote(c.settings.Shell)
+		// ssh passes on its input only a round trip after the command.
+		if overSSH && shortcut != "" {
+			line += " -c " + shellwords.Join([]string{shortcut, c.settings.Shell})
+		}
+		cmd := c.traced(c.commands.Login(line))
+		if shell, err = c.start(cmd); err == nil && overSSH {
 			shell.CopyStderr(transport.Hurry(cmd.Process))
 		}
 		return shell, err
@@ -89,6 +95,9 @@ func (c *connection) login() (progress transport.Progress, err error) {
 			p.Abandon()
 		}
 	}()
+	if overSSH {
+		c.hangUp = p.Terminate
+	}
 	c.stop = func() string {
 		p.Stop()
 		return c.settings.Progress(p.Said()).Said

@@ -108,13 +108,16 @@ func (p *Pool) Capacity() int { return p.options.MaxConnections }
 // Session connects, and becomes the target's user, unless that has been done.
 // It succeeds on a host that cannot run the agent: see NoAgentError.
 func (p *Pool) Session(ctx context.Context, target Target) (*Session, error) {
-	l, err := p.lease(ctx, target)
+	l, err := p.lease(ctx, target, false)
 	if err != nil {
 		return nil, err
 	}
 	l.release()
 	return &Session{pool: p, target: target}, nil
 }
+
+// LazySession leaves connecting to the first call, which may then share a round trip with becoming the target's user.
+func (p *Pool) LazySession(target Target) *Session { return &Session{pool: p, target: target} }
 
 // Warm starts to connect in the background, if there is room. It leaves becoming another user to the first task.
 func (p *Pool) Warm(ctx context.Context, target Target) {
@@ -138,7 +141,7 @@ func (p *Pool) Reset(target Target) {
 	}
 }
 
-// Close stops every call, and returns when the agents have gone, or have said that they stay to finish their work.
+// Close stops every call, and returns when the agents have cleaned up, or have said that they stay to finish their work.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.cancel(errClosed)

@@ -24,6 +24,8 @@ const sendAgain = "the rest needs a new agent"
 type Session struct {
 	pool   *Pool
 	target Target
+	// early lets calls be sent while the agent for them is starting.
+	early bool
 }
 
 // Target returns where the session runs things.
@@ -91,6 +93,9 @@ func (s *Session) send(ctx context.Context, requests []*module.Request, answer f
 	}
 	if traits.Forked {
 		s = s.detached()
+	} else if traits.Stoppable && !traits.MayNeedFork() {
+		// Any other call could no longer be held back by an interrupt.
+		s = &Session{pool: s.pool, target: s.target, early: true}
 	}
 	err = s.withLease(ctx, func(l *lease) error {
 		if l.noAgent != nil {
@@ -150,12 +155,15 @@ func (s *Session) withLease(ctx context.Context, use func(*lease) error) error {
 }
 
 func (s *Session) useOnce(ctx context.Context, use func(*lease) error, mayRetry bool) (again bool, err error) {
-	l, err := s.pool.lease(ctx, s.target)
+	l, err := s.pool.lease(ctx, s.target, s.early)
 	if err != nil {
 		return false, err
 	}
 	defer l.release()
 	err = use(l)
+	if failure := l.confirm(ctx); failure != nil {
+		return false, failure
+	}
 	if errors.Is(err, wire.ErrOutdated) {
 		l.outdate()
 	} else if errors.Is(err, wire.ErrWoundDown) {

@@ -109,7 +109,11 @@ func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Respons
 	if !req.Ahead && !Traits(req).Stoppable {
 		ctx = context.WithoutCancel(ctx)
 	}
-	return runModule(ctx, req)
+	response := runModule(ctx, req)
+	if m := builtin.Table()[req.Module]; m != nil && m.KeepsState() || hostlog.System().Behind() {
+		a.server.Untidy()
+	}
+	return response
 }
 
 // Traits returns those of a call: it is Stoppable if all its modules are, and has each other trait if any has.

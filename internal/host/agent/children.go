@@ -48,6 +48,10 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 		Dir: args.Text("dir"), Password: args.Text("password"), Shell: args.Text("shell"),
 		Timeout: time.Duration(Int(args, "timeout")),
 	})
+	route := wire.Route(Int(args, "route"))
+	if err != nil {
+		a.server.Discard(route)
+	}
 	if refusal, ok := errors.AsType[*launch.NoAgentError](err); ok {
 		return value.NewDict().Set("no_agent", value.String(refusal.Reason)), nil
 	} else if failure, ok := errors.AsType[*launch.BecomeError](err); ok && failure.Refused {
@@ -55,7 +59,6 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 	} else if err != nil {
 		return nil, err
 	}
-	route := wire.Route(Int(args, "route"))
 	c := &child{Process: p, relayed: a.server.Relay(route, p.Stdout, p.Stdin, p.Abandon)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -67,12 +70,12 @@ func (a *agent) become(ctx context.Context, req *module.Request) (*value.Dict, e
 // as root must too when the file has gone or lies on a network share.
 func (a *agent) startChild(ctx context.Context, b launch.Become) (*launch.Process, error) {
 	run, script := a.shell(b), "exec "+shellwords.Quote(b.Shell)
-	newShell := func() (*launch.Process, error) { return b.StartHere(ctx, run, script) }
+	newShell := func(string) (*launch.Process, error) { return b.StartHere(ctx, run, script) }
 	switch {
 	case b.Method == launch.SameUser && a.Folder == "":
 		return launch.StartChild(ctx, b, run, a.Path)
 	case b.Method == launch.SameUser:
-		newShell = func() (*launch.Process, error) { return launch.Start(run(script)) }
+		newShell = func(string) (*launch.Process, error) { return launch.Start(run(script)) }
 	case b.ToRoot() && a.Mode != launch.Transient:
 		p, err := launch.StartChild(ctx, b, run, a.Path)
 		if _, exited := errors.AsType[*launch.ExitError](err); !exited {

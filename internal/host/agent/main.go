@@ -3,10 +3,12 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -33,8 +35,10 @@ func run(args []string) error {
 	case !Invoked(args):
 	case len(args) == 4 && args[2] == "check":
 		return check(path, args[3])
-	case len(args) == 6 && args[2] == "serve":
-		return serve(path, args[3], args[4], args[5])
+	case len(args) == 7 && args[2] == "serve":
+		if unread, err := strconv.ParseInt(args[6], 10, 64); err == nil {
+			return serve(path, args[3], args[4], args[5], unread)
+		}
 	case len(args) == 3 && args[2] == "job":
 		return runJob()
 	}
@@ -49,7 +53,8 @@ func check(path, want string) error {
 	return err
 }
 
-func serve(path, token, build, mode string) error {
+// serve skips the first unread bytes of its input, which are a script that its shell turned out not to need.
+func serve(path, token, build, mode string, unread int64) error {
 	// An agent mostly waits, and one processor spares each call the waking of other threads.
 	runtime.GOMAXPROCS(1)
 	in, out, err := takeStandardStreams()
@@ -78,6 +83,9 @@ func serve(path, token, build, mode string) error {
 	stopReadingOnSignal(in)
 	if err := launch.Announce(out, token, self.Sum); err != nil {
 		return err
+	}
+	if _, err := io.CopyN(io.Discard, in, unread); err != nil {
+		return nil // the controller has gone
 	}
 	return Serve(in, out, options)
 }

@@ -125,6 +125,7 @@ func (a *agent) makeTempDir(context.Context, *module.Request) (*value.Dict, erro
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.tempDirs[dir] = true
+	a.server.Untidy()
 	return value.NewDict().Set("path", value.String(dir)), nil
 }
 

@@ -13,6 +13,9 @@ func DefineRaw(name string, serve func(context.Context, *Host, *Request) (*value
 	return &Module{Name: name, args: reflect.TypeFor[struct{}](), raw: serve, release: release}
 }
 
+// KeepsState reports whether Close has anything to do.
+func (m *Module) KeepsState() bool { return m.release != nil }
+
 // Close frees what the module keeps between calls.
 func (m *Module) Close() error {
 	if m.release != nil {

@@ -30,7 +30,8 @@ type call struct {
 	cancel   context.CancelCauseFunc
 	windDown context.Context
 	// arrivals has room for every reply and for the news of a lost agent.
-	arrivals chan arrival
+	arrivals      chan arrival
+	noticesBefore int64
 
 	// These belong to the caller's goroutine.
 	answered     bool
@@ -88,7 +89,7 @@ func (c *Client) register(call *call, route Route) bool {
 		return false
 	}
 	c.lastID++
-	call.at = address{route, c.lastID}
+	call.at, call.noticesBefore = address{route, c.lastID}, c.notices.Load()
 	c.calls[call.at] = call
 	return true
 }
@@ -147,9 +148,7 @@ func (c *call) finish() {
 	if !c.answered {
 		c.awaitLast()
 	}
-	c.client.mu.Lock()
-	delete(c.client.calls, c.at)
-	c.client.mu.Unlock()
+	c.client.forget(c)
 	c.writers.Wait()
 }
 

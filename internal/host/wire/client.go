@@ -38,6 +38,9 @@ type Client struct {
 	// alive has the routes that were given out and have not gone.
 	alive     map[Route]bool
 	lastRoute Route
+	// untidy and noticesTaken are for Settled.
+	untidy       bool
+	noticesTaken int64
 }
 
 // NewClient speaks to an agent until r ends. Closing w must interrupt a write to it.
@@ -150,6 +153,8 @@ func (c *Client) dispatch(f frame) error {
 			return call.serveStream(f.kind(), at, purpose)
 		}
 		return err
+	case kindUntidy:
+		c.noteUntidy()
 	case kindGone:
 		if at.route == Login {
 			c.lingers.Store(true)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster/internal/host/module"
@@ -48,6 +49,7 @@ const (
 	kindCredit                   // the reader has room for more chunks
 	kindStop                     // the reader wants no more
 	kindWindDown                 // start no further request of a call
+	kindUntidy                   // an agent has something to clean up when it ends
 	kindGone                     // the agent at a route has exited or, when it says so itself, only finishes what it has begun
 )
 
@@ -143,11 +145,16 @@ type frameWriter struct {
 	held    []byte
 	timer   *time.Timer
 	widened bool
+	// notices counts the frames other than calls, which get no answer.
+	notices atomic.Int64
 }
 
 func (w *frameWriter) send(f frame) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if len(f) > 0 && f.kind() != kindCall {
+		w.notices.Add(1)
+	}
 	return w.write(f)
 }
 
@@ -195,5 +202,6 @@ func (w *frameWriter) hold(f frame) bool {
 		w.timer = time.AfterFunc(holdLimit, func() { w.post(nil) })
 	}
 	w.held = append(w.held, f...)
+	w.notices.Add(1)
 	return true
 }

@@ -32,11 +32,15 @@ func (s *Server) Relay(route Route, r io.Reader, w io.Writer, lingers func()) <-
 		s.mu.Unlock()
 		s.post(newFrame(kindGone, address{route: route}, ""))
 	}()
+	s.early.pass(route, w)
 	return ended
 }
 
 // forward passes the next frame to a child. header still lies in the buffer of frames.
 func (s *Server) forward(header frame, frames *bufio.Reader) error {
+	if kept, err := s.early.keep(header.address().route, frames); kept {
+		return err
+	}
 	s.mu.Lock()
 	child := s.children[header.address().route]
 	s.mu.Unlock()

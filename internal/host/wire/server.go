@@ -42,6 +42,8 @@ type Server struct {
 	workers sync.WaitGroup
 	// stopped is closed when Serve has ended, and so has every call.
 	stopped chan struct{}
+	early   earlyFrames
+	untidy  sync.Once
 
 	mu       sync.Mutex
 	calls    map[address]*served
@@ -64,6 +66,7 @@ func NewServer(w io.Writer, handler Handler) *Server {
 		stopped:  make(chan struct{}),
 		calls:    map[address]*served{},
 		children: map[Route]io.Writer{},
+		early:    earlyFrames{held: map[Route][]byte{}, decided: map[Route]bool{}},
 	}
 	s.w = w
 	return s

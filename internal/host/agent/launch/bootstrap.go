@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -39,8 +40,16 @@ const (
 	maxUploads = 4
 )
 
-//go:embed bootstrap.sh
-var bootstrapScript string
+var (
+	//go:embed find.sh
+	findScript string
+	//go:embed install.sh
+	installScript string
+)
+
+// NewShell starts a shell that reads its commands from its input. It may first have that shell run shortcut with -c,
+// and with the shell's path as $0, which starts a cached agent before any input has arrived. shortcut may be empty.
+type NewShell func(shortcut string) (*Process, error)
 
 // NoAgentError says that a host has a shell, but cannot run the agent.
 type NoAgentError struct{ Reason string }
@@ -65,7 +74,7 @@ func (e *ExitError) Error() string {
 
 // Bootstrap starts the agent in the shell that newShell gives, installing it when needed.
 // A cached agent that proves damaged is replaced, through a second shell.
-func Bootstrap(ctx context.Context, newShell func() (*Process, error), agents Agents, mode string) (*Process, error) {
+func Bootstrap(ctx context.Context, newShell NewShell, agents Agents, mode string) (*Process, error) {
 	p, err := bootstrap(ctx, newShell, agents, mode)
 	if exit, ok := errors.AsType[*ExitError](err); ok && exit.damaged && mode == Cached {
 		return bootstrap(ctx, newShell, agents, fresh)
@@ -73,25 +82,44 @@ func Bootstrap(ctx context.Context, newShell func() (*Process, error), agents Ag
 	return p, err
 }
 
-func bootstrap(ctx context.Context, newShell func() (*Process, error), agents Agents, mode string) (*Process, error) {
+func bootstrap(ctx context.Context, newShell NewShell, agents Agents, mode string) (*Process, error) {
 	build, err := agents.Build()
 	if err != nil {
 		return nil, err
 	}
-	p, err := newShell()
-	if err != nil {
+	h := handshake{agents: agents, token: rand.Text()}
+	find := func(unread int) string {
+		return fmt.Sprintf("_token=%s _build=%s _mode=%s _unread=%d; %s", h.token, build, mode, unread, findLine())
+	}
+	// The braces make the shell read all of it before data follows.
+	script := "{ " + find(0) + "\n" + installScript + "}\n"
+	var shortcut string
+	if mode == Cached {
+		shortcut = find(len(script)) + ` exec "$0"`
+	}
+	if h.Process, err = newShell(shortcut); err != nil {
 		return nil, err
 	}
-	h := handshake{Process: p, agents: agents, token: rand.Text()}
 	// A shell that has gone is noticed by reading.
-	_, _ = fmt.Fprintf(p.Stdin, "{ _token=%s _build=%s _mode=%s\n%s}\n", h.token, build, mode, bootstrapScript)
+	_, _ = io.WriteString(h.Stdin, script)
 	return h.complete(ctx)
 }
+
+// findLine is findScript on one line, as csh needs it.
+var findLine = sync.OnceValue(func() string {
+	var words []string
+	for line := range strings.Lines(findScript) {
+		if !strings.HasPrefix(line, "#") {
+			words = append(words, strings.Fields(line)...)
+		}
+	}
+	return strings.Join(words, " ")
+})
 
 // StartChild starts this agent's own file as another user, who must be able to read it.
 func StartChild(ctx context.Context, b Become, run func(line string) *exec.Cmd, path string) (*Process, error) {
 	h := handshake{token: rand.Text()}
-	words := []string{path, Flag, "serve", h.token, "-", Child}
+	words := []string{path, Flag, "serve", h.token, "-", Child, "0"}
 	var err error
 	if b.Method == SameUser {
 		cmd := Detached(path, words[1:]...)

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
 	"time"
 
 	"muster/internal/py/shellwords"
@@ -151,6 +152,12 @@ func (p *Process) Release() {
 
 // Abandon makes Stop and Wait return without the exit, for a process that is to finish by itself.
 func (p *Process) Abandon() { p.abandon() }
+
+// Terminate asks the process to end, and gives up its output. Wait must still be called.
+func (p *Process) Terminate() {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM)
+	p.stderr.Close()
+}
 
 // Kill ends the process at once. Wait must still be called.
 func (p *Process) Kill() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -72,10 +73,13 @@ func (l *Log) Listens() bool {
 	})
 }
 
-// Write returns before the entry is written.
+// Write leaves the entry waiting if the logger does not take it at once.
 func (l *Log) Write(e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.drained == nil && l.offer(e) {
+		return
+	}
 	if len(l.waiting) < maxWaiting {
 		l.waiting = append(l.waiting, e)
 	}
@@ -83,6 +87,30 @@ func (l *Log) Write(e Entry) {
 		l.drained = make(chan struct{})
 		go l.drain()
 	}
+}
+
+// offer sends an entry in the first way that drain would try, without waiting.
+func (l *Log) offer(e Entry) bool {
+	path, encode := l.Syslog, e.forSyslog
+	if l.Journal != "" {
+		path, encode = l.Journal, e.forJournal
+	}
+	// No process may start while the socket is open.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	socket, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(socket)
+	return syscall.Sendto(socket, encode(), syscall.MSG_DONTWAIT, &syscall.SockaddrUnix{Name: path}) == nil
+}
+
+// Behind reports whether entries are waiting.
+func (l *Log) Behind() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.drained != nil
 }
 
 // Flush gives the logger a moment to take what is waiting.

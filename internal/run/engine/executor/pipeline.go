@@ -154,11 +154,13 @@ func (it *Item) Send(ctx context.Context, request *module.Request) (*module.Resp
 	if err != nil {
 		return nil, err
 	}
+	if it.ticket == nil {
+		return it.Env.Pool.LazySession(target).Call(ctx, request)
+	}
 	session, err := it.Env.Pool.Session(ctx, target)
 	switch {
 	case err != nil:
 		return nil, err
-	case it.ticket == nil:
 	case !target.IsLocal():
 		return it.ticket.send(session, request)
 	default:
