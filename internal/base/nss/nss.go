@@ -26,7 +26,15 @@ type System struct {
 }
 
 // read returns nothing for a file that is missing or closed, as the C library does.
-func (s System) read(path string) string { return smallfile.Text(s.Root + path) }
+func (s System) read(path string) string {
+	if path == "/etc/shadow" {
+		return smallfile.Text(s.Root + path) // its hashes are not kept
+	}
+	return files.Text(s.Root + path)
+}
+
+// files holds what nearly every call reads.
+var files smallfile.Memo
 
 // sources is a database's line in nsswitch.conf: services, and actions such as [NOTFOUND=return].
 type sources []string

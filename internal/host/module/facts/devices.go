@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"muster/internal/base/value"
@@ -44,19 +45,19 @@ type disk struct {
 }
 
 func collectDevices(p *probe) {
-	names := p.list("/sys/block")
+	names := p.listUnsorted("/sys/block")
 	links := deviceLinks{"ids": p.diskLinks("id"), "uuids": p.diskLinks("uuid"), "labels": p.diskLinks("label"), "masters": {}}
 	if p.host.Compat.CPEAndPathFacts {
 		links["paths"] = p.diskLinks("path")
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(slices.Values(names)) {
 		for _, slave := range p.list("/sys/block/" + name + "/slaves") {
 			links["masters"][slave] = append(links["masters"][slave], name)
 		}
 	}
 	controllers := p.pciDevices()
 	disks := value.NewDict()
-	for _, name := range p.listUnsorted("/sys/block") {
+	for _, name := range names {
 		disks.Set(name, value.From(p.describeDisk(name, links, controllers)))
 	}
 	p.set("devices", disks)
@@ -83,22 +84,25 @@ func (p *probe) pciDevices() map[string]string {
 }
 
 func (p *probe) describeDisk(name string, links deviceLinks, controllers map[string]string) disk {
-	dir := "/sys/block/" + name
+	dir := p.open("/sys/block/" + name)
+	defer dir.Close()
+	device := dir.open("device")
+	defer device.Close()
 	d := disk{
-		blockDevice:     p.describeBlockDevice(dir, name, links),
+		blockDevice:     describeBlockDevice(dir, name, links),
 		Virtual:         1,
-		Vendor:          p.optional(dir + "/device/vendor"),
-		Model:           p.optional(dir + "/device/model"),
-		SASAddress:      p.optional(dir + "/device/sas_address"),
-		SASDeviceHandle: p.optional(dir + "/device/sas_device_handle"),
-		Serial:          p.read(dir + "/device/serial"),
-		Removable:       p.optional(dir + "/removable"),
-		SupportDiscard:  p.optional(dir + "/queue/discard_granularity"),
+		Vendor:          device.optional("vendor"),
+		Model:           device.optional("model"),
+		SASAddress:      device.optional("sas_address"),
+		SASDeviceHandle: device.optional("sas_device_handle"),
+		Serial:          device.read("serial"),
+		Removable:       dir.optional("removable"),
+		SupportDiscard:  dir.optional("queue/discard_granularity"),
 		Partitions:      map[string]partition{},
-		Rotational:      p.optional(dir + "/queue/rotational"),
-		SchedulerMode:   before(after(p.read(dir+"/queue/scheduler"), "["), "]"),
+		Rotational:      dir.optional("queue/rotational"),
+		SchedulerMode:   before(after(dir.read("queue/scheduler"), "["), "]"),
 	}
-	if !p.host.Compat.DiscardIgnoresLimit && p.read(dir+"/queue/discard_max_hw_bytes") == "0" {
+	if !p.host.Compat.DiscardIgnoresLimit && dir.read("queue/discard_max_hw_bytes") == "0" {
 		d.SupportDiscard = new("0")
 	}
 	for _, id := range d.Links["ids"] {
@@ -106,13 +110,15 @@ func (p *probe) describeDisk(name string, links deviceLinks, controllers map[str
 			d.WWN = wwn
 		}
 	}
-	path, _ := os.Readlink(p.root + dir)
+	path, _ := os.Readlink(p.root + "/sys/block/" + name)
 	for element := range strings.SplitSeq(path, "/") {
 		d.Host = cmp.Or(controllers[element], d.Host)
 	}
-	for _, child := range p.list(dir) {
+	for _, child := range dir.Names(".") {
 		if strings.HasPrefix(child, name) {
-			part := partition{blockDevice: p.describeBlockDevice(dir+"/"+child, child, links), Start: p.read(dir + "/" + child + "/start")}
+			within := dir.open(child)
+			part := partition{blockDevice: describeBlockDevice(within, child, links), Start: within.read("start")}
+			within.Close()
 			if uuids := part.Links["uuids"]; len(uuids) > 0 {
 				part.UUID = &uuids[0]
 			}
@@ -122,18 +128,18 @@ func (p *probe) describeDisk(name string, links deviceLinks, controllers map[str
 	return d
 }
 
-func (p *probe) describeBlockDevice(dir, name string, links deviceLinks) blockDevice {
+func describeBlockDevice(dir folder, name string, links deviceLinks) blockDevice {
 	d := blockDevice{Links: map[string][]string{}, SectorSize: 512}
 	for kind, byDevice := range links {
 		d.Links[kind] = byDevice[name]
 	}
-	for _, holder := range p.list(dir + "/holders") {
+	for _, holder := range sorted(dir.Names("holders")) {
 		if strings.HasPrefix(holder, "dm-") {
-			d.Holders = append(d.Holders, cmp.Or(p.read(dir+"/holders/"+holder+"/dm/name"), holder))
+			d.Holders = append(d.Holders, cmp.Or(dir.read("holders/"+holder+"/dm/name"), holder))
 		}
 	}
-	bytes, sectorSize := number(p.read(dir+"/size"))*512, int64(512)
-	if text := p.read(dir + "/queue/logical_block_size"); number(text) > 0 {
+	bytes, sectorSize := number(dir.read("size"))*512, int64(512)
+	if text := dir.read("queue/logical_block_size"); number(text) > 0 {
 		d.SectorSize, sectorSize = text, number(text)
 	}
 	d.Sectors, d.Size = bytes/sectorSize, humanSize(bytes)

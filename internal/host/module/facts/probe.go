@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -72,8 +73,10 @@ func (p *probe) setAll(facts any) {
 func (p *probe) read(path string) string { return strings.TrimSpace(smallfile.Text(p.root + path)) }
 
 // optional is read, with nil for nothing.
-func (p *probe) optional(path string) *string {
-	if text := p.read(path); text != "" {
+func (p *probe) optional(path string) *string { return nilIfEmpty(p.read(path)) }
+
+func nilIfEmpty(text string) *string {
+	if text != "" {
 		return &text
 	}
 	return nil
@@ -82,25 +85,26 @@ func (p *probe) optional(path string) *string {
 func (p *probe) exists(path string) bool { return syscall.Access(p.root+path, 0) == nil }
 
 // list returns a folder's names, sorted.
-func (p *probe) list(dir string) []string {
-	entries, _ := os.ReadDir(p.root + dir)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
+func (p *probe) list(dir string) []string { return sorted(p.listUnsorted(dir)) }
+
+func sorted(names []string) []string {
+	slices.Sort(names)
 	return names
 }
 
 // listUnsorted keeps the kernel's order, as Ansible does. A template that loops over these then writes the same file.
-func (p *probe) listUnsorted(dir string) []string {
-	folder, err := os.Open(p.root + dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0)
-	return names
-}
+func (p *probe) listUnsorted(dir string) []string { return smallfile.Names(p.root + dir) }
+
+// folder is for reading many files in one place. The caller closes it.
+type folder struct{ smallfile.Folder }
+
+func (p *probe) open(dir string) folder { return folder{smallfile.Open(p.root + dir)} }
+
+func (f folder) open(dir string) folder { return folder{f.Open(dir)} }
+
+func (f folder) read(path string) string { return strings.TrimSpace(f.Text(path)) }
+
+func (f folder) optional(path string) *string { return nilIfEmpty(f.read(path)) }
 
 // linkName returns the last element of a link's target, or nothing.
 func (p *probe) linkName(path string) string {

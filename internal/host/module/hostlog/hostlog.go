@@ -5,13 +5,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"muster/internal/base/smallfile"
 )
 
 const (
@@ -56,22 +56,28 @@ func System() *Log { return system() }
 var system = sync.OnceValue(func() *Log {
 	log := &Log{Syslog: "/dev/log"}
 	// Ansible speaks the journal's own protocol only where Python can.
-	if bindings, _ := filepath.Glob("/usr/lib*/python3*/*-packages/systemd/journal.py"); bindings != nil {
+	if hasBindings() {
 		log.Journal = "/run/systemd/journal/socket"
 	}
 	return log
 })
 
-// Listens reports whether there is a logger, so that a caller can spare itself the wording.
-func (l *Log) Listens() bool {
-	return slices.ContainsFunc([]string{l.Syslog, l.Journal}, func(path string) bool {
-		if path == "" {
-			return false
+// hasBindings is quicker than a glob, which would list all of Python's library.
+func hasBindings() bool {
+	for _, lib := range []string{"/usr/lib/", "/usr/lib64/"} {
+		for _, name := range smallfile.Names(lib) {
+			if strings.HasPrefix(name, "python3") && (exists(lib+name+"/dist-packages/systemd/journal.py") || exists(lib+name+"/site-packages/systemd/journal.py")) {
+				return true
+			}
 		}
-		_, err := os.Stat(path)
-		return err == nil
-	})
+	}
+	return false
 }
+
+func exists(path string) bool { return path != "" && syscall.Access(path, 0) == nil }
+
+// Listens reports whether there is a logger, so that a caller can spare itself the wording.
+func (l *Log) Listens() bool { return exists(l.Syslog) || exists(l.Journal) }
 
 // Write leaves the entry waiting if the logger does not take it at once.
 func (l *Log) Write(e Entry) {
