@@ -62,6 +62,9 @@ func serve(path, token, build, mode string, unread int64) error {
 		return err
 	}
 	options := Options{Path: path, Agents: launch.OpenFile(path, build), Mode: launch.Cached}
+	if mode == launch.Cached {
+		options.Agents = launch.OpenCached(path, build)
+	}
 	options.Folder, _ = os.Getwd() // a folder that has gone cannot be watched
 	if os.Getenv("SSH_CONNECTION") != "" {
 		options.LoginShell = os.Getenv("SHELL")

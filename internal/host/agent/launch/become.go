@@ -95,10 +95,26 @@ func (b Become) StartHere(ctx context.Context, run func(line string) *exec.Cmd, 
 // InShell returns a way to run command lines on this machine, each in a session of its own.
 func InShell(shell string) func(line string) *exec.Cmd {
 	return func(line string) *exec.Cmd {
-		cmd := exec.Command(shell, "-c", line)
+		cmd := withoutShell(line)
+		if cmd == nil || shell != "/bin/sh" {
+			cmd = exec.Command(shell, "-c", line)
+		}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return cmd
 	}
+}
+
+// withoutShell returns the command of a line that is `exec` and words that a shell would only unquote. Otherwise it is nil,
+// as it is for a missing program, of which the shell tells.
+func withoutShell(line string) *exec.Cmd {
+	words, err := shellwords.Split(line)
+	if err != nil || len(words) < 2 || words[0] != "exec" || shellwords.Join(words) != line {
+		return nil
+	}
+	if cmd := exec.Command(words[1], words[2:]...); cmd.Err == nil && !strings.Contains(words[1], "/") {
+		return cmd
+	}
+	return nil
 }
 
 // start has prepare make the command for a line, and its terminal if it gets one.

@@ -27,6 +27,20 @@ func TestCommandLine(t *testing.T) {
 	}
 }
 
+func TestAShellIsSparedOnlyWhereItHasNoWork(t *testing.T) {
+	for line, want := range map[string]string{
+		"exec env -u 'a b'": "env", "exec env $HOME": "/bin/sh", "exec env *": "/bin/sh", "exec env; true": "/bin/sh", "A=1 env": "/bin/sh",
+		"exec ./env": "/bin/sh", "exec no-such-program": "/bin/sh", "exec": "/bin/sh",
+	} {
+		if got := InShell("/bin/sh")(line).Args[0]; got != want {
+			t.Errorf("%s is run by %s", line, got)
+		}
+	}
+	if got := InShell("/bin/bash")("exec env").Args[0]; got != "/bin/bash" {
+		t.Errorf("a chosen shell gives way to %s", got)
+	}
+}
+
 func TestAuthentication(t *testing.T) {
 	const ask, run = `printf 'Mot de passe : ' >&2; read -r answer; `, `eval "$3"`
 	for _, tc := range []struct{ name, su, password, want string }{

@@ -47,8 +47,10 @@ type File struct {
 }
 
 // OpenFile opens path when it is first needed, and keeps it open. An empty build is computed from the content.
-func OpenFile(path, build string) *File {
-	image := sync.OnceValues(func() (Image, error) { return readImage(path) })
+func OpenFile(path, build string) *File { return openFile(path, build, takeSum) }
+
+func openFile(path, build string, sumOf func(*os.File) (uint32, error)) *File {
+	image := sync.OnceValues(func() (Image, error) { return readImage(path, sumOf) })
 	return &File{image: image, build: sync.OnceValues(func() (string, error) {
 		if build != "" {
 			return build, nil
@@ -68,15 +70,24 @@ func (f *File) For(p platform.Platform) (Image, error) {
 	return f.image()
 }
 
-func readImage(path string) (Image, error) {
+func readImage(path string, sumOf func(*os.File) (uint32, error)) (Image, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Image{}, err
 	}
+	info, err := file.Stat()
+	if err != nil {
+		return Image{}, err
+	}
+	sum, err := sumOf(file)
+	open := func() (io.Reader, error) { return io.NewSectionReader(file, 0, info.Size()), nil }
+	return Image{Size: info.Size(), Sum: sum, Open: open}, err
+}
+
+func takeSum(file *os.File) (uint32, error) {
 	sum := crc32.NewIEEE()
-	size, err := io.Copy(sum, file)
-	open := func() (io.Reader, error) { return io.NewSectionReader(file, 0, size), nil }
-	return Image{Size: size, Sum: sum.Sum32(), Open: open}, err
+	_, err := io.Copy(sum, file)
+	return sum.Sum32(), err
 }
 
 func hashImage(get func() (Image, error)) (string, error) {
