@@ -23,7 +23,8 @@ type entry struct {
 	key, value Value
 }
 
-const linearSearchLimit = 12
+// linearSearchLimit spares most modules' arguments and results an index, which takes longer to build than it saves them.
+const linearSearchLimit = 32
 
 // Mapping supplies the content of a Dict on demand.
 type Mapping interface {
@@ -221,15 +222,20 @@ func (d *Dict) own() {
 }
 
 // Set stores v under a string key, and returns the dict so that calls chain.
-func (d *Dict) Set(name string, v Value) *Dict { return d.SetKey(String(name), v) }
+func (d *Dict) Set(name string, v Value) *Dict { return d.set(name, nil, v) }
 
 // SetKey stores v under a key of any type. An existing key keeps its place.
-func (d *Dict) SetKey(key, v Value) *Dict {
+func (d *Dict) SetKey(key, v Value) *Dict { return d.set(keyOf(key), key, v) }
+
+// set makes a nil key from name, if it is needed.
+func (d *Dict) set(name string, key, v Value) *Dict {
 	d.own()
-	name := keyOf(key)
 	if i := d.find(name); i >= 0 {
 		d.entries[i].value = v
 		return d
+	}
+	if key == nil {
+		key = String(name)
 	}
 	d.entries = append(d.entries, entry{name, key, v})
 	if d.index != nil {
@@ -249,6 +255,10 @@ func (d *Dict) reindex() {
 
 // Update stores every entry of other, and returns the dict.
 func (d *Dict) Update(other *Dict) *Dict {
+	// Growing step by step would allocate twice as much.
+	if d.own(); other != nil && len(other.entries) > cap(d.entries) {
+		d.entries = slices.Grow(d.entries, len(other.entries))
+	}
 	for key, v := range other.All() {
 		d.SetKey(key, v)
 	}

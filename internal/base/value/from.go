@@ -2,10 +2,12 @@ package value
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // From converts Go data: scalars, slices, maps with string keys (sorted), pointers (nil is None) and structs.
@@ -33,6 +35,8 @@ func fromReflected(r reflect.Value) Value {
 	switch {
 	case r.CanInt():
 		return Int(r.Int())
+	case r.CanUint() && r.Uint() <= math.MaxInt64:
+		return Int(r.Uint())
 	case r.CanUint():
 		return Integer(new(big.Int).SetUint64(r.Uint()))
 	case r.CanFloat():
@@ -67,17 +71,41 @@ func fromReflected(r reflect.Value) Value {
 }
 
 func addFields(dict *Dict, r reflect.Value) *Dict {
-	for i := range r.NumField() {
-		field, content := r.Type().Field(i), r.Field(i)
-		name, option, _ := strings.Cut(field.Tag.Get("key"), ",")
+	for _, field := range fieldsOf(r.Type()) {
+		content := r.Field(field.index)
 		switch {
-		case name == "" && field.Anonymous:
+		case field.key == nil:
 			if embedded := reflect.Indirect(content); embedded.Kind() == reflect.Struct {
 				addFields(dict, embedded)
 			}
-		case name != "" && (option != "omitempty" || !content.IsZero()):
-			dict.Set(name, fromReflected(content))
+		case !field.omitEmpty || !content.IsZero():
+			dict.SetKey(field.key, fromReflected(content))
 		}
 	}
 	return dict
+}
+
+// taggedField has no key if it is embedded.
+type taggedField struct {
+	index     int
+	key       Value
+	omitEmpty bool
+}
+
+var taggedFields sync.Map // reflect.Type to []taggedField
+
+func fieldsOf(t reflect.Type) (fields []taggedField) {
+	if known, ok := taggedFields.Load(t); ok {
+		return known.([]taggedField)
+	}
+	for i := range t.NumField() {
+		field := t.Field(i)
+		if name, option, _ := strings.Cut(field.Tag.Get("key"), ","); name != "" {
+			fields = append(fields, taggedField{i, String(name), option == "omitempty"})
+		} else if field.Anonymous {
+			fields = append(fields, taggedField{index: i})
+		}
+	}
+	taggedFields.Store(t, fields)
+	return fields
 }

@@ -19,6 +19,9 @@ const (
 	// maxIntegerBytes keeps printing a number cheap.
 	maxIntegerBytes = 16 << 10
 
+	// addedKeys is room for what the receiver adds to a result, such as `failed`.
+	addedKeys = 2
+
 	// travellingMarks leave out Trusted, so that no text from the other side is ever a template.
 	travellingMarks = value.Spreading
 )
@@ -248,7 +251,11 @@ func (d *decoder) value(depth int) value.Value {
 		return list
 	case tagDict:
 		size := d.count()
-		dict := value.NewDictSize(min(size, 256))
+		room := min(size, 256)
+		if depth == 0 {
+			room += addedKeys
+		}
+		dict := value.NewDictSize(room)
 		for range size {
 			dict.SetKey(d.key(depth+1), d.value(depth+1))
 		}

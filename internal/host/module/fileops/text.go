@@ -17,7 +17,7 @@ type Codec struct {
 
 // CodecNamed returns the encoding that Python knows by name, and leaves the rarer ones to Python.
 func CodecNamed(name string) (Codec, error) {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
+	switch strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "-", ""), "_", "") {
 	case "utf8":
 		return Codec{}, nil
 	case "latin1", "iso88591":
