@@ -84,7 +84,7 @@ func registerOutput(command *cobra.Command, o *session.Output) {
 	flags.StringVar(&o.Format, "output", "", "`format` of the output: default, compact (changes and failures only) or json (one event a line)")
 	completeWith(command, "output", session.OutputFormats()...)
 	flags.BoolVar(&o.Stream, "stream", false, "show the output of command and shell tasks as it is written")
-	flags.BoolVar(&o.Slowest, "profile", false, "end with the slowest tasks, and those that ran in Python")
+	flags.BoolVar(&o.Slowest, "profile", false, "end with the round trips, the slowest tasks, and those that ran in Python")
 	flags.BoolVar(&o.ShowSecrets, "show-secrets", false, "mask nothing on the console but the results of no_log tasks; logs and the history stay masked")
 	flags.BoolVar(&o.NoHistory, "no-history", false, "do not record this run in the history")
 	flags.StringVar(&o.ARAServer, "ara-server", "", "also record this run into the ARA server at this `URL`")

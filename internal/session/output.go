@@ -28,7 +28,7 @@ func (s *Session) showRun(info runInfo) (closeLog func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Style, options.Tree, options.Slowest = info.style, info.tree, wanted.Slowest
+	options.Style, options.Tree, options.Slowest, options.Trips = info.style, info.tree, wanted.Slowest, wanted.Slowest
 	job := s.runnerJob(info)
 	if info.style == "" || s.Config.LoadCallbackPlugins {
 		s.applyCallbacks(&options, info)

@@ -20,6 +20,7 @@ import (
 	"muster/internal/run/bridge"
 	"muster/internal/run/engine"
 	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/forecast"
 	"muster/internal/run/engine/rehearsal"
 	"muster/internal/template/jinja"
 )
@@ -74,6 +75,10 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	}
 	tags := playbook.TagFilter{Only: r.Config.RunTags, Skip: r.Config.SkipTags}
 	newEngine := engine.New
+	var quiet func() *forecast.Tools
+	if r.Config.LookAhead && rehearsing == nil && source == nil && !services.ForcePython {
+		quiet = func() *forecast.Tools { return r.quietTools(ctx, services, store, loader) }
+	}
 	if rehearsing != nil {
 		newEngine = rehearsing.Engine
 	}
@@ -83,6 +88,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags, Source: source,
 			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, OnPlay: r.python.SetPlay,
+			Quiet: quiet,
 		}),
 	}
 }

@@ -32,6 +32,7 @@ type Keyring struct {
 
 	secrets []Secret
 	inline  sync.Map // ciphertext -> func() (string, error); deriving a key takes milliseconds
+	opened  sync.Map // ciphertext -> plaintext
 }
 
 // Add appends a password.
@@ -108,9 +109,18 @@ func (k *Keyring) DecryptValue(v value.Vaulted) (value.Str, error) {
 		plaintext, err := k.Decrypt([]byte(v.Ciphertext))
 		if err == nil {
 			k.announce(string(plaintext))
+			k.opened.Store(v.Ciphertext, string(plaintext))
 		}
 		return string(plaintext), err
 	}))
 	text, err := once.(func() (string, error))()
 	return value.Decrypted(text, v), diag.At(v.Pos, err)
+}
+
+// OpenedValue is DecryptValue for a value that has been decrypted before. It fails for any other.
+func (k *Keyring) OpenedValue(v value.Vaulted) (value.Str, error) {
+	if text, ok := k.opened.Load(v.Ciphertext); ok {
+		return value.Decrypted(text.(string), v), nil
+	}
+	return value.Str{}, diag.Errorf(v.Pos, "the value has not been decrypted")
 }

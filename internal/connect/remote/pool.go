@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/base/process"
 	"muster/internal/connect/remote/agents"
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent"
 	"muster/internal/host/agent/launch"
@@ -65,7 +66,8 @@ type Pool struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	// open counts connections until they have ended, whether or not they are still in byKey.
-	open sync.WaitGroup
+	open    sync.WaitGroup
+	effects ahead.Effects
 
 	mu    sync.Mutex
 	byKey map[transport.Settings]*connection

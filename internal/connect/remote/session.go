@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/connect/remote/turn"
 	"muster/internal/host/agent"
 	"muster/internal/host/agent/launch"
@@ -82,7 +83,7 @@ func (s *Session) withLocalEnvironment(requests []*module.Request) []*module.Req
 	return copies
 }
 
-// send makes one round trip. It gives answer each result, and returns the response that declines, if there is one.
+// send makes one round trip, or none if the answers are there. It gives answer each result, and returns the response that declines, if there is one.
 func (s *Session) send(ctx context.Context, requests []*module.Request, answer func(*module.Response) bool) (declined *module.Response, err error) {
 	own, traits := turn.Of(ctx), agent.Traits(requests...)
 	// A background job could not ask for a fork later.
@@ -116,22 +117,53 @@ func (s *Session) send(ctx context.Context, requests []*module.Request, answer f
 			req.NoFork = noFork
 			l.trace("AGENT: EXEC", req.Module)
 		}
-		answered := 0
-		for response, err := range l.client.Call(wire.WithWindDown(ctx, own.Run()), l.route(), requests) {
-			switch {
-			case errors.Is(err, wire.ErrOutdated) && answered > 0:
-				l.outdate()
-				declined = &module.Response{Declined: sendAgain}
-			case err == nil && response.Declined != "":
-				declined = response
-			case err != nil || !answer(response):
-				return err
+		for len(requests) > 0 {
+			response := s.answerAhead(ctx, l, requests[0])
+			if response == nil {
+				break
 			}
-			answered++
+			if requests = requests[1:]; !answer(response) {
+				return nil
+			}
+			if len(requests) > 0 && own.Run().Err() != nil {
+				return wire.ErrWoundDown
+			}
 		}
-		return nil
+		declined, err = s.roundTrip(ctx, l, requests, answer)
+		return err
 	})
 	return declined, err
+}
+
+func (s *Session) roundTrip(ctx context.Context, l *lease, requests []*module.Request, answer func(*module.Response) bool) (declined *module.Response, err error) {
+	if len(requests) == 0 {
+		return nil, nil
+	}
+	call, answered := s.newCall(ctx, l, requests), 0
+	defer func() {
+		// A request whose answer has not come may have run.
+		if answered < len(requests) && declined == nil {
+			call.Acted(ahead.Work)
+		}
+		call.End(answered == len(requests))
+	}()
+	for response, err := range l.client.Call(wire.WithWindDown(call.Begin(ctx), turn.Of(ctx).Run()), l.route(), requests) {
+		switch {
+		case errors.Is(err, wire.ErrOutdated) && answered > 0:
+			l.outdate()
+			return &module.Response{Declined: sendAgain}, nil
+		case err != nil:
+			return nil, err
+		case response.Declined != "":
+			return response, nil
+		case !response.OnlyLooked:
+			call.Acted(causeOf(requests[answered]))
+		}
+		if answered++; !answer(response) {
+			break
+		}
+	}
+	return nil, nil
 }
 
 // detached returns the session for work that must survive muster. On a local connection, that takes another process.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/connect/remote/turn"
 	"muster/internal/connect/transport"
 	"muster/internal/host/agent"
@@ -125,6 +126,7 @@ func (s *Session) run(ctx context.Context, e agent.Exec) (rc int, err error) {
 			return err
 		}
 		defer end()
+		defer s.pool.effects.Note(ahead.Command)
 		if l.noAgent != nil {
 			rc, err = l.runPlain(ctx, s.target, e)
 			return err

@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"time"
@@ -46,8 +47,16 @@ func Lacks(option string, values ...string) func(*value.Dict) bool {
 	}
 }
 
+// CanLook reports whether any call can be asked ahead.
+func (t Traits) CanLook() bool { return t.looks != nil }
+
 // MayOnlyLook reports whether a call with these arguments can be asked ahead.
 func (t Traits) MayOnlyLook(args *value.Dict) bool { return t.looks != nil && t.looks(args) }
+
+// Withheld is the Open of an input that a call made ahead has come without.
+func Withheld(context.Context) (io.ReadCloser, error) {
+	return nil, errors.New("the content has not been sent")
+}
 
 // Ahead reports whether the call's task has not been reached.
 func (h *Host) Ahead() bool { return h.req.Ahead }

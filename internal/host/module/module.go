@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"muster/internal/base/value"
 )
@@ -46,6 +47,11 @@ func (m *Module) SupportsCheckMode() bool { return !m.noCheckMode }
 
 // Options lists what the module accepts.
 func (m *Module) Options() []Option { return specOf(m.args).options() }
+
+// Hides reports whether the option of this name or alias has no_log.
+func (m *Module) Hides(name string) bool {
+	return slices.ContainsFunc(specOf(m.args).fields, func(f field) bool { return f.NoLog && (f.Name == name || slices.Contains(f.Aliases, name)) })
+}
 
 // CheckNames returns an *ArgError when args hold an option that the module lacks.
 // It reads no values, so args may be raw. name is the module as the task wrote it.

@@ -58,6 +58,8 @@ type Request struct {
 // is streamed only if the module opens it.
 type Input struct {
 	Data []byte
+	// Summary marks Data that describes the other inputs well enough to tell that nothing needs doing. No other is sent ahead.
+	Summary bool
 	// Open is used when Data is nil.
 	Open func(context.Context) (io.ReadCloser, error)
 	// Ask, in place of both, answers any number of questions while the call lasts. A background job cannot ask.

@@ -63,16 +63,18 @@ func (c *Client) begin(ctx context.Context, route Route, requests []*module.Requ
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	f, err := encodeCall(address{route: route}, requests)
+	look := lookOf(ctx)
+	f, err := encodeCall(address{route: route}, requests, look)
 	if err != nil {
 		return nil, err
 	}
 	call := &call{client: c, requests: requests, windDown: windDownOf(ctx), arrivals: make(chan arrival, len(requests)+1)}
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
-	if !c.register(call, route) {
+	if !c.register(call, route, look) {
 		call.cancel(nil)
 		return nil, ErrNotSent
 	}
+	countTrip(ctx)
 	sent := make(chan struct{})
 	call.stopWatching = context.AfterFunc(call.ctx, func() { call.sendCancel(sent) })
 	if err := c.send(f.seal(kindCall, call.at)); err != nil {
@@ -82,7 +84,7 @@ func (c *Client) begin(ctx context.Context, route Route, requests []*module.Requ
 	return call, nil
 }
 
-func (c *Client) register(call *call, route Route) bool {
+func (c *Client) register(call *call, route Route, look *Look) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.alive[route] || c.ctx.Err() != nil {
@@ -91,6 +93,10 @@ func (c *Client) register(call *call, route Route) bool {
 	c.lastID++
 	call.at, call.noticesBefore = address{route, c.lastID}, c.notices.Load()
 	c.calls[call.at] = call
+	if look != nil {
+		look.client, look.at = c, call.at
+		c.looks.Store(call.at, look)
+	}
 	return true
 }
 
@@ -207,6 +213,7 @@ func (c *call) serveStream(k kind, at address, purpose streamPurpose) error {
 		input.Open = func(ctx context.Context) (io.ReadCloser, error) { return ask(ctx, purpose.question) }
 	}
 	if k == kindPull {
+		countTrip(c.ctx)
 		return c.sendInput(s, input)
 	}
 	c.receiveOutput(s, purpose.name, writer)

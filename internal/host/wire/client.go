@@ -9,6 +9,7 @@ import (
 	"iter"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"muster/internal/host/module"
 )
@@ -31,6 +32,8 @@ type Client struct {
 	end     context.CancelCauseFunc
 	done    chan struct{}
 	lingers atomic.Bool
+	// looks has each *Look that is being answered, by its address.
+	looks sync.Map
 
 	mu     sync.Mutex
 	lastID uint32
@@ -46,7 +49,7 @@ type Client struct {
 // NewClient speaks to an agent until r ends. Closing w must interrupt a write to it.
 func NewClient(r io.Reader, w io.WriteCloser) *Client {
 	c := &Client{pipe: w, done: make(chan struct{}), calls: map[address]*call{}, alive: map[Route]bool{Login: true}}
-	c.w = w
+	c.w, c.patience = w, logLimit
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	go c.read(bufio.NewReaderSize(r, smallFrame))
 	return c
@@ -69,7 +72,15 @@ func (c *Client) Alive(route Route) bool {
 }
 
 // Close ends the calls in progress and closes the pipe, at which the agents clean up and exit.
-func (c *Client) Close() { c.fail(errors.New("muster closed it")) }
+func (c *Client) Close() {
+	closed := errors.New("muster closed it")
+	c.end(fmt.Errorf("%w: %w", ErrLost, closed))
+	// Lines for the host's log may still be waiting.
+	stuck := time.AfterFunc(stopLimit, func() { c.fail(closed) })
+	defer stuck.Stop()
+	c.flushIfIdle()
+	c.fail(closed)
+}
 
 // Done is closed when the agent has closed its end too, or has broken the protocol.
 func (c *Client) Done() <-chan struct{} { return c.done }
@@ -147,6 +158,10 @@ func (c *Client) dispatch(f frame) error {
 		if call := c.find(at); call != nil {
 			return call.receive(f)
 		}
+	case kindAhead:
+		if look, ok := c.looks.Load(at); ok {
+			return look.(*Look).receive(f)
+		}
 	case kindPull, kindPush:
 		purpose, err := decodePurpose(f)
 		if call := c.find(address{at.route, purpose.call}); call != nil && err == nil {
@@ -177,6 +192,11 @@ func (c *Client) lose(route Route) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.alive, route)
+	for at, look := range c.looks.Range {
+		if at.(address).route == route {
+			look.(*Look).end()
+		}
+	}
 	for at, call := range c.calls {
 		if at.route == route {
 			delete(c.calls, at)

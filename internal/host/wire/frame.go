@@ -25,8 +25,9 @@ const (
 	chunkSize  = 128 << 10
 	// smallFrame is the size up to which a frame is cheaper to copy than to pool or to write alone.
 	smallFrame = 8 << 10
-	// holdLimit is how long a frame may wait to share a write with the next.
+	// holdLimit is how long an agent's frame may wait to share a write with the next, and logLimit how long the controller's may.
 	holdLimit = 2 * time.Millisecond
+	logLimit  = time.Second
 )
 
 // ErrProtocol matches every error that malformed traffic causes.
@@ -50,7 +51,10 @@ const (
 	kindStop                     // the reader wants no more
 	kindWindDown                 // start no further request of a call
 	kindUntidy                   // an agent has something to clean up when it ends
-	kindGone                     // the agent at a route has exited or, when it says so itself, only finishes what it has begun
+
+	kindAhead // the answer to the next question of a look, or nothing after the last
+	kindUsed  // an answer has been used, and its line is to be logged
+	kindGone  // the agent at a route has exited or, when it says so itself, only finishes what it has begun
 )
 
 // Route names an agent on a connection. Login relays frames for the others, which are its children.
@@ -114,7 +118,7 @@ func peekHeader(r *bufio.Reader) (frame, error) {
 	if k < kindCall || k > kindGone {
 		return nil, violation("a frame begins with %q", header)
 	}
-	if size > MaxMessage || size > chunkSize && k != kindCall && k != kindReply {
+	if size > MaxMessage || size > chunkSize && k != kindCall && k != kindReply && k != kindAhead && k != kindUsed {
 		return nil, violation("a frame of %d bytes", size)
 	}
 	return header, nil
@@ -147,6 +151,9 @@ type frameWriter struct {
 	widened bool
 	// notices counts the frames other than calls, which get no answer.
 	notices atomic.Int64
+
+	// patience is how long postSoon may wait.
+	patience time.Duration
 }
 
 func (w *frameWriter) send(f frame) error {
@@ -184,6 +191,14 @@ func (w *frameWriter) write(f frame) error {
 // post is send for callers with no use for the error: the reading side notices a broken pipe.
 func (w *frameWriter) post(f frame) { _ = w.send(f) }
 
+// flushIfIdle writes what is held, unless a write is in progress, which has taken that with it.
+func (w *frameWriter) flushIfIdle() {
+	if w.mu.TryLock() {
+		w.mu.Unlock()
+		w.post(nil)
+	}
+}
+
 // postSoon is post for a frame that another is expected to follow. Each write costs an SSH packet
 // and wakes several processes.
 func (w *frameWriter) postSoon(f frame) {
@@ -199,7 +214,7 @@ func (w *frameWriter) hold(f frame) bool {
 		return false
 	}
 	if len(w.held) == 0 {
-		w.timer = time.AfterFunc(holdLimit, func() { w.post(nil) })
+		w.timer = time.AfterFunc(w.patience, func() { w.post(nil) })
 	}
 	w.held = append(w.held, f...)
 	w.notices.Add(1)

@@ -19,12 +19,12 @@ type borrowed struct {
 	text string
 }
 
-// postReply lets a reply that is not its call's last wait for the next.
-func (w *frameWriter) postReply(at address, r reply) {
+// postReply lets a reply that more will follow wait for the next.
+func (w *frameWriter) postReply(at address, r reply, more bool) {
 	switch out := encodeReply(at, r); {
 	case len(out.borrowed) > 0:
 		w.postInParts(out)
-	case r.last:
+	case !more:
 		w.post(out.frame)
 	default:
 		w.postSoon(out.frame)

@@ -3,6 +3,8 @@ package wire
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"muster/internal/base/value"
@@ -12,13 +14,14 @@ import (
 // inlineLimit is the size up to which an input's Data travels with its request.
 const inlineLimit = 256 << 10
 
-func encodeCall(at address, requests []*module.Request) (frame, error) {
+func encodeCall(at address, requests []*module.Request, look *Look) (frame, error) {
 	e := newEncoder()
 	e.flags(at.route != Login)
 	e.count(len(requests))
 	for _, req := range requests {
 		e.request(req)
 	}
+	e.look(look)
 	f, err := e.seal(kindCall, at)
 	if err != nil {
 		return nil, fmt.Errorf("cannot send the module's arguments: %w", err)
@@ -52,8 +55,9 @@ func (e *encoder) request(req *module.Request) {
 		e.string(entry)
 	}
 	e.count(len(req.Inputs))
-	for name, input := range req.Inputs {
-		inline := len(input.Data) <= inlineLimit && (input.Data != nil || input.Open == nil && input.Ask == nil)
+	for _, name := range slices.Sorted(maps.Keys(req.Inputs)) {
+		input := req.Inputs[name]
+		inline := len(input.Data) <= inlineLimit && (input.Data != nil || input.Open == nil && input.Ask == nil) && (input.Summary || !req.Ahead)
 		e.string(name)
 		e.flags(inline)
 		if inline {
@@ -68,13 +72,18 @@ func (e *encoder) request(req *module.Request) {
 
 // decodeCall leaves inputs that must be pulled with nil Data, and outputs with nil writers.
 // It also tells whether the call is for a child agent.
-func decodeCall(f frame) (requests []*module.Request, child bool, err error) {
+func decodeCall(f frame) (requests []*module.Request, look *asked, child bool, err error) {
 	d := decoder{rest: string(f.payload())}
 	d.flags(&child)
+	requests, look = d.requests(), d.look()
+	return requests, look, child, d.finish()
+}
+
+func (d *decoder) requests() (requests []*module.Request) {
 	for left := d.count(); left > 0 && d.err == nil; left-- {
 		requests = append(requests, d.request())
 	}
-	return requests, child, d.finish()
+	return requests
 }
 
 func (d *decoder) request() *module.Request {
@@ -121,6 +130,8 @@ type reply struct {
 	response *module.Response
 	// last says that the agent has finished with the call.
 	last bool
+	// line stands for the response's Line on the controller.
+	line string
 }
 
 func encodeReply(at address, r reply) outgoing {
@@ -128,7 +139,11 @@ func encodeReply(at address, r reply) outgoing {
 	e.borrows = true
 	outdated := r.response == nil
 	declined := !outdated && r.response.Declined != ""
-	e.flags(r.last, outdated, declined)
+	unlogged := !outdated && r.response.Line != nil
+	e.flags(r.last, outdated, declined, !outdated && r.response.OnlyLooked, unlogged)
+	if unlogged {
+		e.string(encodeLine(r.response.Line))
+	}
 	if declined {
 		e.string(r.response.Declined)
 	} else if !outdated {
@@ -144,14 +159,16 @@ func encodeReply(at address, r reply) outgoing {
 
 func decodeReply(f frame) (r reply, err error) {
 	d := decoder{rest: f.text(), marks: value.Unsafe}
-	var outdated, declined bool
-	d.flags(&r.last, &outdated, &declined)
+	var outdated, declined, onlyLooked, unlogged bool
+	if d.flags(&r.last, &outdated, &declined, &onlyLooked, &unlogged); unlogged {
+		r.line = d.string()
+	}
 	if declined {
 		if r.response = (&module.Response{Declined: d.string()}); r.response.Declined == "" {
 			d.fail("a request is declined for no reason")
 		}
 	} else if !outdated {
-		r.response = &module.Response{Result: d.dict()}
+		r.response = &module.Response{Result: d.dict(), OnlyLooked: onlyLooked}
 	}
 	return r, d.finish()
 }

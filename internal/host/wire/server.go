@@ -55,7 +55,17 @@ type served struct {
 	cancel    context.CancelFunc
 	child     bool
 	woundDown atomic.Bool
+	look      *asked
 }
+
+// outcome is how a call went.
+type outcome uint8
+
+const (
+	onlyLooked outcome = iota
+	acted
+	cutShort
+)
 
 // NewServer returns a server that answers on w.
 func NewServer(w io.Writer, handler Handler) *Server {
@@ -68,7 +78,7 @@ func NewServer(w io.Writer, handler Handler) *Server {
 		children: map[Route]io.Writer{},
 		early:    earlyFrames{held: map[Route][]byte{}, decided: map[Route]bool{}},
 	}
-	s.w = w
+	s.w, s.patience = w, holdLimit
 	return s
 }
 
@@ -131,6 +141,8 @@ func (s *Server) dispatch(ctx context.Context, frames *bufio.Reader) error {
 		s.cancel(f.address())
 	case f.kind() == kindWindDown:
 		s.windDown(f.address())
+	case f.kind() == kindUsed:
+		return logUsed(f)
 	default:
 		return s.deliver(f)
 	}
@@ -155,19 +167,23 @@ func (s *Server) windDown(at address) {
 }
 
 func (s *Server) begin(ctx context.Context, f frame) error {
-	requests, child, err := decodeCall(f)
+	requests, look, child, err := decodeCall(f)
 	if err != nil {
 		return err
 	}
 	at := f.address()
 	ctx, cancel := context.WithCancel(ctx)
-	call := &served{cancel: cancel, child: child}
+	call := &served{cancel: cancel, child: child, look: look}
 	s.mu.Lock()
 	s.calls[at] = call
 	s.mu.Unlock()
 	s.start(func() {
 		defer s.cancel(at)
-		s.answer(ctx, at, call, requests)
+		s.running <- struct{}{}
+		defer func() { <-s.running }()
+		if went := s.answer(ctx, at, call, requests); look != nil {
+			s.lookAhead(ctx, at, call, went)
+		}
 	})
 	return nil
 }
@@ -185,21 +201,23 @@ func (s *Server) start(work func()) {
 	}
 }
 
-func (s *Server) answer(ctx context.Context, at address, call *served, requests []*module.Request) {
-	s.running <- struct{}{}
-	defer func() { <-s.running }()
+func (s *Server) answer(ctx context.Context, at address, call *served, requests []*module.Request) (went outcome) {
 	for i, req := range requests {
-		if s.handler.Outdated(Next{Module: req.Module, First: i == 0, Child: call.child}) {
-			s.postReply(at, reply{last: true})
-			return
+		var response *module.Response
+		if !s.handler.Outdated(Next{Module: req.Module, First: i == 0, Child: call.child}) {
+			response = s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
 		}
-		response := s.handle(ctx, streamPurpose{call: at.id, request: int64(i)}, req)
-		if i == len(requests)-1 || response.Declined != "" || ctx.Err() != nil || call.woundDown.Load() {
-			s.postReply(at, reply{response: response, last: true})
-			return
+		if response == nil || response.Declined != "" || ctx.Err() != nil || call.woundDown.Load() {
+			went = cutShort
+		} else if !response.OnlyLooked {
+			went = acted
 		}
-		s.postReply(at, reply{response: response})
+		last := went == cutShort || i == len(requests)-1
+		if s.postReply(at, reply{response: response, last: last}, !last || call.look != nil); last {
+			break
+		}
 	}
+	return went
 }
 
 func (s *Server) handle(ctx context.Context, purpose streamPurpose, req *module.Request) *module.Response {

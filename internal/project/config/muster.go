@@ -6,6 +6,8 @@ type Muster struct {
 	Compat  string `ini:"muster.compat" oneof:"next,current,classic"`
 	RunOnce string `ini:"muster.run_once" default:"per-variant" oneof:"warn,per-variant,strict"`
 	Modules string `ini:"muster.modules" default:"auto" oneof:"auto,python"`
+	// LookAhead has hosts read for the tasks that are likely to follow, which saves round trips.
+	LookAhead bool `ini:"muster.look_ahead" default:"true"`
 	// AnsibleVersion replaces what the variable ansible_version reports.
 	AnsibleVersion string `ini:"muster.ansible_version"`
 

@@ -220,9 +220,18 @@ func (f *Finder) list(dir string) []os.DirEntry {
 }
 
 // memo computes each key's result once.
-type memo[K comparable, V any] struct{ results sync.Map }
+type memo[K comparable, V any] struct {
+	results sync.Map
+	// under, if set, has results that count too, and is never added to.
+	under *memo[K, V]
+}
 
 func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	if m.under != nil {
+		if once, ok := m.under.results.Load(key); ok {
+			return once.(func() (V, error))()
+		}
+	}
 	once, ok := m.results.Load(key)
 	if !ok {
 		once, _ = m.results.LoadOrStore(key, sync.OnceValues(compute))

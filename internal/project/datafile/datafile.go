@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
@@ -30,6 +31,9 @@ type Loader struct {
 	// Extensions replaces .yml, .yaml and .json as the endings of variable files.
 	Extensions []string
 
+	// loud is the loader that a quiet one was made from.
+	loud *Loader
+
 	mu       sync.Mutex
 	files    map[string]*file
 	readings map[string]*Reading
@@ -41,20 +45,36 @@ type file struct {
 	info   os.FileInfo
 	source func() (*diag.Source, error)
 	value  func() (value.Value, error)
+	// read and parsed say that source and value have nothing left to do.
+	read, parsed atomic.Bool
 }
 
-func (l *Loader) file(path string) (*file, error) {
+func (f *file) isAsIn(info os.FileInfo) bool {
+	return f != nil && os.SameFile(f.info, info) && f.info.ModTime().Equal(info.ModTime()) && f.info.Size() == info.Size()
+}
+
+func (l *Loader) file(path string, toParse bool) (*file, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
+	if l.loud != nil {
+		if f, err := l.loud.lend(path, info, toParse); f != nil || err != nil {
+			return f, err
+		}
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.files[path]; f != nil && os.SameFile(f.info, info) && f.info.ModTime().Equal(info.ModTime()) && f.info.Size() == info.Size() {
+	if f := l.files[path]; f.isAsIn(info) {
 		return f, nil
 	}
-	f := &file{info: info, source: sync.OnceValues(func() (*diag.Source, error) { return l.read(path) })}
+	f := &file{info: info}
+	f.source = sync.OnceValues(func() (*diag.Source, error) {
+		defer f.read.Store(true)
+		return l.read(path)
+	})
 	f.value = sync.OnceValues(func() (value.Value, error) {
+		defer f.parsed.Store(true)
 		src, err := f.source()
 		if err != nil {
 			return nil, err
@@ -102,7 +122,7 @@ func (l *Loader) decrypt(path string, data []byte) ([]byte, error) {
 
 // Source returns a file's content, decrypted. It may be in any encoding, or no text at all.
 func (l *Loader) Source(path string) (*diag.Source, error) {
-	f, err := l.file(path)
+	f, err := l.file(path, false)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +140,7 @@ func (l *Loader) Text(path string) (*diag.Source, error) {
 
 // Load returns a file's data, whose strings are trusted. It is shared, and must not be changed.
 func (l *Loader) Load(path string) (value.Value, error) {
-	f, err := l.file(path)
+	f, err := l.file(path, true)
 	if err != nil {
 		return nil, err
 	}

@@ -114,6 +114,11 @@ func (b *builder) roleID(role *Role) int {
 	tags, _ := role.use.keywords.Get("tags")
 	key := fmt.Sprint(role.FullName(), "\x00", role.files.realPath, role.use.from, role.use.included,
 		canonical(role.use.params), canonical(role.given), value.Repr(value.NewList(listOf(when)...)), value.Repr(value.NewList(listOf(tags)...)))
+	if b.follows != nil {
+		if id, known := b.follows.roleIDs.Load(key); known {
+			return id.(int)
+		}
+	}
 	id, _ := b.roleIDs.LoadOrStore(key, int(b.lastRoleID.Add(1)))
 	return id.(int)
 }

@@ -5,6 +5,7 @@ package playbook
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,14 @@ type Loader struct {
 
 	roles, roleIDs, warned sync.Map
 	lastRoleID             atomic.Int64
+	// follows is set by Follow.
+	follows *Loader
+}
+
+// Follow makes a new loader give a role the ID that it has in another, and an ID that the other never gives to any other role.
+func (l *Loader) Follow(other *Loader) {
+	l.follows = other
+	l.lastRoleID.Store(math.MinInt32)
 }
 
 // Files reads the user's data files.

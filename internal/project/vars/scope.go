@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,6 +23,9 @@ type Scope struct {
 // Scope returns the variables that a task sees on a host. It fails when the play's vars_files cannot be read.
 func (s *Store) Scope(ctx context.Context, play *Play, task *playbook.Task, host *Host) (*Scope, error) {
 	scope := &Scope{store: s, host: host, play: play, task: task}
+	if s.shadow != nil && host != nil && host.static.Load() == nil {
+		return scope, errNotLoaded
+	}
 	if play == nil || len(play.VarsFiles) == 0 {
 		return scope, nil
 	}
@@ -115,6 +119,9 @@ func (s *Scope) inventoryVars() *inventoryVars {
 	if s.host == nil {
 		return &noInventory
 	}
+	if s.store.shadow != nil {
+		return cmp.Or(s.host.static.Load(), &inventoryVars{err: errNotLoaded})
+	}
 	return s.host.inventoryVars()
 }
 
@@ -145,6 +152,8 @@ func (s *Scope) Lookup(name string) (value.Value, value.Marks, bool) {
 	switch {
 	case name == "ansible_host" || name == "ansible_ssh_host":
 		return found, value.Identity, found != nil
+	case s.store.shadow != nil && mayBeSecret(name, found):
+		return found, value.Withheld, true
 	case computed:
 		return found, s.store.Traced(name), true
 	}

@@ -16,7 +16,14 @@ import (
 // Store holds the variables of a run. It is safe for concurrent use.
 type Store struct {
 	Options
+	*contents
+	hostvars *value.Dict
+	// shadow is set in a store that Shadow has made.
+	shadow *shadow
+}
 
+// contents are what a store shares with its shadows.
+type contents struct {
 	// mu guards the inventory and the fields below it.
 	mu          sync.RWMutex
 	hosts       map[string]*Host
@@ -25,7 +32,6 @@ type Store struct {
 	generation  int
 	traces      map[string]value.Marks
 
-	hostvars *value.Dict
 	// checked holds the inventory's layers that have been searched for reserved names.
 	checked sync.Map
 }
@@ -50,7 +56,7 @@ type Files interface {
 
 // NewStore returns a store in which no host has facts yet.
 func NewStore(o Options, playbookDir string) *Store {
-	s := &Store{Options: o, hosts: map[string]*Host{}, traces: map[string]value.Marks{}, playbookDir: playbookDir}
+	s := &Store{Options: o, contents: &contents{hosts: map[string]*Host{}, traces: map[string]value.Marks{}, playbookDir: playbookDir}}
 	s.hostvars = value.DictOver(hostvars{s})
 	return s
 }
@@ -90,6 +96,9 @@ func (s *Store) ChangeInventory(change func(*inventory.Inventory) error) error {
 
 // Host returns the variables of the named host, which need not be in the inventory.
 func (s *Store) Host(name string) *Host {
+	if s.shadow != nil {
+		return s.shadow.host(name)
+	}
 	s.mu.RLock()
 	host := s.hosts[name]
 	s.mu.RUnlock()
@@ -166,6 +175,9 @@ func (h hostvars) Keys() []string {
 func (h hostvars) Lookup(name string) (value.Value, bool) {
 	if !h.store.inInventory(name) {
 		return nil, false
+	}
+	if h.store.shadow != nil {
+		return h.store.shadowScope(name), true
 	}
 	return h.store.Host(name).scoped, true
 }

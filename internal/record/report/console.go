@@ -15,6 +15,7 @@ type Console struct {
 	streams   map[streamKey]string
 	transfers transfers
 	timings   timings
+	trips     trips
 	errors    map[string]bool
 	// explained is set once the user has been told how to silence deprecations.
 	explained bool
@@ -68,6 +69,9 @@ func (c *Console) Show(at time.Time, kept, e event.Event) {
 	if c.Slowest {
 		c.timings.handle(e)
 	}
+	if c.Trips {
+		c.trips.handle(e)
+	}
 	if c.layout != nil {
 		c.live(at, e)
 		c.layout.handle(e)
@@ -82,6 +86,7 @@ func (c *Console) Show(at time.Time, kept, e event.Event) {
 	case event.Result:
 		c.writeTree(kept.(event.Result))
 	case event.RunEnded:
+		c.trips.print(&c.screen)
 		c.timings.print(&c.screen)
 		c.erase()
 		c.flush()

@@ -59,6 +59,8 @@ type Options struct {
 	Tree string
 	// Slowest ends the run with the tasks that took longest, and those that ran in Python.
 	Slowest bool
+	// Trips ends it with the tasks that needed a round trip, and why.
+	Trips bool
 }
 
 func or(setting *int, fallback int) int {

@@ -76,9 +76,13 @@ func (ts timings) print(s *screen) {
 }
 
 func (t *timing) heading() string {
-	line := fmt.Sprintf("%8s  %s", Duration(t.took()), InertLine(t.task.Name))
-	if t.task.Pos.IsValid() {
-		line += " (" + t.task.Pos.FileLine() + ")"
+	return fmt.Sprintf("%8s  %s", Duration(t.took()), titleAndPlace(t.task))
+}
+
+func titleAndPlace(task *event.Task) string {
+	line := InertLine(task.Name)
+	if task.Pos.IsValid() {
+		line += " (" + task.Pos.FileLine() + ")"
 	}
 	return line
 }

@@ -13,6 +13,7 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/host/module"
 	"muster/internal/project/config"
 	"muster/internal/project/content"
@@ -33,6 +34,8 @@ type Action struct {
 	Once bool
 	// OneCall actions make one module call and have no other effect, so the items of a loop can share a round trip.
 	OneCall bool
+	// OnlyCalls actions do nothing but read the user's files and call modules, so a call's answer may be had ahead.
+	OnlyCalls bool
 	// Wraps marks an action that leaves the work to the task's own module, which also runs well without it.
 	Wraps bool
 	// Delegates marks an action that only chooses a module and calls it.
@@ -66,6 +69,13 @@ type Services struct {
 	Stream    bool
 	Verbosity int
 	Terminal  Terminal
+}
+
+// NoteEffect discards the answers that hosts have given ahead.
+func (s *Services) NoteEffect(cause ahead.Cause) {
+	if s.Pool != nil {
+		s.Pool.Effects().Note(cause)
+	}
 }
 
 // Files reads the user's files, decrypting those that are vaulted.

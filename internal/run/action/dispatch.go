@@ -28,7 +28,7 @@ func (s *Services) Choose(found content.Action) Action {
 	case s.isActionPlugin(found):
 		return Action{Run: runPlugin, Traits: traits, Async: true, Once: s.Content.BypassesHostLoop(found)}
 	}
-	return Action{Run: runPlainModule, Traits: traits, Async: true, OneCall: hasModule && !found.Local && !traits.ReturnsFacts}
+	return Action{Run: runPlainModule, Traits: traits, Async: true, OnlyCalls: true, OneCall: hasModule && !found.Local && !traits.ReturnsFacts}
 }
 
 // hasNativeAction holds even when library/ takes the place of the builtin module, which leaves its action.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/base/value"
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/connect/remote/turn"
 	"muster/internal/host/module"
 	"muster/internal/project/content"
@@ -59,5 +60,6 @@ func (p ForkedPython) RunAction(ctx context.Context, t *Task, found content.Acti
 		return nil, err
 	}
 	defer end()
+	defer t.NoteEffect(ahead.Python)
 	return p.Python.RunAction(ctx, t, found)
 }

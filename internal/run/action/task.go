@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"muster/internal/base/diag"
@@ -32,6 +33,8 @@ type Task struct {
 	Eval *jinja.Evaluator
 
 	Check, Diff, NoLog bool
+	// Ahead says that the task is only tried out, and may never run. See ErrNotAhead.
+	Ahead bool
 	// Env holds the task's `environment` as NAME=value.
 	Env   []string
 	Async *module.Async
@@ -48,6 +51,9 @@ type Task struct {
 	// ModuleFailed says that the last module which the action has called has failed.
 	ModuleFailed bool
 }
+
+// ErrNotAhead ends a task that is only tried out, where going on would cost too much.
+var ErrNotAhead = errors.New("the task is not tried out")
 
 // Link is the engine's side of a task.
 type Link interface {

@@ -70,6 +70,10 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 	e.fleet.lastBatch = b
 	b.roster.begin(blocks)
 	defer b.roster.end()
+	if e.quiet != nil {
+		w.ahead = newLookAhead(e.quiet, e.env.Pool.Effects(), members, chosen == free || chosen == hostPinned)
+		defer w.ahead.close()
+	}
 	if w.debugs = chosen == debug; chosen == linear || chosen == debug {
 		w.order.AddSteps(blocks)
 		return w.walk(members)

@@ -52,14 +52,18 @@ func (c *committer) commit(r *round, x *executor.Execution) error {
 		}
 	}
 	c.once.Trace(x, r.frame.marks, h == c.roster.members[0])
+	register(x)
+	return nil
+}
+
+func register(x *executor.Execution) {
 	for _, recipient := range x.StandsFor {
-		if t.Register != "" {
-			recipient.Set(t.Register, x.Registered)
+		if name := x.Step.Task.Register; name != "" {
+			recipient.Set(name, x.Registered)
 		} else if x.Projected != nil {
 			recipient.SetAll(x.Projected)
 		}
 	}
-	return nil
 }
 
 func (c *committer) count(r *round, h *host, x *executor.Execution) {
@@ -91,7 +95,7 @@ func (c *committer) apply(x *executor.Execution, o *executor.Outcome) error {
 			return err
 		}
 	}
-	c.storeFacts(x, o)
+	storeFacts(x, o)
 	c.stats.add(o.Data.Dict("ansible_stats"), x.StandsFor)
 	if o.Data.Has("add_host") {
 		return c.addHost(o.Data.Dict("add_host"))
@@ -102,7 +106,7 @@ func (c *committer) apply(x *executor.Execution, o *executor.Outcome) error {
 	return nil
 }
 
-func (c *committer) storeFacts(x *executor.Execution, o *executor.Outcome) {
+func storeFacts(x *executor.Execution, o *executor.Outcome) {
 	facts := o.Facts()
 	if facts.Len() == 0 && o.Layers == nil {
 		return
@@ -136,7 +140,7 @@ func (c *committer) storeFacts(x *executor.Execution, o *executor.Outcome) {
 		if o.Purpose != action.SetsVariables || o.Cacheable {
 			recipient.AddFacts(facts)
 			if !o.NoLog {
-				c.env.Bus.Emit(event.Facts{Host: recipient.Name, Facts: facts})
+				x.Env.Bus.Emit(event.Facts{Host: recipient.Name, Facts: facts})
 			}
 		}
 	}

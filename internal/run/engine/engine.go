@@ -20,6 +20,7 @@ import (
 	"muster/internal/project/vars"
 	"muster/internal/run/action"
 	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/forecast"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/engine/staging"
 	"muster/internal/run/event"
@@ -46,6 +47,8 @@ type Options struct {
 	Impatient <-chan struct{}
 	// OnPlay, if set, is given a play's variables just before its start is announced.
 	OnPlay func(*vars.Play)
+	// Quiet, if set, turns looking ahead on. It is called at the first need.
+	Quiet func() *forecast.Tools
 }
 
 // Engine is one run, of one or more playbooks.
@@ -62,6 +65,7 @@ type Engine struct {
 	impatient <-chan struct{}
 	ids       *eventIDs
 	onPlay    func(*vars.Play)
+	quiet     func() *forecast.Tools
 	// plays counts the plays of each name, for their addresses.
 	plays map[string]int
 }
@@ -98,6 +102,9 @@ func New(o Options) *Engine {
 		return e.ledger
 	})
 	o.Jinja.Plugins = runonce.Lookups(o.Jinja.Plugins, env)
+	if o.Quiet != nil {
+		e.quiet, o.Jinja.Plugins = sync.OnceValue(o.Quiet), effectsOfLookups{o.Jinja.Plugins, o.Pool.Effects()}
+	}
 	if !o.Config.ForksSet && !o.Config.AllForks {
 		e.limits = turn.NewLimits(o.Config.Forks)
 		o.Jinja.Plugins = limitedLookups{o.Jinja.Plugins, e.limits}

@@ -129,7 +129,7 @@ func (s *scheduler) takeTurn(ctx context.Context, x *executor.Execution, pinned 
 	defer t.End()
 	s.work.begin(t, x.Host, x.Step.Event.Name)
 	if t.Proceed() == nil {
-		x.Run(own)
+		x.Run(x.Errand.Context(own))
 	}
 	s.work.end(t, x.Host, x.Step.Task, own.Err() == nil)
 }

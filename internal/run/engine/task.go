@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"muster/internal/connect/remote/ahead"
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/debugger"
 	"muster/internal/run/engine/executor"
@@ -158,6 +159,7 @@ func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) 
 }
 
 func (w *walker) execute(r *round, executions []*executor.Execution) error {
+	w.giveErrands(r, executions)
 	w.scheduler.run(w.ctx, r, executions, w.pinnedFork)
 	return context.Cause(w.ctx)
 }
@@ -167,7 +169,7 @@ func (w *walker) debug(r *round, x *executor.Execution) (*executor.Execution, er
 	for debugger.Stops(w.ctx, x, w.debugs) {
 		x.Show()
 		again, err := debugger.Converse(templatefile.UnderNoLog(w.ctx, r.step.Task.UnderNoLog()), x)
-		if again == nil {
+		if w.env.NoteEffect(ahead.Wait); again == nil {
 			return x, err
 		}
 		if err := w.execute(r, []*executor.Execution{again}); err != nil {

@@ -26,6 +26,7 @@ type walker struct {
 	handlers  *handlers
 	scheduler *scheduler
 	committer *committer
+	ahead     *lookAhead
 
 	// order and rounds choose among the tasks that the hosts are at.
 	order  route.Order[stop]

@@ -92,6 +92,14 @@ func (b *Bus) MaskValue(v value.Value) value.Value {
 	return v
 }
 
+// Hides reports whether MaskValue would change v.
+func (b *Bus) Hides(v value.Value) bool {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	_, changed := redactor{knowledge: b.known}.value(v)
+	return changed
+}
+
 // Warn emits a warning. It is a diag.Warner.
 func (b *Bus) Warn(w diag.Warning) { b.Emit(Warning{w}) }
 

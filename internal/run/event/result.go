@@ -40,6 +40,8 @@ type Result struct {
 	ShowDiff bool
 	// Loop marks the summary of a loop, whose items were emitted before it.
 	Loop bool
+	// Trips is set on a task's own result, and not on those of its items.
+	Trips Trips
 	// Err is the cause of a failure on the controller, with its position.
 	Err error
 	// Python says why the task ran in Python; it is empty for a native one.
@@ -86,4 +88,12 @@ type AsyncPoll struct {
 	Host              string
 	JobID             string
 	Finished, Failure bool
+}
+
+// Trips is what a task has cost in round trips to a host.
+type Trips struct {
+	// Made are the round trips, and Saved the calls that needed none because the host had answered ahead.
+	Made, Saved int
+	// Why is the reason that the first call had no answer. It is muster's own text.
+	Why string
 }

@@ -22,7 +22,7 @@ func (a shellArgs) Artifacts() []module.Artifact {
 func Shell() action.Action {
 	traits := action.Like(command.Command())
 	traits.Args = reflect.TypeFor[shellArgs]()
-	return action.Action{Traits: traits, Run: runShell, OneCall: true, Async: true}
+	return action.Action{Traits: traits, Run: runShell, OneCall: true, OnlyCalls: true, Async: true}
 }
 
 func runShell(ctx context.Context, t *action.Task) (*value.Dict, error) {

@@ -20,7 +20,7 @@ import (
 
 // GatherFacts runs the modules that find a host's facts: setup, unless the settings name others.
 func GatherFacts() action.Action {
-	return action.Action{Traits: action.Like(facts.Setup()), Run: gatherFacts}
+	return action.Action{Traits: action.Like(facts.Setup()), Run: gatherFacts, OnlyCalls: true}
 }
 
 func gatherFacts(ctx context.Context, t *action.Task) (*value.Dict, error) {

@@ -15,7 +15,7 @@ var backends = map[string]string{"dnf": "dnf", "dnf4": "dnf", "yum": "dnf", "yum
 
 // Dnf runs the module for the release of dnf that the host has.
 func Dnf() action.Action {
-	return action.Action{Traits: action.Like(dnf.Dnf(dnf.Memory{})), Run: action.Catching(runDnf), Delegates: true, Async: true}
+	return action.Action{Traits: action.Like(dnf.Dnf(dnf.Memory{})), Run: action.Catching(runDnf), Delegates: true, OnlyCalls: true, Async: true}
 }
 
 func runDnf(ctx context.Context, t *action.Task) (*value.Dict, error) {

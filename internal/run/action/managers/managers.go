@@ -36,12 +36,12 @@ func (a packageArgs) Artifacts() []module.Artifact {
 // Package runs the module of the host's package manager.
 func Package() action.Action {
 	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[packageArgs](), Delivery: module.ByMusterIfPinned}}
-	return action.Action{Traits: traits, Run: action.Catching(runPackage), Delegates: true, Async: true}
+	return action.Action{Traits: traits, Run: action.Catching(runPackage), Delegates: true, OnlyCalls: true, Async: true}
 }
 
 // Service runs the module of the host's init system.
 func Service() action.Action {
-	return action.Action{Traits: action.Like(services.Service()), Run: action.Catching(runService), Delegates: true, Async: true}
+	return action.Action{Traits: action.Like(services.Service()), Run: action.Catching(runService), Delegates: true, OnlyCalls: true, Async: true}
 }
 
 func runPackage(ctx context.Context, t *action.Task) (*value.Dict, error) {

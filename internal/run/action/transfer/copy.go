@@ -13,6 +13,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/project/datafile"
 	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
@@ -29,7 +30,7 @@ type copyArgs struct {
 // Copy is the action of ansible.builtin.copy.
 func Copy() action.Action {
 	cache := new(sources)
-	return action.Action{Traits: action.Like(files.Copy()), OneCall: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
+	return action.Action{Traits: action.Like(files.Copy()), OneCall: true, OnlyCalls: true, Run: func(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return keepingSecrets(t, func() (*value.Dict, error) { return runCopy(ctx, t, cache) })
 	}}
 }
@@ -55,6 +56,9 @@ func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, 
 	info, err := fileops.Stat(path)
 	if err != nil {
 		return nil, err
+	}
+	if t.Ahead && (info.IsDir() || info.Size > datafile.MaxQuietSize) {
+		return nil, action.ErrNotAhead
 	}
 	if info.IsDir() {
 		return copyTree(ctx, t, cache, path, a)
@@ -153,7 +157,7 @@ func callCopy(ctx context.Context, t *action.Task, src string, manifest files.Ma
 	t.Args.Set("src", value.String(src))
 	return t.RunModule(ctx, action.Call{
 		Module: copyModule, Args: t.Args, Outputs: outputs,
-		Inputs: map[string]module.Input{files.CopyManifest: {Data: listing}, files.CopyContent: content},
+		Inputs: map[string]module.Input{files.CopyManifest: {Data: listing, Summary: true}, files.CopyContent: content},
 	})
 }
 

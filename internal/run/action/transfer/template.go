@@ -50,7 +50,7 @@ func (a templateFiles) Files() fileuse.Use {
 func Template() action.Action {
 	traits := action.Like(files.Copy())
 	traits.Args, traits.RendersSource = reflect.TypeFor[templateFiles](), true
-	return action.Action{Traits: traits, Run: action.Catching(runTemplate), OneCall: true}
+	return action.Action{Traits: traits, Run: action.Catching(runTemplate), OneCall: true, OnlyCalls: true}
 }
 
 func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {

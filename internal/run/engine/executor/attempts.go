@@ -58,7 +58,8 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		if err := it.attempt(task, chosen, limits); err != nil || o.final {
+		err := it.attempt(task, chosen, limits)
+		if it.noteEffect(task, chosen); err != nil || o.final {
 			return err
 		}
 		if limits.retries > 0 {
@@ -82,12 +83,22 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 		retry := it.reporter.result(o)
 		retry.Data = o.Data.Copy().Set("retries", value.Int(limits.retries+1))
 		it.reporter.emit(event.Retry{Result: retry, Left: limits.retries + 1 - attempt})
-		if err := action.Sleep(it.Ctx, action.Seconds(limits.delay)); err != nil {
+		if err := it.Env.wait(it.Ctx, limits.delay); err != nil {
 			return err
 		}
 		// The next attempt may look at this one's result.
 		task.Eval = it.withResult()
 	}
+}
+
+// AttemptOnce runs the action and judges its result, whatever retries and time limits the task has.
+func (it *Item) AttemptOnce(task *action.Task, chosen action.Action) error {
+	it.attempted = true
+	err := it.attempt(task, chosen, timing{})
+	if err == nil && !it.Outcome.final {
+		_, err = it.judge(false)
+	}
+	return err
 }
 
 // prepareInTime holds the rendering of the arguments to the task's timeout too, since a plugin in them may hang.

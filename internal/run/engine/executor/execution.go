@@ -27,6 +27,8 @@ type Execution struct {
 	Reached []*vars.Host
 	// Args, if set, replace those of the task, and Overrides are variables above all others. The debugger sets both.
 	Args, Overrides *value.Dict
+	// Errand counts the round trips of a step that is not quick.
+	Errand *remote.Errand
 
 	// Run sets the rest. There is no Outcome if there is an Abort, a fault that ends the whole run.
 	Outcome *Outcome
@@ -40,6 +42,16 @@ type Execution struct {
 
 	scope    *vars.Scope
 	reporter reporter
+	// begun is how many of the loop's items have been started, out of items.
+	begun, items int
+}
+
+// ItemsBegun is for the goroutine of the execution. It returns 0 outside a loop, and once the last item has been started.
+func (x *Execution) ItemsBegun() int {
+	if x.begun == x.items {
+		return 0
+	}
+	return x.begun
 }
 
 // Task returns the task with the arguments that this execution has.
@@ -81,7 +93,11 @@ func (x *Execution) Run(ctx context.Context) {
 	x.Outcome.started = started
 	x.register(last)
 	if ctx.Err() == nil {
-		x.reporter.emit(x.reporter.result(x.Outcome))
+		result := x.reporter.result(x.Outcome)
+		if x.Errand != nil {
+			result.Trips.Made, result.Trips.Saved, result.Trips.Why = x.Errand.Tally()
+		}
+		x.reporter.emit(result)
 	}
 }
 

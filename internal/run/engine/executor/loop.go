@@ -10,7 +10,6 @@ import (
 	"muster/internal/connect/remote/turn"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
-	"muster/internal/run/action"
 	"muster/internal/run/engine/keyword"
 	"muster/internal/run/event"
 	"muster/internal/template/jinja"
@@ -117,9 +116,10 @@ func (l *loop) runItems() {
 	open := l.of.LoopAwaits != nil
 	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes()
 	for i := 0; i < l.items.Len() && !l.broken && turn.Of(l.ctx).Proceed() == nil && l.ctx.Err() == nil; i++ {
-		if i > 0 && pauses && action.Sleep(l.ctx, action.Seconds(l.control.pause)) != nil {
+		if i > 0 && pauses && l.of.Env.wait(l.ctx, l.control.pause) != nil {
 			return
 		}
+		l.of.begun, l.of.items = i+1, l.items.Len()
 		loopVars := l.control.Variables(l.items, i)
 		if open {
 			l.control.unplaced(loopVars, *l.of.LoopAwaits)

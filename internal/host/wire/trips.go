@@ -1,0 +1,19 @@
+package wire
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+type tripsKey struct{}
+
+// CountTrips adds to trips each call that is made under ctx, and each input that an agent has to ask for.
+func CountTrips(ctx context.Context, trips *atomic.Int32) context.Context {
+	return context.WithValue(ctx, tripsKey{}, trips)
+}
+
+func countTrip(ctx context.Context) {
+	if trips, ok := ctx.Value(tripsKey{}).(*atomic.Int32); ok {
+		trips.Add(1)
+	}
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"muster/internal/base/diag"
+	"muster/internal/base/value"
+	"muster/internal/connect/remote"
+	"muster/internal/connect/remote/ahead"
+	"muster/internal/project/playbook"
+	"muster/internal/run/engine/executor"
+	"muster/internal/run/engine/forecast"
+	"muster/internal/template/jinja"
+)
+
+// forecastLimit ends a forecast that has met a template which only a task that never runs would have rendered.
+const forecastLimit = time.Second
+
+// lookAhead is what the hosts of a batch share for looking ahead. It is nil where that is off.
+type lookAhead struct {
+	tools func() *forecast.Tools
+	// busy bounds the forecasts in progress, which need nothing but the processor.
+	busy  limiter
+	hosts map[*host]*outlook
+
+	includes includeCache
+}
+
+// outlook is one host's part of a lookAhead.
+type outlook struct {
+	*ahead.Host
+	// left is that of the last forecast.
+	left map[diag.Pos]forecast.Reason
+}
+
+func newLookAhead(tools func() *forecast.Tools, effects *ahead.Effects, members []*host, independent bool) *lookAhead {
+	a := &lookAhead{tools: tools, busy: make(limiter, runtime.GOMAXPROCS(0)), hosts: map[*host]*outlook{}}
+	for _, h := range members {
+		a.hosts[h] = &outlook{Host: ahead.NewHost(effects, ahead.LimitsFor(len(members)), independent && len(members) > 1)}
+	}
+	return a
+}
+
+func (a *lookAhead) close() {
+	for _, o := range a.hosts {
+		o.Close()
+	}
+}
+
+// giveErrands lets the executions of a round take the answers that are there, and ask for more.
+func (w *walker) giveErrands(r *round, executions []*executor.Execution) {
+	if r.step.IsQuick() {
+		return
+	}
+	t, unfit := r.step.Task, w.whyNoAnswers(r.step)
+	// A forecast must not count against a task's time limit.
+	foresees := !r.frame.handling && t.Setting(playbook.Timeout) == nil && w.env.Config.TaskTimeout == 0
+	for _, x := range executions {
+		if x.Errand = (&remote.Errand{Left: unfit}); w.ahead == nil || unfit != "" {
+			continue
+		}
+		h := w.roster.fleet.host(x.Host.Name)
+		o := w.ahead.hosts[h]
+		x.Errand.Host, x.Errand.Sole, x.Errand.Left = o.Host, len(executions) == 1, string(o.left[t.Pos])
+		x.Errand.Foresee = func(target remote.Target, guess *ahead.Guess) {
+			if foresees && (!guess.Holds || !o.left[t.Pos].Lasts()) {
+				w.foresee(h, x, target, guess)
+			}
+		}
+	}
+}
+
+func (w *walker) whyNoAnswers(step *executor.Step) string {
+	switch {
+	case w.ahead == nil:
+		return ""
+	case w.selection.step || w.debugs:
+		return "the run stops to ask"
+	case step.Task.Setting(playbook.DelegateTo) != nil:
+		return "it is " + string(ahead.Delegation)
+	case !step.Action.OnlyCalls:
+		return "it is " + string(ahead.Work)
+	}
+	return ""
+}
+
+// foresee runs within an execution, just before its call.
+func (w *walker) foresee(h *host, x *executor.Execution, target remote.Target, guess *ahead.Guess) {
+	// Nearly every task reads the facts.
+	if x.Step.Action.Traits.GathersFacts && h.vars.Facts().Len() == 0 {
+		return
+	}
+	defer w.ahead.busy.hold()()
+	ctx, cancel := context.WithTimeout(w.ctx, forecastLimit)
+	defer cancel()
+	f := forecast.New(ctx, w.env, w.ahead.tools(), h.vars, target, guess)
+	defer f.Stop()
+	w.newScout(f, h).run(x)
+	w.ahead.hosts[h].left = f.Left
+}
+
+// effectsOfLookups has the answers discarded after each lookup that may change or await something.
+type effectsOfLookups struct {
+	jinja.Plugins
+	effects *ahead.Effects
+}
+
+func (l effectsOfLookups) Lookup(name string) (jinja.Lookup, bool, error) {
+	lookup, found, err := l.Plugins.Lookup(name)
+	if run := lookup.Run; found && !lookup.Pure {
+		lookup.Run = func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
+			defer l.effects.Note(ahead.Lookup)
+			return run(c, terms, options)
+		}
+	}
+	return lookup, found, err
+}
+
+// includeCache spares each host's forecast the loading of what another's has loaded.
+type includeCache struct {
+	mu     sync.Mutex
+	loaded map[includeKey]*includedAhead
+}
+
+type includeKey struct {
+	task    *playbook.Task
+	roles   *playbook.Roles
+	request string
+}
+
+// includedAhead has the blocks of an include, and the play with the roles that it has added.
+type includedAhead struct {
+	blocks []*step
+	play   *playbook.Play
+}
+
+func (c *includeCache) get(key includeKey, load func() *includedAhead) *includedAhead {
+	const most = 1024
+	c.mu.Lock()
+	known := c.loaded[key]
+	c.mu.Unlock()
+	if known != nil {
+		return known
+	}
+	known = load()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.loaded == nil || len(c.loaded) >= most {
+		c.loaded = map[includeKey]*includedAhead{}
+	}
+	c.loaded[key] = known
+	return known
+}
