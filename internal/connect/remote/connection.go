@@ -96,6 +96,7 @@ func (c *connection) serveInProcess() {
 		replyWriter.CloseWithError(agent.Serve(calls, replyWriter, options))
 	}()
 	c.client = wire.NewClient(replies, callWriter)
+	c.client.InProcess = true
 	c.stop = func() string {
 		<-c.client.Done()
 		if replies.Close(); !c.client.Lingers() {

@@ -73,9 +73,11 @@ func (s *Session) answerAhead(ctx context.Context, l *lease, req *module.Request
 	}
 	var response *module.Response
 	why := "it is " + string(causeOf(req))
-	if mayOnlyLook(req) {
+	if traitsOf(req).TakesAhead(req) {
 		response, why = e.Host.Take(ctx, l.agent(), req)
 		why = cmp.Or(e.Left, why)
+	} else if mayOnlyLook(req) {
+		why = "its answer has to be fresh"
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -102,19 +104,23 @@ func (s *Session) newCall(ctx context.Context, l *lease, requests []*module.Requ
 	return call
 }
 
-func mayOnlyLook(req *module.Request) bool {
-	m := builtin.Table()[req.Module]
-	return m != nil && req.Async == nil && m.Traits.MayOnlyLook(req.Args)
+func traitsOf(req *module.Request) module.Traits {
+	if m := builtin.Table()[req.Module]; m != nil {
+		return m.Traits
+	}
+	return module.Traits{}
 }
+
+func mayOnlyLook(req *module.Request) bool { return traitsOf(req).MayHaveNoEffect(req) }
 
 // causeOf names the effect of a request that has done more than read.
 func causeOf(req *module.Request) ahead.Cause {
-	switch m := builtin.Table()[req.Module]; {
+	switch {
 	case mayOnlyLook(req):
 		return ahead.Change
 	case req.Module == forkserver.Name:
 		return ahead.Python
-	case m != nil && m.Traits.RunsCommand:
+	case traitsOf(req).RunsCommand:
 		return ahead.Command
 	}
 	return ahead.Work

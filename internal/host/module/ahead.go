@@ -53,6 +53,16 @@ func (t Traits) CanLook() bool { return t.looks != nil }
 // MayOnlyLook reports whether a call with these arguments can be asked ahead.
 func (t Traits) MayOnlyLook(args *value.Dict) bool { return t.looks != nil && t.looks(args) }
 
+// TakesAhead reports whether a request can be asked ahead. In check mode no argument is sure to act.
+func (t Traits) TakesAhead(req *Request) bool {
+	return t.looks != nil && req.Async == nil && (req.Check || t.looks(req.Args))
+}
+
+// MayHaveNoEffect reports whether a request can end with OnlyLooked.
+func (t Traits) MayHaveNoEffect(req *Request) bool {
+	return t.TakesAhead(req) || t.tellsActs && t.looks == nil && req.Async == nil
+}
+
 // Withheld is the Open of an input that a call made ahead has come without.
 func Withheld(context.Context) (io.ReadCloser, error) {
 	return nil, errors.New("the content has not been sent")
@@ -75,19 +85,22 @@ func (h *Host) Act(why string) error {
 // NotAhead is Act for a read that must wait for its task, such as one that is slow, or whose answer soon changes.
 // A call in its turn goes on, and has still only looked.
 func (h *Host) NotAhead(why string) error {
-	if h.req.Ahead {
-		return h.Act(why)
+	if !h.req.Ahead {
+		return nil
 	}
-	return nil
+	if h.acted.CompareAndSwap(nil, &why) {
+		h.putOff.Store(true)
+	}
+	return errors.New(why)
 }
 
-// begin counts every call of a module that does not tell as one that acts. In check mode no argument is sure to.
+// begin counts every call of a module that does not tell as one that acts.
 func (h *Host) begin(t Traits) error {
 	const why = "does more than read"
 	switch {
 	case !t.tellsActs:
 		return h.Act(why)
-	case h.req.Ahead && (t.looks == nil || !h.Check && !t.looks(h.req.Args)):
+	case h.req.Ahead && !t.TakesAhead(h.req):
 		return h.Act(why)
 	case h.req.Dir != "":
 		return h.Reach(h.req.Dir)

@@ -37,6 +37,8 @@ type Host struct {
 	// acted is why the call did more than read, and line is what a call made ahead has not logged.
 	acted atomic.Pointer[string]
 	line  *hostlog.Entry
+	// putOff says that acted comes from NotAhead.
+	putOff atomic.Bool
 	// What a call made ahead has spent.
 	examined, bytesRead atomic.Int64
 }

@@ -80,7 +80,7 @@ type Response struct {
 	Result *value.Dict
 	// Declined says why the native module leaves this case to the Python one. Nothing was changed, and Result is nil.
 	Declined string
-	// OnlyLooked says that the call did nothing but read.
+	// OnlyLooked says that the call did nothing but read. Of one that is declined ahead, it says that no more is known to be needed.
 	OnlyLooked bool
 	// Line is what a call made ahead leaves in the host's log if its answer is used.
 	Line *hostlog.Entry

@@ -23,7 +23,7 @@ func Run(ctx context.Context, m *Module, req *Request) *Response {
 	h.review(ctx, result)
 	acted := h.acted.Load()
 	if req.Ahead && acted != nil {
-		return &Response{Declined: *acted}
+		return &Response{Declined: *acted, OnlyLooked: h.putOff.Load()}
 	}
 	if h.needsFork {
 		return &Response{Declined: NeedsFork}

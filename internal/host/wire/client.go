@@ -26,6 +26,9 @@ var (
 // Client makes calls, from any goroutine.
 type Client struct {
 	link
+	// InProcess says that the agent is part of this program, so its calls are no round trips. Set it before the first.
+	InProcess bool
+
 	pipe io.Closer
 	// ctx ends when the connection does.
 	ctx     context.Context

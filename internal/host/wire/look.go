@@ -28,7 +28,7 @@ func QuestionOf(req *module.Request) (Question, bool) {
 }
 
 // Look is a list of questions that travels with a call, and that the agent answers in order once that call has ended.
-// It stops at the first that it declines.
+// It stops at the first that would do more than read.
 type Look struct {
 	Questions []Question
 	// Budget is the size of the answers after which the agent stops.

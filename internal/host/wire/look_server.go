@@ -53,11 +53,11 @@ func (s *Server) lookAhead(ctx context.Context, at address, call *served, went o
 		out := encodeReply(at, reply{response: response})
 		if len(out.borrowed) > 0 {
 			// Such an answer takes longer to send than to ask for.
-			response = &module.Response{Declined: "has a large answer"}
+			response = &module.Response{Declined: "has a large answer", OnlyLooked: true}
 			out = encodeReply(at, reply{response: response})
 		}
 		s.postSoon(out.seal(kindAhead, at))
-		if budget -= len(out.frame); response.Declined != "" {
+		if budget -= len(out.frame); response.Declined != "" && !response.OnlyLooked {
 			return
 		}
 	}

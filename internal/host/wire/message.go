@@ -164,7 +164,7 @@ func decodeReply(f frame) (r reply, err error) {
 		r.line = d.string()
 	}
 	if declined {
-		if r.response = (&module.Response{Declined: d.string()}); r.response.Declined == "" {
+		if r.response = (&module.Response{Declined: d.string(), OnlyLooked: onlyLooked}); r.response.Declined == "" {
 			d.fail("a request is declined for no reason")
 		}
 	} else if !outdated {

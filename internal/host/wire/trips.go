@@ -12,8 +12,8 @@ func CountTrips(ctx context.Context, trips *atomic.Int32) context.Context {
 	return context.WithValue(ctx, tripsKey{}, trips)
 }
 
-func countTrip(ctx context.Context) {
-	if trips, ok := ctx.Value(tripsKey{}).(*atomic.Int32); ok {
+func (c *Client) countTrip(ctx context.Context) {
+	if trips, ok := ctx.Value(tripsKey{}).(*atomic.Int32); ok && !c.InProcess {
 		trips.Add(1)
 	}
 }

@@ -30,7 +30,6 @@ func (g *Guess) Step() bool {
 }
 
 // Ask adds a request to the look, unless that has been asked before. It then returns the answer, if it is there.
-// A Declined one says that the task is going to do more than read.
 func (g *Guess) Ask(req *module.Request) *module.Response {
 	question, ok := wire.QuestionOf(req)
 	if !ok {

@@ -88,6 +88,8 @@ func (h *Host) Take(ctx context.Context, agent Agent, req *module.Request) (*mod
 	case answer == nil:
 		h.discard(stopped)
 		return nil, h.lost
+	case answer.Declined != "" && answer.OnlyLooked:
+		return nil, "its reading must not be done early"
 	case answer.Declined != "":
 		h.declined = true
 		h.allowance.surprised(h.used)

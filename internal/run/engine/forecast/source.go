@@ -107,7 +107,7 @@ func (l *link) Send(_ context.Context, req *module.Request) (*module.Response, e
 	switch l.answered = false; {
 	case m.Traits.GathersFacts || err != nil:
 		l.left = Unknown
-	case !m.Traits.MayOnlyLook(req.Args):
+	case !m.Traits.TakesAhead(req):
 		l.stop()
 	case target != l.target:
 		l.left = Elsewhere
@@ -117,7 +117,7 @@ func (l *link) Send(_ context.Context, req *module.Request) (*module.Response, e
 		l.left = Secret
 	default:
 		response := l.guess.Ask(req)
-		if l.awaits = response == nil; l.awaits {
+		if l.awaits = response == nil || response.Declined != "" && response.OnlyLooked; l.awaits {
 			break
 		}
 		if l.answered = response.Declined == ""; l.answered {
