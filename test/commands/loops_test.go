@@ -39,3 +39,23 @@ func TestIndependentItemsAreAllSentBeforeTheFirstAnswer(t *testing.T) {
 	sent := "AGENT: EXEC ansible.builtin.copy"
 	p.play("-vvv").exits(0).says(sent, sent, sent, "(item=a)", "(item=b)", "(item=c)")
 }
+
+func TestLongLoopsRegisterEveryItemAsItWas(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"inventory": oneHost, "site.yml": tasks(`
+  - set_fact: {seen: "{{ seen | default([]) + [{'n': item}] }}"}
+    loop: "{{ range(100) | list }}"
+    when: item % 10 != 3
+    register: grown
+  - set_fact: {sizes: "{{ sizes | default([]) + [item.ansible_facts.seen | length] }}"}
+    loop: "{{ grown.results }}"
+    loop_control: {label: "number {{ item.item }}"}
+    when: item is not skipped
+  - assert:
+      that:
+        - sizes == range(1, 91) | list
+        - grown.results[-1].ansible_facts.seen == seen
+        - "grown.results[4].ansible_facts.seen == [{'n': 0}, {'n': 1}, {'n': 2}, {'n': 4}]"
+        - grown.results[50:60] | select('skipped') | map(attribute='item') | list == [53]`)})
+	p.play().exits(0).says("ok: [", "(item=2)", "skipping: [", "(item=3)", "(item=99)", "(item=number 0)", "(item=number 99)")
+}

@@ -9,9 +9,11 @@ import (
 // List is a Python list or tuple. Reading a nil *List finds it empty.
 type List struct {
 	items []Value
-	lazy  *laziness
-	Pos   diag.Pos
-	Tuple bool
+	// packed, if set, stands in for items.
+	packed *packed
+	lazy   *laziness
+	Pos    diag.Pos
+	Tuple  bool
 	// Record is set for a tuple whose items have names.
 	Record Record
 }
@@ -63,15 +65,18 @@ func (l *List) Len() int {
 	if l == nil {
 		return 0
 	}
+	if l.packed != nil {
+		return l.packed.count
+	}
 	return len(l.items)
 }
 
 // At returns item i, evaluating only that one.
 func (l *List) At(i int) Value {
 	if l.lazy == nil {
-		return l.items[i]
+		return l.Peek(i)
 	}
-	return l.lazy.read(i, l.items[i])
+	return l.lazy.read(i, l.Peek(i))
 }
 
 // Items returns every item. The caller must not change the slice.
@@ -80,23 +85,26 @@ func (l *List) Items() []Value {
 		return nil
 	}
 	if l.lazy != nil {
-		items := make([]Value, len(l.items))
-		for i := range items {
-			items[i] = l.At(i)
-		}
-		l.items, l.lazy = items, nil
+		l.Replace(l.collect())
+	} else if l.packed != nil {
+		// Other goroutines may be reading it, so it stays packed.
+		return l.collect()
 	}
 	return l.items[:len(l.items):len(l.items)]
 }
 
+func (l *List) collect() []Value { return slices.AppendSeq(make([]Value, 0, l.Len()), l.All()) }
+
 // Append adds items at the end.
 func (l *List) Append(items ...Value) {
-	l.Items()
+	if !l.isPlain() {
+		l.Replace(l.collect())
+	}
 	l.items = append(l.items, items...)
 }
 
 // Replace makes items the list's content.
-func (l *List) Replace(items []Value) { l.items, l.lazy = items, nil }
+func (l *List) Replace(items []Value) { l.items, l.packed, l.lazy = items, nil, nil }
 
 // Copy returns a shallow copy that may be changed.
 func (l *List) Copy() *List {

@@ -19,7 +19,7 @@ func FindUnknown(v Value) (Unknown, bool) {
 	case Unknown:
 		return v.With(nil), true
 	case *List:
-		for _, item := range v.Items() {
+		for item := range v.All() {
 			if unknown, found := FindUnknown(item); found {
 				return unknown, true
 			}

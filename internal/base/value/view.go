@@ -45,7 +45,12 @@ func IsLazy(v Value) bool {
 }
 
 // Peek returns item i as it is stored, which in a view is before it is evaluated.
-func (l *List) Peek(i int) Value { return l.items[i] }
+func (l *List) Peek(i int) Value {
+	if l.packed != nil {
+		return l.packed.at(i)
+	}
+	return l.items[i]
+}
 
 // Peek returns what is stored under a key, which in a view is before it is evaluated, or nil.
 func (d *Dict) Peek(key Value) Value {
@@ -59,7 +64,14 @@ func (d *Dict) Source() Mapping { return d.source }
 
 // Slice returns the items from start up to stop, without evaluating any.
 func (l *List) Slice(start, stop int) *List {
-	out := &List{items: l.items[start:stop:stop], Tuple: l.Tuple}
+	out := &List{Tuple: l.Tuple}
+	if l.packed == nil {
+		out.items = l.items[start:stop:stop]
+	} else {
+		for i := start; i < stop; i++ {
+			out.items = append(out.items, l.packed.at(i))
+		}
+	}
 	if l.lazy != nil {
 		out.lazy = &laziness{under: l.lazy, offset: start}
 	}
@@ -74,7 +86,9 @@ func Evaluated(container Value) iter.Seq[Value] {
 		var lazy *laziness
 		switch c := container.(type) {
 		case *List:
-			items, lazy = c.items, c.lazy
+			if lazy = c.lazy; lazy == nil {
+				items = c.Items()
+			}
 		case *Dict:
 			entries, lazy = c.entries, c.lazy
 		}

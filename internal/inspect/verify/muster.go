@@ -64,6 +64,7 @@ func (r *musterRun) Answer(it *executor.Item) error {
 			return errors.New("muster verify has no consent to really run this task")
 		}
 	}
+	it.KeepArgs = true
 	return r.Hosts.Answer(it)
 }
 

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -112,7 +111,7 @@ func diffText(r event.Result) string {
 	if r.Changed {
 		text.WriteString(report.ResultDiff(r.Data, report.DiffContext))
 	}
-	for _, item := range r.Data.List("results").Items() {
+	for item := range r.Data.List("results").All() {
 		if data, ok := item.(*value.Dict); ok && r.Loop && data.Flag("changed") {
 			text.WriteString(report.ResultDiff(data, report.DiffContext))
 		}
@@ -124,10 +123,11 @@ func diffText(r event.Result) string {
 func message(r event.Result) string {
 	data := r.Data
 	if r.Loop && r.Status == event.Failed {
-		items := data.List("results").Items()
-		failed := func(item value.Value) bool { d, _ := item.(*value.Dict); return d.Flag("failed") }
-		if i := slices.IndexFunc(items, failed); i >= 0 {
-			data = items[i].(*value.Dict)
+		for item := range data.List("results").All() {
+			if failed, _ := item.(*value.Dict); failed.Flag("failed") {
+				data = failed
+				break
+			}
 		}
 	}
 	text := cmp.Or(data.Text("msg"), data.Text("skip_reason"), data.Text("censored"))

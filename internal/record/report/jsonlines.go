@@ -72,7 +72,7 @@ func hasNonFinite(v value.Value) bool {
 	case value.Float:
 		return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0)
 	case *value.List:
-		for _, item := range v.Items() {
+		for item := range v.All() {
 			if hasNonFinite(item) {
 				return true
 			}

@@ -62,9 +62,9 @@ func cut(v value.Value, budget *int) value.Value {
 		}
 	case *value.List:
 		out := value.NewList()
-		for i, item := range whole.Items() {
+		for item := range whole.All() {
 			if *budget <= 0 {
-				out.Append(value.String(cutMark(whole.Len()-i, "item")))
+				out.Append(value.String(cutMark(whole.Len()-out.Len(), "item")))
 				break
 			}
 			out.Append(cut(item, budget))
@@ -92,7 +92,7 @@ func fits(v value.Value, budget *int) bool {
 	case value.Str:
 		*budget -= len(v.S)
 	case *value.List:
-		for _, item := range v.Items() {
+		for item := range v.All() {
 			if !fits(item, budget) {
 				return false
 			}

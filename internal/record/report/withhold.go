@@ -62,20 +62,22 @@ func setsVariables(task *event.Task) bool {
 
 // withoutInvocation leaves a module's arguments out of its result, and out of a loop's, below -vvv.
 func withoutInvocation(data *value.Dict, verbosity int) *value.Dict {
-	if verbosity > 2 || !data.Has("invocation") && data.List("results").Len() == 0 {
+	if verbosity > 2 {
 		return data
 	}
-	data = data.Copy()
-	data.Delete("invocation")
-	if items := data.List("results"); items.Len() > 0 {
-		kept := value.NewList()
-		for _, item := range items.Items() {
-			if result, ok := item.(*value.Dict); ok {
-				item = withoutInvocation(result, verbosity)
-			}
-			kept.Append(item)
+	items, changed := data.List("results").Map(func(item value.Value) (value.Value, bool) {
+		if result, ok := item.(*value.Dict); ok {
+			kept := withoutInvocation(result, verbosity)
+			return kept, kept != result
 		}
-		data.Set("results", kept)
+		return item, false
+	})
+	if changed || data.Has("invocation") {
+		data = data.Copy()
+		data.Delete("invocation")
+	}
+	if changed {
+		data.Set("results", items)
 	}
 	return data
 }

@@ -13,7 +13,7 @@ const oldValue = " (old value)"
 // diff masks the `diff` of a result. A secret's old value is not known, so it is found by the place of the new one.
 func (r redactor) diff(v value.Value) (value.Value, bool) {
 	if list, ok := v.(*value.List); ok {
-		return mapItems(list, r.diff)
+		return list.Map(r.diff)
 	}
 	masked, changed := r.value(v)
 	sides, ok := v.(*value.Dict)

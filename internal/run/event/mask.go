@@ -86,15 +86,23 @@ func (r redactor) value(v value.Value) (masked value.Value, changed bool) {
 			}
 		}
 	case *value.List:
-		if r.audience == kept && slices.ContainsFunc(v.Items(), opensKey) {
-			masked, _ := mapItems(withoutKeyLines(v), r.value)
-			return masked, true
-		}
-		return mapItems(v, r.value)
+		return r.items(v)
 	case *value.Dict:
 		return r.entries(v)
 	}
 	return v, false
+}
+
+func (r redactor) items(list *value.List) (value.Value, bool) {
+	hasKey := false
+	masked, changed := list.Map(func(item value.Value) (value.Value, bool) {
+		hasKey = hasKey || r.audience == kept && opensKey(item)
+		return r.value(item)
+	})
+	if hasKey {
+		masked, _ = withoutKeyLines(list).Map(r.value)
+	}
+	return masked, changed || hasKey
 }
 
 func opensKey(v value.Value) bool {
@@ -113,23 +121,6 @@ func withoutKeyLines(list *value.List) *value.List {
 		}
 	}
 	return value.NewList(items...)
-}
-
-// mapItems copies a list only if change alters an item.
-func mapItems(list *value.List, change func(value.Value) (value.Value, bool)) (value.Value, bool) {
-	var items []value.Value
-	for i, item := range list.Items() {
-		if item, changed := change(item); changed {
-			if items == nil {
-				items = slices.Clone(list.Items())
-			}
-			items[i] = item
-		}
-	}
-	if items == nil {
-		return list, false
-	}
-	return value.NewList(items...), true
 }
 
 // entries keeps every entry in its place. Keys that are equal once masked are numbered.

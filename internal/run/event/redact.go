@@ -2,7 +2,6 @@ package event
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -302,16 +301,18 @@ func Storable(data *value.Dict) *value.Dict {
 	if facts := data.Dict("ansible_facts"); withoutEnvironment(facts) != facts {
 		data = data.Copy().Set("ansible_facts", withoutEnvironment(facts))
 	}
-	if items := data.List("results"); items.Len() > 0 {
-		kept := slices.Clone(items.Items())
-		for i, item := range kept {
-			if result, ok := item.(*value.Dict); ok {
-				kept[i] = Storable(result)
-			}
-		}
-		data = data.Copy().Set("results", value.NewList(kept...))
+	if items, changed := data.List("results").Map(storableItem); changed {
+		data = data.Copy().Set("results", items)
 	}
 	return data
+}
+
+func storableItem(item value.Value) (value.Value, bool) {
+	if result, ok := item.(*value.Dict); ok {
+		kept := Storable(result)
+		return kept, kept != result
+	}
+	return item, false
 }
 
 // withoutEnvironment returns facts without the host's environment, where tokens tend to be.

@@ -29,7 +29,9 @@ func valueSize(v value.Value) int {
 	case value.Str:
 		size += len(v.S)
 	case *value.List:
-		for _, item := range v.Items() {
+		stored, bytes := v.Stored()
+		size += bytes
+		for _, item := range stored {
 			size += valueSize(item)
 		}
 	case *value.Dict:

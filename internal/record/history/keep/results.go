@@ -16,7 +16,7 @@ type hostTask struct {
 
 // progress is what the console has shown of a task on a host ahead of its result.
 type progress struct {
-	items   []value.Value
+	items   value.Packer
 	streams []event.Stream
 }
 
@@ -46,7 +46,7 @@ func (s *Sieve) item(e event.ItemResult) {
 	if showing.Line && e.Label != nil && !data.Has("item") {
 		data.Set("item", e.Label)
 	}
-	p.items = append(p.items, data)
+	p.items.Add(data)
 }
 
 func (s *Sieve) result(at time.Time, r event.Result) {
@@ -67,8 +67,8 @@ func (s *Sieve) result(at time.Time, r event.Result) {
 		s.send(at, event.Facts{Host: r.Host, Facts: facts})
 	}
 	data, kept := shown(r, s.Console.Showing(r, false), before.streams)
-	if r.Loop && !data.Has("results") && len(before.items) > 0 {
-		data, kept = data.Set("results", value.NewList(before.items...)), Shown
+	if items := before.items.List(); r.Loop && !data.Has("results") && items.Len() > 0 {
+		data, kept = data.Set("results", items), Shown
 	}
 	r.Data = data
 	s.send(at, Result{r, kept})

@@ -32,6 +32,8 @@ type Item struct {
 	Condition value.Value
 	Faults    Faults
 	Outcome   Outcome
+	// KeepArgs is set by a Source that will review the arguments of a loop's items.
+	KeepArgs bool
 
 	once     *Once
 	reporter *reporter

@@ -53,11 +53,11 @@ func (it *Item) uniform(o *Outcome) *value.Dict {
 		return data
 	}
 	if o.Items != nil {
-		results := value.NewList()
-		for _, item := range o.Items {
-			results.Append(it.uniform(item))
+		var results value.Packer
+		for _, item := range o.Parts() {
+			results.Add(it.uniform(item))
 		}
-		data.Set("results", results)
+		data.Set("results", results.List())
 	}
 	for _, v := range o.verdicts {
 		data.Set(v.key, value.Bool(v.holds))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -27,8 +28,10 @@ type loop struct {
 	// carried holds what earlier items have set: their facts, and the registered result of the last.
 	carried *value.Dict
 	added   additions
-	done    []*Outcome
-	broken  bool
+	done    *summary
+	// latest is the last outcome in done.
+	latest *Outcome
+	broken bool
 	// fault is the item that has ended the loop, where the profile has LoopStopsAtError.
 	fault *Outcome
 	// line is nil if the items go one by one. last is the latest to finish, and whole the summary once there is one.
@@ -74,13 +77,34 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 		}
 		l.guessItems()
 	}
+	if !l.control.extended {
+		l.items = packed(l.items)
+	}
+	l.done = newSummary(l.items.Len())
 	l.runItems()
 	if l.fault != nil {
+		x.reporter.holdItems(l.done.log.items())
 		return l.fault, l.last
 	}
-	l.whole = summary(l.done)
+	l.whole = l.done.outcome()
+	x.reporter.holdItems(l.whole.Items)
+	if l.latest != nil {
+		l.latest.Data = withoutGathered(l.latest.Data)
+	}
 	l.whole.settle(x.Env.Profile)
 	return l.whole, l.last
+}
+
+// packed makes little of the items that all hosts hold at once, such as the results of an earlier loop.
+func packed(items *value.List) *value.List {
+	if _, ofDicts := items.At(0).(*value.Dict); !ofDicts {
+		return items
+	}
+	var packer value.Packer
+	for item := range items.All() {
+		packer.Add(item)
+	}
+	return packer.List()
 }
 
 // conditionExcuses reports whether a false condition skips a task whose loop has this fault.
@@ -174,9 +198,18 @@ func (l *loop) finish(it *Item) {
 			it.failAfterwards(err)
 		}
 	}
-	l.done = append(l.done, o)
-	if l.ctx.Err() == nil {
-		it.reporter.emit(event.ItemResult{Result: it.reporter.result(o), Label: o.Label})
+	o.took = time.Since(o.started)
+	kept := *o
+	if l.task.Kind == playbook.ActionTask {
+		// Only an include is carried out from these.
+		if kept.LoopVars = nil; !it.KeepArgs {
+			kept.Args = nil
+		}
+	}
+	l.done.add(&kept)
+	l.latest = o
+	if l.ctx.Err() == nil && !it.reporter.holds {
+		it.reporter.emit(it.reporter.item(o))
 	}
 }
 

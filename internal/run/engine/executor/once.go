@@ -2,7 +2,6 @@ package executor
 
 import (
 	"errors"
-	"slices"
 
 	"muster/internal/base/value"
 	"muster/internal/project/vars"
@@ -63,8 +62,10 @@ func (e *Env) HasOthersFiles(h *vars.Host) bool {
 
 // LacksOwnFile reports whether the task was stopped because it would have used another variant's file.
 func (o *Outcome) LacksOwnFile() bool {
-	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool {
-		_, stopped := errors.AsType[*staging.Error](part.Err)
-		return stopped
-	})
+	for _, part := range o.Parts() {
+		if _, stopped := errors.AsType[*staging.Error](part.Err); stopped {
+			return true
+		}
+	}
+	return false
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,12 +40,15 @@ type Outcome struct {
 	Delegate      *vars.Host
 	DelegateFacts bool
 
-	// Items are set for a loop; LoopVars and Label for each of them.
-	Items    []*Outcome
+	// Items are set for a loop; LoopVars and Label for each of them. Among the Parts, only an include has its LoopVars apart from Data.
+	Items    *Items
 	LoopVars *value.Dict
 	Label    value.Value
 
 	started time.Time
+	took    time.Duration
+	// itemJudged and itemFails say that isJudged and failsAmongJudged hold for some item of the loop.
+	itemJudged, itemFails bool
 	// unprepared is set when the task failed before its action could start.
 	unprepared                      bool
 	ignoreErrors, ignoreUnreachable bool
@@ -63,14 +65,6 @@ type Outcome struct {
 	python, delegateName, delegateVia string
 }
 
-// Parts returns the items of a loop, or else the outcome itself.
-func (o *Outcome) Parts() []*Outcome {
-	if o.Items != nil {
-		return o.Items
-	}
-	return []*Outcome{o}
-}
-
 // DelegateName is what delegate_to rendered to.
 func (o *Outcome) DelegateName() string { return o.delegateName }
 
@@ -81,15 +75,18 @@ func (o *Outcome) failed() bool {
 	if !o.isJudged() {
 		return o.Data.Flag("failed")
 	}
-	// An item that could not be judged still counts, where Ansible would let its failure pass.
-	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool {
-		return part.Data.Flag("failed_when_result") || part.Data.Flag("failed") && (!part.isJudged() || part.Err != nil)
-	})
+	if o.Items != nil {
+		return o.itemFails
+	}
+	return o.failsAmongJudged()
 }
 
-func (o *Outcome) isJudged() bool {
-	return slices.ContainsFunc(o.Parts(), func(part *Outcome) bool { return part.Data.Has("failed_when_result") })
+// failsAmongJudged counts an item that could not be judged too, where Ansible would let its failure pass.
+func (o *Outcome) failsAmongJudged() bool {
+	return o.Data.Flag("failed_when_result") || o.Data.Flag("failed") && (!o.isJudged() || o.Err != nil)
 }
+
+func (o *Outcome) isJudged() bool { return o.itemJudged || o.Data.Has("failed_when_result") }
 
 func (o *Outcome) Facts() *value.Dict {
 	if o.Purpose == action.Prints {
@@ -170,52 +167,5 @@ func (o *Outcome) settle(profile *compat.Profile) {
 func (o *Outcome) noteException(profile *compat.Profile) {
 	if !profile.FailuresWithoutException && !o.Data.Has("exception") {
 		o.Data.Set("exception", value.String(noTraceback))
-	}
-}
-
-// summary is the outcome of a whole loop.
-func summary(items []*Outcome) *Outcome {
-	results := value.NewList()
-	all := &Outcome{Items: items, Data: value.NewDict().Set("results", results), ignoreErrors: true, ignoreUnreachable: true}
-	for _, item := range items {
-		results.Append(item.Data)
-		all.gather("warnings", item.Data)
-		all.gather("deprecations", item.Data)
-		all.NoLog, all.showDiff = all.NoLog || item.NoLog, all.showDiff || item.showDiff
-		all.ignoreErrors = all.ignoreErrors && (item.Status != event.Failed || item.Ignored)
-		all.ignoreUnreachable = all.ignoreUnreachable && (item.Status != event.Unreachable || item.Ignored)
-		if item.python != "" {
-			all.python = item.python
-		}
-	}
-	if len(items) > 0 && !slices.ContainsFunc(items, func(o *Outcome) bool { return o.delegateName != items[0].delegateName }) {
-		all.delegateName, all.delegateVia = items[0].delegateName, items[0].delegateVia
-	}
-	some := func(status event.Status) bool {
-		return slices.ContainsFunc(items, func(o *Outcome) bool { return o.Status == status })
-	}
-	skipped, msg := !some(event.OK) && !some(event.Failed) && !some(event.Unreachable), "All items completed"
-	all.Data.Set("skipped", value.Bool(skipped))
-	if slices.ContainsFunc(items, (*Outcome).Changed) {
-		all.Data.Set("changed", value.Bool(true))
-	}
-	if some(event.Unreachable) {
-		all.Data.Set("unreachable", value.Bool(true))
-	}
-	if slices.ContainsFunc(items, func(o *Outcome) bool { return o.Data.Flag("failed") }) {
-		all.Data.Set("failed", value.Bool(true))
-		msg = "One or more items failed"
-	} else if skipped {
-		msg = "All items skipped"
-	}
-	all.Data.Set("msg", value.String(msg))
-	return all
-}
-
-// gather moves a list from an item's result to the loop's.
-func (o *Outcome) gather(key string, item *value.Dict) {
-	if more := item.List(key); more.Len() > 0 {
-		item.Delete(key)
-		o.Data.Set(key, value.NewList(slices.Concat(o.Data.List(key).Items(), more.Items())...))
 	}
 }

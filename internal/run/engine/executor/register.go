@@ -87,31 +87,23 @@ func (it *Item) project(name string) value.Value {
 	return v
 }
 
-// earlier returns the outcomes of the items before this one, and waits for those that are still on their way.
-func (it *Item) earlier() []*Outcome {
-	l := it.loop
-	if l == nil {
-		return nil
+// awaitEarlier waits for the items before this one that are still on their way.
+func (it *Item) awaitEarlier() {
+	if it.loop != nil && it.loop.line != nil {
+		it.loop.line.flush()
 	}
-	if l.line != nil {
-		l.line.flush()
-	}
-	if n := len(l.done); n > 0 && l.done[n-1] == &it.Outcome {
-		return l.done[:n-1]
-	}
-	return l.done
 }
 
 // latest returns the item's outcome, or before it has one that of the item before. It may be nil.
 func (it *Item) latest() *Outcome {
-	earlier := it.earlier()
-	if it.Outcome.Data != nil {
+	it.awaitEarlier()
+	switch {
+	case it.Outcome.Data != nil:
 		return &it.Outcome
-	}
-	if len(earlier) == 0 {
+	case it.loop == nil:
 		return nil
 	}
-	return earlier[len(earlier)-1]
+	return it.loop.latest
 }
 
 // loopSoFar is the outcome that the loop would have if it ended here. It is nil outside a loop.
@@ -122,16 +114,20 @@ func (it *Item) loopSoFar() *Outcome {
 	if it.loop.whole != nil {
 		return it.loop.whole
 	}
-	items := []*Outcome{}
-	for _, o := range append(slices.Clone(it.earlier()), &it.Outcome) {
-		if o.Data != nil {
-			snapshot := *o
-			snapshot.Data = o.Data.Copy()
-			snapshot.settle(it.Env.Profile)
-			items = append(items, &snapshot)
-		}
+	it.awaitEarlier()
+	soFar := newSummary(0)
+	add := func(o Outcome) {
+		o.Data = o.Data.Copy()
+		o.settle(it.Env.Profile)
+		soFar.add(&o)
 	}
-	return summary(items)
+	for _, o := range it.loop.done.log.items().read(columns) {
+		add(*o)
+	}
+	if it.Outcome.Data != nil && it.loop.latest != &it.Outcome {
+		add(it.Outcome)
+	}
+	return soFar.outcome()
 }
 
 // taskView is the variable `_task`.

@@ -14,6 +14,9 @@ type reporter struct {
 	// holds keeps events back until release, so that they can be shown in the hosts' order.
 	holds bool
 	held  []event.Event
+	// items are those of a loop, whose events come after the first itemsAt of held.
+	items   *Items
+	itemsAt int
 }
 
 func (r *reporter) emit(e event.Event) {
@@ -24,11 +27,32 @@ func (r *reporter) emit(e event.Event) {
 	}
 }
 
+// holdItems stands for the events of a loop's items, if events are held.
+func (r *reporter) holdItems(items *Items) {
+	if r.holds {
+		r.items, r.itemsAt = items, len(r.held)
+	}
+}
+
 func (r *reporter) release() {
-	for _, e := range r.held {
+	for _, e := range r.held[:r.itemsAt] {
 		r.bus.Emit(e)
 	}
-	r.held = nil
+	if r.items != nil {
+		for _, o := range r.items.read(argsColumn) {
+			r.bus.Emit(r.item(o))
+		}
+	}
+	for _, e := range r.held[r.itemsAt:] {
+		r.bus.Emit(e)
+	}
+	r.held, r.items, r.itemsAt = nil, nil, 0
+}
+
+func (r *reporter) item(o *Outcome) event.ItemResult {
+	e := event.ItemResult{Result: r.result(o), Label: o.Label}
+	e.Duration = o.took
+	return e
 }
 
 func (r *reporter) result(o *Outcome) event.Result {

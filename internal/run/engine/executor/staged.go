@@ -131,7 +131,7 @@ func (it *Item) checkedPaths() (paths []string) {
 		if path := cmp.Or(dict.Dict("stat").Text("path"), dict.Text("dest")); path != "" {
 			paths = append(paths, path)
 		}
-		for _, item := range dict.List("results").Items() {
+		for item := range dict.List("results").All() {
 			add(item)
 		}
 	}

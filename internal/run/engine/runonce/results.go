@@ -32,6 +32,9 @@ func (p *Planner) Trace(x *executor.Execution, marks value.Marks, first bool) {
 			store.Trace(name, marks, false)
 		}
 	}
+	if !x.Outcome.SetsHostVariables() {
+		return
+	}
 	for _, part := range x.Outcome.Parts() {
 		if part.Purpose.SetsHostVariables() {
 			for _, name := range part.Facts().Names() {
