@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"muster/internal/base/value"
+	"muster/internal/py/linediff"
 	"muster/internal/run/event"
 )
 
@@ -123,21 +122,24 @@ func Unified(before, after Side, context int) string {
 	var out strings.Builder
 	write := func(mark string, lines []string) {
 		for _, line := range lines {
-			out.WriteString(mark + line)
+			out.WriteString(mark)
+			out.WriteString(line)
 		}
 	}
 	fmt.Fprintf(&out, "--- %s\n+++ %s\n", before.Name, after.Name)
-	for _, hunk := range difflib.NewMatcher(a, b).GetGroupedOpCodes(context) {
-		first, last := hunk[0], hunk[len(hunk)-1]
-		fmt.Fprintf(&out, "@@ -%s +%s @@\n", lineRange(first.I1, last.I2), lineRange(first.J1, last.J2))
-		for _, op := range hunk {
-			if op.Tag == 'e' {
-				write(" ", a[op.I1:op.I2])
-				continue
-			}
-			write("-", a[op.I1:op.I2])
-			write("+", b[op.J1:op.J2])
+	if context < 0 {
+		context = DiffContext
+	}
+	for _, hunk := range linediff.Hunks(a, b, context) {
+		fmt.Fprintf(&out, "@@ -%s +%s @@\n", lineRange(hunk.A, hunk.AEnd), lineRange(hunk.B, hunk.BEnd))
+		done := hunk.A
+		for _, change := range hunk.Changes {
+			write(" ", a[done:change.A])
+			write("-", a[change.A:change.AEnd])
+			write("+", b[change.B:change.BEnd])
+			done = change.AEnd
 		}
+		write(" ", a[done:hunk.AEnd])
 	}
 	return out.String()
 }

@@ -114,15 +114,15 @@ type version struct {
 	masked map[string]string
 	shown  map[string]bool
 	// secretLines has the masked lines by the setting that they start with; plainSettings has those of the other lines.
-	secretLines   map[string][]string
+	secretLines   map[string]*secretLines
 	plainSettings map[string]bool
 	// unmatched holds the settings of new secret lines for which no old line has been found.
 	unmatched map[string]bool
 }
 
 func newVersion(lines, masked, oldLines []string) *version {
-	v := &version{map[string]string{}, map[string]bool{}, map[string][]string{}, map[string]bool{}, map[string]bool{}}
-	old := make(map[string]bool, len(oldLines))
+	v := &version{map[string]string{}, map[string]bool{}, map[string]*secretLines{}, map[string]bool{}, map[string]bool{}}
+	old, listed := make(map[string]bool, len(oldLines)), map[string]bool{}
 	for _, line := range oldLines {
 		old[line] = true
 	}
@@ -135,8 +135,12 @@ func newVersion(lines, masked, oldLines []string) *version {
 			v.plainSettings[name] = name != ""
 			continue
 		}
-		if !slices.Contains(v.secretLines[name], masked[i]) {
-			v.secretLines[name] = append(v.secretLines[name], masked[i])
+		if v.secretLines[name] == nil {
+			v.secretLines[name] = &secretLines{tails: map[string]string{}}
+		}
+		if !listed[masked[i]] {
+			listed[masked[i]] = true
+			v.secretLines[name].add(masked[i])
 		}
 		if !old[line] {
 			v.unmatched[name] = true
@@ -148,19 +152,38 @@ func newVersion(lines, masked, oldLines []string) *version {
 // counterpart masks an old line that starts like a new one with a secret, from where that has it or the two part.
 func (v *version) counterpart(old string) (masked string, found bool) {
 	name := setting(old)
-	if name == "" || len(v.secretLines[name]) == 0 {
+	if name == "" || v.secretLines[name] == nil {
 		return "", false
 	}
 	delete(v.unmatched, name)
-	head, tail := name, ""
-	for _, line := range v.secretLines[name] {
-		if start, _, _ := strings.Cut(line, Mask); strings.HasPrefix(old, start) && len(start) >= len(head) {
-			if head, tail = start, line[strings.LastIndex(line, Mask)+len(Mask):]; !strings.HasSuffix(old[len(head):], tail) {
+	lines := v.secretLines[name]
+	for _, length := range slices.Backward(lines.lengths) {
+		if length > len(old) {
+			continue
+		}
+		if tail, known := lines.tails[old[:length]]; known {
+			if !strings.HasSuffix(old[length:], tail) {
 				tail = ""
 			}
+			return old[:length] + Mask + tail, true
 		}
 	}
-	return head + Mask + tail, true
+	return name + Mask, true
+}
+
+// secretLines are masked lines, as what follows the last mask by what is before the first. The latest of a kind counts.
+type secretLines struct {
+	tails map[string]string
+	// lengths are those of the keys, in order.
+	lengths []int
+}
+
+func (s *secretLines) add(masked string) {
+	head, _, _ := strings.Cut(masked, Mask)
+	s.tails[head] = masked[strings.LastIndex(masked, Mask)+len(Mask):]
+	if at, known := slices.BinarySearch(s.lengths, len(head)); !known {
+		s.lengths = slices.Insert(s.lengths, at, len(head))
+	}
 }
 
 // setting returns a line up to the sign or space after its first word, or "" if it has none before a mask.
