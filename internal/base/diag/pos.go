@@ -10,6 +10,8 @@ import (
 type Source struct {
 	Path string
 	Text string
+	// LinesBefore is how many of the file's lines are left out ahead of Text.
+	LinesBefore int32
 	// Secret is set for decrypted vault files, whose lines are never quoted or stored.
 	Secret bool
 }
@@ -80,7 +82,7 @@ func (p Pos) Lines(count int32) (lines []string, column int) {
 	if p.Src == nil || p.Src.Secret {
 		return nil, 0
 	}
-	skip, number := max(0, int(p.Col)-excerptWidth*3/4), int32(0)
+	skip, number := max(0, int(p.Col)-excerptWidth*3/4), p.Src.LinesBefore
 	for line := range strings.SplitSeq(p.Src.Text, "\n") {
 		if number++; number > p.Line-count && number <= p.Line {
 			lines = append(lines, window(line, skip))

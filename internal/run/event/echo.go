@@ -45,11 +45,10 @@ func (b *Bus) GiveUsed(task *Task) {
 	k := b.known
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, alike := range k.used.byStart {
-		for _, one := range alike {
-			k.give(task, one.text)
-		}
+	for _, one := range k.used.all[k.usedGiven[task.ID]:] {
+		k.give(task, one.text)
 	}
+	k.usedGiven[task.ID] = len(k.used.all)
 }
 
 // Echoes returns a task's result with marks on the texts that repeat a plain value it was given, for the tasks that read them later.

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"slices"
 	"strings"
 
 	"muster/internal/base/credential"
@@ -49,8 +48,11 @@ func (k *knowledge) noteNoLog(e Event) {
 	k.sawNoLog.Store(true)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if pos := r.Task.Pos; !slices.Contains(k.noLogLines[pos.Path()], pos.Line) {
-		k.noLogLines[pos.Path()] = append(k.noLogLines[pos.Path()], pos.Line)
+	if pos := r.Task.Pos; !k.noLogLines[pos.Path()][pos.Line] {
+		if k.noLogLines[pos.Path()] == nil {
+			k.noLogLines[pos.Path()] = map[int32]bool{}
+		}
+		k.noLogLines[pos.Path()][pos.Line] = true
 		delete(k.quotable, pos.Src)
 	}
 	for _, name := range r.Data.Dict("ansible_stats").Dict("data").Names() {
@@ -70,28 +72,12 @@ func censor(data *value.Dict) *value.Dict {
 	return out
 }
 
-// quoted is pos for a position that is shown with the lines before it. Those may belong to a no_log task, or set a password.
-func (r redactor) quoted(pos diag.Pos) diag.Pos {
-	if r.audience == trusted || pos.Src == nil || pos.Src.Secret {
-		return pos
-	}
-	if r.quotable[pos.Src] == nil {
-		lines := strings.Split(pos.Src.Text, "\n")
-		hideNoLog(lines, r.noLogLines[pos.Path()])
-		text := strings.Join(lines, "\n")
-		spans := append(r.find(text, search{skipWordy: true}), assigned(text)...)
-		r.quotable[pos.Src] = &diag.Source{Path: pos.Src.Path, Text: maskLines(text, spans)}
-	}
-	pos.Src = r.quotable[pos.Src]
-	return pos
-}
-
 // hideNoLog masks the tasks that start at the given lines, and whatever else says no_log. It goes by indentation,
 // since the file may be one that does not parse.
-func hideNoLog(lines []string, known []int32) {
+func hideNoLog(lines []string, known map[int32]bool) {
 	var starts []int
 	for i, line := range lines {
-		if saysNoLog(line) || slices.Contains(known, int32(i+1)) {
+		if saysNoLog(line) || known[int32(i+1)] {
 			starts = append(starts, enclosing(lines, i))
 		}
 	}

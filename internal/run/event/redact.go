@@ -23,28 +23,28 @@ type knowledge struct {
 	// used are the plain values of vaults that templates have read, and given those that each task got, by its ID.
 	used  secrets
 	given map[int]*secrets
+	// usedGiven is how many of used each task has got.
+	usedGiven map[int]int
 	// titles are the rendered names of tasks and plays, with their marks.
 	titles     map[string]value.Str
-	noLogLines map[string][]int32
+	noLogLines map[string]map[int32]bool
 	noLogStats map[string]bool
-	// Masked copies, dropped whenever a secret is learned.
-	tasks             map[*Task]*Task
-	sources, quotable map[*diag.Source]*diag.Source
+	// tasks are masked copies, dropped whenever a secret is learned.
+	tasks    map[*Task]*Task
+	quotable map[*diag.Source]*quotable
 }
 
 func newKnowledge() *knowledge {
 	return &knowledge{
-		learned: map[lesson]bool{}, given: map[int]*secrets{},
-		titles: map[string]value.Str{}, noLogLines: map[string][]int32{}, noLogStats: map[string]bool{},
-		tasks: map[*Task]*Task{}, sources: map[*diag.Source]*diag.Source{}, quotable: map[*diag.Source]*diag.Source{},
+		learned: map[lesson]bool{}, given: map[int]*secrets{}, usedGiven: map[int]int{},
+		titles: map[string]value.Str{}, noLogLines: map[string]map[int32]bool{}, noLogStats: map[string]bool{},
+		tasks: map[*Task]*Task{}, quotable: map[*diag.Source]*quotable{},
 	}
 }
 
 func (k *knowledge) add(one secret) {
 	if k.secrets.add(one) {
 		clear(k.tasks)
-		clear(k.sources)
-		clear(k.quotable)
 	}
 }
 
@@ -136,10 +136,7 @@ func (r redactor) event(e Event) Event {
 	case Output:
 		return Output{r.task(e.Task), e.Host, e.Stream, r.of(e.Task).text(e.Data)}
 	case SourceRead:
-		if e.Source.Secret {
-			return SourceRead{&diag.Source{Path: e.Source.Path, Secret: true}}
-		}
-		return SourceRead{r.pos(diag.Pos{Src: e.Source}).Src}
+		return SourceRead{r.source(e.Source)}
 	case Facts:
 		return Facts{e.Host, r.dict(withoutCredentials(withoutEnvironment(e.Facts)))}
 	case ArtifactUsed:
@@ -196,19 +193,6 @@ func (r redactor) task(task *Task) *Task {
 		r.tasks[task] = &masked
 	}
 	return r.tasks[task]
-}
-
-// pos points into a copy of the file without the secrets that are known.
-func (r redactor) pos(pos diag.Pos) diag.Pos {
-	if r.audience == trusted || r.secrets.longest == 0 || pos.Src == nil || pos.Src.Secret {
-		return pos
-	}
-	if r.sources[pos.Src] == nil {
-		text := pos.Src.Text
-		r.sources[pos.Src] = &diag.Source{Path: pos.Src.Path, Text: maskLines(text, r.secrets.find(nil, text, search{skipWordy: true}))}
-	}
-	pos.Src = r.sources[pos.Src]
-	return pos
 }
 
 func (r redactor) err(err error) error {

@@ -1,11 +1,6 @@
 package event
 
-import (
-	"slices"
-	"strings"
-
-	"muster/internal/base/credential"
-)
+import "muster/internal/base/credential"
 
 // Mask stands in for a secret.
 const Mask = credential.Mask
@@ -34,9 +29,10 @@ type search struct {
 // shortSecret is the length up to which Ansible masks only a whole word.
 const shortSecret = 6
 
-// secrets finds known texts in one pass, however many there are, by indexing them on their first bytes.
+// secrets finds known texts in one pass, however many there are, by a tree for each way in which they start.
 type secrets struct {
-	byStart map[[minSecret]byte][]secret
+	all     []*secret
+	byStart map[[minSecret]byte]*branch
 	first   [256]bool
 	longest int
 }
@@ -46,21 +42,25 @@ func (s *secrets) add(one secret) bool {
 	if len(one.text) < minSecret {
 		return false
 	}
-	start := [minSecret]byte([]byte(one.text[:minSecret]))
-	for i, known := range s.byStart[start] {
-		if known.text == one.text {
-			s.byStart[start][i].showable = known.showable && one.showable
-			return false
-		}
-	}
 	if s.byStart == nil {
-		s.byStart = map[[minSecret]byte][]secret{}
+		s.byStart = map[[minSecret]byte]*branch{}
 	}
-	s.byStart[start] = append(s.byStart[start], one)
+	if s.byStart[startOf(one.text)] == nil {
+		s.byStart[startOf(one.text)] = &branch{start: one.text}
+	}
+	place := s.byStart[startOf(one.text)].place(one.text)
+	if known := place.whole; known != nil {
+		known.showable = known.showable && one.showable
+		return false
+	}
+	place.whole = new(one)
+	s.all = append(s.all, place.whole)
 	s.first[one.text[0]] = true
 	s.longest = max(s.longest, len(one.text))
 	return true
 }
+
+func startOf(text string) [minSecret]byte { return [minSecret]byte([]byte(text[:minSecret])) }
 
 // matchAt returns the length of the longest secret at text[at:].
 func (s *secrets) matchAt(text string, at int, how search) int {
@@ -69,9 +69,9 @@ func (s *secrets) matchAt(text string, at int, how search) int {
 		return 0
 	}
 	length := 0
-	for _, one := range s.byStart[[minSecret]byte([]byte(rest[:minSecret]))] {
-		switch {
-		case len(one.text) <= length || !strings.HasPrefix(rest, one.text):
+	for b := range s.byStart[startOf(rest)].along(rest) {
+		switch one := b.whole; {
+		case one == nil:
 		case one.wordy && how.skipWordy, one.showable && how.skipShowable:
 		case !one.bounded || how.inWords && len(one.text) > shortSecret || standsAlone(text, at, at+len(one.text)):
 			length = len(one.text)
@@ -123,10 +123,5 @@ func (s *secrets) mayContinue(tail string) bool {
 	if !s.first[tail[0]] {
 		return false
 	}
-	if len(tail) < minSecret {
-		return true
-	}
-	return slices.ContainsFunc(s.byStart[[minSecret]byte([]byte(tail[:minSecret]))], func(one secret) bool {
-		return len(one.text) > len(tail) && strings.HasPrefix(one.text, tail)
-	})
+	return len(tail) < minSecret || s.byStart[startOf(tail)].hasLonger(tail)
 }
