@@ -45,15 +45,16 @@ type testCase struct {
 	Hosts []string `arg:"hosts"`
 	// Idle cases find, at their second run, that there is nothing to do without starting a program.
 	Idle bool `arg:"idle"`
+	// At their second run, InTurn cases only look but may not do so ahead, and Acts cases do more though nothing changes.
+	InTurn bool `arg:"in_turn"`
+	Acts   bool `arg:"acts"`
 	// Helper names a program, such as chattr, that a module which only writes files starts in this case.
 	Helper string `arg:"helper"`
 	// Alone says why Ansible's module cannot play the case here, which leaves only the test of convergence.
 	Alone string `arg:"alone"`
 
 	module, dir string
-	// ahead is why the last call was declined ahead, and onlyLooked is what it said in its turn.
-	ahead      string
-	onlyLooked bool
+	lastLook    look
 }
 
 // On a lab host, the test binary's environment has the host's kind and the reference's bin folder.
@@ -148,7 +149,10 @@ func (c *testCase) shell(t *testing.T, script string) string {
 type runner func(t *testing.T, c *testCase, check bool) *value.Dict
 
 func runNative(t *testing.T, c *testCase, check bool) *value.Dict {
-	response := c.callBothWays(t, module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true})
+	response, look := c.callBothWays(t, module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true})
+	if c.lastLook = look; look.declined == "" && os.Getenv(hostKind) == "" {
+		c.callBothWays(t, module.Request{Module: c.module, Args: c.Args, Check: check})
+	}
 	if response.Declined != "" {
 		t.Fatalf("left to Python: %s", response.Declined)
 	}
@@ -162,6 +166,7 @@ type step struct {
 	state  string
 	// ranProgram is true when the call started one.
 	ranProgram bool
+	look
 }
 
 // play makes the starting state, and calls the module in check mode, for real, and once more.
@@ -173,12 +178,12 @@ func (c *testCase) play(t *testing.T, run runner) (start string, steps [3]step) 
 	for i, name := range []string{"check mode", "first run", "second run"} {
 		if c.Idle && c.Hosts != nil {
 			// Only rpm can say what is installed, and is asked once after each change.
-			runNative(t, &testCase{module: "ansible.builtin.package_facts", Args: value.NewDict()}, false)
+			runInTurn(t, &testCase{module: "ansible.builtin.package_facts", Args: value.NewDict()}, false)
 		}
 		faults := childFaults(t)
 		result := run(t, c, i == 0)
 		ranProgram := childFaults(t) != faults
-		steps[i] = step{name, result, c.observe(t), ranProgram}
+		steps[i] = step{name, result, c.observe(t), ranProgram, c.lastLook}
 	}
 	return start, steps
 }
@@ -221,6 +226,7 @@ func TestConvergence(t *testing.T) {
 
 // checkConvergence wants check mode to change nothing and tell the truth, and a second run to be idle.
 func (c *testCase) checkConvergence(t *testing.T, start string, steps [3]step) {
+	c.checkLooks(t, start, steps)
 	check, first, second := steps[0], steps[1], steps[2]
 	changed := first.result.Flag("changed")
 	if check.state != start {

@@ -17,6 +17,10 @@ func childFaults(t *testing.T) int64 {
 	return usage.Minflt
 }
 
+func runInTurn(t *testing.T, c *testCase, check bool) *value.Dict {
+	return module.Run(t.Context(), builtin.Table()[c.module], &module.Request{Module: c.module, Args: c.Args, Check: check, Diff: true}).Result
+}
+
 // TestDeclaredTraits holds each module to what it declares, in all of its cases.
 func TestDeclaredTraits(t *testing.T) {
 	eachCase(t, func(t *testing.T, c *testCase) {
@@ -26,7 +30,7 @@ func TestDeclaredTraits(t *testing.T) {
 		if effect == module.ChangesAnything && !traits.ReturnsFacts && (c.System || c.Hosts != nil) {
 			return
 		}
-		start, steps := c.play(t, runNative)
+		start, steps := c.play(t, runInTurn)
 		ranProgram := slices.ContainsFunc(steps[:], func(s step) bool { return s.ranProgram })
 		run := steps[1]
 		if effect == module.OnlyReads && (run.result.Flag("changed") || run.state != start) {

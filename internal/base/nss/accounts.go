@@ -90,6 +90,9 @@ func (d *Database) FromFile(name string) Entry {
 	return d.inFile(query{Name, name})
 }
 
+// IsOnlyFile reports whether the database has no source but its file.
+func (d *Database) IsOnlyFile() bool { return len(d.sources) > 0 && d.sources.only("files") }
+
 func (d *Database) find(ctx context.Context, q query) Entry {
 	found, known := d.answers[q]
 	if !known && q.key != "" {

@@ -15,7 +15,7 @@ import (
 const HasWork = "has something to change"
 
 // AheadMargin is longer than any answer waits for its task. One that would be different by then is not given ahead.
-const AheadMargin = 10 * time.Minute
+const AheadMargin = time.Minute
 
 // LooksAhead lets the module be called before its task is reached, and for a task that never is.
 // The module must call Act before it does anything but read. The Apply of a plan, NeedFork and Run call it themselves;

@@ -12,6 +12,15 @@ func (h *Host) Query(ctx context.Context, argv ...string) (Outcome, error) {
 	return h.Run(ctx, Command{Argv: argv, Query: true})
 }
 
+// QueryInTurn is Run for a query that is slow, takes a lock or leaves a line in a log, and so is never run ahead.
+func (h *Host) QueryInTurn(ctx context.Context, c Command) (Outcome, error) {
+	if err := h.NotAhead("runs " + filepath.Base(c.Argv[0])); err != nil {
+		return Outcome{}, err
+	}
+	c.Query = true
+	return h.Run(ctx, c)
+}
+
 // admit decides whether a command counts as only reading, and whether it may run ahead.
 func (h *Host) admit(c Command) error {
 	if !c.Query || len(c.Argv) == 0 {
@@ -20,10 +29,14 @@ func (h *Host) admit(c Command) error {
 	// One that is missing does not start.
 	program, err := h.locate(c, h.req.Dir)
 	folder, _ := filepath.Split(program)
-	if err == nil && !slices.Contains([]string{"/usr/bin/", "/bin/", "/usr/sbin/", "/sbin/"}, folder) {
-		return h.Act("runs a program that is not the system's")
-	}
-	if slices.ContainsFunc(h.req.Env, maySteer) {
+	const why = "runs a program that is not one of the system's"
+	switch {
+	case err == nil && slices.Contains([]string{"/usr/lib/apt/", "/usr/libexec/"}, folder):
+		return h.NotAhead(why)
+	case err == nil && !slices.Contains([]string{"/usr/bin/", "/bin/", "/usr/sbin/", "/sbin/"}, folder):
+		return h.Act(why)
+	// A module may have gone on from a refusal.
+	case h.acted.Load() != nil || slices.ContainsFunc(h.req.Env, maySteer):
 		return h.NotAhead("runs a program in the task's environment")
 	}
 	return nil

@@ -17,9 +17,9 @@
     apt-get purge -qqy t-app t-lib
   args: {name: t-app, update_cache: true, cache_valid_time: 3600, policy_rc_d: 101}
   state: &show dpkg-query -W -f '${Package} ${Version} ${Status}\n' 't-*' 2>/dev/null || true; apt-mark showauto | grep ^t- || true
-- {name: version, system: true, setup: *repository, args: {name: t-app=1*}, state: *show}
-- {name: virtual, system: true, setup: *repository, args: {name: t-tool}, state: *show}
-- {name: wildcard, system: true, setup: *repository, args: {name: "t-l*"}, state: *show}
+- {name: version, in_turn: true, system: true, setup: *repository, args: {name: t-app=1*}, state: *show}
+- {name: virtual, in_turn: true, system: true, setup: *repository, args: {name: t-tool}, state: *show}
+- {name: wildcard, in_turn: true, system: true, setup: *repository, args: {name: "t-l*"}, state: *show}
 - {name: unknown, system: true, args: {name: t-a.p}}
 - {name: unknown version, system: true, args: {name: t-app=9}}
 - {name: file, system: true, setup: *repository, args: {deb: /srv/repo/t-app_2.deb}, state: *show, ignore: [stdout, stderr, diff]}

@@ -1,4 +1,5 @@
 - name: add
+  acts: true
   system: true
   alone: &library the lab's hosts lack python3-debian
   setup: rm -f /etc/apt/sources.list.d/* /etc/apt/keyrings/t-repo.*; echo key >key

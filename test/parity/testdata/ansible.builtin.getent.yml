@@ -1,6 +1,6 @@
 - {name: one user, args: {database: passwd, key: root}}
 - {name: by number, args: {database: group, key: 0, service: files}}
-- {name: all groups, args: {database: group}}
+- {name: all groups, in_turn: true, args: {database: group}}
 - {name: missing, args: {database: passwd, key: no-such-user, service: files}}
 - {name: missing is fine, args: {database: passwd, key: no-such-user, service: files, fail_key: false}}
 - {name: no such database, args: {database: nonsense}}

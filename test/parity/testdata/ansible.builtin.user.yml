@@ -25,6 +25,7 @@
   args: {name: ann, expires: -1}
   state: *show
 - name: key
+  in_turn: true
   system: true
   setup: *ann
   args: {name: ann, generate_ssh_key: true, ssh_key_type: ed25519, ssh_key_comment: c}

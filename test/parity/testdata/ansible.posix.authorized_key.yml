@@ -5,6 +5,6 @@
   args: {user: root, path: "@DIR@/keys", manage_dir: false, key: ssh-rsa AAAA, key_options: 'from="a,b"', comment: new}
 - {name: exclusive, root: true, setup: *keys, args: {user: root, path: "@DIR@/keys", key: ssh-rsa AAAA one, exclusive: true}}
 - {name: remove, root: true, setup: *keys, args: {user: root, path: "@DIR@/keys", key: ssh-rsa AAAA, state: absent}}
-- {name: from a URL, root: true, setup: echo ssh-rsa CCCC >k, args: {user: root, path: "@DIR@/keys", key: "@URL@/k"}}
+- {name: from a URL, acts: true, root: true, setup: echo ssh-rsa CCCC >k, args: {user: root, path: "@DIR@/keys", key: "@URL@/k"}}
 - {name: invalid, args: {user: root, path: "@DIR@/keys", key: nonsense}}
 - {name: unknown user, args: {user: nobody-at-all, key: ssh-rsa AAAA}}

@@ -22,7 +22,7 @@ func (a getentArgs) Fact() string { return "getent_" + a.Database }
 
 // Getent reads a name service database into the fact getent_DATABASE.
 func Getent() *module.Module {
-	return module.Define("ansible.builtin.getent", planGetent).OnlyReads().ReturnsFacts().Stoppable()
+	return module.Define("ansible.builtin.getent", planGetent).LooksAhead().OnlyReads().ReturnsFacts().Stoppable()
 }
 
 func planGetent(ctx context.Context, h *module.Host, a getentArgs) (module.Plan, error) {
@@ -70,7 +70,22 @@ func (a getentArgs) query(ctx context.Context, h *module.Host) (module.Outcome, 
 	c.add(a.Service.Set, "-s", a.Service.Value)
 	c.add(true, a.Database)
 	c.add(a.Key.Set, a.Key.Value)
-	return h.Exec(ctx, c...)
+	if !a.staysInFiles(h) {
+		return h.QueryInTurn(ctx, module.Command{Argv: c})
+	}
+	return h.Query(ctx, c...)
+}
+
+// staysInFiles reports whether getent is sure to ask no server or daemon.
+func (a getentArgs) staysInFiles(h *module.Host) bool {
+	if !h.Ahead() || strings.HasPrefix(a.Key.Value, "-") || !slices.Contains([]string{"passwd", "group", "shadow", "gshadow"}, a.Database) {
+		return false
+	}
+	if a.Service.Set {
+		return a.Service.Value == "files"
+	}
+	database := h.Names().Open(a.Database)
+	return database.IsOnlyFile() || a.Key.Value != "" && database.FromFile(a.Key.Value) != nil
 }
 
 // parseRecords maps each line's first field to its others, or to a list of those when the name is repeated.

@@ -56,10 +56,7 @@ func (t userTask) ensureKey(ctx context.Context, account nss.Entry, result *modu
 	if !fileops.Exists(file) {
 		return nil
 	}
-	if err := t.host.NotAhead("reads a private key"); err != nil {
-		return err
-	}
-	out, err := t.host.Query(ctx, "ssh-keygen", "-l", "-f", file)
+	out, err := t.host.QueryInTurn(ctx, module.Command{Argv: []string{"ssh-keygen", "-l", "-f", file}})
 	report.Fingerprint = strings.TrimSpace(cmp.Or(out.Stdout, out.Stderr))
 	return err
 }

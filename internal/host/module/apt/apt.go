@@ -7,8 +7,10 @@ import (
 	"errors"
 	"slices"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
+	"muster/internal/host/module/fileops"
 )
 
 type aptArgs struct {
@@ -75,7 +77,15 @@ func (a aptArgs) Artifacts() []module.Artifact {
 
 // Apt installs, upgrades and removes packages.
 func Apt() *module.Module {
-	return module.Define("ansible.builtin.apt", planApt).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
+	return module.Define("ansible.builtin.apt", planApt).LooksAheadIf(statusMaySettle).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
+}
+
+// statusMaySettle is false for a call that is sure to run one of apt's tools.
+func statusMaySettle(args *value.Dict) bool {
+	lacks := func(option string, values ...string) bool { return module.Lacks(option, values...)(args) }
+	names := args.Has("name") || args.Has("pkg") || args.Has("package")
+	return (lacks("update_cache", "true") || args.Has("cache_valid_time")) && (names || lacks("autoremove", "true") && lacks("autoclean", "true")) &&
+		!args.Has("deb") && lacks("upgrade", "true", "dist", "full", "safe") && lacks("state", "latest", "build-dep") && lacks("clean", "true")
 }
 
 func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) {
@@ -85,6 +95,9 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 	}
 	if slices.ContainsFunc(a.Packages, func(text string) bool { return parseSpec(text).isForeignPattern() }) {
 		return module.Plan{}, module.UsePython("a wildcard over architectures")
+	}
+	if h.Ahead() && fileops.IsLocked(frontendLock) {
+		return module.Plan{}, h.Act("finds a package manager at work")
 	}
 	t := &aptTask{aptArgs: a, host: h, db: db, report: &aptReport{}}
 	return module.Steps(t.report, t.run), nil

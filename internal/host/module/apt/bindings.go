@@ -44,10 +44,13 @@ func (db database) provide(ctx context.Context, s *supply, library string, updat
 }
 
 // providing returns a plan that starts by installing a library.
-func providing(h *module.Host, library string, plan module.Plan) module.Plan {
+func providing(ctx context.Context, h *module.Host, library string, plan module.Plan) module.Plan {
+	db, _ := readDatabase() // without dpkg there is nothing to install with
+	if s, err := openSupply(ctx, h, db); err == nil && !db.lacks(library) && !s.terms.Adds {
+		return plan
+	}
 	rest := plan.Apply
 	plan.Apply = func(ctx context.Context, result *module.Result) error {
-		db, _ := readDatabase() // without dpkg there is nothing to install with
 		err := withSupply(ctx, h, db, func(s *supply) error {
 			if err := db.provide(ctx, s, library, true); err != nil {
 				return err

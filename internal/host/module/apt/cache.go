@@ -34,8 +34,13 @@ func cacheTime() time.Time {
 
 func (t *aptTask) refreshCache(ctx context.Context) (*cacheReport, error) {
 	before := cacheTime()
-	if !t.UpdateCache.Value && t.CacheValidTime == 0 || time.Since(before).Seconds() <= float64(t.CacheValidTime) {
+	if !t.UpdateCache.Value && t.CacheValidTime == 0 {
 		return &cacheReport{Time: before.Unix()}, nil
+	}
+	if left := float64(t.CacheValidTime) - time.Since(before).Seconds(); left >= module.AheadMargin.Seconds() {
+		return &cacheReport{Time: before.Unix()}, nil
+	} else if left >= 0 {
+		return &cacheReport{Time: before.Unix()}, t.host.NotAhead("depends on the time")
 	}
 	if !t.host.Check {
 		if err := t.updateLists(ctx, t.supply, time.Duration(t.LockTimeout)*time.Second); err != nil {

@@ -17,6 +17,9 @@ func (t *aptTask) installDebs(ctx context.Context) error {
 	if t.State != "present" {
 		return errors.New("deb only supports state=present")
 	}
+	if err := t.host.Act("opens a package"); err != nil {
+		return err
+	}
 	if address := string(t.Deb); strings.Contains(address, "://") {
 		file, err := os.CreateTemp("", "muster-*.deb")
 		if err != nil {

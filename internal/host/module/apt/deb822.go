@@ -67,14 +67,14 @@ func (a deb822Args) Artifacts() []module.Artifact {
 
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
-	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).OnlyWritesFiles("install_python_debian").
+	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).LooksAhead().OnlyWritesFiles("install_python_debian").
 		Delivered(module.ByMusterIfPinned).ReadsIndexesOf(Manager).Forked()
 }
 
-func planDeb822(_ context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {
+func planDeb822(ctx context.Context, o *fileops.Ops, a deb822Args) (module.Plan, error) {
 	plan := a.plan(o)
 	if a.InstallPythonDebian {
-		plan = providing(o.Host, deb822Library, plan)
+		plan = providing(ctx, o.Host, deb822Library, plan)
 	}
 	return plan, nil
 }
@@ -91,7 +91,9 @@ func (a deb822Args) plan(o *fileops.Ops) module.Plan {
 		return planRemoval(r, r.Dest, keyStem+".asc", keyStem+".gpg")
 	}
 	return module.Steps(r, func(ctx context.Context, result *module.Result) error {
-		if fileops.IsFile(a.SignedBy.Value) {
+		if err := o.Reach(a.SignedBy.Value); err != nil {
+			return err
+		} else if fileops.IsFile(a.SignedBy.Value) {
 			r.KeyFile = new(a.SignedBy.Value)
 		} else if address, err := url.Parse(a.SignedBy.Value); err == nil && address.Scheme != "" {
 			key, err := fetchKey(ctx, o.Host, a.SignedBy.Value)
@@ -113,7 +115,10 @@ func (a deb822Args) plan(o *fileops.Ops) module.Plan {
 
 func planRemoval(report any, paths ...string) module.Plan {
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !fileops.Exists(path) })
-	return module.Plan{Result: module.Result{Changed: len(paths) > 0, Data: report}, Apply: func(context.Context, *module.Result) error {
+	if len(paths) == 0 {
+		return module.Report(report)
+	}
+	return module.Plan{Result: module.Result{Changed: true, Data: report}, Apply: func(context.Context, *module.Result) error {
 		for _, path := range paths {
 			if err := os.Remove(path); err != nil {
 				return err
@@ -124,13 +129,16 @@ func planRemoval(report any, paths ...string) module.Plan {
 }
 
 func ensureFile(ctx context.Context, o *fileops.Ops, path, text string, mode value.Value, result *module.Result) error {
-	if current, err := os.ReadFile(path); err == nil && string(current) == text {
+	if current, err := o.ReadFile(path); err == nil && string(current) == text {
 		changed, err := o.SetAttrs(ctx, path, fileops.Attrs{Mode: mode}, nil)
 		result.Changed = result.Changed || changed
 		return err
 	}
 	if result.Changed = true; o.Check {
 		return nil
+	}
+	if err := o.Act(module.HasWork); err != nil {
+		return err
 	}
 	return writeSource(ctx, o.Host, path, text, mode)
 }

@@ -31,7 +31,9 @@ type debconfReport struct {
 }
 
 // Debconf lists a package's debconf answers, or gives one.
-func Debconf() *module.Module { return module.Define("ansible.builtin.debconf", planDebconf).Forked() }
+func Debconf() *module.Module {
+	return module.Define("ansible.builtin.debconf", planDebconf).LooksAhead().Forked()
+}
 
 func planDebconf(ctx context.Context, h *module.Host, a debconfArgs) (module.Plan, error) {
 	answers, err := answersOf(ctx, h, a.Name)
@@ -60,12 +62,13 @@ func planDebconf(ctx context.Context, h *module.Host, a debconfArgs) (module.Pla
 	}}, nil
 }
 
+// runDebconf runs a tool that sets what input says, or without input one that lists.
 func runDebconf(ctx context.Context, h *module.Host, input, tool string, words ...string) (string, error) {
 	path, err := h.LookPath(tool)
 	if err != nil {
 		return "", err
 	}
-	out, err := h.Run(ctx, module.Command{Argv: append([]string{path}, words...), Stdin: strings.NewReader(input)})
+	out, err := h.Run(ctx, module.Command{Argv: append([]string{path}, words...), Stdin: strings.NewReader(input), Query: input == ""})
 	if err == nil && out.RC != 0 {
 		err = errors.New(out.Stderr)
 	}
@@ -76,7 +79,9 @@ func runDebconf(ctx context.Context, h *module.Host, input, tool string, words .
 func answersOf(ctx context.Context, h *module.Host, name string) (*value.Dict, error) {
 	listing, err := runDebconf(ctx, h, "", "debconf-show", strings.Fields(name)...)
 	answers := value.NewDict()
-	for line := range strings.Lines(listing) {
+	// It lists them in another order each time.
+	byQuestion := func(a, b string) int { return strings.Compare(strings.TrimLeft(a, "* "), strings.TrimLeft(b, "* ")) }
+	for _, line := range slices.SortedFunc(strings.Lines(listing), byQuestion) {
 		question, answer, _ := strings.Cut(line, ":")
 		answers.Set(strings.Trim(question, "* "), value.String(strings.TrimSpace(answer)))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileops"
 )
 
 // PackageFact is an installed package as package_facts reports it.
@@ -60,10 +61,11 @@ func (db database) origins(ctx context.Context, h *module.Host) map[string]strin
 
 func readList(ctx context.Context, h *module.Host, path string) string {
 	if strings.HasSuffix(path, "Packages") {
-		text, _ := os.ReadFile(path)
-		return string(text)
+		var text strings.Builder
+		_ = fileops.New(h).ReadInto(ctx, &text, path) // a list that cannot be read offers nothing
+		return text.String()
 	}
 	// apt may keep its lists compressed, in any of several formats.
-	out, _ := h.Exec(ctx, "/usr/lib/apt/apt-helper", "cat-file", path)
+	out, _ := h.QueryInTurn(ctx, module.Command{Argv: []string{"/usr/lib/apt/apt-helper", "cat-file", path}})
 	return out.Stdout
 }

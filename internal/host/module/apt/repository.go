@@ -52,13 +52,13 @@ func (a repositoryArgs) Artifacts() []module.Artifact {
 
 // Repository adds or removes a line in apt's source lists.
 func Repository() *module.Module {
-	return module.Define("ansible.builtin.apt_repository", planRepository).ReadsIndexesOf(Manager).Forked()
+	return module.Define("ansible.builtin.apt_repository", planRepository).LooksAhead().ReadsIndexesOf(Manager).Forked()
 }
 
-func planRepository(_ context.Context, h *module.Host, a repositoryArgs) (module.Plan, error) {
+func planRepository(ctx context.Context, h *module.Host, a repositoryArgs) (module.Plan, error) {
 	plan, err := a.plan(h)
 	if a.InstallPythonApt {
-		plan = providing(h, aptLibrary, plan)
+		plan = providing(ctx, h, aptLibrary, plan)
 	}
 	return plan, err
 }

@@ -20,7 +20,7 @@ type selectionReport struct {
 
 // Selections holds a package, or gives it another of dpkg's selections.
 func Selections() *module.Module {
-	return module.Define("ansible.builtin.dpkg_selections", planSelection).Forked()
+	return module.Define("ansible.builtin.dpkg_selections", planSelection).LooksAhead().Forked()
 }
 
 func planSelection(_ context.Context, h *module.Host, a selectionArgs) (module.Plan, error) {

@@ -14,6 +14,7 @@ import (
 
 const (
 	statusFile   = "/var/lib/dpkg/status"
+	frontendLock = "/var/lib/dpkg/lock-frontend"
 	extendedFile = "/var/lib/apt/extended_states"
 	listsDir     = "/var/lib/apt/lists"
 	updateStamp  = "/var/lib/apt/periodic/update-success-stamp"

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/host/filestamp"
 	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
 	"muster/internal/host/module/facts"
@@ -74,6 +75,12 @@ func (s *supply) bypass() (restore func()) {
 
 // run runs dpkg or one of apt's tools.
 func (s *supply) run(ctx context.Context, argv ...string) (module.Outcome, error) {
+	if argv[0] == "apt-cache" && (s.bypassed || s.client == nil && s.view == nil) {
+		return s.askOwnCache(ctx, argv)
+	}
+	if err := s.host.Act("runs one of apt's tools"); err != nil {
+		return module.Outcome{}, err
+	}
 	if s.bypassed || filepath.Base(argv[0]) == "dpkg" {
 		return s.host.Run(ctx, aptCommand(argv...))
 	}
@@ -87,6 +94,17 @@ func (s *supply) run(ctx context.Context, argv ...string) (module.Outcome, error
 		options = s.view.options()
 	}
 	return s.runWith(ctx, options, argv...)
+}
+
+// askOwnCache runs apt-cache, which only reads unless it finds its cache out of date and builds another.
+func (s *supply) askOwnCache(ctx context.Context, argv []string) (module.Outcome, error) {
+	var cache filestamp.Stamp
+	cache.Add("/var/cache/apt")
+	out, err := s.host.QueryInTurn(ctx, aptCommand(argv...))
+	if cache.Changed() {
+		err = cmp.Or(err, s.host.Act("builds apt's cache"))
+	}
+	return out, err
 }
 
 // runWith takes options as NAME=VALUE.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/fileops"
@@ -84,8 +85,10 @@ func (a unarchiveArgs) Files() fileuse.Use {
 
 // Unarchive is ansible.builtin.unarchive.
 func Unarchive() *module.Module {
-	return fileops.Define("ansible.builtin.unarchive", planUnarchive).OnlyWritesFiles("extra_opts").Delivered(module.ByEither).Downloads()
+	return fileops.Define("ansible.builtin.unarchive", planUnarchive).LooksAheadIf(hasCreates).OnlyWritesFiles("extra_opts").Delivered(module.ByEither).Downloads()
 }
+
+func hasCreates(args *value.Dict) bool { return args.Text("creates") != "" }
 
 // unpacker is an archive and its destination.
 type unpacker struct {
@@ -113,6 +116,9 @@ func planUnarchive(ctx context.Context, o *fileops.Ops, a unarchiveArgs) (plan m
 	case !filepath.IsAbs(string(a.Dest)):
 		o.Warn("Relative destination path '%s' was resolved to absolute path '%s'.", a.Dest, dest)
 	}
+	if err := o.NotAhead("reads an archive"); err != nil {
+		return plan, err
+	}
 	u := &unpacker{unarchiveArgs: a, o: o, root: newRoot(dest)}
 	if u.selection, err = newSelection(a); err != nil {
 		return plan, err
@@ -132,6 +138,9 @@ func (u *unpacker) open(ctx context.Context) (*os.File, error) {
 	var err error
 	switch {
 	case u.o.HasInput(Content):
+		if err := u.o.Act("receives an archive"); err != nil {
+			return nil, err
+		}
 		path, err = u.o.StageInput(ctx, Content)
 		defer os.Remove(path)
 	case u.RemoteSrc && strings.Contains(string(u.Src), "://"):
@@ -149,7 +158,7 @@ func (u *unpacker) open(ctx context.Context) (*os.File, error) {
 	if info, err := fileops.Stat(path); err == nil && info.Size == 0 {
 		return nil, fmt.Errorf("Invalid archive '%s', the file is 0 bytes", u.Src)
 	}
-	file, err := os.Open(path)
+	file, err := u.o.OpenFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("Source '%s' not readable", u.Src)
 	}

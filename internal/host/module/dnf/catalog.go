@@ -23,6 +23,10 @@ func (t *task) catalog() *catalog {
 	if t.offers != nil || t.config.partial || t.InstallRoot != "/" || os.Geteuid() != 0 {
 		return t.offers
 	}
+	// The indexes are slow to read, and expire.
+	if t.host.NotAhead("reads the repositories' indexes") != nil {
+		return nil
+	}
 	c := &catalog{config: &t.config, cache: t.memory.Offered}
 	c.streams = sync.OnceValues(c.readStreams)
 	for _, r := range t.config.enabled() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/rpm"
@@ -103,14 +104,19 @@ type Memory struct {
 func Dnf(memory Memory) *module.Module {
 	return module.Define("ansible.builtin.dnf", func(ctx context.Context, h *module.Host, a dnf4Args) (module.Plan, error) {
 		return (&task{commonArgs: a.commonArgs, host: h, memory: memory}).plan(ctx)
-	}).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
+	}).LooksAheadIf(databaseMaySettle).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
 }
 
 // Dnf5 is the module for dnf5.
 func Dnf5(memory Memory) *module.Module {
 	return module.Define("ansible.builtin.dnf5", func(ctx context.Context, h *module.Host, a dnf5Args) (module.Plan, error) {
 		return (&task{commonArgs: a.commonArgs, host: h, memory: memory, five: true, addBindings: a.AutoInstallDeps}).plan(ctx)
-	}).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
+	}).LooksAheadIf(databaseMaySettle).Delivered(module.ByMusterIfPinned).Manages(Manager).Forked()
+}
+
+// databaseMaySettle is false for a call that needs to know what the repositories offer.
+func databaseMaySettle(args *value.Dict) bool {
+	return module.Lacks("state", "latest")(args) && module.Lacks("update_cache", "true")(args)
 }
 
 // task is one call of either module.
@@ -168,9 +174,12 @@ func (t *task) check() error {
 		return refusal(notRoot)
 	}
 	if t.ConfFile != "" {
-		if _, err := os.ReadFile(t.host.Abs(t.ConfFile)); err != nil {
+		if _, err := t.host.ReadFile(t.host.Abs(t.ConfFile)); err != nil {
 			return refusal("cannot read configuration file").Set("conf_file", t.ConfFile).Because(err.Error())
 		}
+	}
+	if err := t.host.Reach(t.InstallRoot); err != nil {
+		return err
 	}
 	if info, err := os.Stat(t.host.Abs(t.InstallRoot)); err != nil || !info.IsDir() {
 		return module.Failf("Installroot %s must be a directory", t.InstallRoot)

@@ -56,6 +56,9 @@ func (t *task) decideFile(ctx context.Context, name string) (err error) {
 }
 
 func (t *task) fetch(ctx context.Context, address string) (_ string, err error) {
+	if err := t.host.Act("makes a request"); err != nil {
+		return "", err
+	}
 	if t.downloads == "" {
 		if t.downloads, err = os.MkdirTemp("", "muster-"); err != nil {
 			return "", err

@@ -87,6 +87,9 @@ func (t *task) transact(ctx context.Context, next transaction) ([]row, error) {
 			return rows, err
 		}
 	}
+	if err := t.host.Act(module.HasWork); err != nil {
+		return nil, err
+	}
 	if t.DownloadOnly && t.DownloadDir != "" {
 		if err := os.MkdirAll(t.host.Abs(t.DownloadDir), 0o755); err != nil {
 			return nil, err

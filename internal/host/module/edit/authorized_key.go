@@ -41,7 +41,7 @@ func (a keyArgs) Artifacts() []module.Artifact {
 
 // AuthorizedKey is ansible.posix.authorized_key.
 func AuthorizedKey() *module.Module {
-	return define("ansible.posix.authorized_key", planKey).OnlyWritesFiles().Downloads()
+	return define("ansible.posix.authorized_key", planKey).LooksAhead().OnlyWritesFiles().Downloads()
 }
 
 func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error) {
@@ -57,7 +57,7 @@ func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error
 		return module.Plan{}, errors.New("Either user must exist or you must provide full path to key file in check mode")
 	}
 	path := cmp.Or(o.Locate(a.Path), pypath.Join(user.Home, ".ssh/authorized_keys"))
-	before, err := readIfFile(path)
+	before, err := readIfFile(o, path)
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -80,11 +80,11 @@ func planKey(ctx context.Context, o *fileops.Ops, a keyArgs) (module.Plan, error
 	return plan, nil
 }
 
-func readIfFile(path string) (string, error) {
-	if !fileops.IsFile(path) {
-		return "", nil
+func readIfFile(o *fileops.Ops, path string) (string, error) {
+	if err := o.Reach(path); err != nil || !fileops.IsFile(path) {
+		return "", err
 	}
-	content, err := os.ReadFile(path)
+	content, err := o.ReadFile(path)
 	return fileops.UnixNewlines(string(content)), err
 }
 
@@ -92,12 +92,14 @@ func readIfFile(path string) (string, error) {
 func (a keyArgs) keys(ctx context.Context, o *fileops.Ops) (keys []authorization, err error) {
 	text := a.Key
 	if path, ok := strings.CutPrefix(a.Key, "file://"); ok {
-		if !fileops.Exists(path) {
+		if err := o.Reach(path); err != nil {
+			return nil, err
+		} else if !fileops.Exists(path) {
 			return nil, errors.New("Path to a key file not found: " + path)
 		} else if !fileops.IsFile(path) {
 			return nil, errors.New("Path to a key is a directory and must be a file: " + path)
 		}
-		text, err = readIfFile(path)
+		text, err = readIfFile(o, path)
 	} else if strings.HasPrefix(a.Key, "http") {
 		if text, err = fetchKeys(ctx, o, download.Get(a.Key, a.ValidateCerts)); err != nil {
 			err = module.Failf("Error getting key from: %s", a.Key).Set("exception", err.Error())

@@ -45,7 +45,7 @@ func (iniCondition) Rules() module.Rules { return iniArgs{}.Rules() }
 
 // INIFile is community.general.ini_file.
 func INIFile() *module.Module {
-	return define("community.general.ini_file", planINI).OnlyWritesFiles()
+	return define("community.general.ini_file", planINI).LooksAhead().OnlyWritesFiles()
 }
 
 func planINI(ctx context.Context, o *fileops.Ops, a iniArgs) (module.Plan, error) {

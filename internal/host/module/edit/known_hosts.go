@@ -27,7 +27,7 @@ type hostArgs struct {
 
 // KnownHosts is ansible.builtin.known_hosts.
 func KnownHosts() *module.Module {
-	return define("ansible.builtin.known_hosts", planHost).OnlyWritesFiles()
+	return define("ansible.builtin.known_hosts", planHost).LooksAhead().OnlyWritesFiles()
 }
 
 func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error) {
@@ -37,7 +37,7 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 		return module.Plan{}, err
 	}
 	path := o.Locate(a.Path)
-	before, err := readIfFile(path)
+	before, err := readIfFile(o, path)
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -52,6 +52,9 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 	}
 	plan := module.Report(data.Set("diff", value.From(diff)))
 	if plan.Result.Changed = after != before; plan.Result.Changed {
+		if a.HashHost {
+			_ = o.NotAhead("draws a salt")
+		}
 		plan.Apply = func(ctx context.Context, _ *module.Result) error {
 			if key == "" {
 				// ssh-keygen -R, by which Ansible forgets a host, keeps the old file.

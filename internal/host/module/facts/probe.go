@@ -125,7 +125,7 @@ func (p *probe) run(program string, args ...string) (string, bool) {
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
 	defer cancel()
-	out, err := p.host.Run(ctx, module.Command{Argv: append([]string{path}, args...), Env: []string{"LC_ALL=C"}, Query: true})
+	out, err := p.host.QueryInTurn(ctx, module.Command{Argv: append([]string{path}, args...), Env: []string{"LC_ALL=C"}})
 	return out.Stdout, err == nil && out.RC == 0
 }
 

@@ -136,6 +136,9 @@ func (o *Ops) chown(n *inode, uid, gid int) (err error) {
 	if o.Dry {
 		return nil
 	}
+	if err := o.Act(module.HasWork); err != nil {
+		return err
+	}
 	if err := unix.Lchown(n.path, uid, gid); err != nil {
 		return pathError("chown", n.name, err)
 	}
@@ -159,6 +162,9 @@ func (o *Ops) setMode(_ context.Context, n *inode, a Attrs) (bool, error) {
 	n.delta.Note("mode", FormatMode(current), FormatMode(wanted))
 	if o.Dry {
 		return true, nil
+	}
+	if err := o.Act(module.HasWork); err != nil {
+		return false, err
 	}
 	if err := unix.Chmod(n.path, wanted); err != nil {
 		return false, pathError("chmod", n.name, err)

@@ -112,6 +112,17 @@ func Readable(path string) bool { return unix.Access(path, unix.R_OK) == nil }
 // Writable reports whether this user may write path.
 func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
+// IsLocked reports whether another process holds a POSIX lock on the file.
+func IsLocked(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
+}
+
 // maxLinks is how many links Linux follows in one path.
 const maxLinks = 40
 

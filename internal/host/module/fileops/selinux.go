@@ -114,6 +114,9 @@ func (o *Ops) setLabel(ctx context.Context, n *inode, a Attrs) (bool, error) {
 		return false, nil
 	}
 	if !o.Dry {
+		if err := o.Act(module.HasWork); err != nil {
+			return false, err
+		}
 		if err := unix.Lsetxattr(n.path, labelAttribute, []byte(strings.Join(wanted, ":")+"\x00"), 0); err != nil {
 			return false, n.failf("invalid selinux context: %w", pythonError{err}).Set("new_context", wanted).Set("cur_context", current)
 		}

@@ -78,7 +78,11 @@ func (a getArgs) Files() fileuse.Use {
 
 // GetURL is ansible.builtin.get_url.
 func GetURL() *module.Module {
-	return fileops.Define("ansible.builtin.get_url", planGet).OnlyWritesFiles().Delivered(module.ByEither).Downloads()
+	return fileops.Define("ansible.builtin.get_url", planGet).LooksAheadIf(checksumMaySettle).OnlyWritesFiles().Delivered(module.ByEither).Downloads()
+}
+
+func checksumMaySettle(args *value.Dict) bool {
+	return args.Text("checksum") != "" && !strings.Contains(args.Text("checksum"), "://") && module.Lacks("force", "true")(args)
 }
 
 type getter struct {

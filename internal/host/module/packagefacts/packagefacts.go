@@ -42,7 +42,7 @@ func Module(rpms *rpm.Database) *module.Module {
 				"or the required Python library is not installed. Check warnings for details.", value.Repr(value.Strings(a.Managers)))
 		}
 		return module.Plan{Result: module.Result{Facts: map[string]any{a.Fact(): packages}}}, nil
-	}).OnlyReads().ReturnsFacts().Stoppable()
+	}).LooksAhead().OnlyReads().ReturnsFacts().Stoppable()
 }
 
 // candidates are the managers that the task names, and for `auto` then those that the host has.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/depot"
 	"muster/internal/host/module/facts"
@@ -70,7 +71,12 @@ type task struct {
 
 // Pip installs or removes Python packages.
 func Pip() *module.Module {
-	return module.Define("ansible.builtin.pip", plan).UsesInterpreter().Delivered(module.ByEither).Manages(Manager).Forked()
+	return module.Define("ansible.builtin.pip", plan).LooksAheadIf(filesMaySettle).UsesInterpreter().Delivered(module.ByEither).Manages(Manager).Forked()
+}
+
+// filesMaySettle is true for a virtualenv, whose packages can be listed without pip.
+func filesMaySettle(args *value.Dict) bool {
+	return args.Text("virtualenv") != "" && module.Lacks("state", "absent", "latest", "forcereinstall")(args)
 }
 
 func orNull(text string) *string {

@@ -22,11 +22,27 @@ type Database struct {
 
 // Installed lists the packages below root, which is "/" for the host's own. The caller must not change them.
 func (d *Database) Installed(ctx context.Context, h *module.Host, root string) ([]Package, error) {
+	if h.Ahead() {
+		return d.remembered(h, root)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err := d.refresh(ctx, h, root)
 	return d.packages, err
 }
+
+// remembered serves a call made ahead, which cannot run rpm: even a query writes to the database's folder.
+func (d *Database) remembered(h *module.Host, root string) ([]Package, error) {
+	if d.mu.TryLock() {
+		defer d.mu.Unlock()
+		if d.root == root && d.stamp != "" && d.stamp == stampOf(d.folder) && !fileops.IsLocked(d.lockFile()) {
+			return d.packages, nil
+		}
+	}
+	return nil, h.Act("runs rpm")
+}
+
+func (d *Database) lockFile() string { return filepath.Join(d.folder, ".rpm.lock") }
 
 // refresh has one run of rpm say where the database is and what it holds. The stamp has to be taken before that,
 // so the first is of the usual folder, and counts only if that turns out to be right.
@@ -75,12 +91,15 @@ func Query(ctx context.Context, h *module.Host, selection ...string) ([]Package,
 }
 
 func query(ctx context.Context, h *module.Host, format string, selection ...string) (string, error) {
+	if err := h.NotAhead("runs rpm"); err != nil {
+		return "", err
+	}
 	program, err := h.LookPath("rpm")
 	if err != nil {
 		return "", err
 	}
 	argv := append([]string{program, "--query", "--nodigest", "--nosignature", "--queryformat", format}, selection...)
-	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Query: true})
 	if err != nil {
 		return "", err
 	}

@@ -2,13 +2,10 @@ package rpm
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"muster/internal/host/module"
+	"muster/internal/host/module/fileops"
 )
 
 // AwaitUnlocked returns once no transaction is under way below root.
@@ -16,12 +13,12 @@ import (
 func (d *Database) AwaitUnlocked(ctx context.Context, h *module.Host, root string) error {
 	d.mu.Lock()
 	err := d.refresh(ctx, h, root)
-	path := filepath.Join(d.folder, ".rpm.lock")
+	path := d.lockFile()
 	d.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	for isLocked(path) {
+	for fileops.IsLocked(path) {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -29,14 +26,4 @@ func (d *Database) AwaitUnlocked(ctx context.Context, h *module.Host, root strin
 		}
 	}
 	return nil
-}
-
-func isLocked(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	lock := unix.Flock_t{Type: unix.F_WRLCK}
-	return unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
 }

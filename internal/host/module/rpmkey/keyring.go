@@ -68,7 +68,11 @@ func run(ctx context.Context, h *module.Host, name string, args ...string) (stdo
 	if err != nil {
 		return "", err
 	}
-	out, err := h.Exec(ctx, append([]string{program}, args...)...)
+	start := h.Run
+	if args[0] == "--query" {
+		start = h.QueryInTurn
+	}
+	out, err := start(ctx, module.Command{Argv: append([]string{program}, args...)})
 	if err == nil && out.RC != 0 {
 		err = module.Failf("%s", out.Stderr)
 	}

@@ -33,7 +33,7 @@ func (a args) Artifacts() []module.Artifact {
 // Key imports or removes a key. It reads keys itself, and so needs no gpg.
 func Key(database *rpm.Database) *module.Module {
 	trusted := &keyring{database: database}
-	return module.Define("ansible.builtin.rpm_key", trusted.plan).Delivered(module.ByMusterIfPinned).Downloads().Forked()
+	return module.Define("ansible.builtin.rpm_key", trusted.plan).LooksAhead().Delivered(module.ByMusterIfPinned).Downloads().Forked()
 }
 
 // source is what the option `key` stands for.
@@ -89,9 +89,9 @@ func (a args) source(ctx context.Context, h *module.Host) (s source, err error) 
 		s.content, err = a.fetch(ctx, h)
 	case keyName.MatchString(name):
 		return source{name: name}, nil
-	case fileops.IsFile(h.Abs(a.Key)):
+	case h.Reach(a.Key) == nil && fileops.IsFile(h.Abs(a.Key)):
 		s.path = h.Abs(a.Key)
-		s.content, err = readFile(s.path)
+		s.content, err = readFile(h, s.path)
 	default:
 		err = module.Failf("Not a valid key %s", a.Key)
 	}
@@ -105,8 +105,8 @@ func (a args) source(ctx context.Context, h *module.Host) (s source, err error) 
 	return s, nil
 }
 
-func readFile(path string) (string, error) {
-	file, err := os.Open(path)
+func readFile(h *module.Host, path string) (string, error) {
+	file, err := h.OpenFile(path)
 	if err != nil {
 		return "", errors.New(fileops.OSError(err))
 	}

@@ -17,7 +17,7 @@ var (
 // addChkconfig adds the System V scripts of RHEL and SUSE.
 func (l *serviceList) addChkconfig(ctx context.Context, h *module.Host, chkconfig string) {
 	run := func(argv ...string) module.Outcome {
-		out, err := h.Run(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+		out, err := h.Run(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Query: true})
 		if err != nil {
 			return module.Outcome{RC: 1}
 		}

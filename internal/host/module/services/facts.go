@@ -47,7 +47,7 @@ func (factsArgs) Fact() string { return "services" }
 
 // ServiceFacts lists the services of systemd and of System V scripts.
 func ServiceFacts() *module.Module {
-	return module.Define("ansible.builtin.service_facts", planFacts).OnlyReads().ReturnsFacts().Stoppable()
+	return module.Define("ansible.builtin.service_facts", planFacts).LooksInTurn().OnlyReads().ReturnsFacts().Stoppable()
 }
 
 func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, error) {
@@ -81,7 +81,7 @@ func planFacts(ctx context.Context, h *module.Host, a factsArgs) (module.Plan, e
 
 // table runs a command and returns the words of each line. A failure is only a warning.
 func table(ctx context.Context, h *module.Host, argv ...string) [][]string {
-	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+	out, err := h.MustRun(ctx, module.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Query: true})
 	if err != nil {
 		h.Warn("Could not list services with %s %s: %v", argv[0], argv[1], err)
 	}

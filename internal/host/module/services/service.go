@@ -44,7 +44,9 @@ type initSystem interface {
 }
 
 // Service is what the service task runs when no module is named after the host's init system.
-func Service() *module.Module { return module.Define("ansible.builtin.service", planService).Forked() }
+func Service() *module.Module {
+	return module.Define("ansible.builtin.service", planService).LooksAheadIf(maySettle).Forked()
+}
 
 func planService(ctx context.Context, h *module.Host, a serviceArgs) (module.Plan, error) {
 	system, err := a.findInitSystem(h)
@@ -69,8 +71,11 @@ func planService(ctx context.Context, h *module.Host, a serviceArgs) (module.Pla
 		}
 		verb, r.State = verbFor(a.State, running || a.State == "restarted"), choose(a.State == "stopped", "stopped", "started")
 	}
+	if enabling == nil && verb == "" {
+		return module.Report(r), nil
+	}
 	return module.Plan{
-		Result: module.Result{Changed: enabling != nil || verb != "", Data: r},
+		Result: module.Result{Changed: true, Data: r},
 		Apply: func(ctx context.Context, _ *module.Result) error {
 			for _, argv := range enabling {
 				if err := control(ctx, h, argv); err != nil {
@@ -116,7 +121,10 @@ func (a serviceArgs) isRunning(ctx context.Context, h *module.Host, system initS
 	if a.Pattern == "" {
 		return system.running(ctx)
 	}
-	out, err := h.MustRun(ctx, module.Command{Argv: []string{"ps", "auxww"}})
+	if err := h.NotAhead("lists the processes"); err != nil {
+		return false, err
+	}
+	out, err := h.MustRun(ctx, module.Command{Argv: []string{"ps", "auxww"}, Query: true})
 	return strings.Contains(out.Stdout, a.Pattern), err
 }
 
@@ -169,6 +177,8 @@ func (u systemdUnit) running(ctx context.Context) (bool, error) {
 		err = fmt.Errorf("failure %d running systemctl show for '%s': %s", out.RC, u.name, out.Stderr)
 	case properties["LoadState"] == "not-found":
 		err = fmt.Errorf(`systemd could not find the requested service "'%s'": %s`, u.name, out.Stderr)
+	default:
+		err = u.needSettled(properties)
 	}
 	return properties["ActiveState"] == "active", err
 }
@@ -195,7 +205,7 @@ func (s sysvScript) enableCommands(enable bool) [][]string {
 
 // running goes by the LSB exit codes, and by a one-line message for scripts that always exit with 0.
 func (s sysvScript) running(ctx context.Context) (bool, error) {
-	out, err := s.host.Run(ctx, module.Command{Argv: s.command("status"), Env: []string{"LC_ALL=C"}})
+	out, err := s.host.QueryInTurn(ctx, module.Command{Argv: s.command("status"), Env: []string{"LC_ALL=C"}})
 	if err != nil || slices.Contains([]int{1, 2, 3, 4, 69}, out.RC) {
 		return false, err
 	}

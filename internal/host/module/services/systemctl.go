@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/py/pypath"
@@ -27,10 +28,22 @@ func newSystemctl(h *module.Host, options ...string) (systemctl, error) {
 
 func (s systemctl) run(ctx context.Context, verb string, words ...string) (module.Outcome, error) {
 	c := module.Command{Argv: slices.Concat(s.argv, []string{verb, "--"}, words)}
+	c.Query = verb == "show" || verb == "is-enabled" || verb == "list-unit-files"
 	if _, ok := s.host.LookupEnv("XDG_RUNTIME_DIR"); !ok {
 		c.Env = []string{fmt.Sprintf("XDG_RUNTIME_DIR=/run/user/%d", os.Geteuid())}
 	}
 	return s.host.Run(ctx, c)
+}
+
+// maySettle is false for the states that are always acted on.
+func maySettle(args *value.Dict) bool { return module.Lacks("state", "restarted", "reloaded")(args) }
+
+// needSettled ends a call made ahead for a unit that is on its way from one state to another.
+func (s systemctl) needSettled(properties map[string]string) error {
+	if properties["Job"] == "" && slices.Contains([]string{"active", "inactive", "failed"}, properties["ActiveState"]) {
+		return nil
+	}
+	return s.host.NotAhead("finds a unit that is changing its state")
 }
 
 // parseProperties reads `systemctl show`. Only the Exec properties, in braces, can span lines.

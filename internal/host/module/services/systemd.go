@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/facts"
 	"muster/internal/host/module/fileops"
@@ -46,16 +47,30 @@ type systemdTask struct {
 
 // SystemdService manages a systemd unit.
 func SystemdService() *module.Module {
-	return module.Define("ansible.builtin.systemd_service", planSystemd).Forked()
+	return module.Define("ansible.builtin.systemd_service", planSystemd).LooksAheadIf(unitMaySettle).Forked()
 }
 
 // Systemd is SystemdService by its older name.
-func Systemd() *module.Module { return module.Define("ansible.builtin.systemd", planSystemd).Forked() }
+func Systemd() *module.Module {
+	return module.Define("ansible.builtin.systemd", planSystemd).LooksAheadIf(unitMaySettle).Forked()
+}
+
+// unitMaySettle is false too for a call that asks nothing of the unit, which is there to measure it.
+func unitMaySettle(args *value.Dict) bool {
+	return maySettle(args) && module.Lacks("daemon_reload", "true")(args) && module.Lacks("daemon_reexec", "true")(args) &&
+		(args.Has("state") || args.Has("enabled") || args.Has("masked"))
+}
 
 func planSystemd(_ context.Context, h *module.Host, a systemdArgs) (module.Plan, error) {
 	t := &systemdTask{systemdArgs: a, unit: a.Name.Value, report: &systemdReport{}}
 	if i := strings.IndexAny(t.unit, "*?["); i >= 0 {
 		return module.Plan{}, fmt.Errorf("This module does not currently support using glob patterns, found '%c' in service name: %s", t.unit[i], t.unit)
+	}
+	// A user's manager may be started by the question.
+	if a.Scope != "system" || a.State == "" && !a.Enabled.Set && !a.Masked.Set {
+		if err := h.NotAhead("asks a user's manager, or only for the status"); err != nil {
+			return module.Plan{}, err
+		}
 	}
 	if a.Name.Set {
 		t.report.Name = &t.unit
@@ -115,6 +130,9 @@ func (t *systemdTask) observe(ctx context.Context) error {
 	}
 	if out.RC == 0 && strings.Contains(out.Stdout, "=") {
 		t.report.Status = parseProperties(out.Stdout)
+		if err := t.needSettled(t.report.Status); err != nil {
+			return err
+		}
 		state := t.report.Status["LoadState"]
 		t.found = state != "" && state != "not-found"
 		if problem, broken := t.report.Status["LoadError"]; broken && t.found && state != "masked" {
@@ -139,7 +157,7 @@ func (t *systemdTask) hasUnitFile(ctx context.Context) (bool, error) {
 	if out, err := t.run(ctx, "list-unit-files", t.unit); err != nil || out.RC == 0 {
 		return true, err
 	}
-	_, err := t.host.MustRun(ctx, module.Command{Argv: t.argv})
+	_, err := t.host.MustRun(ctx, module.Command{Argv: t.argv, Query: true})
 	return false, err
 }
 

@@ -73,7 +73,7 @@ type alternativesTask struct {
 
 // Alternatives manages the links of update-alternatives: dpkg's, which SUSE has too, or Red Hat's.
 func Alternatives() *module.Module {
-	return module.Define("community.general.alternatives", planAlternatives)
+	return module.Define("community.general.alternatives", planAlternatives).LooksAhead()
 }
 
 func planAlternatives(_ context.Context, h *module.Host, a alternativesArgs) (module.Plan, error) {
@@ -89,7 +89,7 @@ func planAlternatives(_ context.Context, h *module.Host, a alternativesArgs) (mo
 	if !fileops.IsDir(records) || fileops.Exists("/etc/alternatives.admindir") {
 		return module.Plan{}, module.UsePython("alternatives that are recorded in an unusual folder")
 	}
-	record, err := readIfPresent(records + a.Name)
+	record, err := readIfPresent(h, records+a.Name)
 	if err != nil {
 		return module.Plan{}, err
 	}

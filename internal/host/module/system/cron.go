@@ -46,7 +46,7 @@ type cronReport struct {
 }
 
 // Cron manages one job or variable in a user's crontab or in a file of /etc/cron.d.
-func Cron() *module.Module { return module.Define("ansible.builtin.cron", planCron) }
+func Cron() *module.Module { return module.Define("ansible.builtin.cron", planCron).LooksAhead() }
 
 func planCron(ctx context.Context, h *module.Host, a cronArgs) (module.Plan, error) {
 	if err := a.review(h); err != nil {
@@ -179,13 +179,35 @@ func (s cronStore) String() string {
 
 func (s cronStore) read(ctx context.Context) (string, error) {
 	if s.file != "" {
-		return readIfPresent(s.file)
+		return readIfPresent(s.host, s.file)
 	}
-	out, err := s.host.Exec(ctx, append(s.command, "-l")...)
+	if text, ok := s.spooled(ctx); ok {
+		return text, nil
+	}
+	// crontab logs each listing.
+	out, err := s.host.QueryInTurn(ctx, module.Command{Argv: append(s.command, "-l")})
 	if err == nil && out.RC != 0 && out.RC != 1 {
 		err = module.Failf("Unable to read crontab").With(out)
 	}
 	return withoutBanner(out.Stdout), err
+}
+
+// spooled reads a table where Debian's crontab keeps it, if that program is sure to list it.
+func (s cronStore) spooled(ctx context.Context) (string, bool) {
+	user := cmp.Or(s.user, "root")
+	if os.Getuid() != 0 || s.command[0] != "/usr/bin/crontab" || strings.Contains(user, "/") {
+		return "", false
+	}
+	if user != "root" && (fileops.Exists("/etc/cron.allow") || fileops.Exists("/etc/cron.deny")) {
+		return "", false
+	}
+	text, err := readIfPresent(s.host, "/var/spool/cron/crontabs/"+user)
+	table := withoutBanner(text)
+	if err != nil || strings.Count(text[:len(text)-len(table)], "\n") != 3 {
+		return "", false
+	}
+	_, known := fileops.New(s.host).User(ctx, user)
+	return withoutBanner(table), known
 }
 
 func (s cronStore) write(ctx context.Context, text string) error {

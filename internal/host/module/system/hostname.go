@@ -24,7 +24,7 @@ type hostnameReport struct {
 
 // Hostname names a host that systemd manages.
 func Hostname() *module.Module {
-	return module.Define("ansible.builtin.hostname", planHostname).ReturnsFacts()
+	return module.Define("ansible.builtin.hostname", planHostname).LooksAhead().ReturnsFacts()
 }
 
 func planHostname(ctx context.Context, h *module.Host, a hostnameArgs) (module.Plan, error) {
@@ -32,7 +32,7 @@ func planHostname(ctx context.Context, h *module.Host, a hostnameArgs) (module.P
 		return module.Plan{}, module.UsePython("a host name that systemd does not keep")
 	}
 	current, err := os.Hostname()
-	stored, readErr := readIfPresent("/etc/hostname")
+	stored, readErr := readIfPresent(h, "/etc/hostname")
 	if err = cmp.Or(err, readErr); err != nil {
 		return module.Plan{}, fmt.Errorf("failed to read hostname: %w", err)
 	}

@@ -29,7 +29,7 @@ const (
 
 // Modprobe loads or unloads a kernel module, now and at boot.
 func Modprobe() *module.Module {
-	return module.Define("community.general.modprobe", planModprobe).Forked()
+	return module.Define("community.general.modprobe", planModprobe).LooksAhead().Forked()
 }
 
 func planModprobe(ctx context.Context, h *module.Host, a modprobeArgs) (module.Plan, error) {

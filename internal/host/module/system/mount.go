@@ -56,7 +56,9 @@ type mountTask struct {
 }
 
 // Mount keeps a line in fstab, and mounts or unmounts it.
-func Mount() *module.Module { return module.Define("ansible.posix.mount", planMount).Forked() }
+func Mount() *module.Module {
+	return module.Define("ansible.posix.mount", planMount).LooksAheadIf(module.Lacks("state", "remounted", "ephemeral")).Forked()
+}
 
 func newMountTask(h *module.Host, a mountArgs) *mountTask {
 	t := &mountTask{
@@ -79,7 +81,7 @@ func planMount(_ context.Context, h *module.Host, a mountArgs) (module.Plan, err
 		return module.Plan{}, module.UsePython("mounts of a system other than Linux")
 	}
 	t := newMountTask(h, a)
-	table, err := readIfPresent(t.Fstab)
+	table, err := readIfPresent(h, t.Fstab)
 	if err != nil {
 		return module.Plan{}, fmt.Errorf("Failed to open %s due to %s", t.Fstab, fileops.OSError(err))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,7 +28,9 @@ func (sysctlArgs) Rules() module.Rules {
 }
 
 // Sysctl keeps one kernel setting in a file, and loads it.
-func Sysctl() *module.Module { return module.Define("ansible.posix.sysctl", planSysctl).Forked() }
+func Sysctl() *module.Module {
+	return module.Define("ansible.posix.sysctl", planSysctl).LooksAhead().Forked()
+}
 
 func planSysctl(_ context.Context, h *module.Host, a sysctlArgs) (module.Plan, error) {
 	present := a.State == "present"
@@ -46,12 +47,12 @@ func planSysctl(_ context.Context, h *module.Host, a sysctlArgs) (module.Plan, e
 	if err != nil {
 		return module.Plan{}, err
 	}
-	old, err := readIfPresent(string(a.File))
+	old, err := readIfPresent(h, string(a.File))
 	if err != nil {
 		return module.Plan{}, fmt.Errorf("Failed to open %s: %s", a.File, fileops.OSError(err))
 	}
 	text, rewrite := a.edit(old)
-	drifted := present && !kernelHas(a.Name, a.Value)
+	drifted := present && !kernelHas(h, a.Name, a.Value)
 	if !rewrite && (!drifted || !a.Reload && !a.Set) {
 		return module.Plan{}, nil
 	}
@@ -88,8 +89,8 @@ func settingPath(name string) string {
 	return "/proc/sys/" + name
 }
 
-func kernelHas(name, wanted string) bool {
-	current, err := os.ReadFile(settingPath(name))
+func kernelHas(h *module.Host, name, wanted string) bool {
+	current, err := h.ReadFile(settingPath(name))
 	return err == nil && slices.Equal(strings.Fields(string(current)), strings.Fields(wanted))
 }
 

@@ -3,13 +3,14 @@ package system
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
+
+	"muster/internal/host/module"
 )
 
 // readIfPresent takes a missing file as an empty one.
-func readIfPresent(path string) (string, error) {
-	text, err := os.ReadFile(path)
+func readIfPresent(h *module.Host, path string) (string, error) {
+	text, err := h.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

@@ -20,7 +20,9 @@ type clock struct {
 func (clock) Rules() module.Rules { return module.Rules{OneOf: [][]string{{"hwclock", "name"}}} }
 
 // Timezone sets the time zone of a host that systemd manages, and whether its hardware clock keeps local time.
-func Timezone() *module.Module { return module.Define("community.general.timezone", planTimezone) }
+func Timezone() *module.Module {
+	return module.Define("community.general.timezone", planTimezone).LooksAhead()
+}
 
 func planTimezone(ctx context.Context, h *module.Host, wanted clock) (module.Plan, error) {
 	if wanted.Zone != "" && facts.SystemdRuns(h) && !fileops.IsFile("/usr/share/zoneinfo/"+wanted.Zone) {

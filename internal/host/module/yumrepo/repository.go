@@ -60,7 +60,7 @@ func (a repositoryArgs) Artifacts() []module.Artifact {
 
 // Repository adds, replaces or removes one section of a .repo file.
 func Repository() *module.Module {
-	return fileops.Define("ansible.builtin.yum_repository", plan).OnlyWritesFiles()
+	return fileops.Define("ansible.builtin.yum_repository", plan).LooksAhead().OnlyWritesFiles()
 }
 
 func plan(ctx context.Context, o *fileops.Ops, a repositoryArgs) (module.Plan, error) {
@@ -68,7 +68,7 @@ func plan(ctx context.Context, o *fileops.Ops, a repositoryArgs) (module.Plan, e
 		return module.Plan{}, module.Failf("Repo directory '%s' does not exist.", a.Folder)
 	}
 	path := pypath.Join(o.Locate(a.Folder), a.File.Or(a.Name)+".repo")
-	file, err := read(path)
+	file, err := read(o, path)
 	if err != nil {
 		return module.Plan{}, err
 	}
@@ -108,11 +108,11 @@ func checkName(name string) error {
 	return nil
 }
 
-func read(path string) (configparser.File, error) {
+func read(o *fileops.Ops, path string) (configparser.File, error) {
 	var text []byte
 	if fileops.IsFile(path) {
 		var err error
-		if text, err = os.ReadFile(path); err != nil {
+		if text, err = o.ReadFile(path); err != nil {
 			return configparser.File{}, cannotHandle(path, err)
 		}
 	}

@@ -18,7 +18,11 @@ import (
 const configDir, cacheDir = "/etc/zypp", "/var/cache/zypp"
 
 // freshRepositories returns what each enabled repository offers, unless zypper might first refresh or rebuild a cache.
-func freshRepositories(offers *solv.Cache) (repositories []*solv.Repository, fresh bool) {
+func (c *call) freshRepositories() (repositories []*solv.Repository, fresh bool) {
+	// The indexes are slow to read, and expire.
+	if c.host.NotAhead("reads the repositories' indexes") != nil {
+		return nil, false
+	}
 	delay, ok := refreshDelay()
 	if !ok || servicesRefresh() {
 		return nil, false
@@ -33,7 +37,7 @@ func freshRepositories(offers *solv.Cache) (repositories []*solv.Repository, fre
 		if !isBuiltAfter(built, index, s.file) || !s.isOff("autorefresh") && !s.checkedWithin(delay, index) {
 			return nil, false
 		}
-		repository, err := offers.Read(built + "/solv")
+		repository, err := c.offers.Read(built + "/solv")
 		if err != nil {
 			return nil, false
 		}

@@ -79,7 +79,7 @@ func (c *call) upgradable(ctx context.Context) (packages []rpm.Package, known bo
 // areMet reports whether `zypper install` is sure to find nothing to do.
 func (c *call) areMet(ctx context.Context, requests []request, files []string) bool {
 	packages, known := c.upgradable(ctx)
-	repositories := sync.OnceValues(func() ([]*solv.Repository, bool) { return freshRepositories(c.offers) })
+	repositories := sync.OnceValues(func() ([]*solv.Repository, bool) { return c.freshRepositories() })
 	return known &&
 		!slices.ContainsFunc(requests, func(r request) bool { return !c.isMet(r, named(packages, r.name), repositories) }) &&
 		!slices.ContainsFunc(files, func(file string) bool { return !c.hasFile(ctx, packages, c.host.Abs(c.host.Expand(file))) })
@@ -100,7 +100,7 @@ func (c *call) isMet(r request, installed []rpm.Package, repositories func() ([]
 
 func (c *call) hasFile(ctx context.Context, installed []rpm.Package, path string) bool {
 	// Both tools would take a wildcard for several files.
-	if !fileops.IsFile(path) || strings.ContainsAny(path, "*?[{% ") {
+	if c.host.Reach(path) != nil || !fileops.IsFile(path) || strings.ContainsAny(path, "*?[{% ") {
 		return false
 	}
 	content, err := rpm.Query(ctx, c.host, "--nomanifest", "--package", path)
@@ -117,7 +117,7 @@ func (c *call) allAreNewest(ctx context.Context) bool {
 	if !known || c.OldPackage || !c.DisableRecommends {
 		return false
 	}
-	offers, fresh := freshRepositories(c.offers)
+	offers, fresh := c.freshRepositories()
 	// Old kernels stay installed beside the new one.
 	newest := map[string]rpm.Package{}
 	for _, p := range packages {

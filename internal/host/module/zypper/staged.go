@@ -20,6 +20,9 @@ func (c *call) stage(ctx context.Context, files []string) (remove func(), err er
 		if !c.host.HasInput(download.ReplyInput(address)) || c.staged[address] != "" {
 			continue
 		}
+		if err := c.host.Act("makes a request"); err != nil {
+			return remove, err
+		}
 		file, err := os.CreateTemp("", "muster-*.rpm")
 		if err != nil {
 			return remove, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"muster/internal/base/value"
 	"muster/internal/host/module"
 	"muster/internal/host/module/download"
 	"muster/internal/host/module/rpm"
@@ -81,7 +82,12 @@ func Zypper(database *rpm.Database) *module.Module {
 		a.Names = slices.DeleteFunc(a.Names, func(name string) bool { return name == "" })
 		c := &call{a, h, database, offers, map[string]string{}}
 		return module.Steps(nil, c.converge), nil
-	}).Delivered(module.ByMusterIfPinned).Forked()
+	}).LooksAheadIf(databaseMaySettle).Delivered(module.ByMusterIfPinned).Forked()
+}
+
+// databaseMaySettle is false for a call that needs to know what the repositories offer.
+func databaseMaySettle(args *value.Dict) bool {
+	return module.Lacks("state", "latest", "dist-upgrade")(args) && module.Lacks("update_cache", "true")(args)
 }
 
 func (c *call) converge(ctx context.Context, result *module.Result) error {
