@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -66,8 +67,12 @@ func (c *testCase) checkLooks(t *testing.T, start string, steps [3]step) {
 	if !builtin.Table()[c.module].Traits.MayOnlyLook(c.Args) || second.result.Flag("changed") || second.result.Flag("failed") {
 		return
 	}
+	// rpm's database is remembered only in the idle cases.
+	if !c.Idle && slices.ContainsFunc([]string{"dnf", "zypper", "rpm_key"}, func(name string) bool { return strings.Contains(c.module, name) }) {
+		return
+	}
 	// Whether the files settle that an account is missing depends on the machine.
-	answered := second.declined == "" || second.declined == "asks the name service"
+	answered := slices.Contains([]string{"", "asks the name service", "reads the repositories' indexes"}, second.declined)
 	if !answered && !c.InTurn && !c.Acts || second.onlyLooked == c.Acts {
 		t.Errorf("ahead, the second run was declined with %q. In its turn it only looked: %v", second.declined, second.onlyLooked)
 	}

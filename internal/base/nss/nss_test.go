@@ -128,3 +128,16 @@ func TestDialTriesEachAddress(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+func TestARefusedQuestionIsNotAsked(t *testing.T) {
+	s, asked := standIn(t, "passwd: files ldap\nhosts: files dns", "bob:*:7:7:::")
+	refusals := 0
+	s.MayAsk = func() bool { refusals++; return false }
+	users := s.Open("passwd")
+	if users.ByName(t.Context(), "ann") == nil || s.FullName(t.Context(), "web") != "Web.test" || refusals != 0 {
+		t.Errorf("names that are in the files were not found there, after %d refusals", refusals)
+	}
+	if users.ByName(t.Context(), "bob") != nil || s.FullName(t.Context(), "other.test") != "other.test" || refusals != 2 || asked() {
+		t.Errorf("after %d refusals, getent was asked: %v", refusals, asked())
+	}
+}

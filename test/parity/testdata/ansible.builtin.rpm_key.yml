@@ -21,6 +21,7 @@
   args: {key: "@DIR@/two 'keys", fingerprint: 7E344E6F1EAFE753CDADC15BE1D2FC7C1187D1E7}
 - <<: *case
   name: there already
+  acts: true
   setup: &both cp @DATA@/keys/* .; rpm --import first.asc second.asc
   args: {key: "@URL@/second.asc"}
   idle: true
