@@ -60,7 +60,7 @@ func isKernelSetting(path string) bool {
 	}
 	counts := slices.ContainsFunc([]string{"-nr", "/nr", "-state", "_count", "_last_pid"}, func(end string) bool { return strings.HasSuffix(path, end) })
 	return !counts && !under("/proc/sys/kernel/random", "/proc/sys/fs/binfmt_misc", "/proc/sys/fs/quota", "/proc/sys/vm/stat_refresh") &&
-		under("/proc/sys", "/proc/cmdline", "/proc/version", "/proc/filesystems", "/sys/firmware/efi", "/sys/fs/selinux/enforce")
+		under("/proc/sys", "/proc/cmdline", "/proc/version", "/proc/filesystems", "/proc/mounts", "/proc/self/mounts", "/sys/firmware/efi", "/sys/fs/selinux/enforce")
 }
 
 const mountsFile = "/proc/self/mounts"
