@@ -72,7 +72,7 @@ func (c *testCase) checkLooks(t *testing.T, start string, steps [3]step) {
 		return
 	}
 	// Whether the files settle that an account is missing depends on the machine.
-	answered := slices.Contains([]string{"", "asks the name service", "reads the repositories' indexes"}, second.declined)
+	answered := slices.Contains([]string{"", "was stopped", "asks the name service", "reads the repositories' indexes"}, second.declined)
 	if !answered && !c.InTurn && !c.Acts || second.onlyLooked == c.Acts {
 		t.Errorf("ahead, the second run was declined with %q. In its turn it only looked: %v", second.declined, second.onlyLooked)
 	}

@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 )
 
 // What one call may spend on a task that might never run.
 const (
 	maxAheadBytes = 16 << 20
 	maxAheadFiles = 4000
+	maxAheadTime  = 10 * time.Second
 	// maxAheadText is for a file that is read to be searched, and for the answer.
 	maxAheadText = 1 << 20
 )

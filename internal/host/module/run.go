@@ -16,6 +16,11 @@ import (
 // Run serves one request. It never panics, and may be called concurrently.
 func Run(ctx context.Context, m *Module, req *Request) *Response {
 	h := NewHost(req)
+	if req.Ahead {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, maxAheadTime)
+		defer cancel()
+	}
 	result, err := h.serve(ctx, m)
 	if req.Trial && !errors.Is(err, ErrUsePython) {
 		return &Response{Result: value.NewDict()}

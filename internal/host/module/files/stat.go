@@ -130,8 +130,8 @@ func mimeOf(ctx context.Context, o *fileops.Ops, path string) (mimeType, charset
 		return "inode/directory", "binary"
 	}
 	query := module.Command{Argv: []string{program, "--brief", "--mime-type", "--mime-encoding", "--", path}, Query: true}
-	// Given the name, it would move the access time. It does not read an empty file.
-	if info, err := fileops.Lstat(path); err == nil && o.Ahead() && info.IsRegular() && info.Size > 0 {
+	// Given the name, it would move the access time. It does not read an empty file, and needs the name for a mode that matters.
+	if info, err := fileops.Lstat(path); err == nil && o.Ahead() && info.IsRegular() && info.Size > 0 && info.Perm()&0o7111 == 0 {
 		content, err := o.OpenFile(path)
 		if err != nil {
 			_ = o.NotAhead("cannot read the file")
