@@ -15,4 +15,5 @@ cat >/etc/selinux/trial/contexts/files/file_contexts <<'END'
 /.*/case/d/f\.repo  --  system_u:object_r:policy_t:s0-s0:c0.c9
 /.*/case/d/none         <<none>>
 END
+cp selabel_lookup /usr/sbin/
 PYTHONPATH=$here PATH=$PATH:$PWD exec "$@"
