@@ -134,8 +134,8 @@ func TestModulesLookAheadOrSayWhyNot(t *testing.T) {
 	for name, m := range builtin.Table() {
 		// Muster's own modules serve Python, units, hooks, jobs and downloads.
 		_, never := neverAhead[name]
-		if never = never || strings.HasPrefix(name, "muster.") || strings.HasPrefix(name, "unit:"); never == m.Traits.LooksAhead() {
-			t.Errorf("%s looks ahead: %v, and is listed as one that never does: %v", name, m.Traits.LooksAhead(), never)
+		if never = never || strings.HasPrefix(name, "muster.") || strings.HasPrefix(name, "unit:"); never == m.Traits.CanLook() {
+			t.Errorf("%s looks ahead: %v, and is listed as one that never does: %v", name, m.Traits.CanLook(), never)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (h *Host) Reach(path string) error {
 		path = h.Abs(".") + "/" + path
 	}
 	if kind, inside := enters(path, unsettledMounts().current()); kind != "" && !isKernelSetting(inside) {
-		return h.Act("reads a file system of the type " + kind)
+		return h.NotAhead("reads a file system of the type " + kind)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ const (
 // Examine counts files that a call is about to look at. It ends a call made ahead that has too many.
 func (h *Host) Examine(files int) error {
 	if h.req.Ahead && h.examined.Add(int64(files)) > maxAheadFiles {
-		return h.Act("has too many files to look at")
+		return h.NotAhead("has too many files to look at")
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func (h *Host) openFile(path string, largest int64) (*os.File, error) {
 		return os.Open(path)
 	}
 	if info.Size() > largest || h.bytesRead.Add(info.Size()) > maxAheadBytes {
-		return nil, h.Act("has too much to read")
+		return nil, h.NotAhead("has too much to read")
 	}
 	return openUnnoticed(path, 0)
 }

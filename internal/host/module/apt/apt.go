@@ -97,7 +97,7 @@ func planApt(_ context.Context, h *module.Host, a aptArgs) (module.Plan, error) 
 		return module.Plan{}, module.UsePython("a wildcard over architectures")
 	}
 	if h.Ahead() && fileops.IsLocked(frontendLock) {
-		return module.Plan{}, h.Act("finds a package manager at work")
+		return module.Plan{}, h.NotAhead("finds a package manager at work")
 	}
 	t := &aptTask{aptArgs: a, host: h, db: db, report: &aptReport{}}
 	return module.Steps(t.report, t.run), nil

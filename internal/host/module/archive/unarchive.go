@@ -116,8 +116,8 @@ func planUnarchive(ctx context.Context, o *fileops.Ops, a unarchiveArgs) (plan m
 	case !filepath.IsAbs(string(a.Dest)):
 		o.Warn("Relative destination path '%s' was resolved to absolute path '%s'.", a.Dest, dest)
 	}
-	if err := o.NotAhead("reads an archive"); err != nil {
-		return plan, err
+	if o.Ahead() {
+		return plan, o.Act("unpacks an archive")
 	}
 	u := &unpacker{unarchiveArgs: a, o: o, root: newRoot(dest)}
 	if u.selection, err = newSelection(a); err != nil {

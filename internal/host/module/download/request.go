@@ -123,7 +123,7 @@ func BodyInput(address string) string  { return "body " + address }
 
 // Do makes the request. An error means that there was no answer, and is worded as Ansible's.
 func (r Request) Do(ctx context.Context, h *module.Host) (*Reply, error) {
-	if err := cmp.Or(h.NotAhead("makes a request"), h.NeedFork()); err != nil {
+	if err := cmp.Or(h.Act("makes a request"), h.NeedFork()); err != nil {
 		return nil, err
 	}
 	if h.HasInput(ReplyInput(r.URL)) {

@@ -52,7 +52,7 @@ func planHost(_ context.Context, o *fileops.Ops, a hostArgs) (module.Plan, error
 	}
 	plan := module.Report(data.Set("diff", value.From(diff)))
 	if plan.Result.Changed = after != before; plan.Result.Changed {
-		if a.HashHost {
+		if a.HashHost && o.Check {
 			_ = o.NotAhead("draws a salt")
 		}
 		plan.Apply = func(ctx context.Context, _ *module.Result) error {

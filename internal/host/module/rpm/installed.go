@@ -39,7 +39,7 @@ func (d *Database) remembered(h *module.Host, root string) ([]Package, error) {
 			return d.packages, nil
 		}
 	}
-	return nil, h.Act("runs rpm")
+	return nil, h.NotAhead("runs rpm")
 }
 
 func (d *Database) lockFile() string { return filepath.Join(d.folder, ".rpm.lock") }
