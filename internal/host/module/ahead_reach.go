@@ -22,7 +22,7 @@ func (h *Host) Reach(path string) error {
 	if !filepath.IsAbs(path) {
 		path = h.Abs(".") + "/" + path
 	}
-	if kind, inside := enters(path, unsettledMounts().current()); kind != "" && !isKernelSetting(inside) {
+	if kind, inside := enters(path, unsettledMounts().current(), h.req.Links); kind != "" && !isKernelSetting(inside) {
 		return h.NotAhead("reads a file system of the type " + kind)
 	}
 	return nil
@@ -30,7 +30,7 @@ func (h *Host) Reach(path string) error {
 
 // enters follows a path's links until it meets one of the mounts, without touching that.
 // It returns the mount's type and the path from there on, or nothing.
-func enters(path string, mounts map[string]string) (kind, inside string) {
+func enters(path string, mounts map[string]string, links *Links) (kind, inside string) {
 	const maxLinks = 40
 	resolved, rest := "/", path
 	for followed := 0; rest != "" && followed < maxLinks; {
@@ -40,8 +40,8 @@ func enters(path string, mounts map[string]string) (kind, inside string) {
 		if kind := mounts[next]; kind != "" {
 			return kind, filepath.Join(next, rest)
 		}
-		target, err := os.Readlink(next)
-		if err != nil {
+		target := links.target(next)
+		if target == "" {
 			resolved = next
 			continue
 		}
@@ -51,6 +51,30 @@ func enters(path string, mounts map[string]string) (kind, inside string) {
 		rest = target + "/" + rest
 	}
 	return "", ""
+}
+
+// Links spares the calls of one look ahead, between which nothing acts, from reading the same links again. It may be nil.
+type Links struct {
+	mu      sync.Mutex
+	targets map[string]string
+}
+
+// target returns nothing for what is no link.
+func (l *Links) target(path string) string {
+	if l == nil {
+		l = &Links{}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	target, known := l.targets[path]
+	if !known {
+		target, _ = os.Readlink(path)
+		if l.targets == nil {
+			l.targets = map[string]string{}
+		}
+		l.targets[path] = target
+	}
+	return target
 }
 
 // isKernelSetting tells the files of /proc and /sys that stay as they are from those that count or measure.

@@ -8,6 +8,7 @@ import (
 
 func TestPathsThatEnterAnUnsettledMount(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	links := new(Links)
 	for name, target := range map[string]string{"near": "net share/sub", "far": dir + "/near", "loop": "loop"} {
 		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
@@ -17,7 +18,7 @@ func TestPathsThatEnterAnUnsettledMount(t *testing.T) {
 	for path, want := range map[string]string{
 		"net share": "nfs4", "far/file": "nfs4", "disk/../ssh//file": "fuse", "ssh/../disk": "fuse", "disk/file": "", "sshd": "", "loop": "",
 	} {
-		if kind, _ := enters(dir+"/"+path, mounts); kind != want {
+		if kind, _ := enters(dir+"/"+path, mounts, links); kind != want {
 			t.Errorf("%s is on %q, want %q", path, kind, want)
 		}
 	}

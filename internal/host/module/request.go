@@ -52,6 +52,8 @@ type Request struct {
 	Async *Async
 	// Planned, when set, is called once the module can no longer decline. It does not travel.
 	Planned func()
+	// Links is shared by the requests that are asked ahead together. It does not travel.
+	Links *Links
 }
 
 // Input is content that a module may read. Small content travels with the request, and the rest

@@ -40,12 +40,13 @@ func (s *Server) lookAhead(ctx context.Context, at address, call *served, went o
 	if went == cutShort || went == acted && !call.look.afterEffect {
 		return
 	}
-	budget := call.look.budget
+	budget, links := call.look.budget, new(module.Links)
 	for i, req := range call.look.requests {
 		if budget < 0 || ctx.Err() != nil || s.handler.Outdated(Next{Module: req.Module, First: i == 0 && went == acted, Child: call.child}) {
 			return
 		}
 		withhold(req)
+		req.Links = links
 		response := s.handler.Handle(ctx, req)
 		if ctx.Err() != nil {
 			return
