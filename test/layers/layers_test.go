@@ -2,8 +2,10 @@
 package layers
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -54,6 +56,15 @@ func TestImportsFlowOneWay(t *testing.T) {
 			if imported, ours := topFolder(path); ours && rows[imported] > rows[own] {
 				t.Errorf("%s imports %s from a later layer", paths[0], path)
 			}
+		}
+	}
+}
+
+func TestTheAgentStartsProgramsInOnePlace(t *testing.T) {
+	starts := regexp.MustCompile(`(?i)(cmd|Command(Context)?\(.*\))\.(Start|Run|Output|CombinedOutput)\(\)`)
+	for _, path := range goList(t, "-deps", "-f", `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`, "./cmd/muster-agent") {
+		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(`"os/exec"`)) && starts.Match(text) != strings.HasSuffix(path, "/slack/slack.go") {
+			t.Errorf("%s starts a program without slack.Start", path)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/base/slack"
 	"muster/internal/base/smallfile"
 )
 
@@ -110,6 +111,10 @@ func (s System) run(ctx context.Context, program string, args ...string) (string
 	cmd.Env, cmd.Dir, cmd.WaitDelay = append(os.Environ(), s.Env...), "/", time.Second
 	// Ctrl-C must not turn an account into an unknown one.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	out, err := cmd.Output()
-	return string(out), err
+	var out strings.Builder
+	cmd.Stdout = &out
+	if err = slack.Start(cmd); err == nil {
+		err = cmd.Wait()
+	}
+	return out.String(), err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"muster/internal/base/value"
 	"muster/internal/host/agent/launch"
@@ -35,6 +36,8 @@ type agent struct {
 	Options
 	server  *wire.Server
 	session session
+	// ranModule spares an agent that only relays from setting the modules up to close them.
+	ranModule atomic.Bool
 
 	mu       sync.Mutex
 	children map[wire.Route]*child
@@ -63,7 +66,9 @@ func (a *agent) cleanUp() {
 	}
 	stopping.Wait()
 	a.server.Linger()
-	closeModules()
+	if a.ranModule.Load() {
+		closeModules()
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for dir := range a.tempDirs {
@@ -80,7 +85,10 @@ func closeModules() {
 
 // Outdated implements wire.Handler. An outdated login agent still looks after its children and its folders.
 func (a *agent) Outdated(next wire.Next) bool {
-	m := builtin.Table()[next.Module]
+	var m *module.Module
+	if a.service(next.Module) == nil {
+		m = builtin.Table()[next.Module]
+	}
 	switch {
 	// Most loops are too quick for a look at each item, and change nothing that their later items use.
 	case !next.First && (m == nil || !m.Traits.RunsCommand):
@@ -103,6 +111,7 @@ func (a *agent) Handle(ctx context.Context, req *module.Request) *module.Respons
 		}
 		return &module.Response{Result: result}
 	}
+	a.ranModule.Store(true)
 	if req.Async != nil {
 		return a.startJob(ctx, req)
 	}

@@ -53,6 +53,18 @@ func TestARouteDecidesWhoRunsACall(t *testing.T) {
 	}
 }
 
+func TestCommandsDoNotInheritTheAgentsTimerSlack(t *testing.T) {
+	c := connect(t)
+	route, _ := c.child()
+	show := func(route wire.Route) string {
+		return c.call(route, shell("cat /proc/self/timerslack_ns")).Text("stdout")
+	}
+	// The login agent is this process, which leaves its own slack alone.
+	if own, childs := show(wire.Login), show(route); own != childs {
+		t.Errorf("a command has a slack of %s ns, not %s", childs, own)
+	}
+}
+
 func TestARefusalIsTheCallsFailure(t *testing.T) {
 	c := connect(t)
 	for password, want := range map[string]string{"": "Missing sudo password", "wrong": "Incorrect sudo password"} {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/internal/base/platform"
+	"muster/internal/base/slack"
 	"muster/internal/host/agent/launch"
 )
 
@@ -57,6 +58,7 @@ func check(path, want string) error {
 func serve(path, token, build, mode string, unread int64) error {
 	// An agent mostly waits, and one processor spares each call the waking of other threads.
 	runtime.GOMAXPROCS(1)
+	slack.Widen()
 	in, out, err := takeStandardStreams()
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"muster/internal/base/slack"
 	"muster/internal/host/module"
 )
 
@@ -44,7 +45,7 @@ func StartZygote(ctx context.Context, cmd *exec.Cmd, greeting any) (*Zygote, err
 	// A session of its own keeps Ctrl-C, and the terminal, away from it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = quietLimit
-	err = cmd.Start()
+	err = slack.Start(cmd)
 	theirs.Close()
 	if err != nil {
 		ours.Close()

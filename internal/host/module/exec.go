@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"muster/internal/base/slack"
 )
 
 // stopLimit is how long a cancelled command has to end before it is killed.
@@ -128,7 +130,7 @@ func (h *Host) run(ctx context.Context, c Command) (Outcome, error) {
 		defer captures[i].close()
 	}
 	cmd.Stdout, cmd.Stderr = captures[0].writer, captures[1].writer
-	if err := cmd.Start(); err != nil {
+	if err := slack.Start(cmd); err != nil {
 		return Outcome{}, err
 	}
 	for i := range captures {

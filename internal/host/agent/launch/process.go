@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/base/slack"
 	"muster/internal/py/shellwords"
 )
 
@@ -84,7 +85,7 @@ func start(cmd *exec.Cmd, talk *dialog) (*Process, error) {
 	defer closeAll(readers[0], writers[1], writers[2])
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = readers[0], writers[1], writers[2]
-		err = cmd.Start()
+		err = slack.Start(cmd)
 	}
 	if err != nil {
 		closeAll(writers[0], readers[1], readers[2])
