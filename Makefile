@@ -66,9 +66,9 @@ test-app:
 test-systems:
 	go test -tags integration -count=1 -timeout 60m -parallel 2 ./test/parity -run TestSystemCases -systems $(SYSTEMS)
 
-# Runs generated playbooks under muster and under the reference Ansibles.
+# Runs generated playbooks under muster and under the reference Ansibles, and with looking ahead on and off.
 test-generated:
-	go test -count=1 -timeout 0 ./test/generated -run TestAgainstAnsible -seeds $(SEEDS)
+	go test -count=1 -timeout 0 ./test/generated -run 'TestAgainstAnsible|TestLookingAhead' -seeds $(SEEDS) -seeds-on-hosts $(SEEDS)
 
 # Disturbs 200 runs with faults at random points.
 test-faults:

@@ -53,3 +53,15 @@ func TestEachCallLeavesALineInTheJournal(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyTheTasksThatRunAreInTheJournal(t *testing.T) {
+	c := newController(t, "1:systemd")
+	c.Sh(t, victim, "systemctl is-system-running --wait || true")
+	c.start(t, "testdata/logged_ahead.yml").expect(t, 0)
+	c.awaitIdle(t, victim)
+	c.await(t, victim, "journalctl -t ansible-ping -o cat | grep -q data=last")
+	const want = "Invoked with data=first\nInvoked with data=second\nInvoked with data=last"
+	if got := c.Sh(t, victim, "journalctl -t ansible-ping -o cat"); got != want {
+		t.Errorf("the journal has %q", got)
+	}
+}

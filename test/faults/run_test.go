@@ -22,6 +22,7 @@ const hangLimit = 2 * time.Minute
 type controller struct {
 	*testenv.Fleet
 	binary, state string
+	env           []string
 }
 
 func newController(t *testing.T, hosts string) *controller {
@@ -30,7 +31,7 @@ func newController(t *testing.T, hosts string) *controller {
 
 func (c *controller) muster(args ...string) *exec.Cmd {
 	cmd := c.Command(c.binary, args...)
-	cmd.Env = append(cmd.Env, "XDG_STATE_HOME="+c.state)
+	cmd.Env = append(append(cmd.Env, "XDG_STATE_HOME="+c.state), c.env...)
 	return cmd
 }
 

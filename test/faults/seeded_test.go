@@ -18,7 +18,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "decides the point and the details of each fault")
-	trials = flag.Int("trials", len(faults()), "how many runs to disturb")
+	trials = flag.Int("trials", 2*len(faults()), "how many runs to disturb")
 	fleets = flag.Int("fleets", 2, "how many trials to run side by side, since much of one is spent waiting")
 )
 
@@ -51,8 +51,10 @@ func TestSeededFaults(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
 			for number := fleet; number < *trials; number += *fleets {
-				f := faults()[number%len(faults())]
-				t.Run(fmt.Sprint(number, " ", f.name), func(t *testing.T) {
+				// Each fault is met with looking ahead, and then without.
+				f, lookAhead := faults()[number%len(faults())], number/len(faults())%2 == 0
+				t.Run(fmt.Sprint(number, " ", f.name, " look_ahead=", lookAhead), func(t *testing.T) {
+					b.env = []string{fmt.Sprint("MUSTER_LOOK_AHEAD=", lookAhead)}
 					(&trial{T: t, bench: b, fault: f, random: rand.New(rand.NewPCG(*seed, uint64(number)))}).conduct()
 				})
 			}

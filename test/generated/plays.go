@@ -18,6 +18,8 @@ type generator struct {
 	features
 	// endRole is false for a release that does not have it.
 	endRole bool
+	// onHosts adds the tasks that work on files.
+	onHosts bool
 	hosts   []string
 	files   map[string]string
 	// names counts what has been named, and budget the tasks that are left to write.
@@ -27,7 +29,14 @@ type generator struct {
 
 // New returns the project of a seed. A classic one keeps to what ansible-core 2.17 has.
 func New(seed uint64, classic bool) Project {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), endRole: !classic, files: map[string]string{}}
+	return (&generator{endRole: !classic}).project(seed)
+}
+
+// OnHosts returns a longer project whose tasks also read and write files, in the folders that the variables `own` and `shared` name.
+func OnHosts(seed uint64) Project { return (&generator{endRole: true, onHosts: true}).project(seed) }
+
+func (g *generator) project(seed uint64) Project {
+	g.Rand, g.files = rand.New(rand.NewPCG(seed, 0)), map[string]string{}
 	g.features = features{
 		blocks: g.chance(80), includes: g.chance(35), roles: g.chance(30), handlers: g.chance(45), loops: g.chance(25),
 		failures: g.chance(88), unreachable: g.chance(20), fatal: g.chance(30), percentage: g.chance(20), serial: g.chance(20),
@@ -40,7 +49,9 @@ func New(seed uint64, classic bool) Project {
 	}
 	g.hosts = []string{"h1", "h2", "h3", "h4"}[:pick(g, 2, 2, 3, 3, 3, 3, 4)]
 	g.writeInventory()
-	g.budget = 5 + g.IntN(7)
+	if g.budget = 5 + g.IntN(7); g.onHosts {
+		g.budget *= 3
+	}
 	plays := []entry{g.play()}
 	if g.chance(20) {
 		g.budget = 3

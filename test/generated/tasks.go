@@ -22,13 +22,15 @@ func (g *generator) steps(s scope, most int) []entry {
 	return steps
 }
 
+type stepKind struct {
+	allowed bool
+	weight  int
+	write   func(scope) entry
+}
+
 func (g *generator) step(s scope) entry {
 	nests := s.depth < 3 && g.budget > 0
-	kinds := []struct {
-		allowed bool
-		weight  int
-		write   func(scope) entry
-	}{
+	kinds := []stepKind{
 		{true, 5, g.probe},
 		{g.failures, 5, g.failure},
 		{g.unreachable, 2, g.loss},
@@ -39,6 +41,9 @@ func (g *generator) step(s scope) entry {
 		{g.includes && nests, 4, g.include},
 		{g.includes && nests && !s.handler, 1, g.importTasks},
 		{g.roles && nests && !s.handler, 3, g.includeRole},
+	}
+	if g.onHosts {
+		kinds = slices.Concat(kinds, g.hostKinds(), g.hostKinds())
 	}
 	for {
 		if kind := pick(g, kinds...); kind.allowed && g.IntN(6) < kind.weight {
@@ -99,6 +104,9 @@ func (g *generator) probe(s scope) entry {
 	}
 	if g.failures {
 		shown = append(shown, "result={{ result.failed | default('-') }}")
+	}
+	if g.onHosts {
+		shown = append(shown, "found={{ found.stat.checksum | default('-') }}", "text={{ text.content | default('-') }}", "made={{ made.changed | default('-') }}")
 	}
 	if s.rescue {
 		shown = append(shown, "after={{ ansible_failed_task.name | default('-') }}")

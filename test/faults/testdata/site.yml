@@ -4,6 +4,11 @@
   vars:
     note: echo {{ run }} {{ step }} >>/var/log/commands
   tasks:
+    # These change nothing, so a fault may meet answers that were had ahead.
+    - file: {path: /srv/managed, state: directory}
+    - stat: {path: "/srv/managed/{{ item }}"}
+      loop: [settings, lines]
+    - lineinfile: {path: /srv/managed/lines, line: old}
     - shell: "{{ note }}"
       vars: {step: first}
     - copy: {src: "{{ large }}", dest: /srv/managed/large, mode: "0640", owner: deploy}
@@ -15,6 +20,13 @@
     - copy: {content: "{{ item * 100000 }}", dest: "/srv/managed/{{ item }}", mode: "0644"}
       loop: [left, right]
     - lineinfile: {path: /srv/managed/lines, line: added, mode: "0604"}
+    - template: {src: settings.j2, dest: /srv/managed/settings, mode: "0600"}
+    - lineinfile: {path: /srv/managed/lines, line: old}
+    - stat: {path: /srv/managed/large}
+    - lineinfile: {path: /srv/managed/lines, line: added, mode: "0604"}
+    - slurp: {src: /srv/managed/lines}
+      register: lines
+      failed_when: "'added' not in lines.content | b64decode"
     - shell: "{{ note }}; sleep 0.05"
       vars: {step: last}
   handlers:
