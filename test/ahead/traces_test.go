@@ -103,7 +103,10 @@ func TestTheTraceOfCallsIsTheSame(t *testing.T) {
 		- {slurp: {src: "{{ d }}/missing"}, ignore_errors: true}
 		- {copy: {dest: "{{ d }}/kept", content: "new\n"}, check_mode: true, diff: true}`)
 	p.run(false)
-	if diff := cmp.Diff(strings.Split(p.run(false, "-vvv"), "\n"), strings.Split(p.run(true, "-vvv"), "\n")); diff != "" {
+	trace := func(lookAhead bool) []string {
+		return strings.Split(regexp.MustCompile(`_token=\w+`).ReplaceAllString(p.run(lookAhead, "-vvv"), ""), "\n")
+	}
+	if diff := cmp.Diff(trace(false), trace(true)); diff != "" {
 		t.Errorf("-off +on:\n%s", diff)
 	}
 }

@@ -44,6 +44,11 @@ func TestRoundTrips(t *testing.T) {
 		- {command: "false", when: not r.stat.exists}
 		- meta: flush_handlers
 		- {block: [ping: ], rescue: [command: "false"], always: [ping: {data: again}]}`, 3, 1, ""},
+		"a command that repeats another": {"h1", `
+		- {command: echo a, register: r}
+		- {stat: {path: "{{ r.stdout }}/1"}}
+		- {command: echo a, register: r}
+		- {stat: {path: "{{ r.stdout }}/2"}}`, 4, 3, ""},
 		"a command on several hosts": {"all", `
 		- ping:
 		- command: "true"
@@ -113,13 +118,13 @@ func TestAWaitDiscardsTheAnswers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := tasks(t, ssh, "all", `
+			p := tasks(t, ssh, "h1", `
 		- ping:
 		- {`+look+`, register: r}
 		- `+wait+`
-		- {name: the last, stat: {path: "{{ d }}/new"}, when: "'the' is string"}`)
-			if _, output := p.trips(true); !strings.Contains(output, "1  the last") && !strings.Contains(output, "after a wait") {
-				t.Errorf("the last task has made no round trip:\n%s", output)
+		- stat: {path: /the-last}`)
+			if output := p.run(true); strings.Count(p.read("sent"), "/the-last") != 2 {
+				t.Errorf("the last task was not sent once before the wait, and once after it:\n%s", output)
 			}
 		})
 	}

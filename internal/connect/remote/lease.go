@@ -49,6 +49,9 @@ func (p *Pool) lease(ctx context.Context, target Target, early bool) (*lease, er
 	if l.child == nil || early && !isClosed(l.child.started) {
 		return l, nil
 	}
+	if !isClosed(l.child.started) {
+		l.client.CountTrip(ctx)
+	}
 	if err = await(ctx, l.child.started); err == nil && isNoAgent(l.child.err) {
 		l.noAgent = l.child.err
 	} else if err == nil {

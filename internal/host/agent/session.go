@@ -63,8 +63,11 @@ func addShellFiles(s *filestamp.Stamp, home, shell string) {
 func becomeStamp(folder string) *filestamp.Stamp {
 	var s filestamp.Stamp
 	s.Add("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/login.defs", "/etc/environment", "/etc/default/locale",
-		"/etc/locale.conf", "/etc/security/limits.conf", "/etc/security/pam_env.conf")
-	s.Add(withEntries("/etc/security/limits.d")...)
+		"/etc/locale.conf", "/etc/security/pam_env.conf")
+	// pam_limits and pam-auth-update write their files on every run.
+	for _, path := range append(withEntries("/etc/security/limits.d"), "/etc/security/limits.conf") {
+		s.AddContent(path)
+	}
 	rules := []string{"/etc/sudoers", "/etc/sudoers.d", "/etc/sudoers-rs", "/etc/pam.d/sudo"}
 	if !startedByPlainSudo() {
 		rules = append(rules, "/etc/doas.conf", "/etc/pam.d/sudo-i", "/etc/pam.d/su", "/etc/pam.d/su-l", "/etc/pam.d/doas")
@@ -111,11 +114,11 @@ func addWithIncludes(s *filestamp.Stamp, path string, seen map[string]bool) {
 		return
 	}
 	seen[path] = true
-	s.Add(path)
-	named := withEntries(path)[1:]
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		text, _ := os.ReadFile(path) // only root may read sudoers
-		named = includes(string(text), filepath.Dir(path))
+	var named []string
+	if text := s.AddContent(path); text != "" {
+		named = includes(text, filepath.Dir(path))
+	} else {
+		named = withEntries(path)[1:]
 	}
 	for _, other := range named {
 		addWithIncludes(s, other, seen)

@@ -74,7 +74,7 @@ func (c *Client) begin(ctx context.Context, route Route, requests []*module.Requ
 		call.cancel(nil)
 		return nil, ErrNotSent
 	}
-	c.countTrip(ctx)
+	c.CountTrip(ctx)
 	sent := make(chan struct{})
 	call.stopWatching = context.AfterFunc(call.ctx, func() { call.sendCancel(sent) })
 	if err := c.send(f.seal(kindCall, call.at)); err != nil {
@@ -213,7 +213,7 @@ func (c *call) serveStream(k kind, at address, purpose streamPurpose) error {
 		input.Open = func(ctx context.Context) (io.ReadCloser, error) { return ask(ctx, purpose.question) }
 	}
 	if k == kindPull {
-		c.client.countTrip(c.ctx)
+		c.client.CountTrip(c.ctx)
 		return c.sendInput(s, input)
 	}
 	c.receiveOutput(s, purpose.name, writer)

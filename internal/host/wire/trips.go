@@ -12,7 +12,8 @@ func CountTrips(ctx context.Context, trips *atomic.Int32) context.Context {
 	return context.WithValue(ctx, tripsKey{}, trips)
 }
 
-func (c *Client) countTrip(ctx context.Context) {
+// CountTrip counts a round trip that the work of ctx has waited for.
+func (c *Client) CountTrip(ctx context.Context) {
 	if trips, ok := ctx.Value(tripsKey{}).(*atomic.Int32); ok && !c.InProcess {
 		trips.Add(1)
 	}

@@ -34,12 +34,26 @@ type outlook struct {
 	*ahead.Host
 	// left is that of the last forecast.
 	left map[diag.Pos]forecast.Reason
+	// registered has, by the name of a variable, the last task that reached the host and registered it.
+	registered map[string]*playbook.Task
+}
+
+// reach reports whether a task is the same as the one whose result it replaces.
+func (o *outlook) reach(t *playbook.Task) (repeats bool) {
+	if t.Register == "" {
+		return false
+	}
+	last := o.registered[t.Register]
+	o.registered[t.Register] = t
+	return last != nil && last != t && last.Resolved.Name == t.Resolved.Name && value.Equal(last.Args, t.Args)
 }
 
 func newLookAhead(tools func() *forecast.Tools, effects *ahead.Effects, members []*host, independent bool) *lookAhead {
 	a := &lookAhead{tools: tools, busy: make(limiter, runtime.GOMAXPROCS(0)), hosts: map[*host]*outlook{}}
 	for _, h := range members {
-		a.hosts[h] = &outlook{Host: ahead.NewHost(effects, ahead.LimitsFor(len(members)), independent && len(members) > 1)}
+		a.hosts[h] = &outlook{
+			Host: ahead.NewHost(effects, ahead.LimitsFor(len(members)), independent && len(members) > 1), registered: map[string]*playbook.Task{},
+		}
 	}
 	return a
 }
@@ -65,9 +79,10 @@ func (w *walker) giveErrands(r *round, executions []*executor.Execution) {
 		h := w.roster.fleet.host(x.Host.Name)
 		o := w.ahead.hosts[h]
 		x.Errand.Host, x.Errand.Sole, x.Errand.Left = o.Host, len(executions) == 1, string(o.left[t.Pos])
+		repeats := o.reach(t)
 		x.Errand.Foresee = func(target remote.Target, guess *ahead.Guess) {
 			if foresees && (!guess.Holds || !o.left[t.Pos].Lasts()) {
-				w.foresee(h, x, target, guess)
+				w.foresee(h, x, repeats, target, guess)
 			}
 		}
 	}
@@ -88,7 +103,7 @@ func (w *walker) whyNoAnswers(step *executor.Step) string {
 }
 
 // foresee runs within an execution, just before its call.
-func (w *walker) foresee(h *host, x *executor.Execution, target remote.Target, guess *ahead.Guess) {
+func (w *walker) foresee(h *host, x *executor.Execution, repeats bool, target remote.Target, guess *ahead.Guess) {
 	// Nearly every task reads the facts.
 	if x.Step.Action.Traits.GathersFacts && h.vars.Facts().Len() == 0 {
 		return
@@ -98,7 +113,7 @@ func (w *walker) foresee(h *host, x *executor.Execution, target remote.Target, g
 	defer cancel()
 	f := forecast.New(ctx, w.env, w.ahead.tools(), h.vars, target, guess)
 	defer f.Stop()
-	w.newScout(f, h).run(x)
+	w.newScout(f, h).run(x, repeats)
 	w.ahead.hosts[h].left = f.Left
 }
 

@@ -39,15 +39,14 @@ func (w *walker) newScout(f *forecast.Forecast, h *host) *scout {
 	return s
 }
 
-// run starts within the task that the host is at.
-func (s *scout) run(current *executor.Execution) {
+// run starts within the task that the host is at. If that repeats an earlier one, it is taken to give the same result.
+func (s *scout) run(current *executor.Execution, repeats bool) {
 	// A fault here must not fail the run, which may never come to it.
 	defer func() { _ = recover() }()
 	if t, begun := current.Step.Task, current.ItemsBegun(); begun > 0 {
 		s.try(t, begun)
-	} else {
+	} else if s.noteRun(t); !repeats {
 		s.Pass(t)
-		s.noteRun(t)
 	}
 	for s.Context().Err() == nil {
 		next := s.host.at.cursor.Advance(s.stopsAt, false)
