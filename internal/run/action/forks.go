@@ -60,6 +60,8 @@ func (p ForkedPython) RunAction(ctx context.Context, t *Task, found content.Acti
 		return nil, err
 	}
 	defer end()
+	// The plugin's own calls must not be answered from before it began, either.
+	t.NoteEffect(ahead.Python)
 	defer t.NoteEffect(ahead.Python)
 	return p.Python.RunAction(ctx, t, found)
 }
