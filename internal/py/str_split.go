@@ -2,6 +2,7 @@ package py
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -89,23 +90,36 @@ func partitioner(fromRight bool) textMethod {
 }
 
 // SplitLines is str.splitlines().
-func SplitLines(s string, keepEnds bool) (lines []string) {
-	for s != "" {
-		end := strings.IndexAny(s, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029")
-		if end < 0 {
-			return append(lines, s)
+func SplitLines(s string, keepEnds bool) []string { return slices.Collect(Lines(s, keepEnds)) }
+
+// Lines yields what SplitLines returns.
+func Lines(text string, keepEnds bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for s := text; s != ""; {
+			end, next := lineEnd(s)
+			if keepEnds {
+				end = next
+			}
+			if !yield(s[:end]) {
+				return
+			}
+			s = s[next:]
 		}
-		_, size := utf8.DecodeRuneInString(s[end:])
-		if strings.HasPrefix(s[end:], "\r\n") {
-			size = 2
-		}
-		next := end + size
-		if keepEnds {
-			end = next
-		}
-		lines, s = append(lines, s[:end]), s[next:]
 	}
-	return lines
+}
+
+// lineEnd returns where the first line of s ends, and where the next starts.
+func lineEnd(s string) (end, next int) {
+	for i, r := range s {
+		switch r {
+		case '\n', '\r', '\v', '\f', '\x1c', '\x1d', '\x1e', '\u0085', '\u2028', '\u2029':
+			if strings.HasPrefix(s[i:], "\r\n") {
+				return i, i + 2
+			}
+			return i, i + utf8.RuneLen(r)
+		}
+	}
+	return len(s), len(s)
 }
 
 func strSplitLines(s value.Str, args Args) (value.Value, error) {

@@ -27,6 +27,26 @@ type JSONOptions struct {
 
 // JSON writes v as Python's json.dumps does. Dates become ISO text, and vault values Ansible's `__ansible_vault` object.
 func JSON(v Value, options JSONOptions) (string, error) {
+	w := newJSONWriter(options)
+	if err := w.value(v, 0); err != nil {
+		return "", err
+	}
+	return string(w.out), nil
+}
+
+// WriteJSON is JSON that hands the text over as it grows, in pieces of whole characters. An error may follow some.
+// Each piece is overwritten by the next.
+func WriteJSON(v Value, options JSONOptions, write func(piece []byte)) error {
+	w := newJSONWriter(options)
+	w.write = write
+	err := w.value(v, 0)
+	if err == nil {
+		write(w.out)
+	}
+	return err
+}
+
+func newJSONWriter(options JSONOptions) jsonWriter {
 	w := jsonWriter{JSONOptions: options}
 	w.Lines = w.Lines || w.Indent > 0
 	w.KeySeparator = cmp.Or(w.KeySeparator, ": ")
@@ -34,15 +54,25 @@ func JSON(v Value, options JSONOptions) (string, error) {
 		w.ItemSeparator = cmp.Or(w.ItemSeparator, ",")
 	}
 	w.ItemSeparator = cmp.Or(w.ItemSeparator, ", ")
-	if err := w.value(v, 0); err != nil {
-		return "", err
-	}
-	return string(w.out), nil
+	return w
 }
 
 type jsonWriter struct {
 	JSONOptions
-	out []byte
+	out   []byte
+	write func([]byte)
+}
+
+// jsonPiece is about how much WriteJSON holds.
+const jsonPiece = 64 << 10
+
+// drained returns out, emptied if it was long enough to be written.
+func (w *jsonWriter) drained(out []byte) []byte {
+	if len(out) < jsonPiece || w.write == nil {
+		return out
+	}
+	w.write(out)
+	return out[:0]
 }
 
 func (w *jsonWriter) value(v Value, depth int) error {
@@ -135,6 +165,7 @@ func (w *jsonWriter) container(opening, closing byte, size, depth int, item func
 		if i > 0 {
 			w.out = append(w.out, w.ItemSeparator...)
 		}
+		w.out = w.drained(w.out)
 		w.newline(depth + 1)
 		if err := item(i); err != nil {
 			return err
@@ -175,7 +206,7 @@ func (w *jsonWriter) quote(s string) {
 		default:
 			out = append(out, s[i:i+size]...)
 		}
-		i += size
+		out, i = w.drained(out), i+size
 	}
 	w.out = append(out, '"')
 }

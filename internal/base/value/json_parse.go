@@ -205,23 +205,30 @@ func (p *jsonParser) string() (Str, error) {
 		s.origin = &origin{pos: p.here()}
 	}
 	opening := p.at
-	var unescaped []byte
+	var unescaped strings.Builder
+	var character [utf8.UTFMax]byte
 	p.at++
 	for run := p.at; p.at < len(p.text); {
 		switch c := p.text[p.at]; {
 		case c == '"':
-			if s.S = p.text[run:p.at]; unescaped != nil {
-				s.S = string(append(unescaped, s.S...))
+			if s.S = p.text[run:p.at]; unescaped.Len() > 0 {
+				unescaped.WriteString(s.S)
+				s.S = unescaped.String()
 			}
 			p.at++
 			return s, nil
 		case c < ' ':
 			return s, p.fail("Invalid control character at")
 		case c == '\\' && p.at+1 < len(p.text):
-			var err error
-			if unescaped, err = p.escape(append(unescaped, p.text[run:p.at]...)); err != nil {
+			if unescaped.Len() == 0 {
+				unescaped.Grow(quotedLength(p.text[run:]))
+			}
+			unescaped.WriteString(p.text[run:p.at])
+			meant, err := p.escape(character[:0])
+			if err != nil {
 				return s, err
 			}
+			unescaped.Write(meant)
 			run = p.at
 		default:
 			p.at++
@@ -229,6 +236,16 @@ func (p *jsonParser) string() (Str, error) {
 	}
 	p.at = opening
 	return s, p.fail("Unterminated string starting at")
+}
+
+// quotedLength returns how far the closing quote is.
+func quotedLength(text string) (length int) {
+	for ; length < len(text) && text[length] != '"'; length++ {
+		if text[length] == '\\' {
+			length++
+		}
+	}
+	return length
 }
 
 func (p *jsonParser) escape(out []byte) ([]byte, error) {

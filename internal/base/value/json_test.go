@@ -1,6 +1,10 @@
 package value
 
-import "testing"
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
 
 // The answers are those of Python's json module.
 func TestJSONRoundTrip(t *testing.T) {
@@ -28,5 +32,22 @@ func TestJSONRoundTrip(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", c.in, got, c.want)
 		}
+	}
+}
+
+func TestLongJSONIsWrittenInPiecesAndReadBack(t *testing.T) {
+	long := NewList(String(strings.Repeat("é\n\"", jsonPiece)))
+	for i := range jsonPiece / 2 {
+		long.Append(Int(i))
+	}
+	var text strings.Builder
+	err := WriteJSON(long, JSONOptions{}, func(piece []byte) {
+		if text.Write(piece); len(piece) > jsonPiece+16 || !utf8.Valid(piece) {
+			t.Errorf("a piece of %d bytes", len(piece))
+		}
+	})
+	whole, _ := JSON(long, JSONOptions{})
+	if again, _ := ParseJSON(text.String()); err != nil || text.String() != whole || !Equal(again, long) {
+		t.Errorf("it changed on the way: %v", err)
 	}
 }

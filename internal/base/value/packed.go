@@ -23,6 +23,9 @@ type Packer struct {
 	count   int
 	// spare is the lane that a value of a new shape takes.
 	spare int
+	// last was added repeats more times, which the patches need not say unless another value follows.
+	last          Value
+	lane, repeats int
 }
 
 // lanes hold the latest value of each shape, so that skipped results, say, do not come between those that are alike.
@@ -42,14 +45,20 @@ func (p *Packer) Add(v Value) {
 }
 
 func (p *Packer) pack(v Value) {
+	if p.count++; p.count > 1 && identical(p.last, v, MaxDepth) {
+		p.repeats++
+		return
+	}
+	for ; p.repeats > 0; p.repeats-- {
+		p.patches.number(p.lane, patchSame)
+	}
 	lane := slices.IndexFunc(p.latest[:], func(latest Value) bool { return sameShape(latest, v) })
 	if lane < 0 {
 		lane, p.spare = p.spare, (p.spare+1)%len(p.latest)
 	}
 	p.patches.number(lane)
 	p.patches.add(p.latest[lane], v, 0)
-	p.latest[lane] = v
-	p.count++
+	p.latest[lane], p.last, p.lane = v, v, lane
 }
 
 func sameShape(a, b Value) bool {
@@ -93,10 +102,11 @@ type unpacker struct {
 }
 
 func (u *unpacker) read() Value {
-	lane := u.patches.readNumber()
-	u.last = u.patches.apply(u.latest[lane])
-	u.latest[lane] = u.last
-	u.next++
+	if u.next++; len(u.patches.code) > 0 {
+		lane := u.patches.readNumber()
+		u.last = u.patches.apply(u.latest[lane])
+		u.latest[lane] = u.last
+	}
 	return u.last
 }
 

@@ -80,11 +80,13 @@ func TestPackedListGivesEveryValueBackExactly(t *testing.T) {
 		series := []Value{NewDict().Set("l", NewList()), NewDict(), NewList(), String("text")}
 		var packer Packer
 		var want []Value
-		for range 10 + 15*seed {
+		for range 10 + 10*seed {
 			i := c.IntN(len(series))
 			series[i] = c.changed(series[i])
-			want = append(want, series[i])
-			packer.Add(series[i])
+			for range 1 + c.IntN(4)/2 {
+				want = append(want, series[i])
+				packer.Add(series[i])
+			}
 		}
 		list, order := packer.List(), c.Perm(len(want))
 		same := func(how string, got, want Value) {

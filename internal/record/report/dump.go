@@ -101,9 +101,11 @@ func (c *Console) format(data *value.Dict, indent int) string {
 	return encode(data, value.JSONOptions{Indent: indent, SortKeys: true})
 }
 
+func asText(v value.Value) (value.Value, error) { return value.String(value.Text(v)), nil }
+
 // encode writes any value as JSON, falling back on its text for what JSON cannot hold.
 func encode(v value.Value, options value.JSONOptions) string {
-	options.Default = func(v value.Value) (value.Value, error) { return value.String(value.Text(v)), nil }
+	options.Default = asText
 	text, err := value.JSON(v, options)
 	if err != nil && options.SortKeys {
 		// Keys of mixed types have no order.

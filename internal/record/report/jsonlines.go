@@ -44,12 +44,34 @@ func (j *JSONLines) Handle(at time.Time, e event.Event) {
 	line := object("version", jsonVersion, "time", timestamp(at), "event", name).Update(fields)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	_, _ = j.out.WriteString(StrictJSON(line) + "\n")
+	j.writeLine(line)
 	if _, last := e.(event.RunEnded); last {
 		j.flush()
 	} else {
 		j.flushSoon(j.flush)
 	}
+}
+
+// writeLine never holds a long line whole: that of a loop has the results of all its items.
+func (j *JSONLines) writeLine(line value.Value) {
+	if hasNonFinite(line) {
+		line = finite(line)
+	}
+	// The first pass makes sure that the line can be finished, and is the only one for a line of one piece.
+	var last []byte
+	pieces := 0
+	options := value.JSONOptions{ItemSeparator: ",", KeySeparator: ":", Default: asText}
+	err := value.WriteJSON(line, options, func(piece []byte) { last, pieces = piece, pieces+1 })
+	write := func(piece []byte) { _, _ = j.out.WriteString(Inert(string(piece))) }
+	switch {
+	case err != nil:
+		_, _ = j.out.WriteString(StrictJSON(line))
+	case pieces == 1:
+		write(last)
+	default:
+		_ = value.WriteJSON(line, options, write)
+	}
+	_ = j.out.WriteByte('\n')
 }
 
 // Flush writes the lines that are waiting.

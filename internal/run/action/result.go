@@ -75,11 +75,11 @@ func AddLines(result *value.Dict) {
 			continue
 		}
 		text, _ := output.(value.Str)
-		lines := value.NewList()
-		for _, line := range py.SplitLines(text.S, false) {
-			lines.Append(text.Part(line))
+		lines := make([]value.Value, 0, strings.Count(text.S, "\n")+1)
+		for line := range py.Lines(text.S, false) {
+			lines = append(lines, text.Part(line))
 		}
-		result.Set(names[1], lines)
+		result.Set(names[1], value.NewList(lines...))
 	}
 }
 

@@ -2,6 +2,7 @@
 package async
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
@@ -54,11 +55,12 @@ func (f *File) Discard() { os.Remove(f.path) }
 
 // write never lets a reader see half a result.
 func (f *File) write(content *value.Dict) error {
-	text, err := value.JSON(content, value.JSONOptions{ASCII: true})
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(f.path, []byte(text), atomicfile.Options{})
+	return atomicfile.Fill(f.path, atomicfile.Options{}, func(draft *os.File) error {
+		out := bufio.NewWriter(draft)
+		// Flush reports a write that failed.
+		err := value.WriteJSON(content, value.JSONOptions{ASCII: true}, func(piece []byte) { _, _ = out.Write(piece) })
+		return cmp.Or(err, out.Flush())
+	})
 }
 
 func withProgress(result *value.Dict, finished, numeric bool) *value.Dict {

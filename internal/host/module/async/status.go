@@ -3,9 +3,11 @@ package async
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -34,7 +36,11 @@ func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, e
 	} else {
 		result.Set("results_file", value.String(path))
 	}
-	content, err := os.ReadFile(path)
+	var content string
+	_, err := os.Stat(path)
+	if err == nil && a.Mode != "cleanup" {
+		content, err = readText(path)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return module.Plan{}, module.Failf("could not find job").With(withProgress(result, true, h.Compat.NumericJobFlags))
 	} else if err != nil {
@@ -45,9 +51,24 @@ func planStatus(_ context.Context, h *module.Host, a statusArgs) (module.Plan, e
 		result.Set("started", flag(false, h.Compat.NumericJobFlags))
 		plan.Apply = func(context.Context, *module.Result) error { return os.Remove(path) }
 	} else {
-		addRecorded(result, string(content), h.Compat.NumericJobFlags)
+		addRecorded(result, content, h.Compat.NumericJobFlags)
 	}
 	return plan, nil
+}
+
+// readText spares a file, which may hold all of a command's output, the copy from bytes to text.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	var text strings.Builder
+	if info, err := file.Stat(); err == nil {
+		text.Grow(int(min(info.Size(), 2*module.MaxOutput)))
+	}
+	_, err = io.Copy(&text, file)
+	return text.String(), err
 }
 
 // addRecorded takes a file that cannot be parsed for one that is still being written.

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"encoding/binary"
 	"iter"
 	"reflect"
 	"slices"
@@ -13,9 +14,8 @@ import (
 // Items are the outcomes of a loop's items. A loop over all hosts, on each of them, has a million, and one that adds to
 // a fact has a copy of that in each. So they are kept packed, and made again as they are read.
 type Items struct {
-	rows    []row
+	rows
 	columns [columns]*value.List
-	started time.Time
 }
 
 // The parts of an Outcome that differ from item to item.
@@ -29,51 +29,60 @@ const (
 	columns
 )
 
-type row struct {
-	// rest has the other parts, and is shared with the items that went the same way.
-	rest     *Outcome
-	delegate *vars.Host
-	// start counts from that of the first item.
-	start, took time.Duration
+// rows have the parts that are no values.
+type rows struct {
+	count int
+	// numbers has four for each item: its places in kinds and in delegates, the time since the item before started, and its own.
+	numbers []byte
+	// kinds are what is left of outcomes without their columns, delegates and times. Items that went the same way share one.
+	kinds     []*Outcome
+	delegates []*vars.Host
+	started   time.Time
 }
 
 // itemLog collects Items.
 type itemLog struct {
-	rows    []row
-	columns [columns]value.Packer
-	started time.Time
-	// recent are the latest kinds of row.rest, newest first.
-	recent []*Outcome
+	rows
+	columns     [columns]value.Packer
+	lastStarted time.Duration
 }
 
-const mostRecent = 4
+// recentKinds is how many kinds an outcome is compared with.
+const recentKinds = 4
 
 // add takes an outcome whose values no longer change.
-func (g *itemLog) add(o *Outcome) {
-	if len(g.rows) == 0 {
+func (g *itemLog) add(o Outcome) {
+	if g.count++; g.count == 1 {
 		g.started = o.started
 	}
 	for i, v := range [columns]value.Value{o.Data, o.Label, value.String(o.delegateName), value.String(o.delegateVia), o.Args, o.LoopVars} {
 		g.columns[i].Add(v)
 	}
-	rest := *o
-	rest.Data, rest.Label, rest.delegateName, rest.delegateVia, rest.Args, rest.LoopVars = nil, nil, "", "", nil, nil
-	rest.Delegate, rest.started, rest.took = nil, time.Time{}, 0
-	g.rows = append(g.rows, row{g.shared(&rest), o.Delegate, o.started.Sub(g.started), o.took})
+	if n := len(g.delegates); n == 0 || g.delegates[n-1] != o.Delegate {
+		g.delegates = append(g.delegates, o.Delegate)
+	}
+	started, took := o.started.Sub(g.started), o.took
+	o.Data, o.Label, o.delegateName, o.delegateVia, o.Args, o.LoopVars = nil, nil, "", "", nil, nil
+	o.Delegate, o.started, o.took = nil, time.Time{}, 0
+	for _, n := range [...]int64{int64(g.kindOf(&o)), int64(len(g.delegates) - 1), int64(started - g.lastStarted), int64(took)} {
+		g.numbers = binary.AppendVarint(g.numbers, n)
+	}
+	g.lastStarted = started
 }
 
-func (g *itemLog) shared(rest *Outcome) *Outcome {
-	for _, known := range g.recent {
-		if known.Status == rest.Status && reflect.DeepEqual(known, rest) {
-			return known
+func (g *itemLog) kindOf(rest *Outcome) int {
+	for i := len(g.kinds) - 1; i >= max(0, len(g.kinds)-recentKinds); i-- {
+		if g.kinds[i].Status == rest.Status && reflect.DeepEqual(g.kinds[i], rest) {
+			return i
 		}
 	}
-	g.recent = slices.Insert(g.recent[:min(len(g.recent), mostRecent-1)], 0, rest)
-	return rest
+	g.kinds = append(g.kinds, rest)
+	return len(g.kinds) - 1
 }
 
 func (g *itemLog) items() *Items {
-	items := &Items{rows: g.rows, started: g.started}
+	items := &Items{rows: g.rows}
+	items.numbers, items.delegates = slices.Clone(g.numbers), slices.Clone(g.delegates)
 	for i := range g.columns {
 		items.columns[i] = g.columns[i].List()
 	}
@@ -87,13 +96,20 @@ func (s *Items) read(upTo int) iter.Seq2[int, *Outcome] {
 		for i := range upTo {
 			next[i] = s.columns[i].Reader()
 		}
-		for i, r := range s.rows {
+		numbers, started := s.numbers, s.started
+		number := func() int64 {
+			n, size := binary.Varint(numbers)
+			numbers = numbers[size:]
+			return n
+		}
+		for i := range s.count {
 			var cells [columns]value.Value
 			for column := range upTo {
 				cells[column] = next[column]()
 			}
-			o := *r.rest
-			o.Delegate, o.started, o.took, o.Label = r.delegate, s.started.Add(r.start), r.took, cells[labelColumn]
+			o := *s.kinds[number()]
+			o.Delegate, started = s.delegates[number()], started.Add(time.Duration(number()))
+			o.started, o.took, o.Label = started, time.Duration(number()), cells[labelColumn]
 			o.Data, _ = cells[dataColumn].(*value.Dict)
 			o.Args, _ = cells[argsColumn].(*value.Dict)
 			o.LoopVars, _ = cells[varsColumn].(*value.Dict)
@@ -117,7 +133,7 @@ func (o *Outcome) Parts() iter.Seq2[int, *Outcome] {
 // SetsHostVariables reports whether that is the purpose of any of the parts.
 func (o *Outcome) SetsHostVariables() bool {
 	if o.Items != nil {
-		return slices.ContainsFunc(o.Items.rows, func(r row) bool { return r.rest.SetsHostVariables() })
+		return slices.ContainsFunc(o.Items.kinds, (*Outcome).SetsHostVariables)
 	}
 	return o.Purpose.SetsHostVariables()
 }

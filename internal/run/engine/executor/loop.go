@@ -80,7 +80,7 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 	if !l.control.extended {
 		l.items = packed(l.items)
 	}
-	l.done = newSummary(l.items.Len())
+	l.done = newSummary()
 	l.runItems()
 	if l.fault != nil {
 		x.reporter.holdItems(l.done.log.items())

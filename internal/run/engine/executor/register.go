@@ -115,7 +115,7 @@ func (it *Item) loopSoFar() *Outcome {
 		return it.loop.whole
 	}
 	it.awaitEarlier()
-	soFar := newSummary(0)
+	soFar := newSummary()
 	add := func(o Outcome) {
 		o.Data = o.Data.Copy()
 		o.settle(it.Env.Profile)

@@ -20,16 +20,14 @@ type summary struct {
 
 func gatheredKeys() [2]string { return [...]string{"warnings", "deprecations"} }
 
-func newSummary(size int) *summary {
-	return &summary{log: itemLog{rows: make([]row, 0, size)}, gathered: value.NewDict()}
-}
+func newSummary() *summary { return &summary{gathered: value.NewDict()} }
 
 func (s *summary) add(item *Outcome) {
 	all := &s.all
-	if len(s.log.rows) == 0 {
+	if s.log.count == 0 {
 		all.delegateName, all.delegateVia = item.delegateName, item.delegateVia
 	}
-	s.log.add(item)
+	s.log.add(*item)
 	for _, key := range gatheredKeys() {
 		if more := item.Data.List(key); more.Len() > 0 {
 			if !s.gathered.Has(key) {
