@@ -4,6 +4,7 @@ package rpm
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Package is one that is installed, in a file or in a repository.
@@ -22,11 +23,11 @@ type Capability struct {
 	EVR            EVR
 }
 
-var ranged = regexp.MustCompile(`^([^\s<=>]+)\s*(<=|>=|==?|<|>)\s*(\S+)$`)
+var ranged = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\s<=>]+)\s*(<=|>=|==?|<|>)\s*(\S+)$`) })
 
 // ParseCapability reads NAME, or NAME OPERATOR VERSION.
 func ParseCapability(text string) Capability {
-	if parts := ranged.FindStringSubmatch(text); parts != nil {
+	if parts := ranged().FindStringSubmatch(text); parts != nil {
 		return Capability{parts[1], parts[2], ParseEVR(parts[3])}
 	}
 	return Capability{Name: text}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/base/value"
 	"muster/internal/host/module"
@@ -79,7 +80,7 @@ func checkRemoval(name string, found []entry) error {
 	return nil
 }
 
-var keyName = regexp.MustCompile(`^[0-9A-F]{8,}$`)
+var keyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9A-F]{8,}$`) })
 
 func normalized(name string) string { return strings.ToUpper(strings.Join(strings.Fields(name), "")) }
 
@@ -87,7 +88,7 @@ func (a args) source(ctx context.Context, h *module.Host) (s source, err error) 
 	switch name := strings.TrimPrefix(normalized(a.Key), "0X"); {
 	case strings.Contains(a.Key, "://"):
 		s.content, err = a.fetch(ctx, h)
-	case keyName.MatchString(name):
+	case keyName().MatchString(name):
 		return source{name: name}, nil
 	case h.Reach(a.Key) == nil && fileops.IsFile(h.Abs(a.Key)):
 		s.path = h.Abs(a.Key)

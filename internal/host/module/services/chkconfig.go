@@ -3,15 +3,18 @@ package services
 import (
 	"context"
 	"regexp"
+	"sync"
 
 	"muster/internal/host/module"
 )
 
 // A line of chkconfig's has a script's name and its seven run levels, of which the fourth counts. SUSE's has only one word unless asked.
 var (
-	runLevels    = regexp.MustCompile(`(?m)^(\S+)(?:[ \t]+\d:(?:on|off)){3}[ \t]+\d:(on|off)(?:[ \t]+\d:(?:on|off)){3}`)
-	briefListing = regexp.MustCompile(`[ \t](on|off)`)
-	refusal      = regexp.MustCompile(`(?i)root|permission|not in sudoers`)
+	runLevels = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(\S+)(?:[ \t]+\d:(?:on|off)){3}[ \t]+\d:(on|off)(?:[ \t]+\d:(?:on|off)){3}`)
+	})
+	briefListing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \t](on|off)`) })
+	refusal      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)root|permission|not in sudoers`) })
 )
 
 // addChkconfig adds the System V scripts of RHEL and SUSE.
@@ -24,15 +27,15 @@ func (l *serviceList) addChkconfig(ctx context.Context, h *module.Host, chkconfi
 		return out
 	}
 	listing := run(chkconfig).Stdout
-	if !runLevels.MatchString(listing) && briefListing.MatchString(listing) {
+	if !runLevels().MatchString(listing) && briefListing().MatchString(listing) {
 		listing = run(chkconfig, "-l", "--allservices").Stdout
 	}
 	service, _ := h.LookPath("service")
-	for _, row := range runLevels.FindAllStringSubmatch(listing, -1) {
+	for _, row := range runLevels().FindAllStringSubmatch(listing, -1) {
 		fact := serviceFact{Name: row[1], State: "stopped", Status: choose(row[2] == "on", "enabled", "disabled"), Source: "sysv"}
 		if out := run(service, fact.Name, "status"); out.RC == 0 {
 			fact.State = "running"
-		} else if refusal.MatchString(out.Stderr) {
+		} else if refusal().MatchString(out.Stderr) {
 			h.Warn(`Insufficient permissions to query sysV service "%s" and their states`, fact.Name)
 			fact.State = out.RC
 		}
