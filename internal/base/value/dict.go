@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"muster/internal/base/diag"
 )
@@ -125,6 +126,12 @@ func (d *Dict) Has(name string) bool {
 		return ok
 	}
 	return d.find(name) >= 0
+}
+
+// MayHavePrefix is false only if no key starts with prefix. It does not search a dict that is quick to ask.
+func (d *Dict) MayHavePrefix(prefix string) bool {
+	return d != nil && (d.source != nil || d.index != nil ||
+		slices.ContainsFunc(d.entries, func(e entry) bool { return strings.HasPrefix(e.name, prefix) }))
 }
 
 // HasKey reports whether a key of any type is present.

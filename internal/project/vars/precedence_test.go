@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
 )
@@ -128,5 +129,30 @@ port: 1`)
 	}
 	if want := []string{"task vars", "play vars", "defaults of role app"}; !slices.Equal(labels, want) {
 		t.Errorf("got %q, want %q", labels, want)
+	}
+}
+
+func TestASieveAgreesWithLookUps(t *testing.T) {
+	p := open(t, play("solo")+`
+  vars: {ansible_play: 1, plain: 1}
+  roles: [app]
+  tasks: [{debug: , vars: {ansible_task: 1}}]
+-- roles/app/defaults/main.yml --
+ansible_default: 1`)
+	loaded, host, facts := p.Plays()[0], p.Vars.Host("solo"), value.NewDict()
+	for i := range 100 {
+		facts.Set(fmt.Sprint("ansible_fact", i), value.None)
+	}
+	host.AddFacts(facts)
+	task := slices.Collect(playbook.Tasks(loaded.Steps()))[0]
+	scope := &vars.Overlay{
+		Vars:  value.NewDict().Set("ansible_item", value.None),
+		Under: must(p.Vars.Scope(t.Context(), vars.NewPlay(loaded), task, host)),
+	}
+	sieve := vars.NewSieve(scope)
+	for _, name := range strings.Fields("ansible_play ansible_task ansible_default ansible_fact99 ansible_item ansible_role_names plain ansible_absent") {
+		if _, _, found := scope.Lookup(name); sieve.Lacks(name) == found || found == (name == "ansible_absent") {
+			t.Errorf("%s: found is %v, and the sieve's Lacks %v", name, found, sieve.Lacks(name))
+		}
 	}
 }

@@ -38,8 +38,11 @@ func (it *Item) keywordsWithoutImplied() *keyword.Reader {
 
 // Target resolves a host's connection settings from its variables and a task's keywords.
 func (e *Env) Target(ctx context.Context, name string, acting value.Scope, keywords remote.Keywords) (remote.Target, error) {
-	eval := e.Jinja.Evaluator(ctx, acting)
+	eval, sieve := e.Jinja.Evaluator(ctx, acting), vars.NewSieve(acting)
 	return remote.Resolve(name, func(variable string) (value.Value, bool, error) {
+		if sieve.Lacks(variable) {
+			return nil, false, nil
+		}
 		v, found, err := eval.Variable(variable)
 		if _, unknown := v.(value.Unknown); unknown {
 			return nil, false, errUnknownTarget
