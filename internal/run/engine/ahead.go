@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"runtime"
-	"sync"
 	"time"
 
 	"muster/internal/base/diag"
@@ -13,7 +12,6 @@ import (
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/forecast"
-	"muster/internal/template/jinja"
 )
 
 // forecastLimit ends a forecast that has met a template which only a task that never runs would have rendered.
@@ -25,6 +23,7 @@ type lookAhead struct {
 	// busy bounds the forecasts in progress, which need nothing but the processor.
 	busy  limiter
 	hosts map[*host]*outlook
+	costs *forecast.Costs
 
 	includes includeCache
 }
@@ -49,7 +48,7 @@ func (o *outlook) reach(t *playbook.Task) (repeats bool) {
 }
 
 func newLookAhead(tools func() *forecast.Tools, effects *ahead.Effects, members []*host, independent bool) *lookAhead {
-	a := &lookAhead{tools: tools, busy: make(limiter, runtime.GOMAXPROCS(0)), hosts: map[*host]*outlook{}}
+	a := &lookAhead{tools: tools, busy: make(limiter, runtime.GOMAXPROCS(0)), hosts: map[*host]*outlook{}, costs: forecast.NewCosts(len(members))}
 	for _, h := range members {
 		a.hosts[h] = &outlook{
 			Host: ahead.NewHost(effects, ahead.LimitsFor(len(members)), independent && len(members) > 1), registered: map[string]*playbook.Task{},
@@ -111,61 +110,8 @@ func (w *walker) foresee(h *host, x *executor.Execution, repeats bool, target re
 	defer w.ahead.busy.hold()()
 	ctx, cancel := context.WithTimeout(w.ctx, forecastLimit)
 	defer cancel()
-	f := forecast.New(ctx, w.env, w.ahead.tools(), h.vars, target, guess)
+	f := forecast.New(ctx, w.env, w.ahead.tools(), w.ahead.costs, h.vars, target, guess)
 	defer f.Stop()
 	w.newScout(f, h).run(x, repeats)
 	w.ahead.hosts[h].left = f.Left
-}
-
-// effectsOfLookups has the answers discarded after each lookup that may change or await something.
-type effectsOfLookups struct {
-	jinja.Plugins
-	effects *ahead.Effects
-}
-
-func (l effectsOfLookups) Lookup(name string) (jinja.Lookup, bool, error) {
-	lookup, found, err := l.Plugins.Lookup(name)
-	if run := lookup.Run; found && !lookup.Pure {
-		lookup.Run = func(c *jinja.Call, terms []value.Value, options *value.Dict) ([]value.Value, error) {
-			defer l.effects.Note(ahead.Lookup)
-			return run(c, terms, options)
-		}
-	}
-	return lookup, found, err
-}
-
-// includeCache spares each host's forecast the loading of what another's has loaded.
-type includeCache struct {
-	mu     sync.Mutex
-	loaded map[includeKey]*includedAhead
-}
-
-type includeKey struct {
-	task    *playbook.Task
-	roles   *playbook.Roles
-	request string
-}
-
-// includedAhead has the blocks of an include, and the play with the roles that it has added.
-type includedAhead struct {
-	blocks []*step
-	play   *playbook.Play
-}
-
-func (c *includeCache) get(key includeKey, load func() *includedAhead) *includedAhead {
-	const most = 1024
-	c.mu.Lock()
-	known := c.loaded[key]
-	c.mu.Unlock()
-	if known != nil {
-		return known
-	}
-	known = load()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.loaded == nil || len(c.loaded) >= most {
-		c.loaded = map[includeKey]*includedAhead{}
-	}
-	c.loaded[key] = known
-	return known
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"maps"
 
-	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/forecast"
@@ -149,25 +148,4 @@ func (s *scout) noteRun(t *playbook.Task) {
 	if t.Role != nil {
 		s.host.at.advanceRole(t.Role, roleBegun)
 	}
-}
-
-func (s *scout) include(t *playbook.Task, request *executor.Outcome) []*step {
-	w := s.walker
-	if w.ctx.Err() != nil {
-		return nil
-	}
-	key := includeKey{t, w.batch.play.Roles(), value.Repr(request.Args) + value.Repr(request.LoopVars)}
-	included := w.ahead.includes.get(key, func() *includedAhead {
-		loaded, err := w.loader.Include(w.batch.play.Play, t, request.Args, request.LoopVars)
-		if err != nil {
-			return nil
-		}
-		return &includedAhead{blocks: (&outliner{walker: w}).file(&frame{}, loaded.Steps), play: w.batch.play.Fork()}
-	})
-	if included == nil {
-		s.Stop()
-		return nil
-	}
-	w.batch.play = w.batch.play.Shadow(included.play)
-	return included.blocks
 }

@@ -60,7 +60,7 @@ func (c *Call) newGuess() *Guess {
 		return nil
 	}
 	room := min(h.allowance.questions, h.allowance.limits.Questions-h.waiting)
-	return &Guess{host: h, agent: c.Agent, known: map[wire.Question]int{}, room: room, steps: h.allowance.steps, Holds: h.waiting > 0}
+	return &Guess{host: h, agent: c.Agent, known: map[wire.Question]int{}, room: room, steps: h.allowance.steps, Holds: h.waiting > 0, Trip: h.trip}
 }
 
 func (c *Call) ask(guess *Guess) {

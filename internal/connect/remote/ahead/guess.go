@@ -1,6 +1,8 @@
 package ahead
 
 import (
+	"time"
+
 	"muster/internal/host/module"
 	"muster/internal/host/wire"
 )
@@ -9,6 +11,8 @@ import (
 type Guess struct {
 	// Holds says that the host still has answers from an earlier look.
 	Holds bool
+	// Trip is how long the host's last call that only read took, or zero.
+	Trip time.Duration
 
 	host  *Host
 	agent Agent

@@ -4,6 +4,7 @@ package forecast
 
 import (
 	"context"
+	"time"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -35,6 +36,7 @@ type Forecast struct {
 	stop   context.CancelFunc
 	target remote.Target
 	guess  *ahead.Guess
+	costs  *Costs
 	// secrets is the run's own bus.
 	secrets *event.Bus
 	// begun is how many items of the task in hand the run has started itself.
@@ -48,20 +50,22 @@ type Reason string
 const (
 	Secret    Reason = "it may hold a secret"
 	Large     Reason = "its source is a folder or a large file"
+	Dear      Reason = "rendering it twice takes longer than a round trip"
 	NotShared Reason = "it has run_once or throttle"
 	Elsewhere Reason = "it runs as another user, or over another connection"
 	Unknown   Reason = "it depends on a result that was not there yet"
 )
 
 // Lasts reports whether another try would leave the task out too.
-func (r Reason) Lasts() bool { return r == Secret || r == Large || r == NotShared }
+func (r Reason) Lasts() bool { return r != Unknown && r != Elsewhere }
 
 // New starts where a host of the run stands. Only the requests for target go into the guess. The caller calls Stop.
-func New(ctx context.Context, run *executor.Env, tools *Tools, h *vars.Host, target remote.Target, guess *ahead.Guess) *Forecast {
+func New(ctx context.Context, run *executor.Env, tools *Tools, costs *Costs, h *vars.Host, target remote.Target, guess *ahead.Guess) *Forecast {
 	services := *tools.Services
 	services.Bus = event.NewBus()
 	services.Content.Follow(run.Content)
-	f := &Forecast{Left: map[diag.Pos]Reason{}, target: target, guess: guess, secrets: run.Bus}
+	f := &Forecast{Left: map[diag.Pos]Reason{}, target: target, guess: guess, costs: costs, secrets: run.Bus}
+	costs.noteTrip(guess.Trip)
 	f.ctx, f.stop = context.WithCancel(ctx)
 	f.Env = &executor.Env{Services: &services, Jinja: tools.Jinja, Connections: run.Connections, Check: run.Check, Diff: run.Diff, Source: source{f}}
 	f.Env.Vars, f.Host = run.Vars.Shadow(tools.Jinja, services.Files, h)
@@ -75,8 +79,14 @@ func (f *Forecast) Context() context.Context { return f.ctx }
 func (f *Forecast) Stop() { f.stop() }
 
 // Try works out a task's result, without the first items of its loop if those have been begun.
-// It returns nil, and stops the forecast, if what follows would not count or would not run.
+// It returns nil if there is none to go by, and stops the forecast if what follows would not count or would not run.
 func (f *Forecast) Try(play *vars.Play, t *playbook.Task, begun int) *executor.Execution {
+	if f.costs.tooHigh(t.Pos) {
+		f.Left[t.Pos] = Dear
+		f.Pass(t)
+		return nil
+	}
+	started := time.Now()
 	step := &executor.Step{Play: play, Task: t, SearchPath: t.SearchPath(play.Dir), Event: &event.Task{Pos: t.Pos}}
 	if t.Kind == playbook.ActionTask && t.Resolved.Name != "" {
 		step.Action = f.Env.Choose(t.Resolved)
@@ -88,6 +98,10 @@ func (f *Forecast) Try(play *vars.Play, t *playbook.Task, begun int) *executor.E
 	if x.Run(f.ctx); x.Abort != nil || f.ctx.Err() != nil || x.Outcome.Status == event.Failed && !x.Outcome.Ignored {
 		f.stop()
 		return nil
+	}
+	// A task that is skipped here says nothing of what it costs elsewhere.
+	if x.Outcome.Status != event.Skipped {
+		f.costs.noteTask(t.Pos, time.Since(started))
 	}
 	return x
 }
