@@ -30,6 +30,17 @@ func TestRoundTrips(t *testing.T) {
 		- {include_tasks: each.yml, loop: "{{ names }}"}
 		- {include_role: {name: r, public: true}}
 		- {stat: {path: "{{ d }}/{{ from_role }}"}}`, 5, 1, ""},
+		"variables that follow from the platform": {"all", `
+		- setup: {gather_subset: "!all"}
+		- ping:
+		- {include_vars: "{{ 'more' if ansible_facts.system else '' }}.yml"}
+		- {include_tasks: each.yml, loop: "{{ names }}", when: ansible_facts.architecture != ''}`, 4, 2, ""},
+		"a wrong guess": {"all", `
+		- ping:
+		- {` + look + `, register: r}
+		- {set_fact: {leaf: right}, when: r.stat.exists}
+		- {stat: {path: "/{{ leaf | default('wrong') }}/1"}}
+		- {stat: {path: "/{{ leaf | default('wrong') }}/2"}}`, 4, 2, "it was not foreseen"},
 		"a loop that cannot share a round trip": {"all", `
 		- {stat: {path: "{{ d }}/{{ item }}"}, loop: [a, b, c], register: r, until: r is success}`, 3, 1, ""},
 		"a result that later tasks need": {"all", `

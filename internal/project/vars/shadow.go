@@ -13,14 +13,16 @@ import (
 var errNotLoaded = errors.New("the host's variables have not been read yet")
 
 type shadow struct {
-	of  *Store
-	own *Host
+	of     *Store
+	own    *Host
+	traces map[string]value.Marks
 }
 
 // Shadow returns a store for trying out the tasks that one host has not reached, with a copy of that host, which may be nil.
-// Nothing that is set in the copy reaches s. What is read under a name like a password's counts as a secret.
+// Nothing that is set in it reaches s, and only one goroutine may set anything.
+// What is read under a name like a password's counts as a secret.
 func (s *Store) Shadow(templates *jinja.Env, files Files, h *Host) (*Store, *Host) {
-	copied := &Store{Options: s.Options, contents: s.contents, shadow: &shadow{of: s}}
+	copied := &Store{Options: s.Options, contents: s.contents, shadow: &shadow{of: s, traces: map[string]value.Marks{}}}
 	copied.Jinja, copied.Files, copied.Warn, copied.Cache = templates, files, nil, nil
 	copied.hostvars = value.DictOver(hostvars{copied})
 	if h == nil {

@@ -149,7 +149,9 @@ func (s *Store) Trace(name string, marks value.Marks, replace bool) {
 	if !replace {
 		marks |= known
 	}
-	if marks != known {
+	if s.shadow != nil {
+		s.shadow.traces[name] = marks
+	} else if marks != known {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.traces[name] = marks
@@ -158,6 +160,11 @@ func (s *Store) Trace(name string, marks value.Marks, replace bool) {
 
 // Traced returns what Trace has recorded for a variable.
 func (s *Store) Traced(name string) value.Marks {
+	if s.shadow != nil {
+		if marks, own := s.shadow.traces[name]; own {
+			return marks
+		}
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.traces[name]

@@ -8,6 +8,7 @@ import (
 	"muster/internal/run/engine/forecast"
 	"muster/internal/run/engine/keyword"
 	"muster/internal/run/engine/route"
+	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 )
 
@@ -27,10 +28,10 @@ func (w *walker) newScout(f *forecast.Forecast, h *host) *scout {
 	w.scheduler.walking.Lock()
 	defer w.scheduler.walking.Unlock()
 	s := &scout{
-		Forecast: f, host: &host{vars: f.Host, at: position{roles: maps.Clone(h.at.roles)}},
+		Forecast: f, host: &host{vars: f.Host, at: position{roles: maps.Clone(h.at.roles), last: h.at.last}},
 		handlersWait: w.handlers.anyDue() || len(w.handlers.saved) > 0,
 		walker: &walker{
-			ctx: f.Context(), env: f.Env, loader: w.ahead.tools().Loader, selection: w.selection, ahead: w.ahead,
+			ctx: f.Context(), env: f.Env, loader: w.ahead.tools().Loader, selection: w.selection, ahead: w.ahead, once: runonce.NewPlanner(f.Env),
 			batch: &batch{play: w.batch.play.Shadow(w.batch.play.Play)},
 		},
 	}
@@ -43,7 +44,7 @@ func (s *scout) run(current *executor.Execution, repeats bool) {
 	// A fault here must not fail the run, which may never come to it.
 	defer func() { _ = recover() }()
 	if t, begun := current.Step.Task, current.ItemsBegun(); begun > 0 {
-		s.try(t, begun)
+		s.try(s.host.at.last, begun)
 	} else if s.noteRun(t); !repeats {
 		s.Pass(t)
 	}
@@ -75,11 +76,11 @@ func (s *scout) visit(at *stop) bool {
 		s.noteRun(t)
 	case role == forecast.Asked:
 		s.asksLater = false
-		s.try(t, 0)
+		s.try(at, 0)
 	case role == forecast.Barrier && len(t.When) == 0 && t.Loop == nil || !s.mayAskLater():
 		return false
 	default:
-		s.try(t, 0)
+		s.try(at, 0)
 	}
 	return true
 }
@@ -119,7 +120,8 @@ func (s *scout) passesMeta(at *stop) bool {
 	return err == nil && (!holds || doubt != nil)
 }
 
-func (s *scout) try(t *playbook.Task, begun int) {
+func (s *scout) try(at *stop, begun int) {
+	t := at.task
 	x := s.Try(s.walker.batch.play, t, begun)
 	if x == nil {
 		return
@@ -135,9 +137,11 @@ func (s *scout) try(t *playbook.Task, begun int) {
 		case t.Kind == playbook.ActionTask:
 			storeFacts(x, part)
 		default:
-			blocks = append(blocks, s.include(t, part)...)
+			blocks = append(blocks, s.include(t, part, at.frame.marks|x.Marks)...)
 		}
 	}
+	// A request holds the marks of its values, so they have to be foreseen too.
+	s.walker.once.Trace(x, at.frame.marks, true)
 	register(x)
 	if blocks != nil {
 		s.host.at.cursor.Insert(blocks)

@@ -18,6 +18,7 @@ type includeKey struct {
 	task    *playbook.Task
 	roles   *playbook.Roles
 	request string
+	marks   value.Marks
 }
 
 // includedAhead has the blocks of an include, and the play with the roles that it has added.
@@ -44,18 +45,18 @@ func (c *includeCache) get(key includeKey, load func() *includedAhead) *included
 	return known
 }
 
-func (s *scout) include(t *playbook.Task, request *executor.Outcome) []*step {
+func (s *scout) include(t *playbook.Task, request *executor.Outcome, marks value.Marks) []*step {
 	w := s.walker
 	if w.ctx.Err() != nil {
 		return nil
 	}
-	key := includeKey{t, w.batch.play.Roles(), value.Repr(request.Args) + value.Repr(request.LoopVars)}
+	key := includeKey{t, w.batch.play.Roles(), value.Repr(request.Args) + value.Repr(request.LoopVars), marks}
 	included := w.ahead.includes.get(key, func() *includedAhead {
 		loaded, err := w.loader.Include(w.batch.play.Play, t, request.Args, request.LoopVars)
 		if err != nil {
 			return nil
 		}
-		return &includedAhead{blocks: (&outliner{walker: w}).file(&frame{}, loaded.Steps), play: w.batch.play.Fork()}
+		return &includedAhead{blocks: (&outliner{walker: w}).file(&frame{marks: marks}, loaded.Steps), play: w.batch.play.Fork()}
 	})
 	if included == nil {
 		s.Stop()

@@ -57,7 +57,7 @@ const (
 )
 
 // Lasts reports whether another try would leave the task out too.
-func (r Reason) Lasts() bool { return r != Unknown && r != Elsewhere }
+func (r Reason) Lasts() bool { return r != "" && r != Unknown && r != Elsewhere }
 
 // New starts where a host of the run stands. Only the requests for target go into the guess. The caller calls Stop.
 func New(ctx context.Context, run *executor.Env, tools *Tools, costs *Costs, h *vars.Host, target remote.Target, guess *ahead.Guess) *Forecast {
