@@ -2,6 +2,7 @@
 # Sourced by the benchmarks. An ENGINE is a muster binary, with any flags after commas (bin/muster,--no-history), or
 #   ansible   ansible-core 2.20 at its best: pipelining and ControlPersist
 #   mitogen   the same with Mitogen's strategy; MITOGEN names a checkout of github.com/mitogen-hq/mitogen
+# LATENCY=MS gives every link that round trip, through the relay in delay.py.
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 lab=$here/lab
 export LAB_NAME=${LAB_NAME:-bench}
@@ -9,6 +10,7 @@ inventory=$("$lab" path inventory) reference=$("$lab" path reference)
 scratch=$(mktemp -d)
 trap '"$lab" down; rm -rf "$scratch"' EXIT
 export HOME=$scratch ANSIBLE_PIPELINING=1 ANSIBLE_TIMEOUT=120 MUSTER_ANSIBLE_PYTHON=$reference/python
+[[ -z ${LATENCY:-} ]] || export ANSIBLE_SSH_EXTRA_ARGS="-o 'ProxyCommand=/usr/bin/python3 $here/delay.py $((LATENCY / 2)) %h %p'"
 # This is `lab run` without the 10 ms that its script takes to start.
 as_controller=(nsenter --net="/run/netns/$LAB_NAME")
 unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
@@ -40,7 +42,7 @@ median() {
 one_run() {
   ip netns pids "$LAB_NAME" | xargs -r kill 2>/dev/null || true
   if [[ $1 == floor ]]; then
-    echo "sed -n 's/.* ansible_host=//p' $inventory | xargs -P 0 -I{} ssh -n -i $("$lab" path dir)/key" \
+    echo "sed -n 's/.* ansible_host=//p' $inventory | xargs -P 0 -I{} ssh -n -i $("$lab" path dir)/key ${ANSIBLE_SSH_EXTRA_ARGS:-}" \
       "$(sed -n 's/^ansible_ssh_common_args=//p' "$inventory") deploy@{} sudo true" >"$scratch/floor"
     timed "${as_controller[@]}" sh "$scratch/floor"
   else
