@@ -107,6 +107,10 @@ func (w *walker) foresee(h *host, x *executor.Execution, repeats bool, target re
 	if x.Step.Action.Traits.GathersFacts && h.vars.Facts().Len() == 0 {
 		return
 	}
+	// The items that have been begun are tried again, and would leave no steps for the others.
+	if x.ItemsBegun() >= guess.Steps() {
+		return
+	}
 	defer w.ahead.busy.hold()()
 	ctx, cancel := context.WithTimeout(w.ctx, forecastLimit)
 	defer cancel()

@@ -33,6 +33,9 @@ func (g *Guess) Step() bool {
 	return true
 }
 
+// Steps returns how many are left.
+func (g *Guess) Steps() int { return g.steps }
+
 // Ask adds a request to the look, unless that has been asked before. It then returns the answer, if it is there.
 func (g *Guess) Ask(req *module.Request) *module.Response {
 	question, ok := wire.QuestionOf(req)
