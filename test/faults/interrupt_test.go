@@ -17,7 +17,7 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	check(t, os.Truncate(huge, 512<<20))
 	const (
 		copying  = "ls -l /proc/[0-9]*/fd 2>/dev/null | grep -q /srv/managed/"
-		sleeping = "pgrep -f '^sleep 3' >/dev/null"
+		sleeping = "pgrep -f '^sleep 0.3' >/dev/null"
 	)
 	terminal := func(r *run) { r.signalGroup(syscall.SIGINT) }
 	alone := func(r *run) { check(t, r.cmd.Process.Signal(syscall.SIGINT)) }
@@ -39,7 +39,11 @@ func TestInterruptLeavesNothing(t *testing.T) {
 			for _, host := range hosts {
 				c.await(t, host, tc.underWay)
 			}
-			tc.interrupt(r)
+			if tc.interrupt(r); tc.underWay == sleeping {
+				for _, host := range hosts {
+					c.Sh(t, host, "touch /run/released")
+				}
+			}
 			r.expect(t, 99)
 			for _, host := range hosts {
 				c.awaitIdle(t, host)

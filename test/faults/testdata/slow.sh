@@ -1,2 +1,3 @@
 #!/bin/sh
-sleep 3
+until rm /run/released; do sleep 0.3; done
+sleep 2

@@ -4,7 +4,7 @@
   tasks:
     - copy: {src: "{{ huge }}", dest: /srv/managed/large}
       tags: copy
-    - shell: sleep 2 & sleep 3
+    - shell: until rm /run/released; do sleep 0.3; done; sleep 1 & sleep 2
       tags: command
     - script: slow.sh
       tags: script
