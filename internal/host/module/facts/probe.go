@@ -72,16 +72,6 @@ func (p *probe) setAll(facts any) {
 // read returns a file's trimmed text, or nothing.
 func (p *probe) read(path string) string { return strings.TrimSpace(smallfile.Text(p.root + path)) }
 
-// optional is read, with nil for nothing.
-func (p *probe) optional(path string) *string { return nilIfEmpty(p.read(path)) }
-
-func nilIfEmpty(text string) *string {
-	if text != "" {
-		return &text
-	}
-	return nil
-}
-
 func (p *probe) exists(path string) bool { return syscall.Access(p.root+path, 0) == nil }
 
 // list returns a folder's names, sorted.
@@ -104,7 +94,13 @@ func (f folder) open(dir string) folder { return folder{f.Open(dir)} }
 
 func (f folder) read(path string) string { return strings.TrimSpace(f.Text(path)) }
 
-func (f folder) optional(path string) *string { return nilIfEmpty(f.read(path)) }
+// optional is read, with nil for nothing.
+func (f folder) optional(path string) *string {
+	if text := f.read(path); text != "" {
+		return &text
+	}
+	return nil
+}
 
 // linkName returns the last element of a link's target, or nothing.
 func (p *probe) linkName(path string) string {
