@@ -90,6 +90,8 @@ type packed struct {
 	// cursor is just after the item that was last asked for by its index, and marks are where it has been, at every markSpacing.
 	cursor unpacker
 	marks  []unpacker
+	// jumps is set once an item has been asked for out of order. Until then there is no use for marks.
+	jumps bool
 }
 
 // unpacker is a place in a packed list.
@@ -117,11 +119,12 @@ func (p *packed) at(i int) Value {
 		p.marks = []unpacker{{patches: p.patches}}
 		p.cursor = p.marks[0]
 	}
+	p.jumps = p.jumps || i > 0 && p.cursor.next > i+1
 	if mark := p.marks[min(i/markSpacing, len(p.marks)-1)]; p.cursor.next > i+1 || p.cursor.next < mark.next {
 		p.cursor = mark
 	}
 	for p.cursor.next <= i {
-		if p.cursor.read(); p.cursor.next == len(p.marks)*markSpacing {
+		if p.cursor.read(); p.jumps && p.cursor.next == len(p.marks)*markSpacing {
 			p.marks = append(p.marks, p.cursor)
 		}
 	}
