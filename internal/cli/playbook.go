@@ -50,6 +50,8 @@ func (a *app) runPlaybooks(ctx context.Context, f *playbookFlags, names []string
 			return s.Inspect(ctx, names, func(run *session.Run) error { return a.listPlaybooks(ctx, run, f, names) })
 		}
 		defer outlastReader()()
-		return s.RunPlaybooks(ctx, rehearse.Guarded(names, f.pinning))
+		books := rehearse.Guarded(names, f.pinning)
+		books.Last = true
+		return s.RunPlaybooks(ctx, books)
 	})
 }

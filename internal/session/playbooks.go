@@ -20,6 +20,8 @@ type Playbooks struct {
 	After func(context.Context, *Runner) error
 	// Source, if set, stands between the engine and the hosts.
 	Source executor.Source
+	// Last says that the process exits after the run.
+	Last bool
 }
 
 // RunPlaybooks runs playbooks in turn until one fails, and shows and records the run.
@@ -38,6 +40,9 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 			return err
 		}
 		defer runner.Close()
+		if books.Last {
+			defer runner.Pool.CloseToExit()
+		}
 		if books.Survey != nil && s.python.InDoubt() {
 			books.Survey(ctx, runner.NewRun(ctx), books.Names)
 		}

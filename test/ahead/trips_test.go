@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"muster/test/testenv"
 )
@@ -155,5 +156,20 @@ func TestChangesEndTheLooking(t *testing.T) {
 	}
 	if trips, output := p.trips(true); trips != 1 {
 		t.Errorf("the second run has %d round trips:\n%s", trips, output)
+	}
+}
+
+func TestManyConnectionsEndWithTheProcess(t *testing.T) {
+	const hosts = 40
+	ssh := testenv.FakeSSH(t)
+	p := tasks(t, ssh, "all", "\n\t\t- ping:")
+	p.run(true)
+	p.write("ssh", fmt.Sprintf("#!/bin/sh\nSENT= %s \"$@\"\necho >>%s/ended\n", ssh, p.dir))
+	p.write("inventory", fmt.Sprintf("h[1:%d] ansible_ssh_executable=%s/ssh\n", hosts, p.dir))
+	p.run(true)
+	for deadline := time.Now().Add(2 * time.Minute); len(p.read("ended")) < hosts; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("only %d connections have ended", len(p.read("ended")))
+		}
 	}
 }

@@ -67,8 +67,11 @@ func (c *connection) run(newLogin bool) {
 	if c.err == nil {
 		_ = await(c.ctx, c.client.Done())
 		// Waiting would take a round trip. A connection that is being replaced keeps nobody waiting.
-		settled := c.client.Settled() && c.pool.ctx.Err() != nil
-		if c.client.Close(); settled && c.hangUp != nil {
+		idle := c.client.Settled() && c.pool.ctx.Err() != nil && c.hangUp != nil
+		if idle && c.pool.exiting.Load() {
+			return
+		}
+		if c.client.Close(); idle {
 			c.hangUp()
 		}
 		c.stop()

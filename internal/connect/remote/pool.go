@@ -68,6 +68,8 @@ type Pool struct {
 	// open counts connections until they have ended, whether or not they are still in byKey.
 	open    sync.WaitGroup
 	effects ahead.Effects
+	// exiting is set by CloseToExit.
+	exiting atomic.Bool
 
 	mu    sync.Mutex
 	byKey map[transport.Settings]*connection
@@ -150,6 +152,16 @@ func (p *Pool) Close() {
 	p.mu.Unlock()
 	p.open.Wait()
 	p.prompter.Close()
+}
+
+// CloseToExit is Close for a process that is about to exit. If there are many connections, the idle ones are left to end
+// when the exit closes their pipes. Ending them one by one would have it wait for the processor behind each ssh.
+func (p *Pool) CloseToExit() {
+	const many = 32
+	p.mu.Lock()
+	p.exiting.Store(p.count > many)
+	p.mu.Unlock()
+	p.Close()
 }
 
 // acquire returns a connection that has been dialled, and keeps it open until release.

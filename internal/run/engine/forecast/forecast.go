@@ -32,11 +32,12 @@ type Forecast struct {
 	// Left says, by the place of each task that has not been asked about, why that is.
 	Left map[diag.Pos]Reason
 
-	ctx    context.Context
-	stop   context.CancelFunc
-	target remote.Target
-	guess  *ahead.Guess
-	costs  *Costs
+	ctx     context.Context
+	stop    context.CancelFunc
+	target  remote.Target
+	guess   *ahead.Guess
+	costs   *Costs
+	targets map[targetKey]remote.Target
 	// secrets is the run's own bus.
 	secrets *event.Bus
 	// begun is how many items of the task in hand the run has started itself.
@@ -64,7 +65,7 @@ func New(ctx context.Context, run *executor.Env, tools *Tools, costs *Costs, h *
 	services := *tools.Services
 	services.Bus = event.NewBus()
 	services.Content.Follow(run.Content)
-	f := &Forecast{Left: map[diag.Pos]Reason{}, target: target, guess: guess, costs: costs, secrets: run.Bus}
+	f := &Forecast{Left: map[diag.Pos]Reason{}, target: target, guess: guess, costs: costs, targets: map[targetKey]remote.Target{}, secrets: run.Bus}
 	costs.noteTrip(guess.Trip)
 	f.ctx, f.stop = context.WithCancel(ctx)
 	f.Env = &executor.Env{Services: &services, Jinja: tools.Jinja, Connections: run.Connections, Check: run.Check, Diff: run.Diff, Source: source{f}}

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"muster/internal/base/value"
-	"muster/internal/host/module"
 	"muster/internal/project/playbook"
 	"muster/internal/run/action"
 	"muster/internal/run/engine/executor"
@@ -85,45 +84,4 @@ func (s source) try(it *executor.Item) {
 	case err != nil || !l.answered && it.Outcome.Data.Flag("failed") && chosen.Traits.Purpose != action.Checks:
 		s.leave(it, Unknown)
 	}
-}
-
-// link takes the place of an item's connection.
-type link struct {
-	action.Link
-	*Forecast
-	item *executor.Item
-
-	// One of these says how the item's last call went.
-	answered, awaits bool
-	left             Reason
-}
-
-var errNoAnswer = errors.New("the answer is not there yet")
-
-// Send implements action.Link.
-func (l *link) Send(_ context.Context, req *module.Request) (*module.Response, error) {
-	m, t := l.Env.Modules[req.Module], l.item.Task
-	target, err := l.Target()
-	switch l.answered = false; {
-	case m.Traits.GathersFacts || err != nil:
-		l.left = Unknown
-	case !m.Traits.TakesAhead(req):
-		l.stop()
-	case target != l.target:
-		l.left = Elsewhere
-	case t.Setting(playbook.RunOnce) != nil || t.Setting(playbook.Throttle) != nil:
-		l.left = NotShared
-	case l.maySendSecret(m, req):
-		l.left = Secret
-	default:
-		response := l.guess.Ask(req)
-		if l.awaits = response == nil || response.Declined != "" && response.OnlyLooked; l.awaits {
-			break
-		}
-		if l.answered = response.Declined == ""; l.answered {
-			return response, nil
-		}
-		l.stop()
-	}
-	return nil, errNoAnswer
 }
