@@ -32,7 +32,10 @@ func TestNoSecretIsSentForATaskThatDoesNotRun(t *testing.T) {
 		- {copy: {dest: /hidden-9, src: vaulted.yml}}
 		- {user: {name: hidden-10, password: $6$salt$hash}}
 		- {lineinfile: {path: /hidden-11, line: "url = https://me:pw0rd@db/"}}
-		- {copy: {dest: /plain, content: the-content}}`)
+		- {stat: {path: "/{{ users[0].password }}/12"}}
+		- {copy: {dest: /hidden-13, content: "{{ item.password }}"}, loop: "{{ users }}"}
+		- {copy: {dest: /hidden-14, content: "{{ users | to_json }}"}}
+		- {copy: {dest: "/{{ item.name }}", content: the-content}, loop: "{{ users }}"}`)
 	p.write("key", "sesame")
 	p.write("secret.j2", "{{ from_file }}")
 	p.write("vaulted.yml", "from_file: hidden-in-a-file\n")
@@ -43,7 +46,7 @@ func TestNoSecretIsSentForATaskThatDoesNotRun(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.write("group_vars/all.yml", "db_password: hidden-by-name\n"+string(inline))
+	p.write("group_vars/all.yml", "db_password: hidden-by-name\nusers: [{name: plain, password: hidden-by-key}]\n"+string(inline))
 	p.run(true, "--vault-password-file=key", "-e@vaulted.yml")
 	sent := p.read("sent")
 	if !strings.Contains(sent, "/plain") {

@@ -149,6 +149,9 @@ func (s *Scope) Lookup(name string) (value.Value, value.Marks, bool) {
 		}
 		return merges && isDict
 	})
+	if s.store.shadow != nil && name != "ansible_facts" {
+		found = s.store.shadow.withSecretsMarked(found)
+	}
 	switch {
 	case name == "ansible_host" || name == "ansible_ssh_host":
 		return found, value.Identity, found != nil

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"errors"
+	"sync"
 
 	"muster/internal/base/credential"
 	"muster/internal/base/value"
@@ -16,6 +17,8 @@ type shadow struct {
 	of     *Store
 	own    *Host
 	traces map[string]value.Marks
+	// marked has the results of withSecretsMarked.
+	marked sync.Map
 }
 
 // Shadow returns a store for trying out the tasks that one host has not reached, with a copy of that host, which may be nil.
@@ -44,6 +47,20 @@ func mayBeSecret(name string, v value.Value) bool {
 	}
 	_, isSwitch := value.ParseBool(v)
 	return !isSwitch && value.Truthy(v)
+}
+
+// withSecretsMarked is mayBeSecret for what a list or a mapping holds.
+func (s *shadow) withSecretsMarked(v value.Value) value.Value {
+	switch v.(type) {
+	case *value.Dict, *value.List:
+		marked, known := s.marked.Load(v)
+		if !known {
+			marked = credential.MarkNamed("", v, value.Withheld)
+			s.marked.Store(v, marked)
+		}
+		return marked.(value.Value)
+	}
+	return v
 }
 
 func (s *shadow) host(name string) *Host {
