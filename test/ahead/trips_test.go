@@ -173,3 +173,15 @@ func TestManyConnectionsEndWithTheProcess(t *testing.T) {
 		}
 	}
 }
+
+// A new shell would read .bashrc, so the tasks after a change to it need a new agent.
+func TestALookTellsThatItsAgentIsOutdated(t *testing.T) {
+	p := tasks(t, "ssh", "h1", `
+		- shell: echo >>~/.bashrc
+		- stat: {path: /first}
+		- stat: {path: /second}`)
+	p.write("ssh", fmt.Sprintf("#!/bin/sh\nexport HOME=%s SHELL=/bin/bash SSH_CONNECTION=1\nfor last; do :; done\nexec /bin/sh -c \"$last\"\n", p.dir))
+	if trips, output := p.trips(true, "-e", "ansible_ssh_executable="+p.dir+"/ssh"); trips != 2 || !strings.Contains(output, "needs a new agent") {
+		t.Errorf("%d round trips:\n%s", trips, output)
+	}
+}

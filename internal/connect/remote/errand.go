@@ -65,16 +65,17 @@ func (s *Session) errand(ctx context.Context) *Errand {
 
 func (l *lease) agent() ahead.Agent { return ahead.Agent{Client: l.client, Route: l.route()} }
 
-// answerAhead returns the answer that the agent has given already, or nil.
-func (s *Session) answerAhead(ctx context.Context, l *lease, req *module.Request) *module.Response {
+// answerAhead returns the answer that the agent has given already, or nil. That may be wire.ErrOutdated.
+func (s *Session) answerAhead(ctx context.Context, l *lease, req *module.Request) (response *module.Response, err error) {
 	e := s.errand(ctx)
 	if e == nil {
-		return nil
+		return nil, nil
 	}
-	var response *module.Response
 	why := "it is " + string(causeOf(req))
 	if traitsOf(req).TakesAhead(req) {
-		response, why = e.Host.Take(ctx, l.agent(), req)
+		if response, why = e.Host.Take(ctx, l.agent(), req); why == ahead.NewAgent {
+			err = wire.ErrOutdated
+		}
 		why = cmp.Or(e.Left, why)
 	} else if mayOnlyLook(req) {
 		why = "its answer has to be fresh"
@@ -86,7 +87,7 @@ func (s *Session) answerAhead(ctx context.Context, l *lease, req *module.Request
 	} else if e.why == "" {
 		e.why = why
 	}
-	return response
+	return response, err
 }
 
 func (s *Session) newCall(ctx context.Context, l *lease, requests []*module.Request) *ahead.Call {

@@ -118,8 +118,10 @@ func (s *Session) send(ctx context.Context, requests []*module.Request, answer f
 			l.trace("AGENT: EXEC", req.Module)
 		}
 		for len(requests) > 0 {
-			response := s.answerAhead(ctx, l, requests[0])
-			if response == nil {
+			response, err := s.answerAhead(ctx, l, requests[0])
+			if err != nil {
+				return err
+			} else if response == nil {
 				break
 			}
 			if requests = requests[1:]; !answer(response) {

@@ -11,6 +11,9 @@ import (
 // MaxLook is the size up to which the questions of one look may grow.
 const MaxLook = 256 << 10
 
+// agentOutdated stands in the place of an answer, all of which are longer.
+const agentOutdated = "!"
+
 // Question is a request in the form in which it is asked ahead. Requests with equal questions get equal answers,
 // if a question is answered at all.
 type Question string
@@ -45,6 +48,8 @@ type Look struct {
 	answers []frame
 	size    int
 	ended   bool
+	// outdated is set before ended.
+	outdated bool
 	// news is closed at the next answer, and is nil while nobody waits for that.
 	news chan struct{}
 }
@@ -129,6 +134,13 @@ func (a *Answer) Use() {
 	}
 }
 
+// Outdated reports whether the look has ended because a call would get ErrOutdated.
+func (l *Look) Outdated() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.outdated
+}
+
 // Cancel stops the agent's work on the look.
 func (l *Look) Cancel() {
 	if l.end() {
@@ -157,6 +169,10 @@ func (l *Look) receive(f frame) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if string(f.payload()) == agentOutdated {
+		l.outdated = true
+		return nil
+	}
 	if len(l.answers) >= len(l.Questions) || l.size > l.Budget {
 		return violation("an answer that was not asked for")
 	}

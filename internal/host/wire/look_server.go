@@ -42,7 +42,11 @@ func (s *Server) lookAhead(ctx context.Context, at address, call *served, went o
 	}
 	budget, links := call.look.budget, new(module.Links)
 	for i, req := range call.look.requests {
-		if budget < 0 || ctx.Err() != nil || s.handler.Outdated(Next{Module: req.Module, First: i == 0 && went == acted, Child: call.child}) {
+		if budget < 0 || ctx.Err() != nil {
+			return
+		}
+		if s.handler.Outdated(Next{Module: req.Module, First: i == 0 && went == acted, Child: call.child}) {
+			s.postSoon(newFrame(kindAhead, at, agentOutdated))
 			return
 		}
 		withhold(req)

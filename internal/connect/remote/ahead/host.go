@@ -14,6 +14,9 @@ const maxAge = 30 * time.Second
 
 const stopped = "the host had stopped looking ahead"
 
+// NewAgent is the reason from Take which says that the agent must be replaced first.
+const NewAgent = "a change to the login's or become's settings needs a new agent"
+
 // Agent is one agent process. A new login or a new privileged agent is another.
 type Agent struct {
 	Client *wire.Client
@@ -85,6 +88,9 @@ func (h *Host) Take(ctx context.Context, agent Agent, req *module.Request) (*mod
 	switch h.catchUp(); {
 	case h.held == nil:
 		return nil, h.lost
+	case answer == nil && e.look.Outdated():
+		h.discard(stopped)
+		return nil, NewAgent
 	case answer == nil:
 		h.discard(stopped)
 		return nil, h.lost
