@@ -24,7 +24,9 @@ type Errand struct {
 	// Foresee names the requests that are likely to follow on a target. It is never called concurrently.
 	Foresee func(Target, *ahead.Guess)
 
-	trips    atomic.Int32
+	trips atomic.Int32
+	// calling counts the round trips in progress.
+	calling  atomic.Int32
 	guessing sync.Mutex
 
 	mu       sync.Mutex
@@ -56,8 +58,9 @@ func (e *Errand) Tally() (trips, answered int, why string) {
 func (p *Pool) Effects() *ahead.Effects { return &p.effects }
 
 // errand returns that of ctx if it looks ahead. A local connection has no round trip to save.
+// A call that is made within another must not wait for a look, which begins only when the other has ended.
 func (s *Session) errand(ctx context.Context) *Errand {
-	if e := ErrandOf(ctx); e != nil && e.Host != nil && !s.target.IsLocal() {
+	if e := ErrandOf(ctx); e != nil && e.Host != nil && e.calling.Load() == 0 && !s.target.IsLocal() {
 		return e
 	}
 	return nil

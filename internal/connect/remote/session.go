@@ -142,6 +142,10 @@ func (s *Session) roundTrip(ctx context.Context, l *lease, requests []*module.Re
 		return nil, nil
 	}
 	call, answered := s.newCall(ctx, l, requests), 0
+	if e := ErrandOf(ctx); e != nil {
+		e.calling.Add(1)
+		defer e.calling.Add(-1)
+	}
 	defer func() {
 		// A request whose answer has not come may have run.
 		if answered < len(requests) && declined == nil {

@@ -69,6 +69,10 @@ func (c *Client) begin(ctx context.Context, route Route, requests []*module.Requ
 		return nil, err
 	}
 	call := &call{client: c, requests: requests, windDown: windDownOf(ctx), arrivals: make(chan arrival, len(requests)+1)}
+	if look != nil {
+		// Serving an input may take calls of its own.
+		ctx = WithLook(ctx, nil)
+	}
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
 	if !c.register(call, route, look) {
 		call.cancel(nil)

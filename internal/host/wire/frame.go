@@ -52,9 +52,10 @@ const (
 	kindWindDown                 // start no further request of a call
 	kindUntidy                   // an agent has something to clean up when it ends
 
-	kindAhead // the answer to the next question of a look, or nothing after the last
-	kindUsed  // an answer has been used, and its line is to be logged
-	kindGone  // the agent at a route has exited or, when it says so itself, only finishes what it has begun
+	kindAhead    // the answer to the next question of a look, or nothing after the last
+	kindStopLook // stop a call's look, and not the call
+	kindUsed     // an answer has been used, and its line is to be logged
+	kindGone     // the agent at a route has exited or, when it says so itself, only finishes what it has begun
 )
 
 // Route names an agent on a connection. Login relays frames for the others, which are its children.

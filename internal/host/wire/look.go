@@ -141,10 +141,10 @@ func (l *Look) Outdated() bool {
 	return l.outdated
 }
 
-// Cancel stops the agent's work on the look.
+// Cancel stops the agent's work on the look. The call that carries it goes on.
 func (l *Look) Cancel() {
 	if l.end() {
-		go l.client.post(newFrame(kindCancel, l.at, ""))
+		go l.client.post(newFrame(kindStopLook, l.at, ""))
 	}
 }
 

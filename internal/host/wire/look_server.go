@@ -68,6 +68,14 @@ func (s *Server) lookAhead(ctx context.Context, at address, call *served, went o
 	}
 }
 
+func (s *Server) stopLook(at address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if call := s.calls[at]; call != nil {
+		call.stopLook()
+	}
+}
+
 // withhold tells the inputs that have not come from those that are empty.
 func withhold(req *module.Request) {
 	for name, input := range req.Inputs {

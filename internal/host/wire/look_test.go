@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"muster/internal/base/value"
@@ -120,4 +121,31 @@ func TestAnswersThatWereNotAskedForEndTheConnection(t *testing.T) {
 	if _, err := client.CallOne(WithLook(t.Context(), lookAt("reads")), Login, &module.Request{}); !errors.Is(err, ErrProtocol) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestACallOutlastsItsLook(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := connect(t, func(ctx context.Context, req *module.Request) *module.Response {
+			if input, asks := req.Inputs["answer"]; asks {
+				content, _ := input.Ask(ctx, "")
+				_, err := io.ReadAll(content)
+				return &module.Response{Result: value.NewDict().Set("failed", value.Bool(err != nil || ctx.Err() != nil)), OnlyLooked: true}
+			}
+			return byName(ctx, req)
+		})
+		look := lookAt("reads")
+		answer := module.Input{Ask: func(ctx context.Context, _ string) (io.ReadCloser, error) {
+			_, err := client.CallOne(ctx, Login, &module.Request{})
+			if synctest.Wait(); look.Peek(0) != nil {
+				t.Error("a call that serves the first has carried its look")
+			}
+			look.Cancel()
+			synctest.Wait()
+			return io.NopCloser(strings.NewReader("")), err
+		}}
+		response, err := client.CallOne(WithLook(t.Context(), look), Login, &module.Request{Inputs: map[string]module.Input{"answer": answer}})
+		if err != nil || response.Result.Flag("failed") {
+			t.Errorf("got %v, %v", response, err)
+		}
+	})
 }

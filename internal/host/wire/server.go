@@ -56,6 +56,7 @@ type served struct {
 	child     bool
 	woundDown atomic.Bool
 	look      *asked
+	stopLook  context.CancelFunc
 }
 
 // outcome is how a call went.
@@ -141,6 +142,8 @@ func (s *Server) dispatch(ctx context.Context, frames *bufio.Reader) error {
 		s.cancel(f.address())
 	case f.kind() == kindWindDown:
 		s.windDown(f.address())
+	case f.kind() == kindStopLook:
+		s.stopLook(f.address())
 	case f.kind() == kindUsed:
 		return logUsed(f)
 	default:
@@ -173,7 +176,8 @@ func (s *Server) begin(ctx context.Context, f frame) error {
 	}
 	at := f.address()
 	ctx, cancel := context.WithCancel(ctx)
-	call := &served{cancel: cancel, child: child, look: look}
+	looking, stopLook := context.WithCancel(ctx)
+	call := &served{cancel: cancel, child: child, look: look, stopLook: stopLook}
 	s.mu.Lock()
 	s.calls[at] = call
 	s.mu.Unlock()
@@ -182,7 +186,7 @@ func (s *Server) begin(ctx context.Context, f frame) error {
 		s.running <- struct{}{}
 		defer func() { <-s.running }()
 		if went := s.answer(ctx, at, call, requests); look != nil {
-			s.lookAhead(ctx, at, call, went)
+			s.lookAhead(looking, at, call, went)
 		}
 	})
 	return nil
