@@ -64,7 +64,7 @@ func (c *testCase) checkLooks(t *testing.T, start string, steps [3]step) {
 		}
 	}
 	second := steps[2]
-	if !builtin.Table()[c.module].Traits.MayOnlyLook(c.Args) || second.result.Flag("changed") || second.result.Flag("failed") {
+	if !builtin.Table()[c.module].Traits.TakesAhead(&module.Request{Args: c.Args}) || second.result.Flag("changed") || second.result.Flag("failed") {
 		return
 	}
 	// rpm's database is remembered only in the idle cases.

@@ -50,9 +50,6 @@ func Lacks(option string, values ...string) func(*value.Dict) bool {
 // CanLook reports whether any call can be asked ahead.
 func (t Traits) CanLook() bool { return t.looks != nil }
 
-// MayOnlyLook reports whether a call with these arguments can be asked ahead.
-func (t Traits) MayOnlyLook(args *value.Dict) bool { return t.looks != nil && t.looks(args) }
-
 // TakesAhead reports whether a request can be asked ahead. In check mode no argument is sure to act.
 func (t Traits) TakesAhead(req *Request) bool {
 	return t.looks != nil && req.Async == nil && (req.Check || t.looks(req.Args))
@@ -96,12 +93,9 @@ func (h *Host) NotAhead(why string) error {
 
 // begin counts every call of a module that does not tell as one that acts.
 func (h *Host) begin(t Traits) error {
-	const why = "does more than read"
 	switch {
-	case !t.tellsActs:
-		return h.Act(why)
-	case h.req.Ahead && !t.TakesAhead(h.req):
-		return h.Act(why)
+	case !t.tellsActs, h.req.Ahead && !t.TakesAhead(h.req):
+		return h.Act("does more than read")
 	case h.req.Dir != "":
 		return h.Reach(h.req.Dir)
 	}
