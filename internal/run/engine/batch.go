@@ -26,7 +26,7 @@ type batch struct {
 }
 
 func (e *Engine) newBatch(play *vars.Play, settings *Settings, address *event.Address, all, members []*host) *batch {
-	b := &batch{settings: settings, event: e.describePlay(play, settings, members), address: address}
+	b := &batch{settings: settings, event: e.describePlay(play, settings, address, members), address: address}
 	b.roster = &roster{fleet: e.fleet, all: all, members: members}
 	b.play = &vars.Play{Play: play.Fork(), Title: value.String(settings.Name), Prompted: play.Prompted, Hosts: b.roster.list}
 	return b

@@ -35,7 +35,7 @@ func (e *Engine) runPlay(ctx context.Context, definition *playbook.Play) (bool, 
 		return false, diag.At(play.Pos, err)
 	}
 	if len(hosts) == 0 {
-		e.announce(play, e.describePlay(play, settings, nil))
+		e.announce(play, e.describePlay(play, settings, address, nil))
 		e.env.Bus.Emit(event.NoHostsMatched{})
 		return true, nil
 	}
@@ -116,9 +116,9 @@ func (e *Engine) announce(play *vars.Play, described *event.Play) {
 	e.env.Bus.Emit(event.PlayStarted{Play: described})
 }
 
-func (e *Engine) describePlay(play *vars.Play, s *Settings, hosts []*host) *event.Play {
+func (e *Engine) describePlay(play *vars.Play, s *Settings, address *event.Address, hosts []*host) *event.Play {
 	return &event.Play{
-		ID: e.ids.next(), Name: s.Name, Pos: play.Pos, Pattern: strings.Join(s.Patterns, ","),
+		ID: e.ids.next(), Address: address, Name: s.Name, Pos: play.Pos, Pattern: strings.Join(s.Patterns, ","),
 		Hosts: namesOf(hosts), Strategy: fqcn.Short(s.strategy), Check: s.check,
 	}
 }

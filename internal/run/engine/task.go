@@ -91,6 +91,9 @@ func (w *walker) newRound(s *stop, first *host) (*round, error) {
 		Check: env.Keywords(eval, &t.Context).Flag(playbook.CheckMode, env.Check),
 		NoLog: env.Keywords(eval, &t.Context).Flag(playbook.NoLog, env.Config.NoLog),
 	}
+	if step.Event.Name != writtenName(t) {
+		step.Event.Written, step.Event.NamedFor = writtenName(t), first.name
+	}
 	if t.Loop != nil {
 		step.Event.LoopWith = t.Loop.With
 	}

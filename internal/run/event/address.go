@@ -31,6 +31,9 @@ func (a *Address) Included(name string, items map[string]int) *Address {
 	return &Address{outer: a, name: name, file: true, items: items}
 }
 
+// String spells the address out without the items of loops, so every pass of a looped include has the same.
+func (a *Address) String() string { return a.On("") }
+
 // On spells the address out, as in "web"/"Add users"/<"user.yml">[2]/"Set key"#2. A host is at no address twice in a run.
 func (a *Address) On(host string) string { return string(a.appendTo(nil, host)) }
 

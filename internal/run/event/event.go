@@ -15,7 +15,9 @@ type Event interface{ isEvent() }
 // Play describes one pass of a play over its hosts; each serial batch is a Play of its own.
 type Play struct {
 	// ID is unique in the run. Sinks compare IDs, never pointers.
-	ID       int
+	ID int
+	// Address is the same for all the batches of a play. It is not masked.
+	Address  *Address
 	Name     string
 	Pos      diag.Pos
 	Pattern  string
@@ -33,6 +35,8 @@ type Task struct {
 	Address *Address
 	// Name is rendered, and has the role prefix.
 	Name string
+	// Written is set if the name is a template, and NamedFor is then the host whose variables gave Name.
+	Written, NamedFor string
 	// Action is the module's name as the task wrote it.
 	Action string
 	// Resolved is its full name, and LoopWith the lookup of a with_* loop.
@@ -47,6 +51,14 @@ type Task struct {
 	NoLog   bool
 }
 
+// NameOn returns a name that is true of the task on a host: never one that was rendered for another.
+func (t *Task) NameOn(host string) string {
+	if t.Written == "" || host == t.NamedFor {
+		return t.Name
+	}
+	return t.Written
+}
+
 // RunStarted is the first event of a run.
 type RunStarted struct {
 	// Command is the command line, program first. The bus blanks the values of extra variables.
@@ -56,6 +68,8 @@ type RunStarted struct {
 	Profile                 string
 	Playbooks               []string
 	Check                   bool
+	// Resumes is the history's number of the run that this one takes on, or zero.
+	Resumes int64
 }
 
 // PlaybookStarted opens one of the playbooks named on the command line.
@@ -77,6 +91,10 @@ type TaskStarted struct{ Task *Task }
 type HostStarted struct {
 	Task *Task
 	Host string
+	// Name is the task's name with this host's variables, if Task.NameOn does not have that.
+	Name string
+	// Waiting tells, whenever it is called, whether the host is held up for want of a fork. It may be nil.
+	Waiting func() bool
 }
 
 // Included says that a file or role was included for some hosts.

@@ -39,7 +39,7 @@ type Queue struct {
 	err         error
 }
 
-// NewQueue calls consume at once with no events, then at every interval or when the queue is half full, and a last time on Close.
+// NewQueue calls consume at once with no events, then at every interval, even with none, or when the queue is half full, and a last time on Close.
 // consume must keep no batch, and must fail rather than wait for ever. After it has failed, events are dropped.
 func NewQueue(interval time.Duration, largestBatch int, consume func([]Timed) error) *Queue {
 	q := &Queue{
@@ -61,6 +61,10 @@ func (q *Queue) run(interval time.Duration) {
 		inspect := func() {}
 		select {
 		case <-ticker.C:
+			if len(q.waiting()) == 0 {
+				q.err = q.consume(nil)
+				continue
+			}
 		case <-q.filling:
 		case inspect = <-q.inspections:
 		case <-q.closing:
@@ -107,7 +111,7 @@ func (q *Queue) change(alter func()) {
 // Handle queues an event, unless it only reports progress. An event of any size is taken by a queue that is not full.
 func (q *Queue) Handle(at time.Time, e Event) {
 	switch e.(type) {
-	case HostStarted, ItemResult, Retry, AsyncPoll, Message, Output, Transfer:
+	case ItemResult, Retry, AsyncPoll, Message, Output, Transfer:
 		return
 	}
 	bytes := sizeOf(e)

@@ -111,7 +111,10 @@ func (r redactor) event(e Event) Event {
 	case TaskStarted:
 		return TaskStarted{r.task(e.Task)}
 	case HostStarted:
-		return HostStarted{r.task(e.Task), e.Host}
+		if e.Task = r.task(e.Task); e.Name != "" {
+			e.Name = r.title(e.Name)
+		}
+		return e
 	case Result:
 		return r.result(e)
 	case ItemResult:
@@ -187,6 +190,7 @@ func (r redactor) task(task *Task) *Task {
 	if r.tasks[task] == nil {
 		masked := *task
 		masked.Name, masked.Pos, masked.Play = r.title(task.Name), r.pos(task.Pos), r.play(task.Play)
+		masked.Written = r.written(task.Written)
 		if masked.Args = nil; !task.NoLog {
 			masked.Args = r.dict(task.Args)
 		}
@@ -217,7 +221,7 @@ func (r redactor) result(res Result) Result {
 		res.DelegatedAddress = r.address(res.DelegatedAddress)
 	}
 	if res.NoLog {
-		res.Data, res.ShowData, res.Err = censor(res.Data), false, nil
+		res.Data, res.ShowData, res.Err, res.Verdict.Condition = censor(res.Data), false, nil, ""
 		if res.Python != "" {
 			res.Python = censoredLabel
 		}
@@ -230,7 +234,7 @@ func (r redactor) result(res Result) Result {
 	if res.Status == Failed || res.Status == Unreachable {
 		failed := *res.Task
 		failed.Pos = r.quoted(task.Pos)
-		res.Task = &failed
+		res.Task, res.Verdict.Condition = &failed, r.written(res.Verdict.Condition)
 	}
 	return res
 }

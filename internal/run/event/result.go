@@ -44,12 +44,17 @@ type Result struct {
 	Trips Trips
 	// Err is the cause of a failure on the controller, with its position.
 	Err error
+	// Verdict is set for a failure that the playbook has decided on.
+	Verdict Verdict
 	// Python says why the task ran in Python; it is empty for a native one.
 	Python string
 
 	Started  time.Time
 	Duration time.Duration
 }
+
+// Verdict names the keyword that has failed a task, "failed_when" or "until", with its condition as written.
+type Verdict struct{ Keyword, Condition string }
 
 // Outcome is the one word for a result: ok, changed, failed, ignored, rescued, skipped or unreachable.
 func (r Result) Outcome() string {

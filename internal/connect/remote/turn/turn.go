@@ -18,7 +18,7 @@ type Turn struct {
 	delegate claim
 	clock    *clock
 
-	underWay atomic.Bool
+	underWay, waiting atomic.Bool
 
 	mu sync.Mutex
 	// sheltered counts the calls in progress that an interrupt waits for.
@@ -110,6 +110,9 @@ func (t *Turn) Begin(call Call) (end func(), err error) {
 // UnderWay reports whether the host has begun the task, and is not waiting for a place.
 func (t *Turn) UnderWay() bool { return t.underWay.Load() }
 
+// Waiting reports whether the turn waits for a fork or a place, or was interrupted while it did.
+func (t *Turn) Waiting() bool { return t != nil && t.waiting.Load() }
+
 // TryFork takes a fork if one is free, and reports whether the turn may do what needs one.
 func (t *Turn) TryFork() bool { return t == nil || t.fork.try() }
 
@@ -145,6 +148,7 @@ func (t *Turn) Delegate(ctx context.Context, machine string, leaving func()) err
 
 func (t *Turn) await(ctx context.Context, claims ...*claim) error {
 	t.underWay.Store(false)
+	t.waiting.Store(true)
 	if err := t.Proceed(); err != nil {
 		return err
 	}
@@ -154,7 +158,9 @@ func (t *Turn) await(ctx context.Context, claims ...*claim) error {
 			return err
 		}
 	}
-	return t.Proceed()
+	err := t.Proceed()
+	t.waiting.Store(err != nil)
+	return err
 }
 
 // clock is a time limit that can be put off.

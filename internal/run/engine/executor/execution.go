@@ -8,6 +8,7 @@ import (
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote"
+	"muster/internal/connect/remote/turn"
 	"muster/internal/project/lookup"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
@@ -83,7 +84,7 @@ func (x *Execution) Run(ctx context.Context) {
 	if step.Event.NoLog {
 		defer x.Env.Bus.Hush()()
 	}
-	x.reporter.emit(event.HostStarted{Task: step.Event, Host: x.Host.Name})
+	x.reporter.emit(event.HostStarted{Task: step.Event, Host: x.Host.Name, Name: x.ownName(ctx), Waiting: turn.Of(ctx).Waiting})
 	last := x.newItem(ctx, nil, nil)
 	if step.Task.Loop != nil {
 		x.Outcome, last = x.loop(last)

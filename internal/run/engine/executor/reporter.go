@@ -60,6 +60,6 @@ func (r *reporter) result(o *Outcome) event.Result {
 		Task: r.step.Event, Host: r.host, DelegatedTo: o.delegateName, DelegatedAddress: o.delegateVia,
 		Status: o.Status, Changed: o.Changed(), Ignored: o.Ignored, Rescued: o.Status == event.Failed && !o.Ignored && r.step.Rescued,
 		NoLog: o.NoLog, Data: o.Data, ShowData: o.showData, ShowDiff: o.showDiff, Loop: o.Items != nil, Err: o.Err, Python: o.python,
-		Registered: r.step.Task.Registers(), Started: o.started, Duration: time.Since(o.started),
+		Registered: r.step.Task.Registers(), Verdict: o.verdictOf(r.step.Task), Started: o.started, Duration: time.Since(o.started),
 	}
 }
