@@ -138,6 +138,21 @@ func TestColors(t *testing.T) {
 	}
 }
 
+func TestADiffsLinesAreColouredByTheirMarkAlone(t *testing.T) {
+	colors, err := NewColors(func(string) string { return "" })
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, show(Options{Colors: colors}, func(sinks ...event.Sink) {
+		run := eventtest.Start(sinks...)
+		run.Begin("Write", "copy", 4)
+		result := run.Result("web1", event.OK, `{"changed": true, "diff": {"before": "@@ a\n-- b\n\\ c\n", "after": "@@ a\n++ d\n@@ e\n"}}`)
+		result.ShowDiff = true
+		run.Emit(result)
+		run.End(0)
+	}), []string{"\n @@ a\n", "\x1b[0;31m--- b", "\x1b[0;31m-\\ c", "\x1b[0;32m+++ d", "\x1b[0;32m+@@ e"})
+}
+
 func TestMinimalShowsAFailedCommandsOutput(t *testing.T) {
 	expect(t, show(Options{Style: Minimal}, func(sinks ...event.Sink) {
 		run := eventtest.Start(sinks...)

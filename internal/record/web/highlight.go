@@ -110,21 +110,3 @@ func excerpt(lines []codeLine) []codeLine {
 	}
 	return lines[max(0, start-around):min(len(lines), end+around)]
 }
-
-// diffLines gives each line of a unified diff its class.
-func diffLines(diff string) []token {
-	var lines []token
-	for line := range strings.SplitSeq(strings.TrimRight(diff, "\n"), "\n") {
-		class := ""
-		switch {
-		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "@@"):
-			class = "hunk"
-		case strings.HasPrefix(line, "+"):
-			class = "added"
-		case strings.HasPrefix(line, "-"):
-			class = "removed"
-		}
-		lines = append(lines, token{class, line})
-	}
-	return lines
-}
