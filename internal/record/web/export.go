@@ -24,11 +24,14 @@ func Export(out io.Writer, store *history.Store, name string) error {
 	if err != nil {
 		return err
 	}
-	style, err := assets.ReadFile("static/style.css")
-	if err != nil {
-		return err
+	v := exportView{Results: map[int][]history.Result{}}
+	for _, sheet := range styleSheets() {
+		style, err := assets.ReadFile(sheet)
+		if err != nil {
+			return err
+		}
+		v.Style += template.CSS(style)
 	}
-	v := exportView{Style: template.CSS(style), Results: map[int][]history.Result{}}
 	v.Run, v.Attachments, v.Tasks, v.Hosts = whole.Run, whole.Attachments, whole.Tasks, whole.Hosts
 	if err := v.complete(store, v.GridHosts()); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"muster/internal/record/history"
@@ -72,13 +75,25 @@ func newTab(t *testing.T) tab {
 	return tab{t: t, ctx: ctx}
 }
 
+// hurry shortens the waits of a live page.
+const hurry = `{
+	const wait = setTimeout;
+	window.setTimeout = (then, time) => wait(then, time < 100 ? time : time / 4);
+}`
+
 // browse serves a history, and returns a tab that has signed in and shows the list of runs.
 func browse(t *testing.T, store *history.Store) tab {
 	t.Helper()
-	server := httptest.NewServer(Handler(store, "sesame"))
+	return browseAt(t, Handler(store, "sesame"))
+}
+
+func browseAt(t *testing.T, handler http.Handler) tab {
+	t.Helper()
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	b := newTab(t)
 	b.site = server.URL
+	call(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: hurry})
 	b.open("/?token=sesame")
 	return b
 }
@@ -91,12 +106,12 @@ func (b tab) open(path string) {
 // openExport exports a run, and opens the file.
 func (b tab) openExport(store *history.Store, run string) {
 	b.t.Helper()
-	var page bytes.Buffer
-	if err := Export(&page, store, run); err != nil {
+	var file bytes.Buffer
+	if err := Export(&file, store, run); err != nil {
 		b.t.Fatal(err)
 	}
 	path := filepath.Join(b.t.TempDir(), "run.html")
-	if err := os.WriteFile(path, page.Bytes(), 0o600); err != nil {
+	if err := os.WriteFile(path, file.Bytes(), 0o600); err != nil {
 		b.t.Fatal(err)
 	}
 	b.do(chromedp.Navigate("file://" + path))
@@ -109,6 +124,26 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// call sends a command of the DevTools protocol.
+func call[P, R any](b tab, command cdp.Command[P, R], parameters P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, command, parameters)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+// run runs JavaScript in the page, and returns its value as text.
+func (b tab) run(script string) string {
+	b.t.Helper()
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf("(async () => String(await (() => {%s})() ?? ''))()", script), chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return text
+}
+
 // follow takes steps that lead to another page.
 func (b tab) follow(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
@@ -117,17 +152,18 @@ func (b tab) follow(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// expect waits until a JavaScript expression holds.
+// expect waits until a JavaScript expression holds, also across a change of page. It may use $ for querySelector.
 func (b tab) expect(expression string) {
 	b.t.Helper()
-	wait := chromedp.Evaluate[bool](fmt.Sprintf(`new Promise((resolve) => {
-		const end = Date.now() + %d;
-		const look = () => (%s) ? resolve(true) : Date.now() > end ? resolve(false) : setTimeout(look, 20);
-		look();
-	})`, patience.Milliseconds(), expression), chromedp.EvalAwaitPromise)
-	if holds, err := chromedp.Run(b.ctx, wait); !holds {
-		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`location.href + "\n" + document.body.innerText.slice(0, 3000)`))
-		b.t.Fatalf("%s does not hold (%v) at %s", expression, err, text)
+	look := chromedp.Evaluate[bool](fmt.Sprintf(`(($) => document.readyState === "complete" && Boolean(%s))((s) => document.querySelector(s))`, expression))
+	for end := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		holds, err := chromedp.Run(b.ctx, look)
+		if holds {
+			return
+		}
+		if time.Now().After(end) {
+			b.t.Fatalf("%s does not hold (%v) at %s", expression, err, b.run(`return location.href + "\n" + document.body.innerText.replace(/\s+/g, " ").slice(0, 3000)`))
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/url"
 )
@@ -40,9 +41,9 @@ type fileLinks struct {
 	sources map[string]bool
 }
 
-func (fileLinks) Site() bool                  { return false }
-func (fileLinks) Task(_ int64, id int) string { return fmt.Sprintf("#task-%d", id) }
-func (fileLinks) Host(int64, string) string   { return "#hosts" }
+func (fileLinks) Site() bool                       { return false }
+func (fileLinks) Task(_ int64, id int) string      { return fmt.Sprintf("#task-%d", id) }
+func (fileLinks) Host(_ int64, name string) string { return "#" + hostAnchor(name) }
 
 func (l fileLinks) Result(_, id int64) string {
 	if !l.results[id] {
@@ -58,7 +59,11 @@ func (l fileLinks) Source(_ int64, path string, line int) string {
 	return fmt.Sprintf("#%sL%d", fileAnchor(path), max(line, 1))
 }
 
-func fileAnchor(path string) string {
-	sum := sha256.Sum256([]byte(path))
-	return fmt.Sprintf("f%x-", sum[:6])
+func fileAnchor(path string) string { return "f" + digest(path) + "-" }
+func hostAnchor(name string) string { return "host-" + digest(name) }
+
+// digest makes any text fit for an element's id.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
 }

@@ -2,14 +2,13 @@ package web
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"muster/internal/record/history"
+	"muster/internal/record/report"
 )
 
 // request reads parameters. A bad one reads as absent and sets err, which replaces the answer.
@@ -18,6 +17,11 @@ type request struct {
 	query url.Values
 	err   error
 }
+
+func (r *request) here() address { return address{r.URL.EscapedPath(), r.query} }
+
+// text is inert, like the text in the history that it is compared with.
+func (r *request) text(name string) string { return report.Inert(r.query.Get(name)) }
 
 func (r *request) number(name string) int {
 	text := r.query.Get(name)
@@ -36,33 +40,4 @@ func (r *request) choice(name string, allowed []string) string {
 		return ""
 	}
 	return text
-}
-
-// Pager links a window on a list to its neighbours.
-type Pager struct {
-	First    int    `json:"first"`
-	Last     int    `json:"last"`
-	Previous string `json:"previous,omitempty"`
-	Next     string `json:"next,omitempty"`
-}
-
-// paged reads the window that starts at the offset in the given parameter.
-func paged[T any](r *request, parameter string, size int, read func(history.Page) ([]T, error)) ([]T, Pager, error) {
-	offset := r.number(parameter)
-	items, err := read(history.Page{Offset: offset, Limit: size + 1})
-	link := func(offset int) string {
-		query := maps.Clone(r.query)
-		query.Del("token")
-		query.Set(parameter, strconv.Itoa(offset))
-		return r.URL.EscapedPath() + "?" + query.Encode()
-	}
-	pager := Pager{First: offset + 1}
-	if offset > 0 {
-		pager.Previous = link(max(0, offset-size))
-	}
-	if len(items) > size {
-		items, pager.Next = items[:size], link(offset+size)
-	}
-	pager.Last = offset + len(items)
-	return items, pager, err
 }

@@ -11,6 +11,8 @@ const (
 	gridTasks = 200
 	gridHosts = 24
 	topCount  = 5
+	// labelWidth is the characters that a host's name gets above its column.
+	labelWidth = 24
 )
 
 type runView struct {
@@ -23,6 +25,8 @@ type runView struct {
 	Cells     []history.Cell   `json:"cells"`
 	Slowest   []history.Task   `json:"slowest"`
 	Failures  []history.Result `json:"failures"`
+	// Before is the run that this one is most likely to be compared with, or 0.
+	Before int64 `json:"-"`
 }
 
 func (v runView) heading() heading { return runHeading(v.Run, v.Run.Title()) }
@@ -43,6 +47,9 @@ func (s *server) run(r *request) (_ view, err error) {
 	if v.Hosts, v.HostPager, err = paged(r, "hosts", gridHosts, func(page history.Page) ([]history.Host, error) {
 		return s.store.Hosts(v.Run.ID, page)
 	}); err != nil {
+		return nil, err
+	}
+	if v.Before, err = s.runBefore(v.Run); err != nil {
 		return nil, err
 	}
 	err = v.complete(s.store, v.Hosts)
@@ -68,6 +75,21 @@ func (v runView) FailureCount() int { return v.Run.Outcomes["failed"] + v.Run.Ou
 
 // GridHosts are the columns of the grid.
 func (v runView) GridHosts() []history.Host { return v.Hosts[:min(len(v.Hosts), gridHosts)] }
+
+type gridColumn struct{ Name, Label string }
+
+// Columns are the headings of GridHosts.
+func (v runView) Columns() []gridColumn {
+	var names []string
+	for _, host := range v.GridHosts() {
+		names = append(names, host.Name)
+	}
+	columns := make([]gridColumn, len(names))
+	for i, label := range shorten(names, labelWidth) {
+		columns[i] = gridColumn{names[i], label}
+	}
+	return columns
+}
 
 type gridRow struct {
 	history.Task

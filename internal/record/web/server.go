@@ -54,12 +54,12 @@ func Handler(store *history.Store, token string) http.Handler {
 		{"/compare", "compare", s.compare},
 	} {
 		mux.HandleFunc("GET "+route.path, s.page(route.template, route.load))
-		mux.HandleFunc("GET "+apiPrefix+route.path, api(route.load))
+		mux.HandleFunc("GET "+apiPrefix+route.path, s.api(route.load))
 	}
 	missing := func(*request) (view, error) { return nil, errNoPage }
 	mux.HandleFunc("GET /{$}", s.page("runs", s.runs))
 	mux.HandleFunc("GET /", s.page("", missing))
-	mux.HandleFunc("GET /api/", api(missing))
+	mux.HandleFunc("GET /api/", s.api(missing))
 	mux.Handle("GET /static/{file}", http.FileServerFS(assets))
 	return guard(mux, token)
 }
@@ -85,8 +85,7 @@ type errorView struct {
 
 func (v errorView) heading() heading { return heading{Title: v.Status} }
 
-func answer(load func(*request) (view, error), r *http.Request) (view, int) {
-	asked := &request{Request: r, query: r.URL.Query()}
+func answer(load func(*request) (view, error), asked *request) (view, int) {
 	v, err := load(asked)
 	if asked.err != nil {
 		err = asked.err
@@ -100,7 +99,12 @@ func answer(load func(*request) (view, error), r *http.Request) (view, int) {
 
 func (s *server) page(name string, load func(*request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v, status := answer(load, r)
+		asked, pinned := s.read(r)
+		if pinned {
+			http.Redirect(w, r, asked.here().String(), http.StatusFound)
+			return
+		}
+		v, status := answer(load, asked)
 		content := name
 		if status != http.StatusOK {
 			content = "error"
@@ -120,9 +124,10 @@ func (s *server) page(name string, load func(*request) (view, error)) http.Handl
 	}
 }
 
-func api(load func(*request) (view, error)) http.HandlerFunc {
+func (s *server) api(load func(*request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v, status := answer(load, r)
+		asked, _ := s.read(r)
+		v, status := answer(load, asked)
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
 		_ = json.NewEncoder(w).Encode(v)

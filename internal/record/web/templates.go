@@ -18,12 +18,16 @@ func parseTemplates(l links) *template.Template {
 		"bytes":       report.Bytes, "count": report.Count, "join": strings.Join,
 		"date":       func(t history.Time) string { return t.Format("2 Jan 2006 15:04:05 MST") },
 		"code":       func(anchor string, lines []codeLine) code { return code{anchor, lines} },
-		"fileAnchor": fileAnchor, "diffLines": diffLines, "segments": segments,
+		"fileAnchor": fileAnchor, "hostAnchor": hostAnchor, "styleSheets": styleSheets, "diffLines": diffLines, "segments": segments,
 		"readResult": readResult, "readRecord": readRecord, "readFacts": readFacts,
 		"section": func(title string, differences []history.Difference) differenceSection {
 			return differenceSection{title, differences}
 		},
 	}).ParseFS(assets, "templates/*.html"))
+}
+
+func styleSheets() []string {
+	return []string{"static/style.css", "static/grid.css", "static/code.css"}
 }
 
 // code is highlighted text. With an anchor, its lines are numbered and can be linked to.

@@ -1,38 +1,17 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"muster/internal/record/history"
-	"muster/internal/record/report"
 )
 
 const listSize = 50
-
-type runsView struct {
-	Runs   []history.Run     `json:"runs"`
-	Pager  Pager             `json:"page"`
-	Filter history.RunFilter `json:"-"`
-}
-
-func (runsView) heading() heading { return heading{Title: "Runs", Section: "runs", Live: true} }
-
-func (v runsView) Filtered() bool { return v.Filter != history.RunFilter{} }
-
-func (s *server) runs(r *request) (_ view, err error) {
-	v := runsView{Filter: history.RunFilter{
-		Search: r.query.Get("q"), Status: r.choice("status", history.RunStatuses()),
-		Label: r.query.Get("label"), Host: r.query.Get("host"), Playbook: r.query.Get("playbook"),
-	}}
-	v.Runs, v.Pager, err = paged(r, "offset", listSize, func(page history.Page) ([]history.Run, error) {
-		filter := v.Filter
-		filter.Page = page
-		return s.store.Runs(filter)
-	})
-	return v, err
-}
 
 func runHeading(run history.Run, title string) heading {
 	return heading{Title: fmt.Sprintf("%s · run %d", title, run.ID), Section: "runs", Live: run.Status == history.Running}
@@ -45,12 +24,13 @@ type resultsView struct {
 	Status  string           `json:"-"`
 	Results []history.Result `json:"results"`
 	Pager   Pager            `json:"page"`
+	Here    address          `json:"-"`
 }
 
 func (v resultsView) heading() heading { return runHeading(v.Run, "Results") }
 
 func (s *server) results(r *request) (_ view, err error) {
-	v := resultsView{Host: r.query.Get("host"), Status: r.choice("status", history.ResultStatuses())}
+	v := resultsView{Here: r.here(), Host: r.text("host"), Status: r.choice("status", history.ResultStatuses())}
 	if v.Run, err = s.store.Run(r.PathValue("run")); err != nil {
 		return nil, err
 	}
@@ -131,10 +111,10 @@ type hostsView struct {
 	Search string          `json:"-"`
 }
 
-func (hostsView) heading() heading { return heading{Title: "Hosts", Section: "hosts"} }
+func (hostsView) heading() heading { return heading{Title: "Hosts", Section: "hosts", Live: true} }
 
 func (s *server) hosts(r *request) (_ view, err error) {
-	v := hostsView{Search: report.InertLine(r.query.Get("q"))}
+	v := hostsView{Search: r.text("q")}
 	v.Hosts, v.Pager, err = paged(r, "offset", listSize, func(page history.Page) ([]history.Visit, error) {
 		return s.store.LatestVisits(v.Search, page)
 	})
@@ -146,37 +126,39 @@ type hostView struct {
 	Runs  []history.Visit `json:"runs"`
 	Pager Pager           `json:"page"`
 	Facts *history.Facts  `json:"facts"`
+	// AsOf is the run up to which the facts were looked for, or 0 for all.
+	AsOf int64   `json:"-"`
+	Here address `json:"-"`
 }
 
-func (v hostView) heading() heading { return heading{Title: v.Name, Section: "hosts"} }
+func (v hostView) heading() heading { return heading{Title: v.Name, Section: "hosts", Live: true} }
 
 func (s *server) host(r *request) (_ view, err error) {
-	v := hostView{Name: r.query.Get("name")}
+	v := hostView{Here: r.here(), Name: r.text("name"), AsOf: int64(r.number("run"))}
 	v.Runs, v.Pager, err = paged(r, "offset", listSize/2, func(page history.Page) ([]history.Visit, error) {
 		return s.store.Visits(v.Name, page)
 	})
 	if err != nil {
 		return nil, err
 	}
-	upTo := int64(r.number("run"))
-	if upTo == 0 {
-		upTo = v.Runs[0].Run
-	}
-	v.Facts, err = s.store.Facts(v.Name, upTo)
+	v.Facts, err = s.store.Facts(v.Name, cmp.Or(v.AsOf, math.MaxInt64))
 	return v, err
 }
 
 type compareView struct{ history.Comparison }
 
 func (v compareView) heading() heading {
-	return heading{Title: fmt.Sprintf("Run %d and run %d", v.A.ID, v.B.ID), Section: "runs"}
+	live := v.A.Status == history.Running || v.B.Status == history.Running
+	return heading{Title: fmt.Sprintf("Run %d and run %d", v.A.ID, v.B.ID), Section: "runs", Live: live}
 }
 
-// compare takes the runs newest first, which is the order of the boxes on the list of runs.
+// compare goes from a to b, or from the older of two ticked runs to the newer.
 func (s *server) compare(r *request) (view, error) {
 	a, b := r.query.Get("a"), r.query.Get("b")
 	if ticked := r.query["run"]; len(ticked) == 2 {
-		a, b = ticked[1], ticked[0]
+		// Of two numbers, the shorter is the smaller.
+		slices.SortFunc(ticked, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+		a, b = ticked[0], ticked[1]
 	}
 	if a == "" || b == "" {
 		return nil, fmt.Errorf("%w: choose two runs to compare", errBadRequest)

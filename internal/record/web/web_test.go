@@ -71,8 +71,19 @@ func TestEveryPageAndItsAPI(t *testing.T) {
 	}{
 		{"/runs?q=prod", 200, "site.yml", `"labels":["prod"]`},
 		{"/runs?q=absent", 200, "No run matches", `"runs":[]`},
+		{"/runs?q=absent&offset=50", 200, "No run matches", `"runs":[]`},
+		{"/runs?offset=2", 200, "fewer than 3 entries", `"runs":[]`},
+		{"/runs?host=%1b%3Cscript%3E&run=9", 200, "Remove this filter", `"runs":[]`},
+		{"/runs/1?tasks=200", 200, "fewer than 201 entries", `"tasks":[]`},
+		{"/runs/1?hosts=24", 200, "fewer than 25 entries", `"hosts":[]`},
+		{"/runs/1/results?offset=100", 200, "fewer than 101 entries", `"results":[]`},
+		{"/runs/1/results?host=absent", 200, "No result matches", `"results":[]`},
+		{"/hosts?offset=50", 200, "fewer than 51 entries", `"hosts":[]`},
+		{"/hosts?q=absent", 200, "No host matches", `"hosts":[]`},
+		{"/host?name=web1&offset=25", 200, "fewer than 26 entries", "aarch64"},
+		{"/host?name=absent&offset=25", 404, "not in the history", "not in the history"},
 		{"/runs/1", 200, "web2: failed", `"sha256:aa"`},
-		{"/runs/last", 200, "24 of 25 hosts", `"next":"/api/v1/runs/last?hosts=24"`},
+		{"/runs/2", 200, "24 of 25 hosts", `"next":"/api/v1/runs/2?hosts=24"`},
 		{"/runs/2?hosts=24", 200, "web00023", `"first":25`},
 		{"/runs/1/results?status=failed&details=1", 200, "non-zero return code", `"rc":1`},
 		{"/runs/1/results?task=1&host=web2", 200, "Write the settings on web2", `"status":"ok"`},
@@ -100,6 +111,28 @@ func TestEveryPageAndItsAPI(t *testing.T) {
 			}
 			checkInert(t, prefix+test.path, body)
 		}
+	}
+}
+
+func TestLastIsPinnedToItsNumber(t *testing.T) {
+	handler := admitted(recorded(t, t.TempDir(), eventtest.Mixed, wide))
+	for from, to := range map[string]string{
+		"/runs/last":                            "/runs/2",
+		"/runs/last~1/results?status=failed":    "/runs/1/results?status=failed",
+		"/runs/last%7E1/results/4":              "/runs/1/results/4",
+		"/runs/last/source?path=%2Fruns%2Flast": "/runs/2/source?path=%2Fruns%2Flast",
+		"/compare?a=last~1&b=last":              "/compare?a=1&b=2",
+		"/compare?run=last&run=1":               "/compare?run=2&run=1",
+		"/host?name=web1&run=last":              "/host?name=web1&run=2",
+		"/runs/last~2":                          "",
+		"/?q=last":                              "",
+	} {
+		if got := ask(handler, http.MethodGet, from).Header().Get("Location"); got != to {
+			t.Errorf("%s leads to %q, want %q", from, got, to)
+		}
+	}
+	if body := ask(handler, http.MethodGet, apiPrefix+"/runs/last").Body.String(); !strings.Contains(body, `"next":"/api/v1/runs/2?hosts=24"`) {
+		t.Errorf("the API pages through whichever run is last: %s", body)
 	}
 }
 
@@ -190,7 +223,7 @@ func BenchmarkMillionResults(b *testing.B) {
 				runs[i] = func(sinks ...event.Sink) { eventtest.Large(shape.hosts, shape.tasks, sinks...) }
 			}
 			handler := admitted(recorded(b, b.TempDir(), runs...))
-			for _, path := range []string{"runs", "runs?q=absent", "runs/last", "runs/last/results?host=web00007", "hosts"} {
+			for _, path := range []string{"runs", "runs?q=absent", "runs/1", "runs/1/results?host=web00007", "hosts"} {
 				b.Run(path, func(b *testing.B) {
 					for b.Loop() {
 						if response := ask(handler, http.MethodGet, "http://localhost/"+path); response.Code != http.StatusOK {
