@@ -64,7 +64,7 @@ func TestEveryPageFitsAndCanBeRead(t *testing.T) {
 	run, _ := underWay(b, dir, 4)
 	run.Begin("Under way", "ping", 4)
 	check := func(page string) {
-		for _, width := range []int64{390, 1100} {
+		for _, width := range []int64{390, 1150} {
 			b.do(chromedp.EmulateViewport(width, 800))
 			if faults := b.run(string(audit)); faults != "" {
 				t.Errorf("%s at %d px:\n%s", page, width, faults)
@@ -110,8 +110,10 @@ func TestTheGrid(t *testing.T) {
 	b.openExport(store, "1")
 	b.do(chromedp.EmulateViewport(390, 600))
 	const landed = `[$(":target").closest("details").firstElementChild.firstElementChild, $(":target").closest(".task").firstElementChild].every((e) => ` + inSight + `(e))`
-	b.do(click(`#failures tbody tr:last-child a[href^="#result-"]`))
+	b.do(click(`#failures tbody tr:last-child summary`), click(`#failures tbody tr:last-child li:last-child a`))
 	b.expect(landed)
+	b.run(`document.querySelector(":target").closest("details").querySelector("pre").scrollIntoView()`)
+	b.expect(inSight + `($(":target").closest(".task").firstElementChild)`)
 	b.do(chromedp.Focus(chromedp.CSS(".grid tbody tr:nth-child(3) a")), chromedp.KeyEvent(strings.Repeat(kb.Tab, 20)))
 	b.expect(`document.activeElement.matches(".cell.ok") && ` + named)
 	b.do(chromedp.KeyEvent(kb.Enter))

@@ -25,6 +25,7 @@ type runView struct {
 	Cells     []history.Cell   `json:"cells"`
 	Slowest   []history.Task   `json:"slowest"`
 	Failures  []history.Result `json:"failures"`
+	Causes    []cause          `json:"-"`
 	// Before is the run that this one is most likely to be compared with, or 0.
 	Before int64 `json:"-"`
 }
@@ -64,14 +65,17 @@ func (v *runView) complete(store *history.Store, hosts []history.Host) (err erro
 	if v.Slowest, err = store.SlowestTasks(v.Run.ID, topCount); err != nil {
 		return err
 	}
-	v.Failures, err = store.Results(v.Run.ID, history.ResultFilter{
-		Statuses: []string{"failed", "unreachable"}, Page: history.Page{Limit: topCount},
+	failures, err := store.Results(v.Run.ID, history.ResultFilter{
+		Statuses: []string{"failed", "unreachable"}, Page: history.Page{Limit: failuresRead},
 	})
+	v.Failures = failures[:min(len(failures), topCount)]
+	v.Causes = causesOf(failures)
+	v.Causes = v.Causes[:min(len(v.Causes), causesShown)]
 	return err
 }
 
-// FailureCount counts the results that Failures are the first of.
-func (v runView) FailureCount() int { return v.Run.Outcomes["failed"] + v.Run.Outcomes["unreachable"] }
+// MoreHosts reports whether the run has hosts that the grid lacks.
+func (v runView) MoreHosts() bool { return v.Run.Totals.Hosts > len(v.GridHosts()) }
 
 // GridHosts are the columns of the grid.
 func (v runView) GridHosts() []history.Host { return v.Hosts[:min(len(v.Hosts), gridHosts)] }

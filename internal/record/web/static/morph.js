@@ -48,7 +48,7 @@ function noteFocus() {
   for (let node = focused.parentElement; node; node = node.parentElement) around.push(node);
   return () => {
     if (document.activeElement === focused) return;
-    const nearest = focused.isConnected ? focused : around.map((node) => node.isConnected && node.querySelector("a, button")).find(Boolean);
+    const nearest = focused.isConnected ? focused : around.map((node) => node.isConnected && node.querySelector("a, button:enabled")).find(Boolean);
     nearest?.focus({ preventScroll: true });
   };
 }
