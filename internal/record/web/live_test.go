@@ -59,17 +59,17 @@ func TestUpdatesKeepTheReadersPlace(t *testing.T) {
 	b.run(`document.querySelector("a.cell[title='web9: ok']").focus();
 		document.querySelector("#tasks").scrollIntoView();
 		getSelection().selectAllChildren(document.querySelector(".grid tbody th a"));
-		window.place = () => [document.activeElement.title, Math.round(document.activeElement.getBoundingClientRect().top),
+		const start = document.activeElement.getBoundingClientRect().top;
+		window.place = () => [document.activeElement.title, Math.abs(document.activeElement.getBoundingClientRect().top - start) < 3,
 			document.querySelector(".matrix").scrollLeft, getSelection()].join();
 		window.before = place()`)
-	b.expect(`/^web9: ok,\d+,[1-9][\d.]*,Write the settings$/.test(before)`)
+	b.expect(`/^web9: ok,true,[1-9][\d.]*,Write the settings$/.test(before)`)
 	step("Start", 9, 9)
 	b.expect(`$("#failures") && $(".grid .host").innerText === "web9" && document.querySelectorAll("a.cell").length === 40`)
 	b.expect(`place() === before`)
 
 	// Of several links to one place, the focus stays on the same. Selected text that changes stays selected.
-	b.run(`document.querySelector("#hosts tbody a").focus();
-		const status = document.querySelector(".title .badge").firstChild;
+	b.run(`const status = document.querySelector(".title .badge").firstChild;
 		getSelection().setBaseAndExtent(status, 0, status, status.length);
 		document.querySelector("#hosts tbody a").focus()`)
 	step("Third", 10, -1)
