@@ -25,6 +25,8 @@ type Loader struct {
 	OnRead func(*diag.Source)
 	// OnSecret hears the data of each encrypted file, so that it can be masked.
 	OnSecret func(value.Value)
+	// Inputs takes the files that a run uses without loading them. It may be nil.
+	Inputs *Inputs
 	// DuplicateKeys and Profile are those of yaml.Options.
 	DuplicateKeys string
 	Profile       compat.Profile

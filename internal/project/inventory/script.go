@@ -23,6 +23,7 @@ func (r *reader) readScript() error {
 		}
 		return nil
 	}
+	r.Loader.Inputs.Examine(r.source, r.source)
 	listing, err := r.runScript("--list")
 	if err != nil {
 		return err

@@ -45,6 +45,7 @@ func password(c call, term string) ([]value.Value, error) {
 		stored, err = o.complete(nil, scheme)
 	} else {
 		stored, err = o.fromFile(path, scheme)
+		c.Loader.Inputs.Examine(path, path)
 	}
 	text := stored.password
 	if err == nil && known {

@@ -17,6 +17,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/project/config"
 	"muster/internal/project/content"
+	"muster/internal/project/datafile"
 	"muster/internal/run/event"
 )
 
@@ -49,6 +50,8 @@ type Services struct {
 	Config  *config.Config
 	Profile *compat.Profile
 	Files   Files
+	// Inputs is nil unless the run is recorded.
+	Inputs  *datafile.Inputs
 	Content *content.Finder
 	Pool    *remote.Pool
 	Bus     *event.Bus

@@ -113,6 +113,10 @@ func (t *Task) RunOriginal(ctx context.Context) (*value.Dict, error) {
 
 func runPlugin(ctx context.Context, t *Task) (*value.Dict, error) {
 	t.UsedPython = cmp.Or(t.UsedPython, actionPluginReason)
+	t.usesCode(t.Action, t.Action.ActionPath)
+	if !t.hasNativeAction(t.Action) {
+		t.usesSource()
+	}
 	return t.Python.RunAction(ctx, t, t.Action)
 }
 
@@ -204,6 +208,7 @@ func (t *Task) runPython(ctx context.Context, found content.Action, req *module.
 	if len(req.Inputs) > 0 {
 		return nil, errNeedsPythonAction
 	}
+	t.usesCode(found, found.ModulePath)
 	return t.Python.RunModule(ctx, t, found, req)
 }
 

@@ -27,6 +27,7 @@ func (t *Task) runOverPlugin(ctx context.Context, needed *remote.PluginError) (*
 	if t.Content.Core() != nil && found.ModulePath == "" && found.ActionPath == "" {
 		return nil, fmt.Errorf("%s has no Python version, and %w", t.CalledAs, needed)
 	}
+	t.usesSource()
 	result, err := t.Python.RunAction(ctx, t, found)
 	if err == nil {
 		AddLines(result)

@@ -197,6 +197,7 @@ func ControllerFile(t *action.Task, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.Uses(found)
 	content, err := t.Files.Open(found)
 	if err != nil {
 		return nil, err

@@ -75,9 +75,10 @@ func runScript(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		return nil, err
 	}
 	source, err := t.FindFile("files", name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch t.Uses(source); {
 	case t.Check && a.Creates+a.Removes == "":
 		return action.Skip("Check mode is not supported for this task."), nil
 	case t.Check:

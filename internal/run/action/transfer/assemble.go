@@ -44,6 +44,7 @@ func runAssemble(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var whole bytes.Buffer
 	vaulted := false
 	open := func(path string) (io.ReadCloser, error) {
+		t.Uses(path)
 		vaulted = vaulted || t.Diff && isVaulted(path)
 		return opener(t, path, a.Decrypt)()
 	}

@@ -70,6 +70,7 @@ func runCopy(ctx context.Context, t *action.Task, cache *sources) (*value.Dict, 
 	if err != nil {
 		return nil, err
 	}
+	content.note(t)
 	return send(ctx, t, content, files.Manifest{Items: []files.Item{content.item(pypath.Base(path), info.Perm())}})
 }
 

@@ -12,6 +12,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/project/datafile"
 	"muster/internal/run/action"
 )
 
@@ -29,6 +30,8 @@ type source struct {
 	crc  uint32
 	// data is the whole content, when it is small.
 	data []byte
+	// decrypted is set if the content is not what is on disk.
+	decrypted bool
 	// md5 is only ever reported, and slow, so it waits until a host has taken the content.
 	md5 func() (string, error)
 }
@@ -89,6 +92,15 @@ func (s *source) item(path string, mode uint32) files.Item {
 	return files.Item{Path: []byte(path), Mode: mode, Size: s.size, SHA1: s.sha1, CRC: s.crc}
 }
 
+// note tells the history of a file. Nothing that is kept may follow from the content of a vault.
+func (s *source) note(t *action.Task) {
+	if s.decrypted {
+		t.Uses(s.name)
+	} else {
+		t.UsesSummed(datafile.FileInput(s.name, s.size, s.sha1))
+	}
+}
+
 func opener(t *action.Task, path string, decrypt bool) func() (io.ReadCloser, error) {
 	if loader := t.Files; decrypt {
 		return func() (io.ReadCloser, error) { return loader.Open(path) }
@@ -112,7 +124,11 @@ func (c *sources) load(ctx context.Context, t *action.Task, path string, info *f
 	open := opener(t, path, decrypt)
 	load, _ := c.byVersion.LoadOrStore(key, sync.OnceValues(func() (*source, error) {
 		// Other hosts wait for this, so one host's timeout must not end it.
-		return newSource(context.WithoutCancel(ctx), path, open)
+		s, err := newSource(context.WithoutCancel(ctx), path, open)
+		if err == nil {
+			s.decrypted = s.size != info.Size
+		}
+		return s, err
 	}))
 	return load.(func() (*source, error))()
 }

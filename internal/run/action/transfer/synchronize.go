@@ -64,6 +64,9 @@ func runSynchronize(ctx context.Context, t *action.Task) (*value.Dict, error) {
 			return nil, err
 		}
 		s.Src, s.Dest = localPath(t, value.Text(playbookDir), s.Src), localPath(t, value.Text(playbookDir), s.Dest)
+		if t.Args.Text("mode") != "pull" {
+			t.Uses(s.Src)
+		}
 	}
 	request.Args.Set("src", value.String(s.Src)).Set("dest", value.String(s.Dest))
 	return runRsync(ctx, t, acting, request)

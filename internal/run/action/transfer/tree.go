@@ -13,6 +13,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/fileops"
 	"muster/internal/host/module/files"
+	"muster/internal/project/datafile"
 	"muster/internal/py/pypath"
 	"muster/internal/run/action"
 )
@@ -41,6 +42,7 @@ func copyTree(ctx context.Context, t *action.Task, cache *sources, dir string, a
 	if err := listed.walk(dir, pypath.Base(dir), nil); err != nil {
 		return nil, err
 	}
+	listed.note(t, dir)
 	wanted := &wishes{size: len(listed.items), complete: make(chan struct{})}
 	streaming, stop := context.WithCancel(ctx)
 	defer stop()
@@ -62,6 +64,26 @@ func copyTree(ctx context.Context, t *action.Task, cache *sources, dir string, a
 		markAfter(result, wholly)
 	}
 	return result, err
+}
+
+// note tells the history of the folder as a whole and, unless they are many, of its files.
+func (t *tree) note(task *action.Task, dir string) {
+	const mostNamed = 100
+	if task.Inputs == nil {
+		return
+	}
+	shape, sum := fileops.NewHash("sha1"), fileops.NewHash("sha1")
+	for i, item := range t.items {
+		fmt.Fprintf(shape, "%q %q\n", item.Path, item.Link)
+		content := t.contents[i]
+		if content != nil && (content.decrypted || len(t.items) <= mostNamed) {
+			content.note(task)
+		}
+		if content != nil && !content.decrypted {
+			fmt.Fprintln(sum, i, content.sha1)
+		}
+	}
+	task.UsesSummed(datafile.Input{Name: strings.TrimSuffix(dir, "/") + "/", Shape: fileops.Hex(shape), Sum: fileops.Hex(sum)})
 }
 
 func (t *tree) add(item files.Item, content *source) {

@@ -50,6 +50,7 @@ func runUnarchive(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	}
 	path, missing := t.FindFile("files", a.Src.Value)
 	if missing == nil {
+		t.Uses(path)
 		inputs[archive.Content] = streamed(opener(t, path, a.Decrypt))
 		return unpack(ctx, t, call)
 	}

@@ -37,6 +37,7 @@ func runURI(ctx context.Context, t *action.Task) (*value.Dict, error) {
 		if err != nil {
 			return nil, t.Caught(err)
 		}
+		t.Uses(path)
 		inputs[network.UploadInput(name)] = streamed(opener(t, path, false))
 	}
 	return t.RunModule(ctx, action.Call{Args: t.Args, Inputs: inputs, Async: t.Async})
