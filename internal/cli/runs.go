@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/inspect/complete"
 	"muster/internal/project/config"
 	"muster/internal/record/history"
-	"muster/internal/record/report"
 	"muster/internal/record/web"
 	"muster/internal/session"
 )
@@ -68,23 +65,21 @@ func (a *app) asksHistory(command *cobra.Command, ask func(store *history.Store,
 
 func (a *app) runsListCommand() *cobra.Command {
 	var filter history.RunFilter
-	var since age
-	command := &cobra.Command{Use: "list [WORD...]", Short: "List runs, the newest first; words search their names, commands, labels and hosts"}
+	var since moment
+	command := &cobra.Command{Use: "list [WORD...]", Short: "List runs, the newest first; words search their numbers, commands, labels, plays, tasks, hosts and failures"}
 	flags := command.Flags()
 	flags.StringVar(&filter.Status, "status", "", "only runs with this `status`: "+strings.Join(history.RunStatuses(), ", "))
 	completeWith(command, "status", history.RunStatuses()...)
 	flags.StringVar(&filter.Host, "host", "", "only runs on this `host`")
 	flags.StringVar(&filter.Label, "label", "", "only runs with this `label`")
 	flags.StringVar(&filter.Playbook, "playbook", "", "only runs of playbooks with this `text` in their path")
-	flags.Var(&since, "since", "only runs younger than this, such as 90m, 12h or 7d")
+	flags.Var(&since, "since", "only runs that started since this: an age such as 90m or 7d, or a date such as 2026-03-01 or '2026-03-01 14:30'")
 	flags.IntVarP(&filter.Limit, "limit", "n", 20, "show at most this `number` of runs; 0 shows all")
 	return a.asksHistory(command, func(store *history.Store, words []string) (answer, error) {
 		if err := session.CheckChoice("status", filter.Status, history.RunStatuses()...); err != nil {
 			return nil, err
 		}
-		if filter.Search = strings.Join(words, " "); since > 0 {
-			filter.Since = time.Now().Add(-time.Duration(since))
-		}
+		filter.Search, filter.Since = strings.Join(words, " "), since.Time
 		runs, err := store.Runs(filter)
 		return history.RunList(runs), err
 	})
@@ -184,82 +179,4 @@ func (a *app) printExport(text string) error {
 		}
 	}
 	return a.Print(text)
-}
-
-type pruneFlags struct {
-	keep      int
-	olderThan age
-	dryRun    bool
-}
-
-func (a *app) runsPruneCommand() *cobra.Command {
-	var f pruneFlags
-	command := &cobra.Command{
-		Use:   "prune [RUN...]",
-		Short: "Delete the named runs, or those beyond a limit (default: the configured limits), and free their space",
-	}
-	command.ValidArgsFunction = offer(complete.Runs)
-	flags := command.Flags()
-	flags.IntVar(&f.keep, "keep", 0, "delete all but this `number` of the newest runs")
-	flags.Var(&f.olderThan, "older-than", "delete the runs older than this, such as 12h or 30d")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "only say what would be deleted")
-	command.RunE = func(_ *cobra.Command, names []string) error {
-		limited := flags.Changed("keep") || flags.Changed("older-than")
-		if f.keep < 0 || limited && len(names) > 0 {
-			return session.UsageError{Err: fmt.Errorf("give either runs to delete, or --older-than and a --keep of 0 or more")}
-		}
-		return a.withHistory(func(store *history.Store, settings *config.Config) error {
-			keep := session.Retention(settings)
-			if limited {
-				keep = history.Retention{Runs: f.keep, Age: time.Duration(f.olderThan)}
-			}
-			if flags.Changed("keep") && f.keep == 0 {
-				keep.Age = time.Nanosecond
-			}
-			return a.prune(store, names, keep, f.dryRun)
-		})
-	}
-	return command
-}
-
-func (a *app) prune(store *history.Store, names []string, keep history.Retention, dryRun bool) (err error) {
-	var doomed []int64
-	if len(names) > 0 {
-		doomed, err = store.Finished(names)
-	} else {
-		doomed, err = store.Expired(keep)
-	}
-	if err != nil {
-		return err
-	}
-	if dryRun {
-		return a.Print(fmt.Sprintf("Would delete %s %v\n", report.Count(len(doomed), "run"), doomed))
-	}
-	if err := store.Delete(doomed); err != nil {
-		return err
-	}
-	if err := store.Shrink(); err != nil {
-		return err
-	}
-	return a.Print("Deleted " + report.Count(len(doomed), "run") + "\n")
-}
-
-// age is a flag's duration, which may be in days.
-type age time.Duration
-
-func (*age) Type() string { return "age" }
-
-func (a *age) String() string { return strings.TrimPrefix(time.Duration(*a).String(), "0s") }
-
-func (a *age) Set(text string) error {
-	spelled := text
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		spelled = fmt.Sprint(days*24, "h")
-	}
-	d, err := time.ParseDuration(spelled)
-	if err != nil || d < 0 {
-		return fmt.Errorf("%q is not an age such as 90m, 12h or 7d", text)
-	}
-	*a = age(max(d, time.Nanosecond))
-	return nil
 }

@@ -30,6 +30,7 @@ func (a *app) serveCommand() *cobra.Command {
 	address := command.Flags().String("listen", "127.0.0.1:8470", "`address` to listen on; port 0 picks a free one")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		return a.withHistory(func(store *history.Store, _ *config.Config) error {
+			store.LetGoWhenIdle()
 			return a.serve(command.Context(), store, *address)
 		})
 	}

@@ -50,7 +50,7 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 		Keyring: p.Keyring, Warn: s.Bus.Warn, Profile: *s.Profile,
 		DuplicateKeys: s.Config.DuplicateDictKey, Extensions: s.Config.YAMLExtensions,
 		OnRead:   func(src *diag.Source) { s.Bus.Emit(event.SourceRead{Source: src}) },
-		OnSecret: s.Bus.AddSecrets,
+		OnSecret: s.Bus.AddSecrets, Inputs: s.inputs,
 	}
 	s.files = p.Files
 	p.Content = content.New(s.Config, s.Core, p.PlaybookDir)

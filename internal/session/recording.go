@@ -53,6 +53,8 @@ func (s *Session) startRecording(ctx context.Context) (*recorders, error) {
 		r.history = history.NewRecorder(HistoryDir(s.Config), Retention(s.Config))
 		r.history.StopWaitingOn(ctx)
 		sinks = append(sinks, r.history)
+		s.inputs = &datafile.Inputs{}
+		s.inputs.Examine(s.Config.File, s.Config.File)
 	}
 	if sinks != nil {
 		r.Sieve = keep.NewSieve(s.sieveOptions(), sinks...)
@@ -65,6 +67,7 @@ func (s *Session) sieveOptions() keep.Options {
 	options := keep.Options{
 		NoLog:   s.Config.NoLog,
 		Reading: func(path string) (datafile.Reading, bool) { return s.files.Reading(path) },
+		Inputs:  s.inputs,
 		Mask:    s.Bus.MaskWritten,
 	}
 	if keep.Amount(s.Config.HistoryResults) != keep.Full {

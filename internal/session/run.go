@@ -57,7 +57,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	}, r.PlaybookDir)
 	r.python.SetVariables(store)
 	services := &action.Services{
-		Config: r.Config, Profile: r.Profile, Files: r.Files, Content: r.Content, Bus: r.Bus, Pool: r.Pool, Artifacts: r.Artifacts,
+		Config: r.Config, Profile: r.Profile, Files: r.Files, Inputs: r.Files.Inputs, Content: r.Content, Bus: r.Bus, Pool: r.Pool, Artifacts: r.Artifacts,
 		Modules: builtin.Table(), Actions: catalog.Actions(), Python: action.ForkedPython{Python: r.python}, ForcePython: r.Config.Modules == "python",
 		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal, Pins: r.lockPins, Depot: packages.Offer,
 	}

@@ -47,7 +47,9 @@ type Session struct {
 	// carried is the folder of the pinned roles and collections, if they are not taken from where they are installed.
 	carried string
 	// files and python are nil until a project is loaded.
-	files  *datafile.Loader
+	files *datafile.Loader
+	// inputs is nil unless the history records the run.
+	inputs *datafile.Inputs
 	python *bridge.Bridge
 }
 

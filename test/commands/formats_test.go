@@ -31,9 +31,9 @@ func TestTheFirstHistoryIsComparedAsFarAsItCanBe(t *testing.T) {
 	p.run("runs", "diff").exits(0).says("site.yml", "changed", "inventory", "unknown", "+# a remark")
 }
 
-// testdata/formats-2 and formats-3 hold the formats that have such a version, and are never written anew either.
+// testdata/formats-2 and later hold the formats that have such a version, and are never written anew either.
 func TestTheLaterHistoriesOpenAndGrow(t *testing.T) {
-	for _, sample := range []string{"formats-2", "formats-3"} {
+	for _, sample := range []string{"formats-2", "formats-3", "formats-4"} {
 		t.Run(sample, func(t *testing.T) {
 			p := newProject(t, nil)
 			if err := os.CopyFS(p.dir, os.DirFS("testdata/"+sample+"/recorded")); err != nil {
@@ -46,6 +46,24 @@ func TestTheLaterHistoriesOpenAndGrow(t *testing.T) {
 			p.run("runs", "diff").exits(0).says("No differences")
 		})
 	}
+}
+
+// The sample has a run under the linear strategy and one under free, with a row for each batch, host and item.
+func TestTheRowsOfAnOlderHistoryAreJoined(t *testing.T) {
+	p := newProject(t, nil)
+	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-3/split")); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history", "MUSTER_HISTORY_DAYS=0")
+	for _, run := range []string{"1", "2"} {
+		p.shown(run).hasTasks("Greet web…: changed=4", "include_tasks: ok=4", "Inner: ok=12", "Judge: ignored=4")
+		p.run("runs", "show", run, "--host=web2").says("Judge", "failed_when was true").omits("Greet web1")
+	}
+	p.run("runs", "show", "2", "--host=web2").says("Greet web2")
+	p.finds("éQUIPE inner EB3 failed_when", 2, 1)
+	p.run("runs", "diff").says("No differences in outcomes, artifacts or the sources that were recorded", "files that tasks copied")
+	p.play("-e", "how=host_pinned").exits(0)
+	p.run("runs", "diff").says("motd", "unknown").omits("No differences", "added", "removed", "Inner")
 }
 
 func TestTheFirstStoreServesTheFirstLockFile(t *testing.T) {

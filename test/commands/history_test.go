@@ -300,5 +300,5 @@ func TestAComparisonPairsTasksByTheirAddresses(t *testing.T) {
 	p.play("-e", `{how: linear, size: 1, changes: 0}`).exits(0)
 	p.run("runs", "diff").says("No differences")
 	p.play("-e", `{how: linear, size: 2, changes: 2}`).exits(0)
-	p.run("runs", "diff").says("all / Look (4)", "changed=1 ok=1").omits("Look (3)", "added", "removed")
+	p.run("runs", "diff").says("all / Look (3)", "ok=4", "changed=1 ok=3").omits("Look (2)", "added", "removed")
 }

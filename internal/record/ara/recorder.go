@@ -30,6 +30,8 @@ type Recorder struct {
 	playbook     int64
 	labels       []string
 	plays, tasks map[int]*step // by the event's ID
+	// passes holds the tasks of the current play by their keys: ARA has one task for all hosts, whatever the strategy.
+	passes map[keep.TaskKey]*step
 	// open are the plays and tasks that ARA still shows as running.
 	open                  []*step
 	hosts, files, records map[string]int64
@@ -41,6 +43,7 @@ type Recorder struct {
 type step struct {
 	kind  string
 	id    int64
+	name  string
 	ended time.Time
 }
 
@@ -49,7 +52,7 @@ func NewRecorder(server Server) *Recorder {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &Recorder{
 		client: newClient(ctx, server), cancel: cancel,
-		plays: map[int]*step{}, tasks: map[int]*step{},
+		plays: map[int]*step{}, tasks: map[int]*step{}, passes: map[keep.TaskKey]*step{},
 		hosts: map[string]int64{}, files: map[string]int64{}, records: map[string]int64{},
 	}
 	// One event at a time, so that a run which waits for a slow server moves on steadily.
@@ -92,6 +95,8 @@ func (r *Recorder) apply(at time.Time, e event.Event) {
 		r.play(at, e.Play)
 	case event.TaskStarted:
 		r.task(at, e.Task)
+	case event.HostStarted:
+		r.named(r.task(at, e.Task), e.Task, cmp.Or(e.Name, e.Task.NameOn(e.Host)))
 	case keep.Result:
 		r.result(at, e)
 	case event.Facts:
@@ -175,6 +180,7 @@ func (r *Recorder) finishSteps() {
 		r.update(s.kind, s.id, fields{"status": "completed", "ended": s.ended})
 	}
 	r.open = nil
+	clear(r.passes)
 }
 
 func (r *Recorder) play(at time.Time, play *event.Play) *step {
@@ -185,13 +191,28 @@ func (r *Recorder) play(at time.Time, play *event.Play) *step {
 }
 
 func (r *Recorder) task(at time.Time, task *event.Task) *step {
-	if r.tasks[task.ID] == nil {
-		r.tasks[task.ID] = r.begin("tasks", at, fields{
+	if known := r.tasks[task.ID]; known != nil {
+		return known
+	}
+	key := keep.KeyOf(task)
+	if r.passes[key] == nil {
+		r.passes[key] = r.begin("tasks", at, fields{
 			"play": r.play(at, task.Play).id, "file": r.file(task.Pos.Path()), "lineno": task.Pos.Line, "name": report.InertLine(task.Name),
 			"action": short(task.Action), "tags": append([]string{}, task.Tags...), "handler": task.Handler,
 		})
+		r.passes[key].name = task.Name
 	}
-	return r.tasks[task.ID]
+	r.tasks[task.ID] = r.passes[key]
+	r.named(r.passes[key], task, task.Name)
+	return r.passes[key]
+}
+
+// named gives a task its name as written once it has had two, since ARA shows one name for all results.
+func (r *Recorder) named(s *step, task *event.Task, name string) {
+	if name != s.name && task.Written != "" && task.Written != s.name {
+		s.name = task.Written
+		r.update(s.kind, s.id, fields{"name": report.InertLine(s.name)})
+	}
 }
 
 func (r *Recorder) result(at time.Time, e keep.Result) {

@@ -16,6 +16,8 @@ type Comparison struct {
 	Artifacts []Difference `json:"artifacts"`
 	// Unknown names the sources of both runs of which the history cannot tell whether they changed.
 	Unknown []string `json:"unknown"`
+	// NotCompared says in words what else may differ.
+	NotCompared []string `json:"not_compared"`
 }
 
 // Difference is one thing that was "added", "removed" or "changed" from run A to run B.
@@ -26,7 +28,7 @@ type Difference struct {
 	B    string `json:"b"`
 	// Hosts are those in both runs where a task ended differently.
 	Hosts []Difference `json:"hosts,omitempty"`
-	// Diff shows how a source changed, and Note says what it cannot show.
+	// Diff shows how a source changed. Note says what it cannot show, or how a task's name has changed.
 	Diff string `json:"diff,omitempty"`
 	Note string `json:"note,omitempty"`
 }
@@ -36,9 +38,25 @@ func (c Comparison) Same() bool {
 	return len(c.Tasks)+len(c.Hosts)+len(c.Sources)+len(c.Artifacts)+len(c.Unknown) == 0
 }
 
-// Limits says what no comparison looks at.
-func (Comparison) Limits() string {
-	return "Not compared: the data in results, facts, values given with -e, settings, and files that tasks only copy."
+// Sameness is the answer for runs that are the Same.
+func (c Comparison) Sameness() string {
+	if c.A.isOld() || c.B.isOld() {
+		return "No differences in outcomes, artifacts or the sources that were recorded"
+	}
+	return "No differences in outcomes, sources or artifacts"
+}
+
+// Limits says what the comparison has not looked at.
+func (c Comparison) Limits() string {
+	return "Not compared: " + strings.Join(c.NotCompared, "; ") + "."
+}
+
+func notCompared(runs ...Run) []string {
+	limits := []string{"the data in results", "facts", "values given with -e", "the environment", "what commands and Python plugins read by themselves"}
+	if slices.ContainsFunc(runs, Run.isOld) {
+		limits = append(limits, "the files that tasks copied or sent, which earlier releases of muster did not record")
+	}
+	return limits
 }
 
 // Compare compares the runs with the given names.
@@ -52,6 +70,7 @@ func (s *Store) Compare(nameA, nameB string) (Comparison, error) {
 		return Comparison{}, err
 	}
 	c := Comparison{A: a.Run, B: b.Run, Hosts: differences(hostStates(a), hostStates(b))}
+	c.NotCompared = notCompared(a.Run, b.Run)
 	c.Artifacts = differences(artifactStates(a), artifactStates(b))
 	if c.Tasks, err = s.compareTasks(a, b); err != nil {
 		return c, err

@@ -28,6 +28,11 @@ func (s *Store) compareSources(a, b Whole) (found []Difference, unknown []string
 		before, inA := filesA[name]
 		after, inB := filesB[name]
 		d := Difference{Name: name, Kind: kindOf(inA, inB), A: before.Digest, B: after.Digest}
+		// An earlier release may have sent the file too.
+		if !inA && a.Run.isOld() && isInput(after.fingerprint) || !inB && b.Run.isOld() && isInput(before.fingerprint) {
+			unknown = append(unknown, name)
+			continue
+		}
 		if inA && inB {
 			differs, known := changed(before, after)
 			if !known {
@@ -49,7 +54,7 @@ func (s *Store) compareSources(a, b Whole) (found []Difference, unknown []string
 func changed(a, b File) (differs, known bool) {
 	switch {
 	case sameKey(a.fingerprint, b.fingerprint):
-		return a.fingerprint != b.fingerprint, true
+		return differ(a.fingerprint, b.fingerprint)
 	case a.Kept == keep.AllText && b.Kept == keep.AllText:
 		return a.Digest != b.Digest, true
 	}

@@ -4,82 +4,164 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// step is one task of a playbook in a run. Serial batches and the free strategy record it in several rows.
-type step struct {
-	key, name string
-	rows      []int
-	outcomes  Outcomes
-}
+// step is one task of a playbook in two runs, with its rows in each. It lacks those of a run that did not have it.
+type step struct{ a, b []Task }
 
-// steps groups a run's rows by address or, without addresses, by their order among those of one name.
-// Steps are named by their play and their own name, numbering those that repeat.
-func steps(tasks []Task, addressed bool) (all []*step, byKey map[string]*step) {
-	byKey = map[string]*step{}
-	seen := map[string]int{}
-	for _, task := range tasks {
-		name := task.PlayName + " / " + task.Name
-		// The rendered name counts too, since it often shows a variable that has changed.
-		key := task.address + " " + name
-		if !addressed {
-			key = fmt.Sprint(seen[name], " ", name)
+// pairTasks finds the steps of two runs. Addresses settle that for runs of this schema with one key.
+// Otherwise, what they leave over is paired by name, and then by its place in the source.
+func pairTasks(a, b Whole) []step {
+	keys := []func(Run, Task) string{func(_ Run, t Task) string { return t.address }}
+	if a.Run.isOld() || b.Run.isOld() || len(a.Tasks) > 0 && len(b.Tasks) > 0 && !sameKey(a.Tasks[0].address, b.Tasks[0].address) {
+		keys = append(keys,
+			func(_ Run, t Task) string { return t.title() },
+			func(r Run, t Task) string {
+				return fmt.Sprint(t.PlayName, " ", r.Relative(t.Path), ":", t.Line, " ", t.Action)
+			})
+	}
+	var steps []step
+	leftA, leftB := a.Tasks, b.Tasks
+	for _, key := range keys {
+		byKey := map[string]step{}
+		for _, t := range leftA {
+			k := key(a.Run, t)
+			byKey[k] = step{append(byKey[k].a, t), nil}
 		}
-		s := byKey[key]
-		if s == nil {
-			if seen[name]++; seen[name] > 1 {
-				name += fmt.Sprintf(" (%d)", seen[name])
+		for _, t := range leftB {
+			k := key(b.Run, t)
+			byKey[k] = step{byKey[k].a, append(byKey[k].b, t)}
+		}
+		leftA, leftB = nil, nil
+		for k, s := range byKey {
+			if k != "" && s.a != nil && s.b != nil {
+				slices.SortFunc(s.a, byID)
+				slices.SortFunc(s.b, byID)
+				steps = append(steps, s)
+			} else {
+				leftA, leftB = append(leftA, s.a...), append(leftB, s.b...)
 			}
-			s = &step{key: key, name: name, outcomes: Outcomes{}}
-			all, byKey[key] = append(all, s), s
-		}
-		s.rows = append(s.rows, task.ID)
-		for status, count := range task.Outcomes {
-			s.outcomes[status] += count
 		}
 	}
-	return all, byKey
+	for _, t := range leftB {
+		steps = append(steps, step{b: []Task{t}})
+	}
+	slices.SortFunc(steps, func(x, y step) int { return byID(x.b[0], y.b[0]) })
+	slices.SortFunc(leftA, byID)
+	for _, t := range leftA {
+		steps = append(steps, step{a: []Task{t}})
+	}
+	return steps
+}
+
+func byID(a, b Task) int { return cmp.Compare(a.ID, b.ID) }
+
+func (t Task) title() string { return t.PlayName + " / " + t.Name }
+
+// titles names a run's tasks by their play and their own name, numbering those that repeat.
+func titles(tasks []Task) map[int]string {
+	named, seen := map[int]string{}, map[string]int{}
+	for _, t := range tasks {
+		title := t.title()
+		if seen[title]++; seen[title] > 1 {
+			title += fmt.Sprintf(" (%d)", seen[title])
+		}
+		named[t.ID] = title
+	}
+	return named
+}
+
+// state is how a step went in one run.
+func state(rows []Task) string {
+	outcomes, unfinished := Outcomes{}, ""
+	for _, t := range rows {
+		outcomes.add(t.Outcomes)
+		unfinished = cmp.Or(unfinished, t.Unfinished)
+	}
+	return strings.TrimSpace(outcomes.String() + " " + unfinished)
 }
 
 func (s *Store) compareTasks(a, b Whole) ([]Difference, error) {
-	addressed := len(a.Tasks) > 0 && len(b.Tasks) > 0 && sameKey(a.Tasks[0].address, b.Tasks[0].address)
-	stepsA, inRunA := steps(a.Tasks, addressed)
-	stepsB, inRunB := steps(b.Tasks, addressed)
-	removed := slices.DeleteFunc(stepsA, func(s *step) bool { return inRunB[s.key] != nil })
+	titlesA, titlesB := titles(a.Tasks), titles(b.Tasks)
 	found := []Difference{}
-	for _, each := range append(stepsB, removed...) {
-		before, inA := inRunA[each.key]
-		after, inB := inRunB[each.key]
-		d := Difference{Name: each.name, Kind: kindOf(inA, inB)}
-		if inA {
-			d.A = before.outcomes.String()
+	for _, each := range pairTasks(a, b) {
+		d := Difference{Kind: kindOf(each.a != nil, each.b != nil), A: state(each.a), B: state(each.b)}
+		if each.b == nil {
+			d.Name = titlesA[each.a[0].ID]
+		} else {
+			d.Name = titlesB[each.b[0].ID]
 		}
-		if inB {
-			d.B = after.outcomes.String()
-		}
-		if inA && inB {
-			statusesA, errA := s.statuses(a.Run.ID, before.rows)
-			statusesB, errB := s.statuses(b.Run.ID, after.rows)
+		if d.Kind == "changed" {
+			passesA, errA := s.passes(a.Run.ID, each.a)
+			passesB, errB := s.passes(b.Run.ID, each.b)
 			if err := cmp.Or(errA, errB); err != nil {
 				return nil, err
 			}
-			d.Hosts = slices.DeleteFunc(differences(statusesA, statusesB), func(d Difference) bool { return d.Kind != "changed" })
+			d.Hosts = slices.DeleteFunc(differences(passesA.statuses(), passesB.statuses()), func(d Difference) bool { return d.Kind != "changed" })
+			// A rendered name often shows a variable that has changed. Earlier runs have one host's name for all.
+			if !a.Run.isOld() && !b.Run.isOld() {
+				d.Note = renaming(passesA, passesB)
+			}
 		}
-		if inA != inB || d.A != d.B || len(d.Hosts) > 0 {
+		if d.Kind != "changed" || d.A != d.B || len(d.Hosts) > 0 || d.Note != "" {
 			found = append(found, d)
 		}
 	}
 	return found, nil
 }
 
-// statuses returns how the tasks with the given IDs ended on each host.
-func (s *Store) statuses(run int64, tasks []int) (map[string]string, error) {
-	pairs, err := list(s, func(p *[2]string) []any { return []any{&p[0], &p[1]} },
-		`SELECT name, status FROM results r CROSS JOIN hosts h ON h.run = r.run AND h.id = host
-		WHERE r.run = ? AND task IN (SELECT value FROM json_each(?))`, run, asJSON{tasks})
-	statuses := make(map[string]string, len(pairs))
-	for _, pair := range pairs {
-		statuses[pair[0]] = pair[1]
+// passResult is the result of one pass through a step. Its name is empty unless a template has given one.
+type passResult struct{ host, status, name string }
+
+// passResults are in the order in which each host had them.
+type passResults []passResult
+
+func (s *Store) passes(run int64, rows []Task) (passResults, error) {
+	return list(s, func(p *passResult) []any { return []any{&p.host, &p.status, &p.name} },
+		`SELECT h.name, status, r.name FROM results r CROSS JOIN hosts h ON h.run = r.run AND h.id = host
+		WHERE r.run = ? AND task IN (`+idList(rows, func(t Task) int { return t.ID })+`) ORDER BY r.id`, run)
+}
+
+// statuses says for each host how its passes ended, as in "ok ×2, changed".
+func (passes passResults) statuses() map[string]string {
+	byHost := map[string][]Share{}
+	for _, p := range passes {
+		if streaks := byHost[p.host]; len(streaks) > 0 && streaks[len(streaks)-1].Status == p.status {
+			streaks[len(streaks)-1].Count++
+		} else {
+			byHost[p.host] = append(streaks, Share{p.status, 1})
+		}
 	}
-	return statuses, err
+	statuses := make(map[string]string, len(byHost))
+	for host, streaks := range byHost {
+		words := make([]string, len(streaks))
+		for i, streak := range streaks {
+			if words[i] = streak.Status; streak.Count > 1 {
+				words[i] += fmt.Sprint(" ×", streak.Count)
+			}
+		}
+		statuses[host] = strings.Join(words, ", ")
+	}
+	return statuses
+}
+
+// renaming tells of the first pass that has another rendered name in the second run.
+func renaming(a, b passResults) string {
+	before := map[string][]string{}
+	for _, p := range a {
+		before[p.host] = append(before[p.host], p.name)
+	}
+	// Which hosts are left with the name as written depends on their order, which does not count.
+	rendered := func(name string) bool {
+		return name != "" && !strings.Contains(name, "{{") && !strings.Contains(name, "<< error ")
+	}
+	for _, p := range b {
+		if names := before[p.host]; len(names) > 0 {
+			if before[p.host] = names[1:]; names[0] != p.name && rendered(names[0]) && rendered(p.name) {
+				return fmt.Sprintf("named %q, then %q", names[0], p.name)
+			}
+		}
+	}
+	return ""
 }

@@ -182,7 +182,7 @@ func TestRetention(t *testing.T) {
 
 func TestDeleteLeavesNoRows(t *testing.T) {
 	store := recorded(t, eventtest.Mixed)
-	if err := errors.Join(store.Delete([]int64{1}), store.Shrink()); err != nil {
+	if err := store.Prune([]int64{1}); err != nil {
 		t.Fatal(err)
 	}
 	for _, table := range must(list(store, func(name *string) []any { return []any{name} },

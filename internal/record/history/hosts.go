@@ -1,10 +1,8 @@
 package history
 
 import (
-	"encoding/json"
+	"slices"
 	"strconv"
-
-	"muster/internal/record/history/keep"
 )
 
 // Hosts lists a run's hosts: those that failed, then those that changed, then the rest, each by name.
@@ -28,10 +26,19 @@ func (s *Store) visits(clauses string, args ...any) ([]Visit, error) {
 		FROM hosts h CROSS JOIN runs r ON r.id = h.run `+clauses, args...)
 }
 
-// LatestVisits lists every host whose name contains search, with the last run that it was in.
+// LatestVisits lists every host whose name contains the words of search, with the last run that it was in.
 func (s *Store) LatestVisits(search string, page Page) ([]Visit, error) {
-	return s.visits(`WHERE (h.name, h.run) IN (SELECT name, max(run) FROM hosts WHERE instr(lower(name), lower(?))
-		GROUP BY name ORDER BY name`+page.sql()+") ORDER BY h.name", search)
+	// This steps through the index from one name to the next, however many runs each has.
+	names, err := list(s, func(name *string) []any { return []any{name} }, `WITH RECURSIVE known(name) AS (
+		SELECT min(name) FROM hosts UNION ALL SELECT (SELECT min(name) FROM hosts WHERE name > known.name) FROM known WHERE name NOT NULL)
+		SELECT name FROM known WHERE name NOT NULL`)
+	if err != nil {
+		return nil, err
+	}
+	words := searchWords(search)
+	names = slices.DeleteFunc(names, func(name string) bool { return !hasAll(name, words) })
+	return s.visits(`WHERE (h.name, h.run) IN (SELECT value, (SELECT max(run) FROM hosts WHERE name = value) FROM json_each(?)`+page.sql()+
+		") ORDER BY h.name", asJSON{names})
 }
 
 // Visits lists the runs that a host was in, the newest first.
@@ -39,23 +46,4 @@ func (s *Store) Visits(host string, page Page) ([]Visit, error) {
 	visits, err := s.visits("WHERE h.name = ? ORDER BY h.run DESC"+page.sql(), host)
 	_, err = first(visits, err, "host "+strconv.Quote(host))
 	return visits, err
-}
-
-// Facts are what a run gathered about a host.
-type Facts struct {
-	Run  int64           `json:"run"`
-	Data json.RawMessage `json:"data"`
-	// Kept is keep.Shown if Data describes only the platform.
-	Kept keep.Amount `json:"kept"`
-}
-
-// Facts returns the last facts gathered about a host up to the given run, or nil when there are none.
-func (s *Store) Facts(host string, upTo int64) (*Facts, error) {
-	found, err := list(s, func(f *Facts) []any { return []any{&f.Run, asJSON{&f.Data}, &f.Kept} },
-		`SELECT f.run, data, (SELECT kept FROM runs WHERE id = f.run) FROM hosts h CROSS JOIN facts f ON f.run = h.run AND f.host = h.id
-		WHERE name = ? AND h.run <= ? ORDER BY h.run DESC LIMIT 1`, host, upTo)
-	if err != nil || len(found) == 0 {
-		return nil, err
-	}
-	return &found[0], nil
 }

@@ -2,7 +2,9 @@ package history
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 )
 
@@ -27,6 +29,7 @@ type junitSuite struct {
 	Timestamp  string          `xml:"timestamp,attr"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
+	names      map[string]int
 }
 
 type junitProperty struct {
@@ -65,11 +68,18 @@ func (c *junitCounts) count(test junitCase) {
 
 func (r *junitReport) suite(name string, started Time, run Run) *junitSuite {
 	suite := &junitSuite{Name: name, Timestamp: started.UTC().Format("2006-01-02T15:04:05"), Properties: []junitProperty{{"kept", run.Keeps()}}}
+	if suite.names = map[string]int{}; run.Resumes != nil {
+		suite.Properties = append(suite.Properties, junitProperty{"resumes", fmt.Sprint(*run.Resumes)})
+	}
 	r.Suites = append(r.Suites, suite)
 	return suite
 }
 
 func (r *junitReport) add(suite *junitSuite, test junitCase) {
+	// Readers of JUnit take cases of one name for one.
+	if suite.names[test.Name]++; suite.names[test.Name] > 1 {
+		test.Name += fmt.Sprintf(" (%d)", suite.names[test.Name])
+	}
 	suite.Cases = append(suite.Cases, test)
 	suite.count(test)
 	r.count(test)
@@ -98,6 +108,13 @@ func (s *Store) WriteJUnit(out io.Writer, name string) error {
 			}
 		}
 	}
+	for _, m := range w.MidTask {
+		if i := slices.IndexFunc(w.Tasks, func(t Task) bool { return t.ID == m.Task }); i >= 0 && suites[w.Tasks[i].Play] != nil {
+			test := resultCase(w.Run, w.Tasks[i], Result{Host: m.Host, TaskName: m.TaskName, Duration: m.Duration})
+			test.Error = &junitNote{Message: "the host has no result of this task, which is " + m.Status}
+			report.add(suites[w.Tasks[i].Play], test)
+		}
+	}
 	// A run that broke off outside any task must not look green.
 	if w.Run.Status != Completed && report.Failures+report.Errors == 0 {
 		note := &junitNote{Message: "the run's status is " + w.Run.Status}
@@ -115,7 +132,7 @@ func (s *Store) WriteJUnit(out io.Writer, name string) error {
 
 func resultCase(run Run, task Task, r Result) junitCase {
 	test := junitCase{
-		Name: "[" + r.Host + "] " + task.Name, Class: task.PlayName, File: run.Relative(task.Path), Line: task.Line,
+		Name: "[" + r.Host + "] " + r.TaskName, Class: task.PlayName, File: run.Relative(task.Path), Line: task.Line,
 		Time: strconv.FormatFloat(float64(r.Duration), 'f', 6, 64), Output: r.Diff,
 	}
 	switch r.Status {

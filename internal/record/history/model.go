@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,7 +54,12 @@ type Run struct {
 	Outcomes       Outcomes `json:"outcomes"`
 	// Kept says whether results and facts were kept in full, or as the console showed them.
 	Kept keep.Amount `json:"kept"`
+	// Resumes is the number of the run that this one took on, which may have been deleted since.
+	Resumes *int64 `json:"resumes"`
+	schema  int
 }
+
+func (r Run) isOld() bool { return r.schema < groupedSchema }
 
 // Keeps says in words what the history has of the run's results.
 func (r Run) Keeps() string {
@@ -84,6 +90,19 @@ type Totals struct {
 // Outcomes count results by status. Each result counts once, so unlike in a recap "ok" leaves out "changed".
 type Outcomes map[string]int
 
+func (o Outcomes) add(more Outcomes) {
+	for status, count := range more {
+		o[status] += count
+	}
+}
+
+func (o Outcomes) total() (sum int) {
+	for _, count := range o {
+		sum += count
+	}
+	return sum
+}
+
 // Share is one status of Outcomes.
 type Share struct {
 	Status string
@@ -109,33 +128,14 @@ func (o Outcomes) String() string {
 	return strings.Join(words, " ")
 }
 
-// Play is one pass of a play over its hosts.
+// Play is a play, over all the batches of `serial`.
 type Play struct {
 	ID       int    `json:"id"`
 	Name     string `json:"name"`
 	Pattern  string `json:"pattern"`
 	Strategy string `json:"strategy"`
 	Started  Time   `json:"started"`
-}
-
-// Task is a task or a handler, over all its hosts.
-type Task struct {
-	ID       int      `json:"id"`
-	Play     int      `json:"play"`
-	PlayName string   `json:"play_name"`
-	Name     string   `json:"name"`
-	Action   string   `json:"action"`
-	Role     string   `json:"role"`
-	Path     string   `json:"path"`
-	Line     int      `json:"line"`
-	Tags     []string `json:"tags"`
-	Handler  bool     `json:"handler"`
-	// Python says why the task ran in Python.
-	Python   string   `json:"python"`
-	Started  Time     `json:"started"`
-	Duration Duration `json:"duration"`
-	Outcomes Outcomes `json:"outcomes"`
-	address  string
+	Batches  int    `json:"batches"`
 }
 
 // Host is a host's part in one run.
@@ -163,6 +163,12 @@ type Result struct {
 	Kept keep.Amount `json:"kept"`
 }
 
+// failureStatuses include those of the failures that a playbook has dealt with.
+func failureStatuses() []string { return []string{"failed", "unreachable", "rescued", "ignored"} }
+
+// IsFailure reports whether Message says why the task failed.
+func (r Result) IsFailure() bool { return slices.Contains(failureStatuses(), r.Status) }
+
 // Omission says what the history lacks of a result, or is empty.
 func (r Result) Omission() string {
 	const remedy = " The setting history_results = full keeps whole results."
@@ -175,15 +181,17 @@ func (r Result) Omission() string {
 	return ""
 }
 
-// Cell is a result as a grid shows it.
+// Cell is what a task did on a host, as a grid shows it.
 type Cell struct {
-	Result int64  `json:"result"`
-	Task   int    `json:"task"`
-	Host   int    `json:"host"`
-	Status string `json:"status"`
+	// Result is the gravest of the host's Results in the task. It is zero, and Status that of a MidTask, if the host has not finished.
+	Result  int64  `json:"result"`
+	Task    int    `json:"task"`
+	Host    int    `json:"host"`
+	Status  string `json:"status"`
+	Results int    `json:"results"`
 }
 
-// File is a source file that a run read.
+// File is a file or folder on the controller that a run read or sent.
 type File struct {
 	Path string `json:"path"`
 	// Digest is that of the text that was kept, and empty if none was.
@@ -230,10 +238,12 @@ type Duration float64
 
 // Scan implements sql.Scanner.
 func (d *Duration) Scan(column any) error {
-	micros, _ := column.(int64)
-	*d = Duration(micros) / 1e6
+	count, _ := column.(int64)
+	*d = micros(count)
 	return nil
 }
+
+func micros(count int64) Duration { return Duration(count) / 1e6 }
 
 func (d Duration) String() string { return report.Duration(time.Duration(d * Duration(time.Second))) }
 

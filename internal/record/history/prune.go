@@ -19,7 +19,8 @@ type Retention struct {
 
 // Expired returns the IDs of the runs that retention does not cover, the newest first.
 func (s *Store) Expired(keep Retention) ([]int64, error) {
-	if err := s.settle(); err != nil {
+	table, err := s.settle()
+	if err != nil {
 		return nil, err
 	}
 	type weight struct {
@@ -28,7 +29,7 @@ func (s *Store) Expired(keep Retention) ([]int64, error) {
 		running   bool
 	}
 	runs, err := list(s, func(w *weight) []any { return []any{&w.id, &w.bytes, &w.started, &w.running} },
-		"SELECT id, bytes, started, status = 'running' FROM runs ORDER BY id DESC")
+		"SELECT id, bytes, started, status = 'running' FROM "+table+" ORDER BY id DESC")
 	var expired []int64
 	var bytes int64
 	for newer, run := range runs {
@@ -77,7 +78,7 @@ func deleteRun(tx *sql.Tx, run int64) error {
 			AND NOT EXISTS (SELECT 1 FROM files WHERE digest = texts.digest AND run != ?1)`,
 		"DELETE FROM runs WHERE id = ?",
 	}
-	for _, table := range []string{"plays", "tasks", "hosts", "facts", "results", "files", "artifacts", "records", "problems"} {
+	for _, table := range []string{"plays", "tasks", "hosts", "facts", "results", "files", "artifacts", "records", "problems", "mid_task", "words"} {
 		statements = append(statements, "DELETE FROM "+table+" WHERE run = ?")
 	}
 	for _, statement := range statements {
@@ -88,8 +89,21 @@ func deleteRun(tx *sql.Tx, run int64) error {
 	return nil
 }
 
-// Shrink gives the space of deleted runs back to the file system, and leaves none of their text in the database or its log.
-func (s *Store) Shrink() error {
+// Prune deletes runs, gives their space back to the file system, and leaves none of their text in the database or its log.
+// On a full disk it leaves the store closed.
+func (s *Store) Prune(runs []int64) error {
+	if s.spare == nil {
+		if err := s.pruneInPlace(runs); !s.lacksRoom(err) {
+			return err
+		}
+	}
+	return s.explain(s.pruneElsewhere(runs))
+}
+
+func (s *Store) pruneInPlace(runs []int64) error {
+	if err := s.Delete(runs); err != nil {
+		return err
+	}
 	if _, err := s.db.Exec("VACUUM"); err != nil {
 		return s.explain(err)
 	}

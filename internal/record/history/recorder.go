@@ -39,14 +39,16 @@ func (r *Recorder) consume(batch []event.Timed) error {
 	if r.store == nil {
 		return r.open()
 	}
-	if err := r.writer.write(batch); err != nil {
-		return r.store.explain(err)
+	_ = r.store.home.Touch(r.writer.lock) // without it, a killed run only seems shorter
+	err := r.writer.write(batch)
+	if err != nil {
+		_ = r.store.disconnect() // so that the rest of the run keeps no prune waiting
 	}
-	return nil
+	return r.store.explain(err)
 }
 
 func (r *Recorder) open() (err error) {
-	if r.store, err = Open(r.dir); err != nil {
+	if r.store, err = openWritable(r.dir); err != nil {
 		return err
 	}
 	if r.lock, err = r.store.holdLock(); err != nil {

@@ -2,33 +2,8 @@ package history
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 )
-
-func (s *Store) tasks(clauses string, args ...any) ([]Task, error) {
-	return list(s, func(t *Task) []any {
-		return []any{&t.ID, &t.Play, &t.PlayName, &t.Name, &t.Action, &t.Role, &t.Path, &t.Line, asJSON{&t.Tags}, &t.Handler,
-			&t.Python, &t.Started, &t.Duration, asJSON{&t.Outcomes}, &t.address}
-	}, `SELECT t.id, play, p.name, t.name, action, role, path, line, tags, handler, python, t.started, ended - t.started AS took,
-		outcomes, address
-		FROM tasks t CROSS JOIN plays p ON p.run = t.run AND p.id = play WHERE t.run = ?`+clauses, args...)
-}
-
-// Tasks lists a run's tasks in the order they started.
-func (s *Store) Tasks(run int64, page Page) ([]Task, error) {
-	return s.tasks(" ORDER BY t.id"+page.sql(), run)
-}
-
-// SlowestTasks lists the tasks of a run that took longest.
-func (s *Store) SlowestTasks(run int64, count int) ([]Task, error) {
-	return s.tasks(" ORDER BY took DESC LIMIT ?", run, count)
-}
-
-// Task returns one task of a run.
-func (s *Store) Task(run int64, id int) (Task, error) {
-	tasks, err := s.tasks(" AND t.id = ?", run, id)
-	return first(tasks, err, fmt.Sprint("task ", id))
-}
 
 // ResultFilter selects among a run's results. Empty fields match all.
 type ResultFilter struct {
@@ -51,7 +26,7 @@ func (s *Store) Results(run int64, f ResultFilter) ([]Result, error) {
 	where.add(true, "task IN (SELECT id FROM tasks"+tasks.sql()+")", tasks.args...)
 	where.add(f.Host != "", "host = (SELECT id FROM hosts WHERE run = ? AND name = ?)", run, f.Host)
 	where.add(len(f.Statuses) > 0, "status IN (SELECT value FROM json_each(?))", asJSON{f.Statuses})
-	return s.results(f.Details, "SELECT id FROM results"+where.sql()+" ORDER BY task, host"+f.sql(), where.args...)
+	return s.results(f.Details, "SELECT id FROM results"+where.sql()+" ORDER BY task, host, id"+f.sql(), where.args...)
 }
 
 // Result returns one result with its details.
@@ -68,22 +43,31 @@ func (s *Store) results(details bool, ids string, args ...any) ([]Result, error)
 	return list(s, func(r *Result) []any {
 		return []any{&r.ID, &r.Run, &r.Task, &r.TaskName, &r.Host, &r.DelegatedTo, &r.Status, &r.Started, &r.Duration, &r.Message,
 			&r.Kept, &r.Diff, asJSON{&r.Data}}
-	}, `SELECT r.id, r.run, task, t.name, h.name, delegated_to, status, r.started, duration, message, kept, `+wide+`
+	}, `SELECT r.id, r.run, task, coalesce(nullif(r.name, ''), t.name), h.name, delegated_to, status, r.started, duration, message, kept, `+wide+`
 		FROM results r CROSS JOIN tasks t ON t.run = r.run AND t.id = task CROSS JOIN hosts h ON h.run = r.run AND h.id = host
 		WHERE r.id IN (`+ids+`) ORDER BY task, h.name, r.id`, args...)
 }
 
-// Cells lists the results of the given tasks on the given hosts.
-func (s *Store) Cells(run int64, tasks []Task, hosts []Host) ([]Cell, error) {
-	return list(s, func(c *Cell) []any { return []any{&c.Result, &c.Task, &c.Host, &c.Status} },
-		"SELECT id, task, host, status FROM results WHERE run = ? AND task IN ("+idList(tasks, func(t Task) int { return t.ID })+
-			") AND host IN ("+idList(hosts, func(h Host) int { return h.ID })+")", run)
-}
-
-func idList[T any](items []T, id func(T) int) string {
-	ids := make([]string, len(items))
-	for i, item := range items {
-		ids[i] = fmt.Sprint(id(item))
+// Cells lists what the given tasks did on the given hosts.
+func (s *Store) Cells(id int64, tasks []Task, hosts []Host) ([]Cell, error) {
+	run, err := s.numbered(id)
+	if err != nil {
+		return nil, err
 	}
-	return strings.Join(ids, ",")
+	chosen := " WHERE run = ?1 AND task IN (" + idList(tasks, func(t Task) int { return t.ID }) +
+		") AND host IN (" + idList(hosts, func(h Host) int { return h.ID }) + ")"
+	cells, places, gravity := []Cell{}, map[[2]int]int{}, ResultStatuses()
+	err = each(s.db, func(c *Cell) []any { return []any{&c.Result, &c.Task, &c.Host, &c.Status, &c.Results} }, func(c Cell) {
+		place, seen := places[[2]int{c.Task, c.Host}]
+		if !seen {
+			places[[2]int{c.Task, c.Host}], cells = len(cells), append(cells, c)
+			return
+		}
+		// The status of a host in mid-task is not in the list, and so comes before all.
+		if c.Results += cells[place].Results; slices.Index(gravity, c.Status) < slices.Index(gravity, cells[place].Status) {
+			cells[place] = c
+		}
+		cells[place].Results = c.Results
+	}, "SELECT id, task, host, status, 1 FROM results"+chosen+" UNION ALL SELECT 0, task, host, ?2, 0 FROM mid_task"+chosen, id, run.unfinished())
+	return cells, s.explain(err)
 }

@@ -7,33 +7,10 @@ import (
 	"time"
 )
 
-// Page is a window on a list. A zero Limit means all of it.
-type Page struct{ Offset, Limit int }
-
-func (p Page) sql() string {
-	if p.Limit <= 0 {
-		return ""
-	}
-	return fmt.Sprintf(" LIMIT %d OFFSET %d", p.Limit, p.Offset)
-}
-
-// conditions builds a WHERE clause whose values are all bound.
-type conditions struct {
-	terms []string
-	args  []any
-}
-
-func (c *conditions) add(wanted bool, term string, args ...any) {
-	if wanted {
-		c.terms, c.args = append(c.terms, term), append(c.args, args...)
-	}
-}
-
-func (c *conditions) sql() string { return " WHERE " + strings.Join(append(c.terms, "1"), " AND ") }
-
 // RunFilter selects runs. Empty fields match all.
 type RunFilter struct {
-	// Search holds words, each of which must occur in the name, command, labels, user or controller, or be a host's name.
+	// Search holds words, each of which must be the run's number, or occur in its name, command, labels, user or
+	// controller, in the name of one of its plays, tasks or hosts, or in a failure's message.
 	Search                        string
 	Status, Label, Host, Playbook string
 	Since                         time.Time
@@ -41,34 +18,32 @@ type RunFilter struct {
 }
 
 const selectRuns = `SELECT id, status, name, playbook, command, directory, controller, user, version, ansible_version, compat,
-	check_mode, exit_code, started, ended - started, labels, totals, outcomes, kept FROM runs`
+	check_mode, exit_code, started, ended - started, labels, totals, outcomes, kept, resumes, schema FROM `
 
 // Runs lists runs, the newest first.
 func (s *Store) Runs(f RunFilter) ([]Run, error) {
-	const hasHost = "id IN (SELECT run FROM hosts WHERE name = ?)"
 	var where conditions
 	where.add(f.Status != "", "status = ?", f.Status)
 	where.add(f.Label != "", "EXISTS (SELECT 1 FROM json_each(labels) WHERE value = ?)", f.Label)
-	where.add(f.Host != "", hasHost, f.Host)
+	where.add(f.Host != "", "id IN (SELECT run FROM hosts WHERE name = ?)", f.Host)
 	where.add(f.Playbook != "", "instr(playbook, ?)", f.Playbook)
 	where.add(!f.Since.IsZero(), "started >= ?", f.Since.UnixMicro())
-	const mostWords = 20
-	words := strings.Fields(f.Search)
-	for _, word := range words[:min(len(words), mostWords)] {
-		where.add(true, "(instr(lower(concat_ws(' ', name, playbook, command, labels, user, controller)), lower(?)) OR "+hasHost+")", word, word)
+	for _, word := range searchWords(f.Search) {
+		where.mention(word)
 	}
 	return s.runs(where.sql()+" ORDER BY id DESC"+f.sql(), where.args...)
 }
 
 func (s *Store) runs(clauses string, args ...any) ([]Run, error) {
-	if err := s.settle(); err != nil {
+	table, err := s.settle()
+	if err != nil {
 		return nil, err
 	}
 	runs, err := list(s, func(r *Run) []any {
 		return []any{&r.ID, &r.Status, &r.Name, &r.Playbook, &r.Command, &r.Directory, &r.Controller, &r.User, &r.Version,
 			&r.AnsibleVersion, &r.Compat, &r.Check, &r.ExitCode, &r.Started, &r.Duration,
-			asJSON{&r.Labels}, asJSON{&r.Totals}, asJSON{&r.Outcomes}, &r.Kept}
-	}, selectRuns+clauses, args...)
+			asJSON{&r.Labels}, asJSON{&r.Totals}, asJSON{&r.Outcomes}, &r.Kept, &r.Resumes, &r.schema}
+	}, selectRuns+table+clauses, args...)
 	for i, run := range runs {
 		if run.Status == Running {
 			runs[i].Duration = Duration(time.Since(run.Started.Time).Seconds())
@@ -98,12 +73,13 @@ type Attachments struct {
 	Artifacts []Artifact `json:"artifacts"`
 	Records   []Record   `json:"records"`
 	Problems  []Problem  `json:"problems"`
+	MidTask   []MidTask  `json:"mid_task"`
 }
 
-// Attachments reads a run's plays, files, artifacts, records and problems.
+// Attachments reads a run's plays, files, artifacts, records and problems, and the hosts in mid-task.
 func (s *Store) Attachments(run int64) (a Attachments, err error) {
-	if a.Plays, err = list(s, func(p *Play) []any { return []any{&p.ID, &p.Name, &p.Pattern, &p.Strategy, &p.Started} },
-		"SELECT id, name, pattern, strategy, started FROM plays WHERE run = ? ORDER BY id", run); err != nil {
+	if a.Plays, err = list(s, func(p *Play) []any { return []any{&p.ID, &p.Name, &p.Pattern, &p.Strategy, &p.Started, &p.Batches} },
+		"SELECT id, name, pattern, strategy, started, batches FROM plays WHERE run = ? ORDER BY id", run); err != nil {
 		return a, err
 	}
 	if a.Files, err = list(s, func(f *File) []any { return []any{&f.Path, &f.Digest, &f.Kept, &f.fingerprint} },
@@ -116,6 +92,9 @@ func (s *Store) Attachments(run int64) (a Attachments, err error) {
 	}
 	if a.Records, err = list(s, func(r *Record) []any { return []any{&r.Key, &r.Type, asJSON{&r.Value}} },
 		"SELECT key, type, value FROM records WHERE run = ? ORDER BY key", run); err != nil {
+		return a, err
+	}
+	if a.MidTask, err = s.midTask(run); err != nil {
 		return a, err
 	}
 	a.Problems, err = list(s, func(p *Problem) []any { return []any{&p.Level, &p.Text} },

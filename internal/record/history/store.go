@@ -6,9 +6,9 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -26,8 +26,14 @@ var schema2 string
 //go:embed schema_3.sql
 var schema3 string
 
+//go:embed schema_4.sql
+var schema4 string
+
 // migrations lists the steps from an empty database; the schema's version is the number of steps taken.
-func migrations() []string { return []string{schema1, schema2, schema3} }
+func migrations() []string { return []string{schema1, schema2, schema3, schema4} }
+
+// groupedSchema is the first with one row for all the passes through a task, and with the files that tasks send.
+const groupedSchema = 4
 
 // applicationID marks a database as muster's.
 const applicationID = 0x6d757374
@@ -40,6 +46,10 @@ type Store struct {
 	db   *sql.DB
 	home *folder.Folder
 	path string
+	// cramped is set once a connection has had no room to write.
+	cramped atomic.Bool
+	// spare is the copy that db belongs to, if there was no room to migrate the database itself.
+	spare *Store
 }
 
 const fileName = "history.db"
@@ -50,28 +60,41 @@ func Exists(dir string) bool {
 	return err == nil
 }
 
-// Open opens the history in dir, creating it if there is none.
-func Open(dir string) (*Store, error) {
+// Open opens the history in dir, creating it if there is none. On a full disk it can still be read and pruned.
+func Open(dir string) (*Store, error) { return openStore(dir, true) }
+
+func openWritable(dir string) (*Store, error) { return openStore(dir, false) }
+
+func openStore(dir string, orCopy bool) (*Store, error) {
 	home, err := folder.Open(dir, folder.Options{Mark: fileName})
 	if err == nil {
 		err = createPrivate(home)
 	}
 	if err != nil {
 		home.Close()
+		if errors.Is(err, syscall.ENOSPC) {
+			err = fmt.Errorf("%w; free some space there, or set history_dir", err)
+		}
 		return nil, fmt.Errorf("cannot open the history: %w", folder.Explain(err))
 	}
 	s := &Store{home: home, path: filepath.Join(home.Path(), fileName)}
-	address := url.URL{Scheme: "file", Path: s.path,
-		RawQuery: "mode=rw&_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=secure_delete(on)"}
-	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
-		home.Close()
-		return nil, err
+	if err = s.connect(); err == nil {
+		// The first query waits for a prune that is writing the database back.
+		_, _ = s.version()
+		if err = s.checkWhole(); err == nil {
+			err = s.migrate()
+		}
 	}
-	if err := s.migrate(); err != nil {
+	if orCopy && s.lacksRoom(err) {
+		err = s.readCopy()
+	}
+	if err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
 }
+
+func (s *Store) dir() string { return filepath.Dir(s.path) }
 
 // createPrivate makes the file, since SQLite would let others read it, and gives its journal the file's owner.
 // An existing one is not opened: closing any descriptor of a file drops the locks that this process holds on it.
@@ -93,7 +116,7 @@ func createPrivate(home *folder.Folder) error {
 // Close releases the database.
 func (s *Store) Close() error {
 	defer s.home.Close()
-	return s.db.Close()
+	return s.disconnect()
 }
 
 func (s *Store) migrate() error {
@@ -102,7 +125,7 @@ func (s *Store) migrate() error {
 		return err
 	}
 	// SQLite does not wait for its turn to change the journal mode, so first runs take turns here.
-	dir, err := os.Open(filepath.Dir(s.path))
+	dir, err := os.Open(s.dir())
 	if err != nil {
 		return err
 	}
@@ -120,6 +143,11 @@ func (s *Store) migrate() error {
 	return s.transact(func(tx *sql.Tx) error {
 		for _, step := range steps[version:] {
 			if _, err := tx.Exec(step); err != nil {
+				return err
+			}
+		}
+		if version < groupedSchema {
+			if err := upgradeRuns(tx); err != nil {
 				return err
 			}
 		}
@@ -155,7 +183,7 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// explain names the database in an error, and says what to do about damage.
+// explain names the database in an error, and says what to do about damage or a full disk.
 func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
@@ -165,35 +193,8 @@ func (s *Store) explain(err error) error {
 			return fmt.Errorf("the history %s is damaged (%w) and was left as it is; move it away to start a new one", s.path, err)
 		}
 	}
+	if s.lacksRoom(err) {
+		return fmt.Errorf("cannot write the history %s, since %w; `muster runs prune --keep N` frees space there", s.path, errFull)
+	}
 	return fmt.Errorf("cannot use the history %s: %w", s.path, err)
-}
-
-// list runs a query, and scans each row into the fields that columns returns for a new item.
-func list[T any](s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := s.db.Query(query, args...)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	defer rows.Close()
-	items := []T{}
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(columns(&item)...); err != nil {
-			return nil, s.explain(err)
-		}
-		items = append(items, item)
-	}
-	return items, s.explain(rows.Err())
-}
-
-// first returns the only item of a list, or says that what was asked for is missing.
-func first[T any](items []T, err error, what string) (T, error) {
-	var none T
-	if err != nil {
-		return none, err
-	}
-	if len(items) == 0 {
-		return none, fmt.Errorf("%s is %w", what, ErrNotFound)
-	}
-	return items[0], nil
 }

@@ -67,6 +67,9 @@ func (r Run) notes() string {
 	if r.Check {
 		notes = append([]string{"check mode"}, notes...)
 	}
+	if r.Resumes != nil {
+		notes = append([]string{fmt.Sprint("resumes run ", *r.Resumes)}, notes...)
+	}
 	if len(notes) == 0 {
 		return ""
 	}
@@ -80,7 +83,7 @@ func (s Shown) Text() string {
 	if r.ExitCode != nil {
 		status += fmt.Sprintf(" (exit code %d)", *r.ExitCode)
 	}
-	table(&p, "", [][]any{
+	summary := [][]any{
 		{"Run", fmt.Sprint(r.ID, ": ", r.Title(), r.notes())},
 		{"Status", status},
 		{"Started", fmt.Sprint(r.Started.Format(time.DateTime+" MST"), ", took ", r.Duration)},
@@ -88,11 +91,16 @@ func (s Shown) Text() string {
 		{"By", r.User + " on " + r.Controller + " in " + r.Directory},
 		{"Versions", "muster " + r.Version + ", Ansible " + r.AnsibleVersion + " (" + r.Compat + ")"},
 		{"Kept", r.Keeps()},
-	}, func(row []any) []any { return row })
-	table(&p, "TASK\tPLAY\tNAME\tDURATION\tOUTCOMES", s.Tasks, func(t Task) []any { return []any{t.ID, t.PlayName, t.Name, t.Duration, t.Outcomes} })
+	}
+	if r.Resumes != nil {
+		summary = append(summary, []any{"Resumes", fmt.Sprint("run ", *r.Resumes)})
+	}
+	table(&p, "", summary, func(row []any) []any { return row })
+	table(&p, "TASK\tPLAY\tNAME\tDURATION\tOUTCOMES", s.Tasks, func(t Task) []any { return []any{t.ID, t.PlayName, t.Name, t.Duration, state([]Task{t})} })
 	table(&p, "HOST\tOUTCOMES", s.Hosts, func(h Host) []any { return []any{h.Name, h.Outcomes} })
 	table(&p, "ARTIFACT\tPLATFORM\tDIGEST\tHOSTS", s.Artifacts, func(a Artifact) []any { return []any{a.Reference, a.Platform, a.Digest, len(a.Hosts)} })
 	table(&p, "RECORD\tVALUE", s.Records, func(r Record) []any { return []any{r.Key, string(r.Value)} })
+	table(&p, "IN MID-TASK\tHOST\tTASK\tFOR", s.MidTask, func(m MidTask) []any { return []any{m.Status, m.Host, m.TaskName, m.Duration} })
 	table(&p, "STATUS\tHOST\tTASK\tDURATION\tMESSAGE", s.Results, func(r Result) []any { return []any{r.Status, r.Host, r.TaskName, r.Duration, r.Message} })
 	bare := 0
 	for _, result := range s.Results {
@@ -120,11 +128,11 @@ func (c Comparison) Text() string {
 	var p page
 	p.WriteString(RunList{c.A, c.B}.Text())
 	if c.Same() {
-		p.block("No differences in outcomes, sources or artifacts.")
+		p.block(c.Sameness() + ".")
 	}
 	sides := fmt.Sprintf("\tDIFFERENCE\tRUN %d\tRUN %d", c.A.ID, c.B.ID)
 	row := func(d Difference) []any { return []any{d.Name, d.Kind, d.A, d.B} }
-	table(&p, "TASK"+sides+"\tON", c.Tasks, func(d Difference) []any { return append(row(d), someNames(d.Hosts)) })
+	table(&p, "TASK"+sides+"\tON\tNOTE", c.Tasks, func(d Difference) []any { return append(row(d), someNames(d.Hosts), d.Note) })
 	table(&p, "HOST"+sides, c.Hosts, row)
 	table(&p, "ARTIFACT"+sides, c.Artifacts, row)
 	table(&p, "SOURCE\tDIFFERENCE\tNOTE", c.Sources, func(d Difference) []any { return []any{d.Name, d.Kind, d.Note} })

@@ -1,9 +1,7 @@
 package history
 
 import (
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,10 +30,16 @@ type writer struct {
 	ended      time.Time
 	bytes      int
 
-	plays     map[int]int // by the event's ID
-	tasks     map[int]*taskRow
+	plays map[string]*playRow // by address
+	tasks map[keep.TaskKey]*taskRow
+	// These go by the events' IDs, of which a row may have many.
+	playsByID map[int]*playRow
+	tasksByID map[int]*taskRow
+	midTask
+	words vocabulary
+
 	hosts     map[string]*hostRow
-	files     int
+	files     map[string]*fileRow
 	records   map[string]bool
 	artifacts map[[3]string][]string
 	problems  int
@@ -43,6 +47,7 @@ type writer struct {
 	// The transaction under way. The first error stops its later statements.
 	staleTasks     map[*taskRow]bool
 	staleHosts     map[*hostRow]bool
+	staleInputs    map[string]bool
 	staleArtifacts map[[3]string]int64
 	err            error
 }
@@ -57,25 +62,32 @@ func newWriter(db *sql.DB, lock string, key keyfile.Key) *writer {
 			Status: Running, Controller: controller, User: report.UserName(), Directory: report.InertLine(directory),
 			Labels: []string{}, Outcomes: Outcomes{},
 		},
-		plays: map[int]int{}, tasks: map[int]*taskRow{}, hosts: map[string]*hostRow{},
+		plays: map[string]*playRow{}, tasks: map[keep.TaskKey]*taskRow{}, playsByID: map[int]*playRow{}, tasksByID: map[int]*taskRow{},
+		midTask: midTask{passes: map[pass]*begun{}, rows: map[*taskRow]bool{}},
+		hosts:   map[string]*hostRow{}, files: map[string]*fileRow{},
 		records: map[string]bool{}, artifacts: map[[3]string][]string{},
 	}
 }
 
 // write stores a batch in one transaction. After an error, closing the database rolls that back.
 func (w *writer) write(batch []event.Timed) error {
+	if len(batch) == 0 && !w.isStale() {
+		return nil
+	}
 	w.staleTasks, w.staleHosts, w.staleArtifacts = map[*taskRow]bool{}, map[*hostRow]bool{}, map[[3]string]int64{}
+	w.staleInputs = map[string]bool{}
 	w.exec("BEGIN IMMEDIATE")
 	if w.run.ID == 0 && w.err == nil {
 		start := batch[0].At.UnixMicro()
-		w.err = w.db.QueryRow(`INSERT INTO runs (status, lock, started, ended, directory, controller, user)
-			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-			Running, w.lock, start, start, w.run.Directory, w.run.Controller, w.run.User).Scan(&w.run.ID)
+		w.err = w.db.QueryRow(`INSERT INTO runs (status, lock, started, ended, directory, controller, user, schema)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+			Running, w.lock, start, start, w.run.Directory, w.run.Controller, w.run.User, len(migrations())).Scan(&w.run.ID)
 	}
 	for _, timed := range batch {
 		w.ended = timed.At
 		w.apply(timed.At, timed.Event)
 	}
+	w.saveMidTask()
 	w.saveCounts()
 	w.exec("COMMIT")
 	return w.err
@@ -97,13 +109,19 @@ func (w *writer) apply(at time.Time, e event.Event) {
 	case event.PlayStarted:
 		w.play(at, e.Play)
 	case event.TaskStarted:
-		w.task(at, e.Task)
+		w.taskStarted(at, e.Task)
+	case event.HostStarted:
+		w.hostStarted(at, e)
+	case event.Recap:
+		w.announced = nil
 	case keep.Result:
 		w.result(at, e)
 	case event.Facts:
 		w.facts(e)
 	case keep.File:
 		w.file(e)
+	case keep.Input:
+		w.input(e.Input)
 	case event.ArtifactUsed:
 		w.artifact(e)
 	case event.Warning:
@@ -124,9 +142,10 @@ func (w *writer) apply(at time.Time, e event.Event) {
 }
 
 func (w *writer) start(e keep.RunStarted) {
-	w.exec("UPDATE runs SET playbook = ?, command = ?, version = ?, ansible_version = ?, compat = ?, check_mode = ?, kept = ? WHERE id = ?",
-		report.InertLine(strings.Join(e.Playbooks, " ")), report.InertLine(shellwords.Join(e.Command)),
-		e.Version, report.InertLine(e.AnsibleVersion), e.Profile, e.Check, string(e.Kept), w.run.ID)
+	w.run.Playbook, w.run.Command = report.InertLine(strings.Join(e.Playbooks, " ")), report.InertLine(shellwords.Join(e.Command))
+	w.exec(`UPDATE runs SET playbook = ?, command = ?, version = ?, ansible_version = ?, compat = ?, check_mode = ?, kept = ?,
+		resumes = nullif(?, 0) WHERE id = ?`,
+		w.run.Playbook, w.run.Command, e.Version, report.InertLine(e.AnsibleVersion), e.Profile, e.Check, string(e.Kept), e.Resumes, w.run.ID)
 }
 
 func (w *writer) end(e event.RunEnded) {
@@ -141,37 +160,6 @@ func (w *writer) end(e event.RunEnded) {
 	}
 }
 
-func (w *writer) play(at time.Time, play *event.Play) int {
-	if w.plays[play.ID] == 0 {
-		w.plays[play.ID] = len(w.plays) + 1
-		w.exec("INSERT INTO plays VALUES (?, ?, ?, ?, ?, ?)", w.run.ID, w.plays[play.ID],
-			report.InertLine(play.Name), report.InertLine(play.Pattern), report.InertLine(play.Strategy), at.UnixMicro())
-	}
-	return w.plays[play.ID]
-}
-
-func (w *writer) file(file keep.File) {
-	path := report.InertLine(file.Source.Path)
-	if file.Text == nil {
-		onDisk := ""
-		if file.OnDisk != nil {
-			onDisk = fingerprint(w.key, "file", *file.OnDisk)
-		}
-		w.files++
-		w.exec("INSERT OR IGNORE INTO files VALUES (?, ?, '', ?, ?)", w.run.ID, path, string(keep.NoText), onDisk)
-		return
-	}
-	text, extent := file.Text()
-	if extent == keep.NoText {
-		return
-	}
-	sum := sha256.Sum256([]byte(text))
-	digest := "sha256:" + hex.EncodeToString(sum[:])
-	w.bytes += len(text)
-	w.exec("INSERT OR IGNORE INTO texts VALUES (?, ?)", digest, text)
-	w.exec("UPDATE files SET digest = ?, kept = ? WHERE run = ? AND path = ?", digest, string(extent), w.run.ID, path)
-}
-
 func (w *writer) artifact(e event.ArtifactUsed) {
 	key := [3]string{report.InertLine(e.Reference), report.InertLine(e.Platform), report.InertLine(e.Digest)}
 	for _, host := range e.Hosts {
@@ -184,6 +172,9 @@ func (w *writer) problem(level, text string) {
 	if w.problems++; w.problems <= mostProblems || level == "error" {
 		w.exec("INSERT INTO problems VALUES (?, ?, ?, ?)", w.run.ID, w.problems, level, report.Inert(report.StoredText(text)))
 	}
+	if level == "error" {
+		w.words.add(headline(report.Inert(text)))
+	}
 }
 
 // saveCounts writes the rows that many events of a batch add to.
@@ -194,18 +185,22 @@ func (w *writer) saveCounts() {
 	for host := range w.staleHosts {
 		w.saveHost(host)
 	}
+	for path := range w.staleInputs {
+		w.saveInput(path)
+	}
 	for key, size := range w.staleArtifacts {
 		slices.Sort(w.artifacts[key])
 		w.artifacts[key] = slices.Compact(w.artifacts[key])
 		w.exec("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?)", w.run.ID, key[0], key[1], key[2], size, asJSON{w.artifacts[key]})
 	}
+	if words := w.words.take(); words != nil {
+		w.bytes += len(words)
+		w.exec("INSERT INTO words VALUES (?, ?)", w.run.ID, words)
+	}
 	totals := Totals{
-		Hosts: len(w.hosts), Plays: len(w.plays), Tasks: len(w.tasks), Files: w.files, Records: len(w.records),
+		Hosts: len(w.hosts), Plays: len(w.plays), Tasks: len(w.tasks), Results: w.run.Outcomes.total(), Files: len(w.files), Records: len(w.records),
 	}
-	for _, count := range w.run.Outcomes {
-		totals.Results += count
-	}
-	w.exec("UPDATE runs SET status = ?, ended = ?, bytes = ?, name = ?, exit_code = ?, labels = ?, totals = ?, outcomes = ? WHERE id = ?",
+	w.exec("UPDATE runs SET status = ?, ended = ?, bytes = ?, name = ?, exit_code = ?, labels = ?, totals = ?, outcomes = ?, words = ? WHERE id = ?",
 		w.run.Status, w.ended.UnixMicro(), w.bytes, w.run.Name, w.run.ExitCode,
-		asJSON{w.run.Labels}, asJSON{totals}, asJSON{w.run.Outcomes}, w.run.ID)
+		asJSON{w.run.Labels}, asJSON{totals}, asJSON{w.run.Outcomes}, w.run.words(), w.run.ID)
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,21 +12,8 @@ import (
 	"muster/internal/run/event"
 )
 
-const (
-	longestMessage = 200
-	// rowBytes is about what a result takes besides its text.
-	rowBytes = 80
-)
-
-type taskRow struct {
-	*event.Task
-	id, play int
-	python   string
-	// firstHost by name gives the row its address, where a looped include has brought hosts here for different items.
-	firstHost      string
-	started, ended time.Time
-	outcomes       Outcomes
-}
+// rowBytes is about what a result takes besides its text.
+const rowBytes = 80
 
 type hostRow struct {
 	id       int
@@ -33,33 +21,12 @@ type hostRow struct {
 	outcomes Outcomes
 }
 
-// task returns a task's row, which is saved at the end of the batch.
-func (w *writer) task(at time.Time, task *event.Task) *taskRow {
-	row := w.tasks[task.ID]
-	if row == nil {
-		row = &taskRow{Task: task, id: len(w.tasks) + 1, play: w.play(at, task.Play), started: at, ended: at, outcomes: Outcomes{}}
-		w.tasks[task.ID] = row
-	}
-	w.staleTasks[row] = true
-	return row
-}
-
-func (w *writer) saveTask(t *taskRow) {
-	tags := make([]string, len(t.Tags))
-	for i, tag := range t.Tags {
-		tags[i] = report.InertLine(tag)
-	}
-	w.exec("REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, t.id, t.play,
-		report.InertLine(t.Name), report.InertLine(t.Action), report.InertLine(t.Role), report.InertLine(t.Pos.Path()), t.Pos.Line,
-		asJSON{tags}, t.Handler, report.InertLine(t.python), t.started.UnixMicro(), t.ended.UnixMicro(), asJSON{t.outcomes},
-		fingerprint(w.key, "task", t.Address.On(t.firstHost)))
-}
-
 func (w *writer) host(name string) *hostRow {
 	row := w.hosts[name]
 	if row == nil {
 		row = &hostRow{id: len(w.hosts) + 1, name: report.InertLine(name), outcomes: Outcomes{}}
 		w.hosts[name] = row
+		w.words.add(row.name)
 	}
 	w.staleHosts[row] = true
 	return row
@@ -76,18 +43,17 @@ func (w *writer) saveHost(h *hostRow) {
 		w.run.ID, h.id, h.name, severity, asJSON{h.outcomes})
 }
 
+// facts takes all that the run has learned of a host so far.
 func (w *writer) facts(e event.Facts) {
 	data := report.StrictJSON(report.Stored(e.Facts))
 	w.bytes += len(data)
-	w.exec("INSERT INTO facts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = json_patch(data, excluded.data)",
-		w.run.ID, w.host(e.Host).id, data)
+	w.exec("REPLACE INTO facts VALUES (?, ?, ?)", w.run.ID, w.host(e.Host).id, data)
 }
 
 func (w *writer) result(at time.Time, kept keep.Result) {
 	r := kept.Result
 	task, host, status := w.task(at, r.Task), w.host(r.Host), r.Outcome()
 	task.ended, task.python = at, cmp.Or(task.python, r.Python)
-	task.firstHost = min(cmp.Or(task.firstHost, r.Host), r.Host)
 	task.outcomes[status]++
 	host.outcomes[status]++
 	w.run.Outcomes[status]++
@@ -95,15 +61,24 @@ func (w *writer) result(at time.Time, kept keep.Result) {
 	if r.Started.IsZero() {
 		r.Started = at
 	}
+	task.spans = task.spans.with(r.Started.UnixMicro(), r.Started.Add(r.Duration).UnixMicro())
+	name := w.hostEnded(r.Task, r.Host)
+	if r.Task.Written == "" {
+		name = ""
+	}
+	if slices.Contains(failureStatuses(), status) {
+		w.words.add(kept.Message)
+	}
 	stored := report.Stored(r.Data)
 	stored.Delete("diff")
 	if report.GathersFacts(r) && kept.Kept == keep.Full {
 		stored.Delete("ansible_facts") // the host has them
 	}
 	data, diff := report.StrictJSON(stored), diffText(r)
-	w.bytes += rowBytes + len(data) + len(diff)
-	w.exec("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, task.id, host.id, status,
-		r.Started.UnixMicro(), r.Duration.Microseconds(), report.InertLine(r.DelegatedTo), message(r), diff, data, string(kept.Kept))
+	w.bytes += rowBytes + len(data) + len(diff) + len(name)
+	w.exec("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", w.run.ID, task.id, host.id, status,
+		r.Started.UnixMicro(), r.Duration.Microseconds(), report.InertLine(r.DelegatedTo), kept.Message, diff, data,
+		string(kept.Kept), report.InertLine(name))
 }
 
 func diffText(r event.Result) string {
@@ -117,25 +92,4 @@ func diffText(r event.Result) string {
 		}
 	}
 	return report.Inert(report.StoredText(text.String()))
-}
-
-// message is the line that stands for a result in a list.
-func message(r event.Result) string {
-	data := r.Data
-	if r.Loop && r.Status == event.Failed {
-		for item := range data.List("results").All() {
-			if failed, _ := item.(*value.Dict); failed.Flag("failed") {
-				data = failed
-				break
-			}
-		}
-	}
-	text := cmp.Or(data.Text("msg"), data.Text("skip_reason"), data.Text("censored"))
-	if stderr := strings.TrimSpace(data.Text("stderr")); stderr != "" && r.Status == event.Failed {
-		text += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	}
-	if len(text) > longestMessage {
-		text = strings.ToValidUTF8(text[:longestMessage], "") + "…"
-	}
-	return report.InertLine(text)
 }

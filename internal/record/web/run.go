@@ -99,10 +99,12 @@ type gridRow struct {
 	history.Task
 	OpensPlay bool
 	Cells     []gridCell
-	// Offset and Width place the task on the timeline, as percentages.
-	Offset, Width string
-	Slow          bool
+	Bars      []bar
+	Slow      bool
 }
+
+// bar places a span of a task on the timeline, in percentages.
+type bar struct{ Offset, Width string }
 
 type gridCell struct {
 	history.Cell
@@ -117,18 +119,28 @@ func (v runView) Rows() []gridRow {
 	}
 	rows := make([]gridRow, len(v.Tasks))
 	for i, task := range v.Tasks {
-		const thinnest = 0.005
-		width := max(v.fraction(task.Duration), thinnest)
-		offset := v.fraction(history.Duration(task.Started.Sub(v.Run.Started.Time).Seconds()))
 		rows[i] = gridRow{
 			Task: task, OpensPlay: i == 0 || task.Play != v.Tasks[i-1].Play,
-			Offset: percent(min(offset, 1-width)), Width: percent(width), Slow: width >= 0.1,
+			Bars: v.bars(task), Slow: v.fraction(task.Duration) >= 0.1,
 		}
 		for _, host := range v.GridHosts() {
 			rows[i].Cells = append(rows[i].Cells, gridCell{cells[[2]int{task.ID, host.ID}], host.Name})
 		}
 	}
 	return rows
+}
+
+func (v runView) bars(task history.Task) (bars []bar) {
+	const thinnest = 0.005
+	start, spans := history.Duration(task.Started.Sub(v.Run.Started.Time).Seconds()), task.Spans
+	if len(spans) == 0 {
+		spans = []history.Span{{}}
+	}
+	for _, span := range spans {
+		width := max(v.fraction(span.Duration), thinnest)
+		bars = append(bars, bar{percent(min(v.fraction(start+span.Offset), 1-width)), percent(width)})
+	}
+	return bars
 }
 
 func (v runView) fraction(d history.Duration) float64 {

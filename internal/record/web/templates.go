@@ -15,7 +15,7 @@ func parseTemplates(l links) *template.Template {
 		"onSite": l.Site, "resultLink": l.Result, "taskLink": l.Task, "hostLink": l.Host, "sourceLink": l.Source,
 		"runStatuses": history.RunStatuses, "resultStatuses": history.ResultStatuses,
 		"sourcesKept": func() string { return history.SourcesKept },
-		"bytes":       report.Bytes, "count": report.Count, "join": strings.Join,
+		"bytes":       report.Bytes, "count": report.Count, "join": strings.Join, "inert": report.InertLine,
 		"date":       func(t history.Time) string { return t.Format("2 Jan 2006 15:04:05 MST") },
 		"code":       func(anchor string, lines []codeLine) code { return code{anchor, lines} },
 		"fileAnchor": fileAnchor, "hostAnchor": hostAnchor, "styleSheets": styleSheets, "diffLines": diffLines, "segments": segments,

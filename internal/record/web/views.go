@@ -59,7 +59,9 @@ type resultView struct {
 	Excerpt []codeLine     `json:"-"`
 }
 
-func (v resultView) heading() heading { return runHeading(v.Run, v.Task.Name+" on "+v.Result.Host) }
+func (v resultView) heading() heading {
+	return runHeading(v.Run, v.Result.TaskName+" on "+v.Result.Host)
+}
 
 func (s *server) result(r *request) (_ view, err error) {
 	var v resultView

@@ -40,6 +40,19 @@ type File struct {
 	Text func() (string, Extent)
 }
 
+// Input is a file or folder that a run has used without loading it. Only its Name is redacted, and fit to store.
+type Input struct {
+	event.SourceRead
+	datafile.Input
+}
+
+func (s *Sieve) inputs(at time.Time) {
+	for _, input := range s.Inputs.Take() {
+		input.Name = s.Mask(input.Name)
+		s.send(at, Input{named(input.Name), input})
+	}
+}
+
 func named(path string) event.SourceRead { return event.SourceRead{Source: &diag.Source{Path: path}} }
 
 func (s *Sieve) file(at time.Time, path string) {

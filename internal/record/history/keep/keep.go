@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/base/diag"
+	"muster/internal/base/value"
 	"muster/internal/project/datafile"
 	"muster/internal/record/report"
 	"muster/internal/run/event"
@@ -34,6 +35,8 @@ type RunStarted struct {
 type Result struct {
 	event.Result
 	Kept Amount
+	// Message is the inert line that stands for the result in a list. A failure always has one.
+	Message string
 }
 
 // Console tells what the user saw.
@@ -49,6 +52,8 @@ type Options struct {
 	NoLog bool
 	// Reading finds a file that a SourceRead named.
 	Reading func(path string) (datafile.Reading, bool)
+	// Inputs has the files that were used without being loaded. It may be nil.
+	Inputs *datafile.Inputs
 	// Mask takes known secrets out of a file's text.
 	Mask func(string) string
 }
@@ -60,13 +65,18 @@ type Sieve struct {
 	sinks []event.Sink
 
 	underWay map[hostTask]*progress
+	// platforms holds, by host, the facts that have been passed on while not all are.
+	platforms map[string]*value.Dict
 	// unsettled holds the files whose text may yet be kept.
 	unsettled map[string]bool
 }
 
 // NewSieve returns a sieve that feeds the sinks.
 func NewSieve(options Options, sinks ...event.Sink) *Sieve {
-	return &Sieve{Options: options, sinks: sinks, underWay: map[hostTask]*progress{}, unsettled: map[string]bool{}}
+	return &Sieve{
+		Options: options, sinks: sinks,
+		underWay: map[hostTask]*progress{}, platforms: map[string]*value.Dict{}, unsettled: map[string]bool{},
+	}
 }
 
 // Handle passes on what may be kept of an event.
@@ -84,6 +94,7 @@ func (s *Sieve) Handle(at time.Time, e event.Event) {
 	case event.SourceRead:
 		s.file(at, e.Source.Path)
 	case event.PlayStarted:
+		s.inputs(at)
 		s.settle(at, e.Play.Pos.Path())
 		s.send(at, e)
 	case event.Output:
@@ -91,6 +102,7 @@ func (s *Sieve) Handle(at time.Time, e event.Event) {
 	case event.ItemResult:
 		s.item(e)
 	case event.Result:
+		s.inputs(at)
 		s.result(at, e)
 	case event.Facts:
 		if s.Console == nil {
@@ -102,6 +114,7 @@ func (s *Sieve) Handle(at time.Time, e event.Event) {
 	case event.Error:
 		s.send(at, event.Error{Err: &diag.Error{Err: errors.New(e.Err.Error()), Pos: unquoted(diag.PosOf(e.Err)), Help: diag.HelpOf(e.Err)}})
 	case event.RunEnded:
+		s.inputs(at)
 		s.settleAll(at)
 		s.send(at, e)
 	default:

@@ -18,6 +18,7 @@ type hostTask struct {
 type progress struct {
 	items   value.Packer
 	streams []event.Stream
+	failed  failedItems
 }
 
 func (s *Sieve) progress(task *event.Task, host string) *progress {
@@ -38,40 +39,52 @@ func (s *Sieve) output(e event.Output) {
 }
 
 func (s *Sieve) item(e event.ItemResult) {
-	if s.Console == nil {
-		return
+	p := s.progress(e.Task, e.Host)
+	if s.Console != nil {
+		showing := s.Console.Showing(e.Result, true)
+		e.Data, _ = shown(e.Result, showing, p.streams)
+		if !showing.Line {
+			e.Label = nil
+		} else if e.Label != nil && !e.Data.Has("item") {
+			e.Data.Set("item", e.Label)
+		}
+		p.items.Add(e.Data)
 	}
-	p, showing := s.progress(e.Task, e.Host), s.Console.Showing(e.Result, true)
-	data, _ := shown(e.Result, showing, p.streams)
-	if showing.Line && e.Label != nil && !data.Has("item") {
-		data.Set("item", e.Label)
+	if isFailure(e.Result) {
+		p.failed.add(e)
 	}
-	p.items.Add(data)
 }
 
 func (s *Sieve) result(at time.Time, r event.Result) {
-	if s.Console == nil {
-		s.send(at, Result{r, Full})
-		return
-	}
 	var before progress
 	if key := (hostTask{r.Task.ID, r.Host}); s.underWay[key] != nil {
 		before = *s.underWay[key]
 		delete(s.underWay, key)
 	}
-	if r.NoLog {
-		s.send(at, Result{r, Shown}) // the bus has censored it
-		return
+	kept := Shown
+	if s.Console == nil {
+		kept = Full
+	} else if !r.NoLog { // else the bus has censored it
+		s.gathered(at, r)
+		r.Data, kept = s.shownOf(r, before)
 	}
+	s.send(at, Result{r, kept, message(r, before.failed)})
+}
+
+// gathered passes on the platform's facts with those of earlier results, as the bus does for all facts.
+func (s *Sieve) gathered(at time.Time, r event.Result) {
 	if facts := platform(r); facts.Len() > 0 {
-		s.send(at, event.Facts{Host: r.Host, Facts: facts})
+		s.platforms[r.Host] = s.platforms[r.Host].Copy().Update(facts)
+		s.send(at, event.Facts{Host: r.Host, Facts: s.platforms[r.Host]})
 	}
+}
+
+func (s *Sieve) shownOf(r event.Result, before progress) (*value.Dict, Amount) {
 	data, kept := shown(r, s.Console.Showing(r, false), before.streams)
 	if items := before.items.List(); r.Loop && !data.Has("results") && items.Len() > 0 {
 		data, kept = data.Set("results", items), Shown
 	}
-	r.Data = data
-	s.send(at, Result{r, kept})
+	return data, kept
 }
 
 // shown returns a result's outcome, with what the console printed of it.
@@ -95,6 +108,8 @@ func shown(r event.Result, showing report.Showing, streamed []event.Stream) (*va
 	}
 	if r.Status == event.Failed {
 		take("msg")
+		take("failed_when_result")
+		take("changed_when_result")
 	}
 	kept := Shown
 	if data.Len() == 0 {

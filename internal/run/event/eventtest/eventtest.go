@@ -31,6 +31,8 @@ type Run struct {
 	*event.Bus
 	Play *event.Play
 	Task *event.Task
+	// begun counts the tasks of each name.
+	begun map[string]int
 }
 
 // Start opens a run and its play.
@@ -39,8 +41,8 @@ func Start(sinks ...event.Sink) *Run { return StartFrom(Playbook, sinks...) }
 // StartFrom is Start with the given text as the playbook.
 func StartFrom(playbook string, sinks ...event.Sink) *Run {
 	source := &diag.Source{Path: "/srv/site.yml", Text: playbook}
-	r := &Run{Bus: event.NewBus(sinks...), Task: &event.Task{}}
-	r.Play = &event.Play{ID: 1, Name: "Web servers", Pos: diag.Pos{Src: source, Line: 1, Col: 3}, Pattern: "all", Strategy: "linear"}
+	r := &Run{Bus: event.NewBus(sinks...), Task: &event.Task{}, begun: map[string]int{}}
+	r.Play = &event.Play{ID: 1, Address: event.PlayAddress("Web servers", 0), Name: "Web servers", Pos: diag.Pos{Src: source, Line: 1, Col: 3}, Pattern: "all", Strategy: "linear"}
 	r.Emit(event.RunStarted{Command: []string{"muster", "playbook", "site.yml"}, Version: "1.0", AnsibleVersion: "2.20.3", Playbooks: []string{"site.yml"}})
 	r.Emit(event.PlayStarted{Play: r.Play})
 	return r
@@ -48,7 +50,11 @@ func StartFrom(playbook string, sinks ...event.Sink) *Run {
 
 // Begin opens a task written at a line of the playbook.
 func (r *Run) Begin(name, action string, line int32) {
-	r.Task = &event.Task{ID: r.Task.ID + 1, Play: r.Play, Name: name, Action: action, Pos: diag.Pos{Src: r.Play.Pos.Src, Line: line, Col: 7}}
+	r.Task = &event.Task{
+		ID: r.Task.ID + 1, Play: r.Play, Address: r.Play.Address.Step(name, r.begun[name]),
+		Name: name, Action: action, Pos: diag.Pos{Src: r.Play.Pos.Src, Line: line, Col: 7},
+	}
+	r.begun[name]++
 	r.Emit(event.TaskStarted{Task: r.Task})
 }
 
