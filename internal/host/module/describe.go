@@ -11,6 +11,7 @@ import (
 type (
 	namesArtifacts interface{ Artifacts() []Artifact }
 	usesFiles      interface{ Files() fileuse.Use }
+	makesThings    interface{ Makes() []Thing }
 	returnsFact    interface{ Fact() string }
 )
 

@@ -23,6 +23,10 @@ func (groupArgs) Rules() module.Rules {
 	return module.Rules{If: []module.RequiredIf{{Option: "non_unique", Is: true, Needs: []string{"gid"}}}}
 }
 
+func (a groupArgs) Makes() []module.Thing {
+	return module.Things(module.Group, module.When(a.State == "present", a.Name)...)
+}
+
 type groupReport struct {
 	Name  string `key:"name"`
 	State string `key:"state"`

@@ -1,8 +1,10 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"muster/internal/base/nss"
@@ -82,6 +84,22 @@ type userTask struct {
 	userArgs
 	host   *module.Host
 	report *userReport
+}
+
+func (a userArgs) Makes() []module.Thing {
+	if a.State != "present" {
+		return nil
+	}
+	homes := []string{cmp.Or(string(a.Home.Value), "/home/"+a.Name), "~" + a.Name}
+	things := slices.Concat(module.Things(module.User, a.Name), module.Things(module.Group, module.When(!a.Group.Set, a.Name)...),
+		module.Things(module.Home, module.When(a.CreateHome, homes...)...))
+	for i := range things {
+		things[i].OldIf = "uid"
+	}
+	for _, home := range module.When(a.GenerateKey, homes...) {
+		things = append(things, module.Thing{Kind: module.Tree, Name: home + "/.ssh"})
+	}
+	return things
 }
 
 // User adds, changes or removes a user.

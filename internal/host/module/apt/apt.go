@@ -67,6 +67,14 @@ type aptTask struct {
 	wanted []string
 }
 
+func (a aptArgs) Makes() []module.Thing {
+	things := module.Things(module.Package, module.When(a.State != "absent", append(a.Packages, string(a.Deb))...)...)
+	if a.UpdateCache.Or(a.CacheValidTime > 0) {
+		things = append(things, module.Thing{Kind: module.Index})
+	}
+	return things
+}
+
 // Artifacts follows run.
 func (a aptArgs) Artifacts() []module.Artifact {
 	if a.State != "present" {

@@ -65,6 +65,8 @@ func (a deb822Args) Artifacts() []module.Artifact {
 	return append(download.IfURL("signed_by", key), depot.NewSource{Manager: Manager, Text: a.stanza()})
 }
 
+func (a deb822Args) Makes() []module.Thing { return module.NewRepository(a.State) }
+
 // Deb822Repository writes or removes a .sources file, and the key that signs it.
 func Deb822Repository() *module.Module {
 	return fileops.Define("ansible.builtin.deb822_repository", planDeb822).LooksAhead().OnlyWritesFiles("install_python_debian").

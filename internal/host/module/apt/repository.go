@@ -50,6 +50,8 @@ func (a repositoryArgs) Artifacts() []module.Artifact {
 	return []module.Artifact{depot.NewSource{Manager: Manager, Text: a.Repo}}
 }
 
+func (a repositoryArgs) Makes() []module.Thing { return module.NewRepository(a.State) }
+
 // Repository adds or removes a line in apt's source lists.
 func Repository() *module.Module {
 	return module.Define("ansible.builtin.apt_repository", planRepository).LooksAhead().ReadsIndexesOf(Manager).Forked()

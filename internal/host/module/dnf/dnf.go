@@ -70,6 +70,10 @@ func (a commonArgs) removes() bool {
 	return a.State == "absent" || a.State == "removed" || a.State == "" && a.Autoremove
 }
 
+func (a commonArgs) Makes() []module.Thing {
+	return module.Things(module.Package, module.When(!a.removes(), a.Names...)...)
+}
+
 func (a commonArgs) Artifacts() []module.Artifact {
 	if a.removes() {
 		return nil

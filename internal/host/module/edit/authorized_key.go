@@ -31,6 +31,13 @@ type keyArgs struct {
 	Follow        bool               `arg:"follow" default:"false"`
 }
 
+func (a keyArgs) Makes() []module.Thing {
+	if a.Path != "" {
+		return module.Things(module.File, a.Path)
+	}
+	return module.Things(module.File, "~"+a.User+"/.ssh/authorized_keys", "/home/"+a.User+"/.ssh/authorized_keys")
+}
+
 // Artifacts lists keys that are given by their URL, which are fetched to be removed too.
 func (a keyArgs) Artifacts() []module.Artifact {
 	if !download.IsHTTP(a.Key) {

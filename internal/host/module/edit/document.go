@@ -55,6 +55,8 @@ type target struct {
 	fileops.Attrs
 }
 
+func (t target) Makes() []module.Thing { return module.Things(module.File, t.Path) }
+
 // document is a text file as it was found.
 type document struct {
 	target

@@ -58,6 +58,20 @@ func (a fileArgs) Files() fileuse.Use {
 	}
 }
 
+func (a fileArgs) Makes() []module.Thing {
+	switch a.State {
+	case fileops.Directory:
+		return module.Things(module.Folder, a.Path)
+	case fileops.Absent:
+		return module.Things(module.Gap, a.Path)
+	case fileops.Link: // it may lead to a folder
+		return module.Things(module.Tree, a.Path)
+	case "hard", touch:
+		return module.Things(module.File, a.Path)
+	}
+	return nil
+}
+
 // File is ansible.builtin.file.
 func File() *module.Module {
 	return fileops.Define("ansible.builtin.file", planFile).LooksAheadIf(mayLeaveAlone).OnlyWritesFiles()

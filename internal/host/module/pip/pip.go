@@ -69,6 +69,13 @@ type task struct {
 	supply *supply
 }
 
+func (a args) Makes() []module.Thing {
+	if a.State == "absent" {
+		return nil
+	}
+	return append(module.Things(module.Package, a.Names...), module.Things(module.Tree, a.Virtualenv)...)
+}
+
 // Pip installs or removes Python packages.
 func Pip() *module.Module {
 	return module.Define("ansible.builtin.pip", plan).LooksAheadIf(filesMaySettle).UsesInterpreter().Delivered(module.ByEither).Manages(Manager).Forked()

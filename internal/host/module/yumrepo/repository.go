@@ -58,6 +58,8 @@ func (a repositoryArgs) Artifacts() []module.Artifact {
 	return []module.Artifact{depot.NewSource{Manager: "dnf", Text: a.Name + "\n" + string(text)}}
 }
 
+func (a repositoryArgs) Makes() []module.Thing { return module.NewRepository(a.State) }
+
 // Repository adds, replaces or removes one section of a .repo file.
 func Repository() *module.Module {
 	return fileops.Define("ansible.builtin.yum_repository", plan).LooksAhead().OnlyWritesFiles()

@@ -75,6 +75,10 @@ type call struct {
 	staged map[string]string
 }
 
+func (a args) Makes() []module.Thing {
+	return module.Things(module.Package, module.When(a.State != "absent" && a.State != "removed", a.Names...)...)
+}
+
 // Zypper is community.general.zypper.
 func Zypper(database *rpm.Database) *module.Module {
 	offers := new(solv.Cache)

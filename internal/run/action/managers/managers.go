@@ -21,7 +21,16 @@ import (
 // packageArgs are the options that name a download, whichever manager the host turns out to have.
 type packageArgs struct {
 	pymodule.PackageArgs
-	Deb string `arg:"deb" fetch:"names"`
+	Deb         string `arg:"deb" fetch:"names"`
+	UpdateCache bool   `arg:"update_cache"`
+}
+
+func (a packageArgs) Makes() []module.Thing {
+	things := append(a.PackageArgs.Makes(), module.Things(module.Package, a.Deb)...)
+	if a.UpdateCache {
+		things = append(things, module.Thing{Kind: module.Index})
+	}
+	return things
 }
 
 func (a packageArgs) Artifacts() []module.Artifact {

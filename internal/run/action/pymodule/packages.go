@@ -28,6 +28,17 @@ func (a PackageArgs) Artifacts() []module.Artifact {
 	return download.AmongPackages("name", a.Names, a.ValidateCerts)
 }
 
+// Makes lists the packages that are to be installed.
+func (a PackageArgs) Makes() []module.Thing {
+	return module.Things(module.Package, module.When(!a.Removes(), a.Names...)...)
+}
+
+type repositoryArgs struct {
+	State string `arg:"state"`
+}
+
+func (a repositoryArgs) Makes() []module.Thing { return module.NewRepository(a.State) }
+
 type aptKeyArgs struct {
 	URL           string      `arg:"url" fetch:"names"`
 	ID            string      `arg:"id" fetch:"decides"`

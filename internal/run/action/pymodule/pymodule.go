@@ -27,12 +27,17 @@ func Described() []string { return slices.Collect(maps.Keys(described())) }
 // described holds the modules whose arguments muster can read.
 var described = sync.OnceValue(func() map[string]module.Traits {
 	packages := module.Traits{Args: reflect.TypeFor[PackageArgs]()}
+	repositories := module.Traits{Args: reflect.TypeFor[repositoryArgs](), FetchesUnlisted: true}
 	pulls := func(args reflect.Type) module.Traits { return module.Traits{Args: args, Delivery: module.ByEither} }
 	applies := func(args reflect.Type) module.Traits {
 		return module.Traits{Args: args, Delivery: module.ByMusterIfPinned}
 	}
 	return map[string]module.Traits{
 		"community.general.pacman": packages,
+
+		"community.general.copr":              repositories,
+		"community.general.rhsm_repository":   repositories,
+		"community.general.zypper_repository": repositories,
 
 		"ansible.builtin.apt_key":          {Args: reflect.TypeFor[aptKeyArgs](), Delivery: module.ByMusterIfPinned},
 		"ansible.builtin.expect":           {Args: reflect.TypeFor[expectArgs]()},
