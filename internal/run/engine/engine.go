@@ -39,7 +39,9 @@ type Options struct {
 	Source executor.Source
 
 	Check, Diff bool
-	Tags        playbook.TagFilter
+	// Compares is as in executor.Env.
+	Compares bool
+	Tags     playbook.TagFilter
 	// StartAt skips the tasks before the first whose name matches. Step asks before each task.
 	StartAt string
 	Step    bool
@@ -68,6 +70,8 @@ type Engine struct {
 	quiet     func() *forecast.Tools
 	// plays counts the plays of each name, for their addresses.
 	plays map[string]int
+	// left is what failures have kept the run from starting.
+	left Unfinished
 }
 
 // The exit codes of a run that reached its recap.
@@ -85,7 +89,7 @@ func (ids *eventIDs) next() int { return int(ids.last.Add(1)) }
 // New returns an engine that has run nothing yet.
 func New(o Options) *Engine {
 	env := &executor.Env{
-		Services: o.Services, Vars: o.Vars, Jinja: o.Jinja, Connections: o.Connections, Check: o.Check, Diff: o.Diff,
+		Services: o.Services, Vars: o.Vars, Jinja: o.Jinja, Connections: o.Connections, Check: o.Check, Diff: o.Diff, Compares: o.Compares,
 		Source: cmp.Or[executor.Source](o.Source, executor.Hosts{}),
 	}
 	e := &Engine{
@@ -124,12 +128,13 @@ func (e *Engine) Run(ctx context.Context, book *playbook.Playbook) (int, error) 
 	bus := e.env.Bus
 	bus.Emit(event.PlaybookStarted{Path: book.Path})
 	bus.Emit(event.Message{Verbosity: 2, Text: fmt.Sprintf("%d plays in %s", len(book.Plays), book.Path)})
-	for _, play := range book.Plays {
+	for i, play := range book.Plays {
 		goOn, err := e.runPlay(ctx, play)
 		if err != nil && !tolerates(ctx, e.env, executor.Fault{What: "play", Name: play.Name.S, Pos: play.Pos, Err: err}) {
 			return 0, err
 		}
 		if err == nil && !goOn {
+			e.left.Plays = len(book.Plays) - i - 1
 			break
 		}
 	}

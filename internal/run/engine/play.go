@@ -58,7 +58,7 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 		h.standing = h.between()
 	}
 	overLimit := false
-	for _, members := range batches {
+	for i, members := range batches {
 		lossesBefore := losses(members)
 		b := e.newBatch(play, settings, address, all, members)
 		if err := e.runBatch(ctx, b); err != nil {
@@ -71,6 +71,7 @@ func (e *Engine) runBatches(ctx context.Context, play *vars.Play, settings *Sett
 		overLimit = overLimit || b.overLimit
 		if e.fleet.stopped || losses(members)-lossesBefore == len(members) {
 			e.fleet.stopped = e.fleet.stopped || overLimit
+			e.leaveOut(batches[i+1:])
 			return false, nil
 		}
 		for _, h := range members {

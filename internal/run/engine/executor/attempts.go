@@ -161,6 +161,9 @@ func (it *Item) attempt(task *action.Task, chosen action.Action, limits timing) 
 	if !data.Has("changed") {
 		data.Set("changed", value.Bool(false))
 	}
+	if it.Env.Compares {
+		it.Outcome.takeReport(task, chosen)
+	}
 	return nil
 }
 

@@ -27,6 +27,8 @@ type Env struct {
 	Jinja       *jinja.Env
 	Connections *remote.Defaults
 	Check, Diff bool
+	// Compares asks for diffs that are not to be shown too. See Outcome.Report.
+	Compares bool
 
 	Source    Source
 	Uncertain uncertain.Hosts

@@ -45,6 +45,10 @@ type Outcome struct {
 	LoopVars *value.Dict
 	Label    value.Value
 
+	// Report is set where Env.Compares. Remark is what a Source notes about an item for its own Review.
+	Report *Report
+	Remark any
+
 	started time.Time
 	took    time.Duration
 	// itemJudged and itemFails say that isJudged and failsAmongJudged hold for some item of the loop.

@@ -31,6 +31,9 @@ func (it *Item) Prepare() (*action.Task, action.Action, error) {
 	if err == nil {
 		task.Args, err = it.arguments(task.Action.Name, chosen)
 	}
+	if err == nil && it.Env.Compares {
+		it.askForDiff(task, chosen)
+	}
 	o.Purpose, o.Args = chosen.Traits.Purpose, task.Args
 	return task, chosen, err
 }

@@ -68,7 +68,7 @@ func New(ctx context.Context, run *executor.Env, tools *Tools, costs *Costs, h *
 	f := &Forecast{Left: map[diag.Pos]Reason{}, target: target, guess: guess, costs: costs, targets: map[targetKey]remote.Target{}, secrets: run.Bus}
 	costs.noteTrip(guess.Trip)
 	f.ctx, f.stop = context.WithCancel(ctx)
-	f.Env = &executor.Env{Services: &services, Jinja: tools.Jinja, Connections: run.Connections, Check: run.Check, Diff: run.Diff, Source: source{f}}
+	f.Env = &executor.Env{Services: &services, Jinja: tools.Jinja, Connections: run.Connections, Check: run.Check, Diff: run.Diff, Compares: run.Compares, Source: source{f}}
 	f.Env.Vars, f.Host = run.Vars.Shadow(tools.Jinja, services.Files, h)
 	return f
 }
