@@ -29,6 +29,7 @@ func (a *app) adhocCommand() *cobra.Command {
 	}
 	command.ValidArgsFunction = offerFirst(1, complete.Patterns)
 	f.registerRunning(command)
+	f.registerFailOnChange()
 	f.set.StringVarP(&f.module.Name, "module-name", "m", "", "the `module` to run (default: command)")
 	f.set.StringVarP(&f.module.Args, "args", "a", "", "its `arguments`, as key=value or JSON")
 	f.set.IntVarP(&f.module.Async, "background", "B", 0, "run it as a background job of at most these `seconds`")

@@ -13,6 +13,7 @@ import (
 	"muster/internal/base/compat"
 	"muster/internal/base/diag"
 	"muster/internal/run/engine/executor"
+	"muster/internal/run/event"
 	"muster/internal/session"
 )
 
@@ -74,6 +75,11 @@ func (f *sessionFlags) registerPlaybooks(command *cobra.Command) {
 	f.set.BoolVar(&f.ForceHandlers, "force-handlers", false, "run notified handlers even on a host that has failed")
 }
 
+func (f *sessionFlags) registerFailOnChange() {
+	f.set.BoolVar(&f.FailOnChange, "fail-on-change", false,
+		fmt.Sprintf("with --check, end with a summary of what would change, and exit with %d if anything would", event.ExitDrift))
+}
+
 func (f *sessionFlags) registerTags() {
 	f.set.StringArrayVarP(&f.Tags, "tags", "t", nil, "run only the tasks with these `tags`")
 	f.set.StringArrayVar(&f.SkipTags, "skip-tags", nil, "leave out the tasks with these `tags`")
@@ -131,6 +137,9 @@ func (f *sessionFlags) warnOfPointless(warn diag.Warner) {
 func (f *sessionFlags) options() (o session.Options, err error) {
 	o = f.Options
 	if err := cmp.Or(session.CheckChoice("run-once", o.RunOnce, executor.RunOnceModes()...), session.CheckChoice("modules", o.Modules, "auto", "python")); err != nil {
+		return o, err
+	}
+	if err := o.CheckFailOnChange(); err != nil {
 		return o, err
 	}
 	if f.set != nil && f.set.Changed("forks") {

@@ -27,6 +27,7 @@ func (a *app) playbookCommand() *cobra.Command {
 		},
 	}
 	f.register(command)
+	f.registerFailOnChange()
 	return command
 }
 

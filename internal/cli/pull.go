@@ -33,6 +33,7 @@ func (a *app) pullCommand() *cobra.Command {
 	registerPasswords(command, &f.Passwords)
 	f.registerJob(command)
 	f.set.BoolVar(&f.Check, "check", false, "change nothing but the checkout, and say what would change")
+	f.registerFailOnChange()
 	f.set.BoolVar(&f.Diff, "diff", false, "show how files change")
 	f.set.BoolVar(&f.listHosts, "list-hosts", false, "update the checkout, list the hosts that match, and run nothing")
 	f.set.BoolVar(&f.FlushCache, "flush-cache", false, "forget the cached facts of every host")
@@ -68,6 +69,9 @@ func (a *app) runPull(ctx context.Context, f *pullFlags) error {
 	options, err := a.sessionOptions(&f.sessionFlags)
 	if err != nil {
 		return err
+	}
+	if f.FailOnChange && f.job.OnlyIfChanged {
+		return session.BadOptions("--fail-on-change cannot go with --only-if-changed, since a machine drifts while its repository stays the same.")
 	}
 	defer outlastReader()()
 	return pull.Run(ctx, options, f.job, func(options session.Options, names []string) error {

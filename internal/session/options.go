@@ -49,6 +49,8 @@ type Options struct {
 	Output     Output
 
 	Check, Diff bool
+	// FailOnChange ends a check with a summary, and with ErrDrift if anything would change.
+	FailOnChange bool
 	// Forks is how many hosts work at once, or AllForks.
 	Forks int
 	// RunOnce, Modules and FetchVia replace the settings of those names.

@@ -13,6 +13,7 @@ import (
 	"muster/internal/project/playbook"
 	"muster/internal/project/plugins"
 	"muster/internal/project/vars"
+	"muster/internal/record/drift"
 	"muster/internal/run/action"
 	"muster/internal/run/action/artifacts"
 	"muster/internal/run/action/catalog"
@@ -22,6 +23,7 @@ import (
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/forecast"
 	"muster/internal/run/engine/rehearsal"
+	"muster/internal/session/console"
 	"muster/internal/template/jinja"
 )
 
@@ -37,6 +39,9 @@ type Run struct {
 	Tags        playbook.TagFilter
 
 	python *bridge.Bridge
+	// drift is nil without FailOnChange.
+	drift   *drift.Watch
+	console *console.Console
 }
 
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
@@ -79,16 +84,20 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	if r.Config.LookAhead && rehearsing == nil && source == nil && !services.ForcePython {
 		quiet = func() *forecast.Tools { return r.quietTools(ctx, services, store, loader) }
 	}
+	var watch *drift.Watch
 	if rehearsing != nil {
 		newEngine = rehearsing.Engine
+	} else if o.FailOnChange {
+		watch = drift.NewWatch(source)
+		source = watch
 	}
 	return &Run{
-		python:   r.python,
+		python: r.python, drift: watch, console: r.Console,
 		Services: services, Loader: loader, Vars: store, Templates: templates, Plugins: r.Plugins, Connections: r.connections, Tags: tags,
 		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags, Source: source,
 			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, OnPlay: r.python.SetPlay,
-			Quiet: quiet,
+			Quiet: quiet, Compares: watch != nil,
 		}),
 	}
 }
@@ -116,8 +125,12 @@ func (r *Run) playbooks(ctx context.Context, names []string) error {
 }
 
 // each loads and runs playbooks in turn, until one fails.
-func (r *Run) each(ctx context.Context, count int, load func(i int) (*playbook.Playbook, error)) error {
+func (r *Run) each(ctx context.Context, count int, load func(i int) (*playbook.Playbook, error)) (err error) {
 	defer r.Engine.Close()
+	recaps := 0
+	if r.drift != nil {
+		defer func(ctx context.Context) { err = r.sumUpDrift(ctx, err, recaps < count) }(ctx)
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r.python.StopWith(stop)
@@ -127,6 +140,9 @@ func (r *Run) each(ctx context.Context, count int, load func(i int) (*playbook.P
 			return PlaybookError(err)
 		}
 		code, err := r.Engine.Run(ctx, book)
+		if err == nil {
+			recaps++
+		}
 		if refused, ok := errors.AsType[bridge.Refusal](context.Cause(ctx)); ok {
 			return refused
 		}

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 
 	"muster/internal/run/engine"
+	"muster/internal/run/event"
 )
 
 // Ansible's exit codes, other than those that tell how hosts fared.
@@ -45,6 +46,8 @@ func ExitStatus(err error) int {
 		return 0
 	case errors.Is(err, ErrInterrupted):
 		return exitInterrupted
+	case errors.Is(err, ErrDrift):
+		return event.ExitDrift
 	case errors.Is(err, ErrHostsFailed):
 		return engine.ExitFailed
 	case errors.Is(err, ErrHostsUnreachable):

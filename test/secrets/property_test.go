@@ -129,6 +129,8 @@ var settings = []struct{ flags, env string }{
 	{"--diff -v --check", "ANSIBLE_STDOUT_CALLBACK=minimal"},
 	{"--diff -vv --output=compact", "TERMINAL=1"},
 	{"--diff -v --show-secrets", "MUSTER_HISTORY_RESULTS=full"},
+	{"--diff --check --fail-on-change", ""},
+	{"--check --fail-on-change --output=json -v", "MUSTER_HISTORY_RESULTS=full"},
 }
 
 func TestNoMarkerIsShownOrKept(t *testing.T) {
@@ -171,6 +173,9 @@ func (w *world) check(flags []string) {
 		places["output"] = w.typeAt(args, "Secret: ", w.word("vars_prompt")+"\n", "hidden):\r\n", w.word("pause")+"\r")
 		// The terminal itself echoes what is typed in the instant after a prompt.
 		places["output"] = strings.Replace(places["output"], "Secret: "+w.word("vars_prompt"), "", 1)
+	} else if slices.Contains(flags, "--fail-on-change") {
+		places["output"], _ = w.try(args...)
+		has(t, strings.ToLower(places["output"]), "drift")
 	} else {
 		places["output"] = w.run(args...)
 	}

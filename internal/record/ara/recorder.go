@@ -116,7 +116,7 @@ func (r *Recorder) apply(at time.Time, e event.Event) {
 	case event.RunEnded:
 		r.finishSteps()
 		status := "completed"
-		if e.ExitCode != 0 {
+		if e.ExitCode != 0 && e.ExitCode != event.ExitDrift {
 			status = "failed"
 		}
 		r.update("playbooks", r.playbook, fields{"status": status, "ended": at})

@@ -153,7 +153,7 @@ func (w *writer) end(e event.RunEnded) {
 	switch {
 	case e.Interrupted:
 		w.run.Status = Interrupted
-	case e.ExitCode != 0:
+	case e.ExitCode != 0 && e.ExitCode != event.ExitDrift:
 		w.run.Status = Failed
 	default:
 		w.run.Status = Completed

@@ -85,6 +85,8 @@ func (c *Console) Show(at time.Time, kept, e event.Event) {
 		c.fatal(e.Err)
 	case event.Result:
 		c.writeTree(kept.(event.Result))
+	case event.Drift:
+		c.drift(e)
 	case event.RunEnded:
 		c.trips.print(&c.screen)
 		c.timings.print(&c.screen)

@@ -65,6 +65,8 @@ func describe(e event.Event) (string, *value.Dict) {
 		return "run_named", object("name", e.Name)
 	case event.Recap:
 		return "recap", describeRecap(e)
+	case event.Drift:
+		return "drift", describeDrift(e)
 	case event.RunEnded:
 		return "run_ended", object("exit_code", e.ExitCode, "interrupted", e.Interrupted)
 	}

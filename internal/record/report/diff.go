@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -21,22 +22,33 @@ func (c *Console) diff(r event.Result) {
 	if text == "" {
 		return
 	}
-	t := plain
-	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
-		switch {
-		case strings.HasPrefix(line, `\ `): // a remark on the line before
-		case strings.HasPrefix(line, "+"):
-			t = toneAdded
-		case strings.HasPrefix(line, "-"):
-			t = toneRemoved
-		case strings.HasPrefix(line, "@@"):
-			t = toneHunk
-		default:
-			t = plain
-		}
+	for t, line := range diffTones(text) {
 		c.painted(c.Colors.paint(t, line))
 	}
 	c.log(plain, text)
+}
+
+// diffTones yields the lines of a diff, without their ends.
+func diffTones(text string) iter.Seq2[tone, string] {
+	return func(yield func(tone, string) bool) {
+		t := plain
+		for line := range strings.Lines(text) {
+			switch {
+			case strings.HasPrefix(line, `\ `): // a remark on the line before
+			case strings.HasPrefix(line, "+"):
+				t = toneAdded
+			case strings.HasPrefix(line, "-"):
+				t = toneRemoved
+			case strings.HasPrefix(line, "@@"):
+				t = toneHunk
+			default:
+				t = plain
+			}
+			if !yield(t, strings.TrimSuffix(line, "\n")) {
+				return
+			}
+		}
+	}
 }
 
 // stateText writes a side of a diff that is data, in the format of results.

@@ -92,6 +92,13 @@ func (b *Bus) MaskValue(v value.Value) value.Value {
 	return v
 }
 
+// MaskResult returns a result as the sinks would get it.
+func (b *Bus) MaskResult(r ItemResult) ItemResult {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return redactor{knowledge: b.known}.event(r).(ItemResult)
+}
+
 // Hides reports whether MaskValue would change v.
 func (b *Bus) Hides(v value.Value) bool {
 	b.known.mu.Lock()

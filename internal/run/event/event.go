@@ -235,4 +235,5 @@ func (Record) isEvent()           {}
 func (Label) isEvent()            {}
 func (RunNamed) isEvent()         {}
 func (Recap) isEvent()            {}
+func (Drift) isEvent()            {}
 func (RunEnded) isEvent()         {}

@@ -156,6 +156,8 @@ func (r redactor) event(e Event) Event {
 		return Label{r.text(e.Name), e.Remove}
 	case RunNamed:
 		return RunNamed{r.text(e.Name)}
+	case Drift:
+		return r.drift(e)
 	case Recap:
 		e.Custom, e.Unmasked = r.stats(e.Custom), e.Custom
 		return e
