@@ -63,6 +63,11 @@ func TestEveryPageFitsAndCanBeRead(t *testing.T) {
 	b := browse(t, store)
 	run, _ := underWay(b, dir, 4)
 	run.Begin("Under way", "ping", 4)
+	for host := range 12 {
+		run.Emit(event.HostStarted{Task: run.Task, Host: worker(host)})
+	}
+	b.open("/runs/4/results?task=1&host=" + worker(11))
+	b.expect(`document.querySelectorAll("#mid-task tbody tr").length === 1`)
 	check := func(page string) {
 		for _, width := range []int64{390, 1150} {
 			b.do(chromedp.EmulateViewport(width, 800))

@@ -76,8 +76,16 @@ func TestUpdatesKeepTheReadersPlace(t *testing.T) {
 	b.sees("Third")
 	b.expect(`document.activeElement === $("#hosts tbody a") && String(getSelection()) === "running"`)
 
+	// A cell stays the same cell when its host finishes the task.
+	run.Begin("Slow", "copy", 12)
+	run.Emit(event.HostStarted{Task: run.Task, Host: "web3"})
+	b.expect(`$("a.cell.running") && $("#hosts .badge.running")`)
+	b.do(chromedp.Focus(chromedp.CSS("a.cell.running")))
+	run.Finish("web3", event.OK, `{}`)
+	b.expect(`document.activeElement.title === "web3: ok" && !$("#mid-task")`)
+
 	b.open("/compare?a=1&b=last")
-	b.do(click("details summary"))
+	b.do(chromedp.Focus(chromedp.CSS("details summary")), chromedp.KeyEvent(kb.Enter))
 	step("Fourth", 11, -1)
 	b.sees("Fourth")
 	b.expect(`$("details").open && document.activeElement === $("details summary")`)

@@ -25,6 +25,8 @@ type resultsView struct {
 	Results []history.Result `json:"results"`
 	Pager   Pager            `json:"page"`
 	Here    address          `json:"-"`
+	// MidTask lists the hosts that the filters match, and that have no result to list.
+	MidTask []history.MidTask `json:"-"`
 }
 
 func (v resultsView) heading() heading { return runHeading(v.Run, "Results") }
@@ -44,6 +46,15 @@ func (s *server) results(r *request) (_ view, err error) {
 			return nil, err
 		}
 		v.Task = &task
+	}
+	if v.Status == "" {
+		attachments, err := s.store.Attachments(v.Run.ID)
+		if err != nil {
+			return nil, err
+		}
+		v.MidTask = slices.DeleteFunc(attachments.MidTask, func(m history.MidTask) bool {
+			return filter.Task != 0 && m.Task != filter.Task || v.Host != "" && m.Host != v.Host
+		})
 	}
 	v.Results, v.Pager, err = paged(r, "offset", 2*listSize, func(page history.Page) ([]history.Result, error) {
 		filter.Page = page
