@@ -327,6 +327,7 @@ func TestTheExitCodeOfACheck(t *testing.T) {
 	}{
 		{tasks(change + follows), exitDrift, []string{"failed: File not found", "Follows from a change not made: [Write] at site.yml:4", "Not checked to the end: 1 host (a1)."}},
 		{tasks(change + follows + fails), 2, []string{"Drift on 4 of 4", "2 hosts (a1, a2)."}},
+		{tasks("  - slurp: {src: '{{ dir }}/absent'}"), 2, []string{"4 hosts (a1, a2, a3, a4): failed:", "As on a1; the others differ only in their own names.\n"}},
 		{tasks(fails), 2, []string{"but not everything was checked"}},
 		{tasks(change + follows + "  - include_tasks: absent.yml"), 2, []string{"4 hosts (a1, a2, a3, a4)."}},
 		{tasks(change + "  - {block: [fail: ], rescue: [ping: ]}"), exitDrift, []string{"rescued: Failed as requested"}},

@@ -120,7 +120,9 @@ func notes(task event.DriftTask, g event.DriftGroup) (notes []string) {
 	if g.Applied {
 		notes = append(notes, "This was done for real, under check_mode: false.")
 	}
-	if g.Example != "" {
+	if g.Example != "" && g.Status != "changed" {
+		notes = append(notes, "As on "+g.Example+"; the others differ only in their own names.")
+	} else if g.Example != "" {
 		notes = append(notes, "As on "+g.Example+"; the others differ only in their own names or in unchanged lines.")
 	}
 	if why := map[event.Uncompared]string{
