@@ -100,7 +100,7 @@ func TestARealServerTakesTheRun(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for path, wanted := range map[string][]string{
+	answers(t, url, map[string][]string{
 		"/api/v1/playbooks/1":            {`"status":"failed"`, `"name":"prod"`, `"plays":1,"tasks":2,"results":4,"hosts":2,"files":2,"records":1`},
 		"/api/v1/playbooks/2":            {`"status":"completed"`},
 		"/api/v1/tasks?status=running":   {`"count":0`},
@@ -111,7 +111,13 @@ func TestARealServerTakesTheRun(t *testing.T) {
 		"/api/v1/records/2":              {`"value":["second"]`},
 		"/playbooks/1.html":              {"Write the settings"},
 		"/results/4.html":                {"non-zero return code"},
-	} {
+	})
+	t.Run("with a host that cannot be reached", func(t *testing.T) { recordOverSSH(t, url) })
+}
+
+func answers(t *testing.T, url string, pages map[string][]string) {
+	t.Helper()
+	for path, wanted := range pages {
 		body := get(t, url+path)
 		for _, want := range wanted {
 			if !strings.Contains(body, want) {
