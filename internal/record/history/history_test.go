@@ -223,6 +223,16 @@ func TestAnUnusableDatabaseIsReportedAndLeftAlone(t *testing.T) {
 	}
 }
 
+func TestADatabaseThatAPruneLeftHalfWrittenIsRefused(t *testing.T) {
+	dir := recorded(t, small).dir()
+	if err := os.Symlink("/tmp/copy/history.db", filepath.Join(dir, rescueName)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(dir); !errors.Is(err, errCutShort) || !strings.Contains(err.Error(), "whole in /tmp/copy/history.db") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLongOutputIsCutWithAMark(t *testing.T) {
 	store := recorded(t, func(sinks ...event.Sink) {
 		run := eventtest.Start(sinks...)

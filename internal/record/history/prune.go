@@ -97,6 +97,9 @@ func (s *Store) Prune(runs []int64) error {
 			return err
 		}
 	}
+	if len(runs) == 0 && s.spare != nil {
+		return nil // a migration alone would only take more room
+	}
 	return s.explain(s.pruneElsewhere(runs))
 }
 

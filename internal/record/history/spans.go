@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// spans are the times during which at least one host was in a task: pairs of microseconds, in order and apart.
+// spans are the times during which at least one host was at work on a task: pairs of microseconds, in order and apart.
 // Their total is the task's duration, so neither the batches of `serial` nor the other tasks of a looped include count in it.
 type spans [][2]int64
 

@@ -24,7 +24,14 @@ type begun struct {
 	saved   bool
 }
 
-func (b *begun) atWork() bool { return b.waiting == nil || !b.waiting() }
+// atWork also keeps the time that a host waits for a fork from counting.
+func (b *begun) atWork() bool {
+	if b.waiting != nil && b.waiting() {
+		b.started = time.Now()
+		return false
+	}
+	return true
+}
 
 // midTask follows what is under way.
 type midTask struct {

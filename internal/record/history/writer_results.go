@@ -61,7 +61,7 @@ func (w *writer) result(at time.Time, kept keep.Result) {
 	if r.Started.IsZero() {
 		r.Started = at
 	}
-	task.spans = task.spans.with(r.Started.UnixMicro(), r.Started.Add(r.Duration).UnixMicro())
+	task.spans = task.spans.with(r.Started.Add(min(r.Waited, r.Duration)).UnixMicro(), r.Started.Add(r.Duration).UnixMicro())
 	name := w.hostEnded(r.Task, r.Host)
 	if r.Task.Written == "" {
 		name = ""

@@ -95,6 +95,8 @@ type HostStarted struct {
 	Name string
 	// Waiting tells, whenever it is called, whether the host is held up for want of a fork. It may be nil.
 	Waiting func() bool
+	// Late is set when the event was held back until the host had its result.
+	Late bool
 }
 
 // Included says that a file or role was included for some hosts.

@@ -110,9 +110,13 @@ func (q *Queue) change(alter func()) {
 
 // Handle queues an event, unless it only reports progress. An event of any size is taken by a queue that is not full.
 func (q *Queue) Handle(at time.Time, e Event) {
-	switch e.(type) {
+	switch e := e.(type) {
 	case ItemResult, Retry, AsyncPoll, Message, Output, Transfer:
 		return
+	case HostStarted:
+		if e.Late && e.Task.Written == "" {
+			return // the result says it all
+		}
 	}
 	bytes := sizeOf(e)
 	q.mu.Lock()

@@ -51,6 +51,8 @@ type Result struct {
 
 	Started  time.Time
 	Duration time.Duration
+	// Waited is the part of Duration in which the host was held up for want of a fork.
+	Waited time.Duration
 }
 
 // Verdict names the keyword that has failed a task, "failed_when" or "until", with its condition as written.

@@ -17,6 +17,7 @@ type Turn struct {
 	fork     *Fork
 	delegate claim
 	clock    *clock
+	waited   time.Duration
 
 	underWay, waiting atomic.Bool
 
@@ -113,6 +114,14 @@ func (t *Turn) UnderWay() bool { return t.underWay.Load() }
 // Waiting reports whether the turn waits for a fork or a place, or was interrupted while it did.
 func (t *Turn) Waiting() bool { return t != nil && t.waiting.Load() }
 
+// Waited is how long the turn has waited for forks and places. It is for the task's own goroutine.
+func (t *Turn) Waited() time.Duration {
+	if t == nil {
+		return 0
+	}
+	return t.waited
+}
+
 // TryFork takes a fork if one is free, and reports whether the turn may do what needs one.
 func (t *Turn) TryFork() bool { return t == nil || t.fork.try() }
 
@@ -153,6 +162,7 @@ func (t *Turn) await(ctx context.Context, claims ...*claim) error {
 		return err
 	}
 	defer t.stopClock()()
+	defer func(since time.Time) { t.waited += time.Since(since) }(time.Now())
 	for _, c := range claims {
 		if err := c.wait(ctx); err != nil {
 			return err

@@ -12,7 +12,6 @@ import (
 	"muster/internal/project/lookup"
 	"muster/internal/project/playbook"
 	"muster/internal/project/vars"
-	"muster/internal/run/event"
 )
 
 // Execution is one task on one host. It runs beside the others, and changes nothing shared.
@@ -84,7 +83,7 @@ func (x *Execution) Run(ctx context.Context) {
 	if step.Event.NoLog {
 		defer x.Env.Bus.Hush()()
 	}
-	x.reporter.emit(event.HostStarted{Task: step.Event, Host: x.Host.Name, Name: x.ownName(ctx), Waiting: turn.Of(ctx).Waiting})
+	x.reporter.emit(x.started(ctx))
 	last := x.newItem(ctx, nil, nil)
 	if step.Task.Loop != nil {
 		x.Outcome, last = x.loop(last)
@@ -95,6 +94,7 @@ func (x *Execution) Run(ctx context.Context) {
 	x.register(last)
 	if ctx.Err() == nil {
 		result := x.reporter.result(x.Outcome)
+		result.Waited = turn.Of(ctx).Waited()
 		if x.Errand != nil {
 			result.Trips.Made, result.Trips.Saved, result.Trips.Why = x.Errand.Tally()
 		}

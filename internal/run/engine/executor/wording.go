@@ -5,9 +5,18 @@ import (
 	"strings"
 
 	"muster/internal/base/value"
+	"muster/internal/connect/remote/turn"
 	"muster/internal/project/playbook"
 	"muster/internal/run/event"
 )
+
+func (x *Execution) started(ctx context.Context) event.HostStarted {
+	e := event.HostStarted{Task: x.Step.Event, Host: x.Host.Name, Name: x.ownName(ctx), Late: x.reporter.holds}
+	if !e.Late {
+		e.Waiting = turn.Of(ctx).Waiting
+	}
+	return e
+}
 
 // ownName renders a name that the step has rendered for another host. Ansible does not, so this must have no effects.
 // It returns "" where the name as written has to do.
