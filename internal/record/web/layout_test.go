@@ -66,6 +66,8 @@ func TestEveryPageFitsAndCanBeRead(t *testing.T) {
 	for host := range 12 {
 		run.Emit(event.HostStarted{Task: run.Task, Host: worker(host)})
 	}
+	b.open("/runs/4")
+	b.expect(`document.querySelectorAll("#mid-task tbody tr").length === 12`)
 	b.open("/runs/4/results?task=1&host=" + worker(11))
 	b.expect(`document.querySelectorAll("#mid-task tbody tr").length === 1`)
 	check := func(page string) {
