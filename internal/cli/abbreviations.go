@@ -10,7 +10,17 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const aliasesKey = "aliases"
+const (
+	aliasesKey = "aliases"
+	yieldsKey  = "yields"
+)
+
+// yield leaves to other flags the abbreviations that they share with these, as --user has --u.
+func yield(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.Lookup(name).Annotations = map[string][]string{yieldsKey: {}}
+	}
+}
 
 // alias gives a flag other long names.
 func alias(flags *pflag.FlagSet, name string, others ...string) {
@@ -72,6 +82,9 @@ func findFlag(flags *pflag.FlagSet, given string) (*pflag.Flag, error) {
 		}
 	})
 	names := slices.Sorted(maps.Keys(candidates))
+	if first := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return flags.Lookup(name).Annotations[yieldsKey] != nil }); len(first) == 1 {
+		names = first
+	}
 	switch {
 	case exact != nil:
 		return exact, nil

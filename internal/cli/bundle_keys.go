@@ -36,6 +36,9 @@ type paths []string
 func (p *paths) String() string { return strings.Join(*p, ",") }
 func (p *paths) Type() string   { return "stringArray" }
 
+// GetSlice is what pflag's own lists have.
+func (p *paths) GetSlice() []string { return *p }
+
 func (p *paths) Set(path string) error {
 	if path != "" {
 		*p = append(*p, path)

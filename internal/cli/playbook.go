@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,21 +15,29 @@ type playbookFlags struct {
 	sessionFlags
 	pinning                          session.Pinning
 	syntaxCheck, listTasks, listTags bool
+	// resumable is nil for the commands that only borrow these flags.
+	resumable *session.Resumable
 }
 
 func (a *app) playbookCommand() *cobra.Command {
 	var f playbookFlags
+	var resuming resumeFlags
 	command := &cobra.Command{
 		Use:     "playbook PLAYBOOK...",
 		Short:   "Run playbooks",
 		Example: "  muster playbook -i inventory site.yml\n  muster playbook -i inventory site.yml --check --diff --limit web",
 		Args:    needs("PLAYBOOK", cobra.MinimumNArgs(1)),
-		RunE: func(command *cobra.Command, names []string) error {
+		RunE: func(command *cobra.Command, names []string) (err error) {
+			called := slices.Concat(a.args[:1], strings.Fields(command.CommandPath())[1:])
+			if f.resumable, err = resuming.resumable(f.set, called, names); err != nil {
+				return err
+			}
 			return a.runPlaybooks(command.Context(), &f, names)
 		},
 	}
 	f.register(command)
 	f.registerFailOnChange()
+	resuming.register(command)
 	return command
 }
 
@@ -52,7 +62,7 @@ func (a *app) runPlaybooks(ctx context.Context, f *playbookFlags, names []string
 		}
 		defer outlastReader()()
 		books := rehearse.Guarded(names, f.pinning)
-		books.Last = true
+		books.Last, books.Resumable = true, f.resumable
 		return s.RunPlaybooks(ctx, books)
 	})
 }

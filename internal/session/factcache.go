@@ -9,6 +9,8 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/inventory"
 	"muster/internal/project/vars"
+	"muster/internal/run/engine/resume"
+	"muster/internal/run/journal"
 )
 
 // factCache returns nil when facts last only as long as the run.
@@ -48,4 +50,40 @@ func (p *Project) FlushFacts() error {
 		}
 	}
 	return nil
+}
+
+// journaledCache gives a resumed run the cached facts that the first run began with, and not those that it has left.
+type journaledCache struct {
+	vars.FactCache
+	past *journal.Past
+	walk *resume.Walk
+	// reviewing keeps the cache as it is.
+	reviewing bool
+}
+
+func (c journaledCache) Load(host string) (*value.Dict, error) {
+	if c.past != nil {
+		if facts, asked := c.past.CachedFacts(host); asked {
+			return facts, nil
+		}
+	}
+	facts, err := c.FactCache.Load(host)
+	if c.walk.Journal != nil {
+		c.walk.Journal.Writer.CachedFacts(host, facts)
+	}
+	return facts, err
+}
+
+func (c journaledCache) Save(host string, facts *value.Dict) error {
+	if c.reviewing {
+		return nil
+	}
+	return c.FactCache.Save(host, facts)
+}
+
+func (c journaledCache) Delete(host string) error {
+	if c.reviewing {
+		return nil
+	}
+	return c.FactCache.Delete(host)
 }

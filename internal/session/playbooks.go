@@ -20,12 +20,17 @@ type Playbooks struct {
 	After func(context.Context, *Runner) error
 	// Source, if set, stands between the engine and the hosts.
 	Source executor.Source
+	// Resumable, if set, has the run keep a journal.
+	Resumable *Resumable
 	// Last says that the process exits after the run.
 	Last bool
 }
 
 // RunPlaybooks runs playbooks in turn until one fails, and shows and records the run.
-func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
+func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) (err error) {
+	if s.journaling, err = s.openJournals(books); err != nil {
+		return err
+	}
 	return s.record(ctx, runInfo{playbooks: books.Names}, func() error {
 		if _, err := s.connectionPasswords(ctx); err != nil {
 			return err
@@ -49,13 +54,20 @@ func (s *Session) RunPlaybooks(ctx context.Context, books Playbooks) error {
 		if err := s.python.Refused(); err != nil {
 			return err
 		}
+		if err := s.journaling.review(ctx, runner, books.Names); err != nil {
+			return err
+		}
 		if books.Before != nil {
 			if err := books.Before(ctx, runner); err != nil {
 				return err
 			}
 		}
+		walk, err := s.journaling.begin(ctx, runner)
+		if err != nil {
+			return err
+		}
 		return s.recordingLock(pins, func() error {
-			err := runner.newRun(ctx, nil, books.Source).playbooks(ctx, books.Names)
+			err := runner.newRun(ctx, engineKind{source: books.Source, walk: walk}).playbooks(ctx, books.Names)
 			if pins.Adds {
 				err = cmp.Or(err, runner.recordContent(ctx, books.Names))
 			}

@@ -44,6 +44,9 @@ func (s *Session) Load(ctx context.Context, playbookDir string) (p *Project, err
 	if p.Keyring, err = s.keyring(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.journaling.read(p); err != nil {
+		return nil, err
+	}
 	// The passwords are known by now, and what follows are inline values.
 	p.Keyring.OnSecret = func(text string) { s.Bus.AddSecrets(value.String(text)) }
 	p.Files = &datafile.Loader{

@@ -33,11 +33,16 @@ func (s *Session) record(ctx context.Context, info runInfo, run func() error) er
 	}
 	s.Bus.Emit(event.RunStarted{
 		Command: s.options.Command, Version: Version(), AnsibleVersion: s.Profile.Version, Profile: s.Profile.Name,
-		Playbooks: info.playbooks, Check: s.options.Check,
+		Playbooks: info.playbooks, Check: s.options.Check, Resumes: s.journaling.resumes(),
 	})
-	s.introduce()
+	if s.introduce(); s.journaling != nil {
+		s.journaling.number = recording.numberInHistory
+	}
 	err = Conclude(ctx, s.Console, run())
-	s.Bus.Emit(event.RunEnded{ExitCode: ExitStatus(err), Interrupted: ctx.Err() != nil})
-	recording.finish(ctx, s.Bus.Warn)
+	command, advice := s.journaling.finish(ctx, err)
+	s.Bus.Emit(event.RunEnded{ExitCode: ExitStatus(err), Interrupted: ctx.Err() != nil, Resume: command})
+	if recording.finish(ctx, s.Bus.Warn); advice != "" {
+		s.Console.Note(advice)
+	}
 	return err
 }

@@ -78,13 +78,17 @@ func (s *Session) sieveOptions() keep.Options {
 
 // ID returns the run's number on the ARA server if there is one, else in the history, else zero.
 func (r *recorders) ID(ctx context.Context) int64 {
-	switch {
-	case r.ara != nil:
+	if r.ara != nil {
 		return r.ara.ID(ctx)
-	case r.history != nil:
-		return r.history.ID(ctx)
 	}
-	return 0
+	return r.numberInHistory(ctx)
+}
+
+func (r *recorders) numberInHistory(ctx context.Context) int64 {
+	if r.history == nil {
+		return 0
+	}
+	return r.history.ID(ctx)
 }
 
 // finish waits for the recorders. Their failures are only warnings, since the run itself is done.

@@ -23,6 +23,7 @@ import (
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/forecast"
 	"muster/internal/run/engine/rehearsal"
+	"muster/internal/run/engine/resume"
 	"muster/internal/session/console"
 	"muster/internal/template/jinja"
 )
@@ -45,7 +46,7 @@ type Run struct {
 }
 
 // NewRun builds the engine that really runs tasks. It comes after any rehearsal, which may have read the inventory again.
-func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, nil, nil) }
+func (r *Runner) NewRun(ctx context.Context) *Run { return r.newRun(ctx, engineKind{}) }
 
 // mayLookUp returns a func that reports whether anything read so far may use the url lookup. Few projects do, and
 // the others are spared a rehearsal that renders every task.
@@ -54,17 +55,34 @@ func (r *Runner) mayLookUp() func() bool {
 	return func() bool { return given || read() }
 }
 
-func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, source executor.Source) *Run {
-	o, templates := r.options, r.newTemplates()
+// engineKind is what sets an engine apart from one that just runs.
+type engineKind struct {
+	rehearsing *rehearsal.Rehearsal
+	source     executor.Source
+	walk       *resume.Walk
+	// reviewing is for the walk that only compares a journal with the playbooks. Nothing of it is shown or kept.
+	reviewing bool
+}
+
+func (r *Runner) newRun(ctx context.Context, kind engineKind) *Run {
+	o, templates, rehearsing, source, facts := r.options, r.newTemplates(), kind.rehearsing, kind.source, r.facts
+	if facts != nil && kind.walk != nil {
+		facts = journaledCache{FactCache: facts, past: r.journaling.past, walk: kind.walk, reviewing: kind.reviewing}
+	}
 	store := vars.NewStore(vars.Options{
 		Inventory: r.Inventory, Config: r.Config, Jinja: templates, Files: r.Files, Warn: r.Bus.Warn,
-		Extra: r.ExtraVars, Run: r.runVariables(), Cache: r.facts,
+		Extra: r.ExtraVars, Run: r.runVariables(), Cache: facts,
 	}, r.PlaybookDir)
 	r.python.SetVariables(store)
 	services := &action.Services{
 		Config: r.Config, Profile: r.Profile, Files: r.Files, Inputs: r.Files.Inputs, Content: r.Content, Bus: r.Bus, Pool: r.Pool, Artifacts: r.Artifacts,
 		Modules: builtin.Table(), Actions: catalog.Actions(), Python: action.ForkedPython{Python: r.python}, ForcePython: r.Config.Modules == "python",
 		Stream: o.Output.Stream, Verbosity: r.Verbosity, Terminal: r.terminal, Pins: r.lockPins, Depot: packages.Offer,
+	}
+	if kind.reviewing {
+		config := *r.Config
+		config.RetryFilesEnabled, config.ErrorOnMissingHandler, o.Check = false, false, false
+		services.Bus, services.Config = r.Bus.Muted(), &config
 	}
 	if r.Pins.Lock != nil && rehearsing == nil {
 		artifacts.ServeMore(services)
@@ -81,7 +99,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 	tags := playbook.TagFilter{Only: r.Config.RunTags, Skip: r.Config.SkipTags}
 	newEngine := engine.New
 	var quiet func() *forecast.Tools
-	if r.Config.LookAhead && rehearsing == nil && source == nil && !services.ForcePython {
+	if r.Config.LookAhead && rehearsing == nil && source == nil && !kind.reviewing && !services.ForcePython {
 		quiet = func() *forecast.Tools { return r.quietTools(ctx, services, store, loader) }
 	}
 	var watch *drift.Watch
@@ -97,7 +115,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 		Engine: newEngine(engine.Options{
 			Services: services, Loader: loader, Vars: store, Jinja: templates, Connections: r.connections, Tags: tags, Source: source,
 			Check: o.Check, Diff: o.Diff || r.Config.DiffAlways, StartAt: o.StartAt, Step: o.Step, Impatient: o.Impatient, OnPlay: r.python.SetPlay,
-			Quiet: quiet, Compares: watch != nil,
+			Quiet: quiet, Compares: watch != nil, Resume: kind.walk,
 		}),
 	}
 }
@@ -107,7 +125,7 @@ func (r *Runner) newRun(ctx context.Context, rehearsing *rehearsal.Rehearsal, so
 func (r *Runner) Rehearse(ctx context.Context, playbooks []string, rehearsing *rehearsal.Rehearsal) error {
 	r.terminal.remembers = true
 	defer r.terminal.rewound()
-	run, untouched, started := r.newRun(ctx, rehearsing, nil), r.Inventory.Version(), time.Now()
+	run, untouched, started := r.newRun(ctx, engineKind{rehearsing: rehearsing}), r.Inventory.Version(), time.Now()
 	if err := run.playbooks(ctx, playbooks); err != nil {
 		return err
 	}

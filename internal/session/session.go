@@ -46,6 +46,8 @@ type Session struct {
 	passwords *passwords.Connection
 	// carried is the folder of the pinned roles and collections, if they are not taken from where they are installed.
 	carried string
+	// journaling is nil unless playbooks run that can be resumed.
+	journaling *journaling
 	// files and python are nil until a project is loaded.
 	files *datafile.Loader
 	// inputs is nil unless the history records the run.

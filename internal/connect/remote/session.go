@@ -131,10 +131,20 @@ func (s *Session) send(ctx context.Context, requests []*module.Request, answer f
 				return wire.ErrWoundDown
 			}
 		}
+		if call == turn.Working && len(requests) > 0 {
+			own.Sending()
+			defer func() { noteNotRun(own, err, declined) }()
+		}
 		declined, err = s.roundTrip(ctx, l, requests, answer)
 		return err
 	})
 	return declined, err
+}
+
+func noteNotRun(own *turn.Turn, err error, declined *module.Response) {
+	if declined != nil || errors.Is(err, wire.ErrWoundDown) || errors.Is(err, wire.ErrNotSent) || errors.Is(err, wire.ErrOutdated) {
+		own.NotRun()
+	}
 }
 
 func (s *Session) roundTrip(ctx context.Context, l *lease, requests []*module.Request, answer func(*module.Response) bool) (declined *module.Response, err error) {

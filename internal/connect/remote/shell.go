@@ -127,6 +127,8 @@ func (s *Session) run(ctx context.Context, e agent.Exec) (rc int, err error) {
 		}
 		defer end()
 		defer s.pool.effects.Note(ahead.Command)
+		own.Sending()
+		defer func() { noteNotRun(own, err, nil) }()
 		if l.noAgent != nil {
 			rc, err = l.runPlain(ctx, s.target, e)
 			return err

@@ -26,6 +26,8 @@ type Traits struct {
 	ReturnsFacts, GathersFacts bool
 	// RunsCommand modules run the user's command line, and can pass its output on as it is written.
 	RunsCommand bool
+	// OneOff, if set, reports whether a call with these finished arguments does its work again each time, as a command does.
+	OneOff func(args *value.Dict) bool
 	// UsesInterpreter modules are told the host's ansible_python_interpreter.
 	UsesInterpreter bool
 
@@ -116,11 +118,20 @@ func (m *Module) GathersFacts() *Module {
 	return m.ReturnsFacts()
 }
 
-// RunsCommand sets that trait.
+// RunsCommand sets that trait, and OneOff.
 func (m *Module) RunsCommand() *Module {
 	m.Traits.RunsCommand = true
+	return m.OneOffIf(Always)
+}
+
+// OneOffIf sets the trait OneOff.
+func (m *Module) OneOffIf(holds func(args *value.Dict) bool) *Module {
+	m.Traits.OneOff = holds
 	return m
 }
+
+// Always is a OneOff that holds for every call.
+func Always(*value.Dict) bool { return true }
 
 // UsesInterpreter sets that trait.
 func (m *Module) UsesInterpreter() *Module {

@@ -11,6 +11,10 @@ type Muster struct {
 	// AnsibleVersion replaces what the variable ansible_version reports.
 	AnsibleVersion string `ini:"muster.ansible_version"`
 
+	// Journal keeps what --resume needs. JournalKeyFile is "" unless the user supplies its key.
+	Journal        bool   `ini:"muster.journal" default:"true"`
+	JournalKeyFile string `ini:"muster.journal_key_file" path:"one"`
+
 	Output  string `ini:"muster.output" default:"default" oneof:"default,compact,json"`
 	History bool   `ini:"muster.history" default:"true"`
 	// HistoryResults says how much of a result is kept: what the console showed, or all of it.

@@ -63,6 +63,9 @@ func (inv *Inventory) SetLimit(pattern string) error {
 	return nil
 }
 
+// Limit returns the terms of the limit, with its files read.
+func (inv *Inventory) Limit() []string { return inv.limit }
+
 func readLimit(path string) (terms []string, err error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, fmt.Errorf(`Limit starting with "@" must be a file, not a directory: %s`, path)

@@ -68,7 +68,11 @@ func describe(e event.Event) (string, *value.Dict) {
 	case event.Drift:
 		return "drift", describeDrift(e)
 	case event.RunEnded:
-		return "run_ended", object("exit_code", e.ExitCode, "interrupted", e.Interrupted)
+		fields := object("exit_code", e.ExitCode, "interrupted", e.Interrupted)
+		if e.Resume != "" {
+			fields.Set("resume", value.String(e.Resume))
+		}
+		return "run_ended", fields
 	}
 	panic(fmt.Sprintf("report: %T has no JSON form", e))
 }

@@ -27,6 +27,8 @@ type Action struct {
 	// An error fails the task; a *module.Failure adds its keys to the result.
 	Run    func(context.Context, *Task) (*value.Dict, error)
 	Traits Traits
+	// Render, if set, returns what Run would make the task's Rendered, and does nothing else.
+	Render func(*Task) (value.Value, error)
 	// Unrendered arguments reach Run as they were written.
 	Unrendered []string
 	// Local actions never reach a host and never wait.

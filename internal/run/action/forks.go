@@ -60,6 +60,9 @@ func (p ForkedPython) RunAction(ctx context.Context, t *Task, found content.Acti
 		return nil, err
 	}
 	defer end()
+	if call == turn.Working {
+		own.Sending()
+	}
 	// The plugin's own calls must not be answered from before it began, either.
 	t.NoteEffect(ahead.Python)
 	defer t.NoteEffect(ahead.Python)

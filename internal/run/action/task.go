@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -45,6 +46,10 @@ type Task struct {
 	SearchPath []string
 	// RolePath is empty outside a role.
 	RolePath string
+
+	// Found are the files that FindFile has given, and Rendered is the text that a template has come to.
+	Found    []string
+	Rendered string
 
 	// UsedPython says why the task, or part of it, ran in Python.
 	UsedPython string
@@ -94,7 +99,11 @@ func (t *Task) Bind(typed any) error {
 
 // FindFile looks for name on the controller, in subdir (files, templates or vars) and beside it.
 func (t *Task) FindFile(subdir, name string) (string, error) {
-	return content.FindFile(t.SearchPath, subdir, name)
+	path, err := content.FindFile(t.SearchPath, subdir, name)
+	if err == nil && !slices.Contains(t.Found, path) {
+		t.Found = append(t.Found, path)
+	}
+	return path, err
 }
 
 // Warnf reports a warning at the task's position.

@@ -98,6 +98,15 @@ func (t Traits) Fetches(args *value.Dict) bool {
 	})
 }
 
+// IsOneOff reports whether the task, were it to run twice, might do its work twice. Python code that muster does not know might.
+func (t *Task) IsOneOff() bool {
+	if t.Action.Local || t.Modules[t.Action.Name] == nil && !t.hasNativeAction(t.Action) {
+		return true
+	}
+	holds := t.Traits().OneOff
+	return holds != nil && holds(t.Args)
+}
+
 // Like returns the traits of an action that does what a native module does.
 func Like(m *module.Module) Traits { return Traits{Traits: m.Traits} }
 

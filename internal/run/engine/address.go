@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/keyword"
+	"muster/internal/run/engine/resume"
 	"muster/internal/run/event"
 )
 
@@ -15,10 +16,11 @@ type addresses struct {
 	outer *event.Address
 	// repeats says, of a task that has the same name as earlier ones, how many those are.
 	repeats map[*playbook.Task]int
+	journal *resume.Frame
 }
 
 func newAddresses(outer *event.Address, tasks iter.Seq[*playbook.Task]) addresses {
-	a, seen := addresses{outer: outer, repeats: map[*playbook.Task]int{}}, map[string]int{}
+	a, seen := addresses{outer: outer, repeats: map[*playbook.Task]int{}, journal: resume.NewFrame(outer, tasks)}, map[string]int{}
 	for t := range tasks {
 		name := writtenName(t)
 		if seen[name] > 0 {
@@ -36,8 +38,12 @@ func (a addresses) of(t *playbook.Task) *event.Address {
 // writtenName does not depend on any variable.
 func writtenName(t *playbook.Task) string { return t.Title(t.Name.S) }
 
+func writtenPlayName(play *playbook.Play) string {
+	return cmp.Or(play.Name.S, strings.Join(keyword.Texts(play.Hosts), ","))
+}
+
 func (e *Engine) playAddress(play *playbook.Play) *event.Address {
-	name := cmp.Or(play.Name.S, strings.Join(keyword.Texts(play.Hosts), ","))
+	name := writtenPlayName(play)
 	e.plays[name]++
 	return event.PlayAddress(name, e.plays[name]-1)
 }

@@ -72,7 +72,7 @@ func (w *walker) giveErrands(r *round, executions []*executor.Execution) {
 	// A forecast must not count against a task's time limit.
 	foresees := !r.frame.handling && t.Setting(playbook.Timeout) == nil && w.env.Config.TaskTimeout == 0
 	for _, x := range executions {
-		if x.Errand = (&remote.Errand{Left: unfit}); w.ahead == nil || unfit != "" {
+		if x.Errand = (&remote.Errand{Left: unfit}); w.ahead == nil || unfit != "" || !x.IsLive() {
 			continue
 		}
 		h := w.roster.fleet.host(x.Host.Name)

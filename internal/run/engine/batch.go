@@ -35,10 +35,10 @@ func (e *Engine) newBatch(play *vars.Play, settings *Settings, address *event.Ad
 func (e *Engine) newWalker(ctx context.Context, b *batch) *walker {
 	handlers := newHandlers(ctx, e.env, b.play)
 	w := &walker{
-		ctx: ctx, env: e.env, loader: e.loader, selection: e.selection, once: e.once, ids: e.ids,
+		ctx: ctx, env: e.env, loader: e.loader, selection: e.selection, once: e.once, ids: e.ids, resume: e.resume,
 		batch: b, roster: b.roster, handlers: handlers, scheduler: newScheduler(e.env.Config, e.limits),
 	}
-	w.committer = &committer{ctx: ctx, env: e.env, roster: b.roster, handlers: handlers, once: e.once, stats: e.stats, next: w.next}
+	w.committer = &committer{ctx: ctx, env: e.env, roster: b.roster, handlers: handlers, once: e.once, stats: e.stats, next: w.next, resume: e.resume}
 	return w
 }
 
@@ -74,10 +74,14 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 		w.ahead = newLookAhead(e.quiet, e.env.Pool.Effects(), members, chosen == free || chosen == hostPinned)
 		defer w.ahead.close()
 	}
+	w.haltAgain()
 	if w.debugs = chosen == debug; chosen == linear || chosen == debug {
 		w.order.AddSteps(blocks)
-		return w.walk(members)
+		err = w.walk(members)
+	} else {
+		w.walkEach(chosen == hostPinned, stop)
+		err = context.Cause(ctx)
 	}
-	w.walkEach(chosen == hostPinned, stop)
-	return context.Cause(ctx)
+	w.leaveBatch(err != nil || b.abandoned)
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/keyword"
+	"muster/internal/run/engine/resume"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 )
@@ -26,7 +27,8 @@ type committer struct {
 	once     *runonce.Planner
 	stats    customStats
 	// next returns the task that a host would run next.
-	next func(*host) *stop
+	next   func(*host) *stop
+	resume *resume.Walk
 }
 
 func (c *committer) commit(r *round, x *executor.Execution) error {
@@ -35,7 +37,11 @@ func (c *committer) commit(r *round, x *executor.Execution) error {
 	}
 	x.Show()
 	t, o, h := r.step.Task, x.Outcome, c.roster.fleet.host(x.Host.Name)
-	c.count(r, h, x)
+	before := h.stats
+	// What an earlier run has done was in that run's recap.
+	if c.count(r, h, x); !x.IsLive() {
+		h.stats = before
+	}
 	// What the host runs next may depend on the result.
 	h.at.lookedAhead = false
 	if t.Role != nil && (o.Status == event.OK || o.Status == event.Failed) {
@@ -91,19 +97,36 @@ func (c *committer) count(r *round, h *host, x *executor.Execution) {
 // apply carries out what a successful result, or one item of it, asks for.
 func (c *committer) apply(x *executor.Execution, o *executor.Outcome) error {
 	if len(o.Notify) > 0 && x.Outcome.Changed() {
-		if err := c.handlers.notify(x.Step, x.Host, runonce.Notifications(x, o, c.handlers.reachedBy)); err != nil {
+		if err := c.notify(x, runonce.Notifications(x, o, c.handlers.reachedBy)); err != nil {
 			return err
 		}
 	}
 	storeFacts(x, o)
 	c.stats.add(o.Data.Dict("ansible_stats"), x.StandsFor)
 	if o.Data.Has("add_host") {
+		if c.resume != nil && x.IsLive() {
+			c.resume.Joined(o.Data.Dict("add_host").Text("host_name"))
+		}
 		return c.addHost(o.Data.Dict("add_host"))
 	}
 	if o.Data.Has("add_group") {
 		return c.addGroup(x.Host, o.Data.Text("add_group"), keyword.Texts(o.Data.List("parent_groups")))
 	}
 	return nil
+}
+
+func (c *committer) notify(x *executor.Execution, notifications []string) error {
+	if c.resume == nil || c.resume.Review == nil {
+		return c.handlers.notify(x.Step, x.Host, notifications)
+	}
+	// A handler that has run may have another name by now.
+	if !x.IsLive() && !c.resume.IsUnfinished(x.Host.Name) {
+		notifications = slices.DeleteFunc(slices.Clone(notifications), func(name string) bool { return len(c.handlers.reachedBy(name)) == 0 })
+	}
+	for _, notification := range notifications {
+		c.resume.Notified(x, c.handlers.reachedBy(notification))
+	}
+	return c.handlers.notify(x.Step, x.Host, notifications)
 }
 
 func storeFacts(x *executor.Execution, o *executor.Outcome) {

@@ -21,6 +21,7 @@ import (
 	"muster/internal/run/action"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/forecast"
+	"muster/internal/run/engine/resume"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/engine/staging"
 	"muster/internal/run/event"
@@ -51,6 +52,8 @@ type Options struct {
 	OnPlay func(*vars.Play)
 	// Quiet, if set, turns looking ahead on. It is called at the first need.
 	Quiet func() *forecast.Tools
+	// Resume, if set, keeps the run's journal, and leads it along that of an earlier run.
+	Resume *resume.Walk
 }
 
 // Engine is one run, of one or more playbooks.
@@ -68,6 +71,7 @@ type Engine struct {
 	ids       *eventIDs
 	onPlay    func(*vars.Play)
 	quiet     func() *forecast.Tools
+	resume    *resume.Walk
 	// plays counts the plays of each name, for their addresses.
 	plays map[string]int
 	// left is what failures have kept the run from starting.
@@ -96,7 +100,7 @@ func New(o Options) *Engine {
 		env: env, loader: o.Loader, selection: &selection{env: env, tags: o.Tags, startAt: o.StartAt, step: o.Step},
 		fleet: &fleet{vars: o.Vars, hosts: map[string]*host{}}, stats: customStats{value.NewDict()},
 		once: runonce.NewPlanner(env), ledger: &staging.Ledger{}, impatient: o.Impatient, ids: &eventIDs{}, plays: map[string]int{},
-		onPlay: o.OnPlay,
+		onPlay: o.OnPlay, resume: o.Resume,
 	}
 	// What earlier runs have left is read at the first need, when the playbook's folder is known.
 	env.Ledger = sync.OnceValue(func() *staging.Ledger {

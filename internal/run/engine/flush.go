@@ -47,6 +47,9 @@ func (w *walker) beginHandler(t *playbook.Task, hosts []*host, once bool) {
 	if once {
 		hosts = w.roster.members
 	}
+	if w.resume != nil {
+		w.resume.BeginHandler(namesOf(hosts), t, w.env.Bus.Mask(w.handlers.title(t)), once)
+	}
 	for _, h := range hosts {
 		w.handlers.take(h.vars, t)
 		h.at.lookedAhead = false
@@ -55,8 +58,11 @@ func (w *walker) beginHandler(t *playbook.Task, hosts []*host, once bool) {
 
 // endHandler is for after a handler, or a task that one has included.
 func (w *walker) endHandler(hosts []*host) {
-	w.scheduler.work.setHandler(those(hosts, func(h *host) bool {
+	done := those(hosts, func(h *host) bool {
 		next := w.next(h)
 		return h.unreachable || next == nil || next.kind != includedHandler
-	}), nil)
+	})
+	if w.scheduler.work.setHandler(done, nil); w.resume != nil {
+		w.resume.EndHandler(namesOf(those(done, func(h *host) bool { return !h.unreachable && !h.at.diverted && !w.resume.IsHalted(h.name) })))
+	}
 }

@@ -78,6 +78,7 @@ func (w *walker) include(r *round, executions []*executor.Execution) error {
 		case err != nil && w.tolerates(t, hosts, err):
 			continue
 		case missing:
+			w.show(r)
 			w.committer.failInclude(r, inc, err)
 			for _, h := range hosts {
 				failed[h] = true
@@ -108,10 +109,17 @@ func (w *walker) include(r *round, executions []*executor.Execution) error {
 }
 
 func (w *walker) announce(r *round, inc *include) {
-	first, hosts := inc.requests[0].outcome, inc.hosts()
-	for _, h := range hosts {
-		h.stats.OK++
+	var hosts []*host
+	for _, request := range inc.requests {
+		if request.execution.IsLive() {
+			request.host.stats.OK++
+			hosts = append(hosts, request.host)
+		}
 	}
+	if len(hosts) == 0 {
+		return
+	}
+	first := inc.requests[0].outcome
 	shown := event.Included{Task: r.step.Event, Path: inc.loaded.Name, Hosts: namesOf(hosts), Label: first.Label}
 	if first.NoLog && shown.Label != nil {
 		shown.Label = value.String("(censored due to no_log)")

@@ -89,7 +89,9 @@ func (w *walker) meta(r *round, hosts []*host) error {
 // The condition that it returns is a value.Unknown if it only may hold.
 func (w *walker) metaApplies(r *round, meta metaAction, h *host) (applies bool, condition value.Value, err error) {
 	t, bus, shown := r.step.Task, w.env.Bus, *r.step.Event
-	shown.ID = w.ids.next()
+	if shown.ID = w.ids.next(); !w.isShown(h) {
+		bus = bus.Muted()
+	}
 	bus.Emit(event.TaskStarted{Task: &shown})
 	name := t.Meta()
 	if applies = true; !meta.unconditional {

@@ -22,7 +22,15 @@ func (e SyntaxError) Unwrap() error { return e.error }
 func (e *Engine) runPlay(ctx context.Context, definition *playbook.Play) (bool, error) {
 	e.env.Vars.SetPlaybookDir(definition.Dir)
 	play, address := vars.NewPlay(definition), e.playAddress(definition)
-	if err := prompt(ctx, e.env, play); err != nil {
+	var answers *value.Dict
+	mayAsk := true
+	if e.resume != nil {
+		if e.resume.EndsBefore(address.String()) {
+			return false, nil
+		}
+		answers, mayAsk = e.resume.Answers(address.String())
+	}
+	if err := prompt(ctx, e.env, play, answers, mayAsk); err != nil {
 		return false, err
 	}
 	settings, err := e.Settings(ctx, play)
@@ -30,7 +38,7 @@ func (e *Engine) runPlay(ctx context.Context, definition *playbook.Play) (bool, 
 		return false, err
 	}
 	e.env.Bus.NoteVariables(settings.eval.Variable)
-	hosts, err := e.fleet.matching(settings.Patterns, settings.order)
+	hosts, err := e.enterPlay(play, settings, address)
 	if err != nil {
 		return false, diag.At(play.Pos, err)
 	}

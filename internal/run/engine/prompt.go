@@ -14,8 +14,8 @@ import (
 	"muster/internal/template/jinja"
 )
 
-// prompt asks for the play's vars_prompt, except those that -e has given.
-func prompt(ctx context.Context, env *executor.Env, play *vars.Play) error {
+// prompt asks for the play's vars_prompt, except those that -e has given, and those whose answers are known from the run that is resumed.
+func prompt(ctx context.Context, env *executor.Env, play *vars.Play, known *value.Dict, mayAsk bool) error {
 	if len(play.Prompts) == 0 {
 		return nil
 	}
@@ -30,13 +30,17 @@ func prompt(ctx context.Context, env *executor.Env, play *vars.Play) error {
 			return err
 		}
 		question := rendered.(*value.Dict)
-		if name := question.Text("name"); !env.Vars.Extra.Has(name) {
-			answer, err := ask(ctx, env, eval, question)
-			if err != nil {
+		name := question.Text("name")
+		answer, answered := known.Get(name)
+		if env.Vars.Extra.Has(name) || !answered && !mayAsk {
+			continue
+		}
+		if !answered {
+			if answer, err = ask(ctx, env, eval, question); err != nil {
 				return diag.At(raw.Pos, err)
 			}
-			answers.Set(name, answer)
 		}
+		answers.Set(name, answer)
 	}
 	play.Prompted = answers
 	return nil

@@ -18,6 +18,8 @@ type Settings struct {
 	Name     string
 	Patterns []string
 
+	// drawn says that the Patterns may be others the next time.
+	drawn             bool
 	order, strategy   string
 	serial            []string
 	gatherFacts       value.Value // nil when the play does not say
@@ -29,13 +31,15 @@ type Settings struct {
 
 // Settings renders the keywords of a play.
 func (e *Engine) Settings(ctx context.Context, play *vars.Play) (*Settings, error) {
-	eval, err := e.env.Evaluator(ctx, play, nil, nil)
+	var witness jinja.Witness
+	eval, err := e.env.Evaluator(witness.Context(ctx), play, nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	k := e.env.Keywords(eval, &play.Context)
 	s := &Settings{
 		Patterns:          keyword.Texts(k.Own("hosts", "raw", play.Definition.Hosts)),
+		drawn:             witness.Saw(jinja.Moment),
 		order:             keyword.TextOr(k.Own("order", "str", play.Order), "inventory"),
 		strategy:          keyword.TextOr(k.Own("strategy", "str", play.Strategy), e.env.Config.Strategy),
 		serial:            keyword.Texts(k.Own("serial", "raw", play.Serial)),

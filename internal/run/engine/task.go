@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"muster/internal/connect/remote/ahead"
 	"muster/internal/project/playbook"
+	"muster/internal/project/vars"
 	"muster/internal/run/engine/debugger"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/runonce"
@@ -22,6 +24,10 @@ type round struct {
 	// left are the hosts that could be reached before the task.
 	left []*host
 
+	// handler is set for a handler itself, and not for what one includes.
+	handler bool
+	// shown says that the task has been announced.
+	shown                   bool
 	runOnce, anyErrorsFatal bool
 	throttle                int
 }
@@ -42,7 +48,6 @@ func (w *walker) task(s *stop, hosts, left []*host) error {
 	} else {
 		var allowed bool
 		if allowed, err = w.selection.stepAllows(w.ctx, r.step.Event.Name); allowed {
-			w.env.Bus.Emit(event.TaskStarted{Task: r.step.Event})
 			err = w.run(r, hosts)
 		}
 	}
@@ -70,7 +75,7 @@ func (w *walker) newRound(s *stop, first *host) (*round, error) {
 	}
 	step := &executor.Step{
 		Play: b.play, Task: t, SearchPath: t.SearchPath(b.play.Dir), Rescued: first.at.cursor.Guarded(!env.Profile.HandlersFailPastRescue),
-		Handling: f.handling, OnNotify: w.scheduler.work.notify,
+		Handling: f.handling, OnNotify: w.onNotify,
 		Place: uncertain.Place{Pos: t.Pos, Batch: b.event.ID, Patterns: b.settings.Patterns, MayBeNotified: f.handling && env.Source.Assumes()},
 	}
 	if t.Kind == playbook.ActionTask && t.Resolved.Name != "" {
@@ -78,7 +83,7 @@ func (w *walker) newRound(s *stop, first *host) (*round, error) {
 	}
 	k := env.Keywords(eval, &t.Context)
 	r := &round{
-		step: step, frame: f, runOnce: k.Flag(playbook.RunOnce, false), throttle: k.Number(playbook.Throttle, 0),
+		step: step, frame: f, handler: s.kind == handler, runOnce: k.Flag(playbook.RunOnce, false), throttle: k.Number(playbook.Throttle, 0),
 		anyErrorsFatal: t.Says(playbook.AnyErrorsFatal, env.Config.AnyErrorsFatal),
 	}
 	if k.Err != nil {
@@ -107,12 +112,20 @@ func (w *walker) newRound(s *stop, first *host) (*round, error) {
 }
 
 func (w *walker) run(r *round, hosts []*host) error {
+	// A resumed run shows a task only once it knows that some host runs it.
+	if w.resume == nil || w.resume.Review == nil {
+		w.show(r)
+	}
 	executions, err := w.assign(r, hosts)
 	if refused, ok := errors.AsType[*runonce.RefusedError](err); ok {
+		w.show(r)
 		w.refuse(r, refused)
 		return nil
 	}
 	if err != nil || w.roster.fleet.stopped {
+		return err
+	}
+	if executions, err = w.remember(r, executions); err != nil {
 		return err
 	}
 	if err := w.execute(r, executions); err != nil {
@@ -146,10 +159,10 @@ func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) 
 			Reachable: varsOf(those(members, func(h *host) bool { return !h.unreachable })), Active: varsOf(those(members, (*host).active)),
 		})
 	}
-	if r.step.Action.Once {
-		hosts = hosts[:1]
-	}
 	own := varsOf(hosts)
+	if r.step.Action.Once {
+		own = []*vars.Host{w.executorAmong(r, own)}
+	}
 	executions, storage := make([]*executor.Execution, len(own)), make([]executor.Execution, len(own))
 	for i, h := range own {
 		storage[i] = executor.Execution{Env: w.env, Step: r.step, Host: h, StandsFor: own[i : i+1]}
@@ -162,19 +175,31 @@ func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) 
 }
 
 func (w *walker) execute(r *round, executions []*executor.Execution) error {
+	if slices.ContainsFunc(executions, (*executor.Execution).IsLive) {
+		w.show(r)
+	}
 	w.giveErrands(r, executions)
 	w.scheduler.run(w.ctx, r, executions, w.pinnedFork)
+	w.executed(r, executions)
 	return context.Cause(w.ctx)
+}
+
+func (w *walker) show(r *round) {
+	if !r.shown {
+		r.shown = true
+		w.env.Bus.Emit(event.TaskStarted{Task: r.step.Event})
+	}
 }
 
 // debug lets the user look at a result and run the task again, until there is an execution to commit.
 func (w *walker) debug(r *round, x *executor.Execution) (*executor.Execution, error) {
-	for debugger.Stops(w.ctx, x, w.debugs) {
+	for x.IsLive() && debugger.Stops(w.ctx, x, w.debugs) {
 		x.Show()
 		again, err := debugger.Converse(templatefile.UnderNoLog(w.ctx, r.step.Task.UnderNoLog()), x)
 		if w.env.NoteEffect(ahead.Wait); again == nil {
 			return x, err
 		}
+		again.Memory = x.Memory.Again()
 		if err := w.execute(r, []*executor.Execution{again}); err != nil {
 			return nil, err
 		}

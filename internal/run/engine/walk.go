@@ -7,6 +7,7 @@ import (
 	"muster/internal/project/vars"
 	"muster/internal/run/engine/executor"
 	"muster/internal/run/engine/keyword"
+	"muster/internal/run/engine/resume"
 	"muster/internal/run/engine/route"
 	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
@@ -20,6 +21,7 @@ type walker struct {
 	selection *selection
 	once      *runonce.Planner
 	ids       *eventIDs
+	resume    *resume.Walk
 
 	batch     *batch
 	roster    *roster

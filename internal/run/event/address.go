@@ -37,6 +37,9 @@ func (a *Address) String() string { return a.On("") }
 // On spells the address out, as in "web"/"Add users"/<"user.yml">[2]/"Set key"#2. A host is at no address twice in a run.
 func (a *Address) On(host string) string { return string(a.appendTo(nil, host)) }
 
+// IsSameForAll reports whether On gives every host the same text.
+func (a *Address) IsSameForAll() bool { return a == nil || len(a.items) == 0 && a.outer.IsSameForAll() }
+
 func (a *Address) appendTo(text []byte, host string) []byte {
 	if a == nil {
 		return text

@@ -206,6 +206,8 @@ type Recap struct {
 type RunEnded struct {
 	ExitCode    int
 	Interrupted bool
+	// Resume is the command that finishes the run, if there is one.
+	Resume string
 }
 
 // Sink receives redacted events, one at a time and in order. It may use the bus meanwhile, within the limit that Bus.Emit gives.

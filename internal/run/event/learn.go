@@ -21,17 +21,31 @@ const (
 	maxSecret = 256 << 10
 )
 
-// lesson is a text to keep out of events, and what is known about it.
-type lesson struct {
-	text string
-	// password says that it is one, however it looks.
-	password, showable bool
-	// used says that a template has read it.
-	used bool
+// Lesson is a text to keep out of events, and what is known about it.
+type Lesson struct {
+	Text string
+	// Password says that it is one, however it looks.
+	Password, Showable bool
+	// Used says that a template has read it.
+	Used bool
 }
 
 // AddSecret masks a password in every later event.
-func (b *Bus) AddSecret(text string) { b.learn(lesson{text: text, password: true}) }
+func (b *Bus) AddSecret(text string) { b.learn(Lesson{Text: text, Password: true}) }
+
+// Lessons returns those that the bus has had, but for the first few, in their order.
+func (b *Bus) Lessons(after int) []Lesson {
+	b.known.mu.Lock()
+	defer b.known.mu.Unlock()
+	return b.known.lessons[after:]
+}
+
+// Relearn takes the Lessons of an earlier run.
+func (b *Bus) Relearn(lessons []Lesson) {
+	for _, l := range lessons {
+		b.learn(l)
+	}
+}
 
 // ReplaceSecrets puts a placeholder for each secret that is known so far.
 func (b *Bus) ReplaceSecrets(text, placeholder string) string {
@@ -46,9 +60,9 @@ func (b *Bus) AddSecrets(v value.Value) {
 	walk(nil, v, func(name, leaf value.Value) {
 		switch leaf := leaf.(type) {
 		case value.Str:
-			b.learn(lesson{text: leaf.S, password: namesCredential(name)})
+			b.learn(Lesson{Text: leaf.S, Password: namesCredential(name)})
 		case value.Int, value.BigInt:
-			b.learn(lesson{text: value.Text(leaf), password: namesCredential(name)})
+			b.learn(Lesson{Text: value.Text(leaf), Password: namesCredential(name)})
 		}
 	})
 }
@@ -60,17 +74,17 @@ func (b *Bus) AddMarked(v value.Value) {
 		s, _ := leaf.(value.Str)
 		for _, span := range s.SecretSpans() {
 			showable, whole := !span.Marks.Has(value.Withheld), span.End-span.Start == len(s.S)
-			b.learn(lesson{text: s.S[span.Start:span.End], password: showable || whole && namesCredential(name), showable: showable, used: !showable})
+			b.learn(Lesson{Text: s.S[span.Start:span.End], Password: showable || whole && namesCredential(name), Showable: showable, Used: !showable})
 		}
 		for _, span := range credential.FindInURLs(s.S) {
 			text := s.S[span.Start:span.End]
 			if _, password, found := strings.Cut(text, ":"); found && strings.HasPrefix(s.S[span.End:], "@") {
-				b.learn(lesson{text: text, showable: true})
+				b.learn(Lesson{Text: text, Showable: true})
 				text = password
 			}
-			b.learn(lesson{text: text, showable: true})
+			b.learn(Lesson{Text: text, Showable: true})
 			if plain, err := url.PathUnescape(text); err == nil {
-				b.learn(lesson{text: plain, showable: true})
+				b.learn(Lesson{Text: plain, Showable: true})
 			}
 		}
 	})
@@ -110,8 +124,8 @@ func namesCredential(key value.Value) bool {
 	return credential.Name(name)
 }
 
-func (b *Bus) learn(l lesson) {
-	if l.text = strings.TrimSpace(l.text); l.text == "" || len(l.text) > maxSecret || strings.HasPrefix(l.text, "{{ ") && strings.HasSuffix(l.text, " }}") {
+func (b *Bus) learn(l Lesson) {
+	if l.Text = strings.TrimSpace(l.Text); l.Text == "" || len(l.Text) > maxSecret || strings.HasPrefix(l.Text, "{{ ") && strings.HasSuffix(l.Text, " }}") {
 		return
 	}
 	k := b.known
@@ -120,17 +134,17 @@ func (b *Bus) learn(l lesson) {
 	if k.learned[l] {
 		return
 	}
-	k.learned[l] = true
+	k.learned[l], k.lessons = true, append(k.lessons, l)
 	k.take(l)
-	if one, ok := plain(l.text); ok && l.used {
+	if one, ok := plain(l.Text); ok && l.Used {
 		k.used.add(one)
 	}
-	if !strings.Contains(l.text, "\n") {
+	if !strings.Contains(l.Text, "\n") {
 		k.takeAssigned(l)
-	} else if !strings.ContainsRune(l.text, 0) {
-		for line := range strings.Lines(l.text) {
-			part := lesson{text: strings.TrimSpace(line), showable: l.showable}
-			if k.takeAssigned(part); len(part.text) >= minWord && !strings.HasPrefix(part.text, "-----") {
+	} else if !strings.ContainsRune(l.Text, 0) {
+		for line := range strings.Lines(l.Text) {
+			part := Lesson{Text: strings.TrimSpace(line), Showable: l.Showable}
+			if k.takeAssigned(part); len(part.Text) >= minWord && !strings.HasPrefix(part.Text, "-----") {
 				k.take(part)
 			}
 		}
@@ -138,46 +152,46 @@ func (b *Bus) learn(l lesson) {
 }
 
 // takeAssigned learns the credentials inside a secret text, which a program that reads it may quote alone.
-func (k *knowledge) takeAssigned(l lesson) {
-	for _, span := range assigned(l.text) {
-		k.take(lesson{text: strings.Trim(l.text[span.Start:span.End], `"'`), password: true, showable: l.showable})
+func (k *knowledge) takeAssigned(l Lesson) {
+	for _, span := range assigned(l.Text) {
+		k.take(Lesson{Text: strings.Trim(l.Text[span.Start:span.End], `"'`), Password: true, Showable: l.Showable})
 	}
 }
 
 // take has a text searched for, in the forms that it takes in output, unless that would only garble.
-func (k *knowledge) take(l lesson) {
-	one := secret{text: l.text, showable: l.showable}
-	only := func(letters string) bool { return strings.Trim(l.text, letters) == "" }
-	address, notAddress := netip.ParseAddr(l.text)
+func (k *knowledge) take(l Lesson) {
+	one := secret{text: l.Text, showable: l.Showable}
+	only := func(letters string) bool { return strings.Trim(l.Text, letters) == "" }
+	address, notAddress := netip.ParseAddr(l.Text)
 	var forms []string
-	switch word := isWord(l.text); {
-	case credential.Keyword(l.text) || address.IsUnspecified() || address.IsLoopback():
+	switch word := isWord(l.Text); {
+	case credential.Keyword(l.Text) || address.IsUnspecified() || address.IsLoopback():
 		return
-	case word && len(l.text) < minWord:
+	case word && len(l.Text) < minWord:
 		// With "password" for a password, muster's own messages would spell it out by their gaps.
-		if !l.password || slices.Contains([]string{"pass", "password", "secret", "token"}, strings.ToLower(l.text)) {
+		if !l.Password || slices.Contains([]string{"pass", "password", "secret", "token"}, strings.ToLower(l.Text)) {
 			return
 		}
 		one.bounded, one.wordy = true, true
-		forms = []string{strings.ToLower(l.text), strings.ToUpper(l.text)}
-	case !l.password && len(l.text) < minValue:
+		forms = []string{strings.ToLower(l.Text), strings.ToUpper(l.Text)}
+	case !l.Password && len(l.Text) < minValue:
 		return
 	case only("0123456789") || notAddress == nil:
 		one.bounded = true
-	case !l.password && only("0123456789."): // a version
+	case !l.Password && only("0123456789."): // a version
 		return
 	default:
 		one.wordy = word || only("abcdefghijklmnopqrstuvwxyz-_./ ")
-		if forms = escaped(l.text); len(l.text) >= minWord {
-			forms = append(forms, strings.ToLower(l.text), strings.ToUpper(l.text))
+		if forms = escaped(l.Text); len(l.Text) >= minWord {
+			forms = append(forms, strings.ToLower(l.Text), strings.ToUpper(l.Text))
 		}
 	}
-	if len(l.text) >= minValue {
-		for _, form := range inBase64(l.text) {
-			k.add(secret{text: form, showable: l.showable})
+	if len(l.Text) >= minValue {
+		for _, form := range inBase64(l.Text) {
+			k.add(secret{text: form, showable: l.Showable})
 		}
 	}
-	for _, one.text = range append(forms, l.text) {
+	for _, one.text = range append(forms, l.Text) {
 		k.add(one)
 	}
 }

@@ -31,6 +31,9 @@ func (b *Bus) WarnOfData(w diag.Warning) {
 	b.delivery.post(sizeOf(Warning{w}), func() { b.warn(w, hushed, &b.known.used) })
 }
 
+// Overhear takes an event that is not to be shown, for what it says of no_log.
+func (b *Bus) Overhear(e Event) { b.known.noteNoLog(e) }
+
 // noteNoLog remembers what of a no_log task could come back in a later event: its text, and its statistics.
 func (k *knowledge) noteNoLog(e Event) {
 	var r Result

@@ -19,7 +19,8 @@ type knowledge struct {
 
 	mu      sync.Mutex
 	secrets secrets
-	learned map[lesson]bool
+	learned map[Lesson]bool
+	lessons []Lesson
 	// used are the plain values of vaults that templates have read, and given those that each task got, by its ID.
 	used  secrets
 	given map[int]*secrets
@@ -36,7 +37,7 @@ type knowledge struct {
 
 func newKnowledge() *knowledge {
 	return &knowledge{
-		learned: map[lesson]bool{}, given: map[int]*secrets{}, usedGiven: map[int]int{},
+		learned: map[Lesson]bool{}, given: map[int]*secrets{}, usedGiven: map[int]int{},
 		titles: map[string]value.Str{}, noLogLines: map[string]map[int32]bool{}, noLogStats: map[string]bool{},
 		tasks: map[*Task]*Task{}, quotable: map[*diag.Source]*quotable{},
 	}
@@ -243,7 +244,7 @@ func (r redactor) result(res Result) Result {
 
 // address masks a host's name or address, which has lost its marks, if it is a value of a vault, however plain.
 func (r redactor) address(address string) string {
-	vaulted := r.learned[lesson{text: address}] || r.learned[lesson{text: address, password: true}] || r.learned[lesson{text: address, used: true}]
+	vaulted := r.learned[Lesson{Text: address}] || r.learned[Lesson{Text: address, Password: true}] || r.learned[Lesson{Text: address, Used: true}]
 	if vaulted && r.audience != trusted && address != "localhost" {
 		return Mask
 	}

@@ -180,7 +180,8 @@ func isNaN(_ *jinja.Call, in value.Value, args jinja.Args) (bool, error) {
 }
 
 func pathTest(check func(string) bool) jinja.Test {
-	return func(_ *jinja.Call, in value.Value, args jinja.Args) (bool, error) {
+	return func(c *jinja.Call, in value.Value, args jinja.Args) (bool, error) {
+		c.Evaluator.Consulted(jinja.Moment)
 		path, err := text(in, args)
 		return check(path), err
 	}

@@ -72,8 +72,9 @@ func (ev *Evaluator) runLookup(call *Call, name string, lookup Lookup, args Args
 	if found.obstacle != nil && !(isUnknown(found.obstacle) && rearranges(name)) {
 		return nil, lookup.cannotRun(call, py.Need(found.obstacle))
 	}
-	if !lookup.Pure {
+	if ev.Consulted(Data); !lookup.Pure {
 		ev.impure++
+		ev.Consulted(Moment)
 	}
 	pos := call.Pos
 	if ev.NoLookups || ev.PureOnly && !lookup.Pure {
@@ -203,6 +204,7 @@ func (r *renderer) joinResults(results []value.Value, wantList bool) (value.Valu
 
 // unpredictable notes a result that differs each time. It returns the Unknown that stands for it, if one must.
 func (ev *Evaluator) unpredictable(name string, pos diag.Pos) value.Value {
+	ev.Consulted(Moment)
 	if ev.impure++; !ev.PureOnly {
 		return nil
 	}

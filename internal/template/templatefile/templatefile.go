@@ -65,6 +65,9 @@ func (f *File) Open(ev *jinja.Evaluator) (*jinja.Evaluator, *diag.Source, error)
 	if err != nil {
 		return nil, nil, err
 	}
+	if strings.Contains(src.Text, "template_run_date") {
+		ev.Consulted(jinja.Moment)
+	}
 	host, _ := os.Hostname()
 	vars := value.NewDict().
 		Set("template_host", value.String(host)).

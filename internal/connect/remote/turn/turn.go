@@ -20,6 +20,8 @@ type Turn struct {
 	waited   time.Duration
 
 	underWay, waiting atomic.Bool
+	// Recorder may be nil. It is set before any call.
+	Recorder Recorder
 
 	mu sync.Mutex
 	// sheltered counts the calls in progress that an interrupt waits for.
@@ -106,6 +108,28 @@ func (t *Turn) Begin(call Call) (end func(), err error) {
 		defer t.mu.Unlock()
 		t.sheltered--
 	}, nil
+}
+
+// Recorder keeps track of the work that a host may have been given.
+type Recorder interface {
+	// Sending comes just before a Working call leaves the controller.
+	Sending()
+	// NotRun says that what is still unanswered of the latest such call has not run, and will not.
+	NotRun()
+}
+
+// Sending tells the Recorder.
+func (t *Turn) Sending() {
+	if t != nil && t.Recorder != nil {
+		t.Recorder.Sending()
+	}
+}
+
+// NotRun tells the Recorder.
+func (t *Turn) NotRun() {
+	if t != nil && t.Recorder != nil {
+		t.Recorder.NotRun()
+	}
 }
 
 // UnderWay reports whether the host has begun the task, and is not waiting for a place.

@@ -73,7 +73,7 @@ func (a uriArgs) Artifacts() []module.Artifact {
 }
 
 func (a uriArgs) Files() fileuse.Use {
-	switch reads := slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(a.Method)); {
+	switch reads := onlyReads(a.Method); {
 	case reads && a.Dest != "":
 		return fileuse.Downloading(a.URL, string(a.Dest), "", true)
 	case reads:
@@ -84,7 +84,8 @@ func (a uriArgs) Files() fileuse.Use {
 
 // URI is ansible.builtin.uri.
 func URI() *module.Module {
-	return fileops.Define("ansible.builtin.uri", planURI).Delivered(module.ByMusterIfPinned).Downloads().WithoutCheckMode()
+	return fileops.Define("ansible.builtin.uri", planURI).Delivered(module.ByMusterIfPinned).Downloads().WithoutCheckMode().
+		OneOffIf(func(args *value.Dict) bool { return !onlyReads(args.Text("method")) })
 }
 
 type caller struct {
@@ -266,4 +267,8 @@ func (c *caller) attachBody(ctx context.Context) (release func(), err error) {
 	c.request.BodySize, c.request.Body = info.Size, func() (io.ReadCloser, error) { return os.Open(path) }
 	c.defaultContentType()
 	return release, nil
+}
+
+func onlyReads(method string) bool {
+	return slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(method))
 }

@@ -27,7 +27,7 @@ func (a rawArgs) Files() fileuse.Use { return fileuse.Use{Command: &fileuse.Comm
 
 // Raw gives a command line to the connection's shell. It needs no agent on the host.
 func Raw() action.Action {
-	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[rawArgs](), Delivery: module.ByMusterIfPinned}}
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[rawArgs](), Delivery: module.ByMusterIfPinned, OneOff: module.Always}}
 	return action.Action{Traits: traits, Run: runRaw}
 }
 

@@ -49,7 +49,7 @@ func (a scriptArgs) Files() fileuse.Use {
 
 // Script copies a file of the controller to the host, and runs it there.
 func Script() action.Action {
-	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[scriptArgs]()}}
+	traits := action.Traits{Traits: module.Traits{Args: reflect.TypeFor[scriptArgs](), OneOff: module.Always}}
 	return action.Action{Traits: traits, Run: action.Catching(runScript)}
 }
 

@@ -99,7 +99,9 @@ type rebootResult struct {
 }
 
 // Reboot restarts a host, and waits until it is back with another boot ID.
-func Reboot() action.Action { return action.Action{Run: reboot} }
+func Reboot() action.Action {
+	return action.Action{Run: reboot, Traits: action.Traits{Traits: module.Traits{OneOff: module.Always}}}
+}
 
 func reboot(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	var a rebootArgs

@@ -50,7 +50,7 @@ func (a templateFiles) Files() fileuse.Use {
 func Template() action.Action {
 	traits := action.Like(files.Copy())
 	traits.Args, traits.RendersSource = reflect.TypeFor[templateFiles](), true
-	return action.Action{Traits: traits, Run: action.Catching(runTemplate), OneCall: true, OnlyCalls: true}
+	return action.Action{Traits: traits, Run: action.Catching(runTemplate), Render: RenderTemplate, OneCall: true, OnlyCalls: true}
 }
 
 func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
@@ -88,7 +88,7 @@ func runTemplate(ctx context.Context, t *action.Task) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text.Marks.Has(value.Secret) {
+	if t.Rendered = text.S; text.Marks.Has(value.Secret) {
 		t.Bus.Give(t.Event, text)
 	}
 	data, err := codec.Encode(text.S)

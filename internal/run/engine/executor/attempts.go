@@ -59,6 +59,7 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 	}
 	for attempt := 1; ; attempt++ {
 		err := it.attempt(task, chosen, limits)
+		it.memory.attempted(it, err)
 		if it.noteEffect(task, chosen); err != nil || o.final {
 			return err
 		}
@@ -77,6 +78,7 @@ func (it *Item) attempts(task *action.Task, chosen action.Action) error {
 			o.Data.Set("attempts", value.Int(limits.retries)).Set("failed", value.Bool(true))
 			return nil
 		}
+		it.memory.waits(it)
 		if err := turn.Of(it.Ctx).Proceed(); err != nil {
 			return err
 		}

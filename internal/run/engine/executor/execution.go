@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -29,6 +30,8 @@ type Execution struct {
 	Args, Overrides *value.Dict
 	// Errand counts the round trips of a step that is not quick.
 	Errand *remote.Errand
+	// Memory is nil in a run that has no journal.
+	Memory *Memory
 
 	// Run sets the rest. There is no Outcome if there is an Abort, a fault that ends the whole run.
 	Outcome *Outcome
@@ -72,7 +75,7 @@ func (x *Execution) Run(ctx context.Context) {
 			x.Abort = diag.At(step.Task.Pos, withoutData(diag.Panic(cause), step.Event.NoLog || step.Task.UnderNoLog()))
 		}
 	}()
-	x.reporter = reporter{bus: x.Env.Bus, step: step, host: x.Host.Name, holds: step.IsQuick()}
+	x.reporter = reporter{bus: x.Env.Bus, step: step, host: x.Host.Name, holds: step.IsQuick(), muted: !x.IsLive()}
 	if x.Abort = x.loadVariables(ctx); x.Abort != nil {
 		return
 	}
@@ -83,15 +86,15 @@ func (x *Execution) Run(ctx context.Context) {
 	if step.Event.NoLog {
 		defer x.Env.Bus.Hush()()
 	}
-	x.reporter.emit(x.started(ctx))
-	last := x.newItem(ctx, nil, nil)
-	if step.Task.Loop != nil {
-		x.Outcome, last = x.loop(last)
-	} else {
-		x.Outcome = x.runItem(last)
+	if x.Memory != nil && x.Memory.Mode == Recalled {
+		x.recall(ctx)
+		return
 	}
+	x.reporter.emit(x.started(ctx))
+	last := x.work(x.Memory.watch(ctx))
 	x.Outcome.started = started
 	x.register(last)
+	x.record(last)
 	if ctx.Err() == nil {
 		result := x.reporter.result(x.Outcome)
 		result.Waited = turn.Of(ctx).Waited()
@@ -100,6 +103,17 @@ func (x *Execution) Run(ctx context.Context) {
 		}
 		x.reporter.emit(result)
 	}
+}
+
+// work sets the Outcome, and returns the task's own item or the last of its loop.
+func (x *Execution) work(ctx context.Context) *Item {
+	last := x.newItem(ctx, nil, nil)
+	if x.Step.Task.Loop != nil {
+		x.Outcome, last = x.loop(last)
+	} else {
+		x.Outcome = x.runItem(last)
+	}
+	return last
 }
 
 // withoutData keeps a panic from quoting what no_log hides. The stack stays.
@@ -123,6 +137,18 @@ func (x *Execution) runItem(it *Item) *Outcome {
 
 // Show emits the events that a quick step has held back.
 func (x *Execution) Show() { x.reporter.release() }
+
+// Reveal has a Redone execution shown and counted after all.
+func (x *Execution) Reveal() { x.Memory.Mode, x.reporter.muted = Live, false }
+
+// Failure is the message of a task that has failed.
+func (x *Execution) Failure() string {
+	if x.Outcome.NoLog {
+		return "no_log hides why"
+	}
+	message, _ := x.Outcome.Data.Get("msg")
+	return value.Text(x.Env.Bus.MaskValue(cmp.Or(message, value.None)))
+}
 
 // Variables returns the task's variables on the host, once it has run.
 func (x *Execution) Variables() value.Scope {

@@ -50,6 +50,8 @@ type Item struct {
 	projecting  map[string]value.Value
 	knownTarget *remote.Target
 	ticket      *ticket
+	memory      *Memory
+	note        note
 }
 
 // Faults are the errors in a task's loop, condition and no_log keyword. They count only if the condition is not false.
@@ -58,7 +60,7 @@ type Faults struct{ Loop, When, NoLog error }
 func (x *Execution) newItem(ctx context.Context, local func(value.Scope) value.Scope, loopVars *value.Dict) *Item {
 	it := &Item{
 		Ctx: ctx, Env: x.Env, Step: x.Step, Task: x.Task(), Host: x.Host, StandsFor: x.StandsFor, Reached: x.Reached, Scope: x.scope, Own: x.Variables(),
-		Outcome: Outcome{LoopVars: loopVars, started: time.Now()}, once: x.Once, reporter: &x.reporter, local: local,
+		Outcome: Outcome{LoopVars: loopVars, started: time.Now()}, once: x.Once, reporter: &x.reporter, local: local, memory: x.Memory,
 	}
 	if local != nil {
 		it.Own = local(it.Own)
@@ -76,6 +78,7 @@ func (it *Item) setVariables() {
 func (it *Item) fresh() *Item {
 	again := *it
 	again.Outcome, again.knownTarget, again.ticket = Outcome{LoopVars: it.Outcome.LoopVars, NoLog: it.Outcome.NoLog}, nil, nil
+	again.note = note{}
 	again.setVariables()
 	return &again
 }
@@ -85,6 +88,10 @@ func (it *Item) Keywords() *keyword.Reader { return it.Env.Keywords(it.Eval, &it
 
 func (it *Item) run() *Outcome {
 	o, bus := &it.Outcome, it.Env.Bus
+	if it.memory.standsIn(it) {
+		it.marks |= it.Eval.Touched()
+		return o
+	}
 	k := it.Keywords()
 	if o.NoLog = k.Flag(playbook.NoLog, it.Env.Config.NoLog); k.Err != nil {
 		o.NoLog, it.Faults.NoLog = true, k.Err

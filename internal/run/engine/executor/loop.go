@@ -46,7 +46,11 @@ func (x *Execution) loop(whole *Item) (*Outcome, *Item) {
 	eval := whole.Eval
 	whole.unconnected = true
 	var err error
-	if l.items, x.LoopAwaits, err = LoopItems(eval, l.task); err == nil {
+	l.items, err = x.Memory.loopItems(x.Step, func() (items *value.List, err error) {
+		items, x.LoopAwaits, err = LoopItems(eval, l.task)
+		return items, err
+	})
+	if err == nil {
 		l.control, err = x.Env.LoopControl(eval, l.task.Loop)
 	}
 	whole.unconnected = false
@@ -138,7 +142,7 @@ func (l *loop) runItems() {
 		defer line.flush()
 	}
 	open := l.of.LoopAwaits != nil
-	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes()
+	pauses := l.control.pause > 0 && !l.of.Env.Source.Assumes() && l.of.IsLive()
 	for i := 0; i < l.items.Len() && !l.broken && turn.Of(l.ctx).Proceed() == nil && l.ctx.Err() == nil; i++ {
 		if i > 0 && pauses && l.of.Env.wait(l.ctx, l.control.pause) != nil {
 			return
@@ -154,7 +158,8 @@ func (l *loop) runItems() {
 		if it.added, it.loop = l.added, l; l.of.LoopAwaits != nil && i >= l.certain {
 			it.Condition = *l.of.LoopAwaits
 		}
-		if line != nil {
+		item, _ := loopVars.Get(l.control.variable)
+		if it.memory.identify(it, item, i); line != nil {
 			line.start(it)
 		} else {
 			l.of.runItem(it)
@@ -199,6 +204,7 @@ func (l *loop) finish(it *Item) {
 		}
 	}
 	o.took = time.Since(o.started)
+	it.memory.itemEnded(it)
 	kept := *o
 	if l.task.Kind == playbook.ActionTask {
 		// Only an include is carried out from these.
@@ -208,7 +214,7 @@ func (l *loop) finish(it *Item) {
 	}
 	l.done.add(&kept)
 	l.latest = o
-	if l.ctx.Err() == nil && !it.reporter.holds {
+	if l.ctx.Err() == nil && !it.reporter.holds && !it.note.recalled {
 		it.reporter.emit(it.reporter.item(o))
 	}
 }

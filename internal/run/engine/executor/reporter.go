@@ -14,6 +14,8 @@ type reporter struct {
 	// holds keeps events back until release, so that they can be shown in the hosts' order.
 	holds bool
 	held  []event.Event
+	// muted is for what an earlier run has shown.
+	muted bool
 	// items are those of a loop, whose events come after the first itemsAt of held.
 	items   *Items
 	itemsAt int
@@ -22,6 +24,14 @@ type reporter struct {
 func (r *reporter) emit(e event.Event) {
 	if r.holds {
 		r.held = append(r.held, e)
+	} else {
+		r.send(e)
+	}
+}
+
+func (r *reporter) send(e event.Event) {
+	if r.muted {
+		r.bus.Overhear(e)
 	} else {
 		r.bus.Emit(e)
 	}
@@ -36,15 +46,15 @@ func (r *reporter) holdItems(items *Items) {
 
 func (r *reporter) release() {
 	for _, e := range r.held[:r.itemsAt] {
-		r.bus.Emit(e)
+		r.send(e)
 	}
 	if r.items != nil {
 		for _, o := range r.items.read(argsColumn) {
-			r.bus.Emit(r.item(o))
+			r.send(r.item(o))
 		}
 	}
 	for _, e := range r.held[r.itemsAt:] {
-		r.bus.Emit(e)
+		r.send(e)
 	}
 	r.held, r.items, r.itemsAt = nil, nil, 0
 }

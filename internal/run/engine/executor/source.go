@@ -59,7 +59,14 @@ func (Hosts) Answer(it *Item) error {
 	if task == nil || err != nil {
 		return err
 	}
-	defer func() { it.Outcome.python = task.UsedPython }()
+	it.memory.begin(it, task, chosen)
+	defer func() {
+		it.Outcome.python = task.UsedPython
+		it.memory.end(it)
+	}()
+	if it.isVouchedFor() {
+		return nil
+	}
 	return it.attemptsWithOwnFiles(task, chosen)
 }
 

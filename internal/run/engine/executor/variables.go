@@ -17,6 +17,9 @@ func (s *itemVars) Names() []string { return s.it.Own.Names() }
 
 func (s *itemVars) Lookup(name string) (value.Value, value.Marks, bool) {
 	it, profile := s.it, s.it.Env.Profile
+	if it.memory != nil {
+		it.memory.reads(name, it.Step)
+	}
 	if it.Task.Projections != nil && it.Task.Projections.Has(name) && it.latest() != nil {
 		return it.project(name), 0, true
 	}

@@ -160,6 +160,11 @@ func (c *Cursor[T]) Guarded(handlersToo bool) bool {
 // InRescue reports whether the task in hand stands directly in a rescue section.
 func (c *Cursor[T]) InRescue() bool { return !c.flushing && c.innermost().section == rescue }
 
+// Detours reports whether a failure has brought the host to where it is.
+func (c *Cursor[T]) Detours() bool {
+	return slices.ContainsFunc(c.levels, func(l level[T]) bool { return l.failed })
+}
+
 // FailedIn reports whether the host is in a block that it has failed in.
 func (c *Cursor[T]) FailedIn(block *Step[T]) bool {
 	return slices.ContainsFunc(c.levels, func(l level[T]) bool { return l.block == block && l.failed })

@@ -194,6 +194,8 @@ func (j *Run) release() {
 			f.settle()
 		}
 	}
+	// A run that is killed must not leave a variant's file for the next to take as everyone's.
+	j.ledger.remember()
 	j.ledger.mu.Unlock()
 	j.ledger.turn.Unlock()
 }

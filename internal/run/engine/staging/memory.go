@@ -117,6 +117,7 @@ func (l *Ledger) remember() {
 		}
 	}
 	if leftovers != nil || l.hasMemory {
+		l.hasMemory = true
 		l.memory.Store(leftovers)
 	}
 }

@@ -1,0 +1,113 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/internal/base/folder"
+)
+
+// Lifetime is how long after its first run began a journal is deleted.
+const Lifetime = 7 * 24 * time.Hour
+
+const (
+	recordsSuffix = ".journal"
+	notesSuffix   = ".notes"
+)
+
+// Shelf is the folder of journals. A journal's name says when it began and for which playbooks, so that a run
+// need open no others.
+type Shelf struct {
+	dir *folder.Folder
+	// names has the newest first.
+	names []string
+}
+
+// OpenShelf deletes the journals whose time is up. They have a folder of their own within dir.
+func OpenShelf(dir string) (*Shelf, error) {
+	parent, err := folder.Open(dir, folder.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	s := &Shelf{}
+	if s.dir, err = parent.Sub("journals"); err != nil {
+		return nil, err
+	}
+	files, err := s.dir.Names()
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	for _, file := range files {
+		name, kind, _ := strings.Cut(file, ".")
+		began, ours := beginning(name)
+		switch {
+		case !ours:
+		case time.Since(began) > Lifetime:
+			s.expire(name)
+		case "."+kind == notesSuffix:
+			s.names = append(s.names, name)
+		}
+	}
+	slices.Sort(s.names)
+	slices.Reverse(s.names)
+	return s, nil
+}
+
+// Close takes a nil Shelf too.
+func (s *Shelf) Close() {
+	if s != nil {
+		s.dir.Close()
+	}
+}
+
+func nameFor(playbooks []string, began time.Time) string {
+	return fmt.Sprintf("%016x-%s", began.UnixNano(), tagOf(playbooks))
+}
+
+func tagOf(playbooks []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(playbooks, "\x00")))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+func beginning(name string) (time.Time, bool) {
+	stamp, _, found := strings.Cut(name, "-")
+	nanoseconds, err := strconv.ParseInt(stamp, 16, 64)
+	return time.Unix(0, nanoseconds), found && err == nil && len(stamp) == 16
+}
+
+func (s *Shelf) expire(name string) {
+	if file, err := s.lock(name); !errors.Is(err, ErrRunning) {
+		s.remove(name)
+		_ = file.Close() // it may be nil
+	}
+}
+
+// remove is tried again by the next run, should it fail.
+func (s *Shelf) remove(name string) {
+	_ = s.dir.Remove(name + recordsSuffix)
+	_ = s.dir.Remove(name + notesSuffix)
+}
+
+// Of yields the journals of some playbooks, or with none all, from the newest on. It passes over notes that it cannot read.
+func (s *Shelf) Of(playbooks []string) iter.Seq[*Journal] {
+	return func(yield func(*Journal) bool) {
+		tag := tagOf(playbooks)
+		for _, name := range s.names {
+			if playbooks != nil && !strings.HasSuffix(name, tag) {
+				continue
+			}
+			j := &Journal{shelf: s, name: name}
+			if j.readNotes() == nil && (playbooks == nil || slices.Equal(j.Playbooks, playbooks)) && !yield(j) {
+				return
+			}
+		}
+	}
+}
