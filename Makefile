@@ -70,9 +70,10 @@ test-systems:
 test-generated:
 	go test -count=1 -timeout 0 ./test/generated -run 'TestAgainstAnsible|TestLookingAhead' -seeds $(SEEDS) -seeds-on-hosts $(SEEDS)
 
-# Disturbs 200 runs with faults at random points.
+# Disturbs 200 runs with faults at random points and resumes each, and then 36 that are run again from their start.
 test-faults:
 	go test -tags integration -count=1 -timeout 60m -parallel 4 -v ./test/faults -run TestSeededFaults -trials 200 -fleets 4 -seed $(SEED)
+	go test -tags integration -count=1 -timeout 60m -parallel 4 ./test/faults -run TestSeededFaults -trials 36 -fleets 4 -seed $(SEED) -resume=false
 
 # Installs what `make dist` has left, and a build of the last commit, and runs each against an arm64 host.
 test-dist:

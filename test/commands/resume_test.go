@@ -4,23 +4,20 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"muster/test/testenv"
 )
 
 // resumable is a project of three hosts. In its files NOTE(x) is a command that logs x for the host, and GATE(x) one that
 // does so too, but fails while there is a file shut-HOST-x.
 type resumable struct{ *project }
 
-var shorthand = regexp.MustCompile(`(NOTE|GATE)\(([^()]*)\)`)
+var shorthand = regexp.MustCompile(`(NOTE|GATE)\(((?:[^()]|\([^()]*\))*)\)`)
 
 func newResumable(t *testing.T, site string, shut ...string) resumable {
 	t.Parallel()
-	return resumableAt(t, site, shut...)
-}
-
-func resumableAt(t *testing.T, site string, shut ...string) resumable {
 	p := resumable{newProject(t, map[string]string{"inventory": "a\nb\nc\n[all:vars]\nansible_connection=local\n"})}
 	p.env = append(p.env, "XDG_STATE_HOME="+p.dir+"/state", "XDG_RUNTIME_DIR="+t.TempDir(), "ANSIBLE_GATHERING=explicit")
 	p.write("site.yml", site)
@@ -170,7 +167,7 @@ func TestResumingEndsAsAnUndisturbedRun(t *testing.T) {
   - {copy: {content: "{{ drawn }}", dest: "drawn-{{ inventory_hostname }}"}}
   - {shell: "true {{ now }}", vars: {now: "{{ lookup('pipe', 'echo $$') }}"}}
   - {GATE({{ item[0] }}), with_lines: "echo lines >>log-{{ inventory_hostname }}; echo x$$; echo y$$"}
-  - NOTE({{ drawn | string == q['file', 'drawn-' ~ inventory_hostname][0] }})`), shut: []string{"b-y"}, want: []string{"pipe lines x y True"}},
+  - NOTE({{ drawn | string == lookup('file', 'drawn-' ~ inventory_hostname) }})`), shut: []string{"b-y"}, want: []string{"pipe lines x y True"}},
 
 		"a change that came with a failure": {site: `
 - hosts: all
@@ -180,8 +177,6 @@ func TestResumingEndsAsAnUndisturbedRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newResumable(t, c.site, c.shut...)
 			p.write("more.yml", c.more)
-			// The shorthand has no room for brackets.
-			p.write("site.yml", strings.NewReplacer("q['file', 'drawn-' ~ inventory_hostname]", "q('file', 'drawn-' ~ inventory_hostname)").Replace(p.read("site.yml")))
 			p.play().exits(2).says("To finish this run", "playbook -i inventory site.yml --resume j")
 			for _, gate := range c.shut {
 				p.resume().exits(2)
@@ -285,11 +280,7 @@ func TestThePrintedCommandResumesWithoutShowingVariables(t *testing.T) {
 	p := newResumable(t, tasks("  - {NOTE({{ word }}), tags: t}\n  - {GATE(gate), tags: t}\n  - NOTE(untagged)"), "b-gate")
 	p.env = append(p.env, "MUSTER_HISTORY=true")
 	_, command, _ := strings.Cut(p.play("-e", "word=zebrafish", "-l", "a,b", "--tags=t", "-vD").exits(2).output, "has done:\n")
-	if result := (result{t, 0, command}); !slices.Contains(strings.Fields(command), "1") {
-		result.says("--resume 1")
-	} else {
-		result.omits("zebrafish")
-	}
+	result{t, 0, command}.says("--keep-extra-vars", "--resume 1").omits("zebrafish")
 	p.play("--resume", "1").exits(5).says("needs a variable that is no longer defined")
 	p.play("--resume", "1", "--tags", "other").exits(5).says("--tags is not what run 1 had")
 	p.open("b-gate")
@@ -321,10 +312,12 @@ func TestATaskThatRanWithoutALostHostIsNamed(t *testing.T) {
 }
 
 func TestAnotherInventoryMustHaveTheSameMachines(t *testing.T) {
-	p := newResumable(t, tasks("  - NOTE(one)\n  - GATE(two)"), "b-two")
+	p := newResumable(t, strings.ReplaceAll(tasks("  - {NOTE(one), HERE}\n  - {GATE(two), HERE}"), "HERE", `args: {chdir: "{{ playbook_dir }}"}`), "b-two")
+	p.env = append(p.env, "PATH=/usr/bin:/bin")
+	p.edit("inventory", "ansible_connection=local", "ansible_ssh_executable="+testenv.FakeSSH(t))
 	p.play().exits(2)
 	p.open("b-two")
-	p.write("production", p.read("inventory")+"ansible_host=192.0.2.1\n")
+	p.write("production", p.read("inventory")+"ansible_host=127.0.0.2\n")
 	p.run("playbook", "-i", "production", "site.yml", "--resume", "last").exits(5).says("cannot be resumed with this inventory")
 	p.write("mended", p.read("inventory"))
 	p.run("playbook", "-i", "mended", "site.yml", "--resume", "last").exits(0)
@@ -358,8 +351,8 @@ func TestEachHostGetsItsOwnVariantAfterResuming(t *testing.T) {
 	if err := os.Remove(filepath.Join(p.dir, "shut")); err != nil {
 		t.Fatal(err)
 	}
-	p.play("--resume", "last").exits(0).omits("get_url")
-	p.hostsHave(byCPU)
+	p.play("--resume", "last").exits(0).omits("TASK [get_url]")
+	p.gives(byCPU...)
 }
 
 func TestAPlainRerunWarnsOfHandlersLeftDue(t *testing.T) {

@@ -25,6 +25,8 @@ type fault struct {
 	harmless bool
 	// abrupt faults leave the agent no chance to clean up.
 	abrupt bool
+	// competes is set when another run may make a change first, and so take its handler.
+	competes bool
 	// endsRun is set when the controller itself is hit.
 	endsRun bool
 }
@@ -39,7 +41,7 @@ func faults() []fault {
 		{name: "host frozen", inject: signalProcesses("STOP"), heal: signalProcesses("CONT"), silent: true},
 		{name: "disk full", prepare: mountSmallDisks, inject: fillDisks, heal: freeDisks},
 		{name: "agent damaged", prepare: damageAgent, harmless: true},
-		{name: "second controller", inject: runSecondController, harmless: true},
+		{name: "second controller", inject: runSecondController, harmless: true, competes: true},
 	}
 }
 

@@ -21,17 +21,17 @@ const hangLimit = 2 * time.Minute
 // controller starts muster against a fleet, with a history of its own.
 type controller struct {
 	*testenv.Fleet
-	binary, state string
-	env           []string
+	binary, state, runtime string
+	env                    []string
 }
 
 func newController(t *testing.T, hosts string) *controller {
-	return &controller{binary: testenv.Muster(t), Fleet: testenv.Lab(t, hosts), state: t.TempDir()}
+	return &controller{binary: testenv.Muster(t), Fleet: testenv.Lab(t, hosts), state: t.TempDir(), runtime: t.TempDir()}
 }
 
 func (c *controller) muster(args ...string) *exec.Cmd {
 	cmd := c.Command(c.binary, args...)
-	cmd.Env = append(append(cmd.Env, "XDG_STATE_HOME="+c.state), c.env...)
+	cmd.Env = append(append(cmd.Env, "XDG_STATE_HOME="+c.state, "XDG_RUNTIME_DIR="+c.runtime), c.env...)
 	return cmd
 }
 

@@ -19,6 +19,7 @@ import (
 var (
 	seed   = flag.Uint64("seed", 1, "decides the point and the details of each fault")
 	trials = flag.Int("trials", 2*len(faults()), "how many runs to disturb")
+	resume = flag.Bool("resume", true, "finish each run with --resume, and not by running the playbook again")
 	fleets = flag.Int("fleets", 2, "how many trials to run side by side, since much of one is spent waiting")
 )
 
@@ -31,9 +32,11 @@ const (
 // bench is a fleet, with what an undisturbed run does to it.
 type bench struct {
 	*controller
-	large               string
-	before, after       []string
-	commands, lastEvent int
+	large         string
+	before, after []string
+	// commands are what the run named "disturbed" is to log.
+	commands  []string
+	lastEvent int
 }
 
 // trial is one run that a fault disturbs.
@@ -71,9 +74,9 @@ func newBench(t *testing.T) *bench {
 	clean := &trial{T: t, bench: b}
 	clean.reset(false)
 	b.before = clean.files(victim)
-	r := clean.play("clean")
+	r := clean.play("disturbed")
 	r.expect(t, 0)
-	b.after, b.commands = clean.files(victim), len(clean.commandsRun(victim))
+	b.after, b.commands = clean.files(victim), clean.commandsRun(victim)
 	b.lastEvent = strings.Count(r.stdout.String(), "\n")
 	if want := fmt.Sprintf("large 640 deploy %x -", sha1.Sum(content)); !slices.Contains(b.after, want) {
 		t.Fatalf("an undisturbed run leaves %q, without %q", b.after, want)
@@ -102,7 +105,11 @@ func (t *trial) conduct() {
 	if statuses := t.statuses(t.T); slices.Contains(statuses, "running") {
 		t.Errorf("the history has a run that never ends: %q", statuses)
 	}
-	t.checkNextRunConverges()
+	if *resume {
+		t.checkResumingFinishes(code)
+	} else {
+		t.checkNextRunConverges()
+	}
 	if t.Failed() {
 		t.Logf("the run that was disturbed:\n%s", t.run)
 	}
@@ -173,7 +180,7 @@ func (t *trial) checkOutcome(code int) {
 	if code == 0 && !slices.Equal(t.files(victim), t.after) {
 		t.Errorf("the run claims success, but left %q", t.files(victim))
 	}
-	if ran := t.commandsRun(victim); code == 0 && len(ran) < t.commands {
+	if ran := t.commandsRun(victim); code == 0 && len(ran) < len(t.commands) {
 		t.Errorf("the run claims success, but ran only %q", ran)
 	}
 }
@@ -194,10 +201,14 @@ func (t *trial) checkNothingHalfDone(host string) {
 
 func (t *trial) checkNextRunConverges() {
 	t.play("next").expect(t.T, 0)
+	t.checkFinalFiles()
+}
+
+func (t *trial) checkFinalFiles() {
 	for _, host := range []string{victim, bystander} {
 		files := slices.DeleteFunc(t.files(host), func(file string) bool { return file[0] == '.' })
 		if !slices.Equal(files, t.after) {
-			t.Errorf("after the next run %s has %q, not %q", host, files, t.after)
+			t.Errorf("in the end %s has %q, not %q", host, files, t.after)
 		}
 	}
 }

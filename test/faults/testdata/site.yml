@@ -9,11 +9,13 @@
     - stat: {path: "/srv/managed/{{ item }}"}
       loop: [settings, lines]
     - lineinfile: {path: /srv/managed/lines, line: old}
-    - shell: "{{ note }}"
+    - name: first
+      shell: "{{ note }}"
       vars: {step: first}
     - copy: {src: "{{ large }}", dest: /srv/managed/large, mode: "0640", owner: deploy}
       notify: Restart
-    - shell: "{{ note }}; sleep 0.02"
+    - name: loop
+      shell: "{{ note }}; sleep 0.02"
       vars: {step: "loop-{{ item }}"}
       loop: [1, 2, 3]
     - template: {src: settings.j2, dest: /srv/managed/settings, mode: "0600"}
@@ -27,9 +29,10 @@
     - slurp: {src: /srv/managed/lines}
       register: lines
       failed_when: "'added' not in lines.content | b64decode"
-    - shell: "{{ note }}; sleep 0.05"
+    - name: last
+      shell: "{{ note }}; sleep 0.05"
       vars: {step: last}
   handlers:
     - name: Restart
       shell: "{{ note }}"
-      vars: {step: handler}
+      vars: {step: Restart}

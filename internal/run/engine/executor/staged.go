@@ -3,10 +3,12 @@ package executor
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 	"muster/internal/connect/remote/turn"
+	"muster/internal/project/content"
 	"muster/internal/project/playbook"
 	"muster/internal/run/action"
 	"muster/internal/run/engine/staging"
@@ -20,6 +22,8 @@ func (it *Item) attemptsWithOwnFiles(task *action.Task, chosen action.Action) er
 	}
 	task.Args = task.Args.Copy()
 	err := it.runJob(it.job(task), task, chosen)
+	// What the variants take turns to have at one path is none of the user's files.
+	task.Found = slices.DeleteFunc(task.Found, func(path string) bool { return it.Env.Ledger().Made(it.Step.Play.Dir, path) })
 	if task.Check && IsUnfetched(err) {
 		it.Env.Warnf(it.Task.Pos, "This task is not checked on %s, whose variant of a run_once task's file is fetched only in a real run.", it.Host.Name)
 		it.Outcome.Data = value.NewDict().Set("changed", value.Bool(false)).Set("skipped", value.Bool(true)).Set("msg", value.String(err.Error()))
@@ -82,7 +86,8 @@ func (it *Item) job(task *action.Task) staging.Job {
 	}
 	job.Task, job.Round = staging.Task{Name: it.Step.Event.Name, Written: it.Task.Title(it.Task.Name.S), Pos: it.Task.Pos.String()}, it.Step.Event.ID
 	job.Action, job.Args, job.Check, job.Delegated = task.Action.Name, task.Args, task.Check, task.DelegateTo != ""
-	job.Dir, job.Find = it.Step.Play.Dir, task.FindFile
+	job.Dir = it.Step.Play.Dir
+	job.Find = func(folder, name string) (string, error) { return content.FindFile(task.SearchPath, folder, name) }
 	job.NamesCPU = it.Task.Loop == nil && it.Eval.Touched().Has(value.CPU)
 	if it.Step.Action.Local {
 		return job

@@ -203,6 +203,9 @@ func (w *Walk) Executed(x *executor.Execution) (failedAnew bool) {
 		ending := earlier.Ending
 		ending.Unchecked, m.Entry.Order, m.Entry.Detour, m.Entry.Replaces = true, earlier.Order, earlier.Detour, earlier
 		m.Entry.Write(journal.Soon, &ending)
+		for _, item := range earlier.Items() {
+			w.writer().UseFiles(item.Files)
+		}
 	}
 	return false
 }
