@@ -37,7 +37,7 @@ func (p *project) holdHistory() {
 // historyBytes reads the files in another process, since closing one here would drop the locks on it.
 func (p *project) historyBytes() string {
 	cmd := p.command()
-	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", "cat history/*"}
+	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", "for file in history/* history/*/*; do [ ! -f $file ] || cat $file; done"}
 	data, err := cmd.Output()
 	if err != nil {
 		p.t.Fatal(err)

@@ -48,7 +48,7 @@ func (w *walker) beginHandler(t *playbook.Task, hosts []*host, once bool) {
 		hosts = w.roster.members
 	}
 	if w.resume != nil {
-		w.resume.BeginHandler(namesOf(hosts), t, w.env.Bus.Mask(w.handlers.title(t)), once)
+		w.resume.BeginHandler(namesOf(hosts), t, w.handlers.keptTitle(t), once)
 	}
 	for _, h := range hosts {
 		w.handlers.take(h.vars, t)

@@ -27,12 +27,14 @@ type handlers struct {
 	reached map[string][]*playbook.Task
 	groups  int
 	names   map[*playbook.Task]string
+	// kept has the names as they may outlive the run.
+	kept map[*playbook.Task]string
 }
 
 func newHandlers(ctx context.Context, env *executor.Env, play *vars.Play) *handlers {
 	return &handlers{
 		ctx: ctx, env: env, play: play, saved: map[*vars.Host][]string{}, due: map[*vars.Host]map[*playbook.Task]bool{},
-		reached: map[string][]*playbook.Task{}, names: map[*playbook.Task]string{},
+		reached: map[string][]*playbook.Task{}, names: map[*playbook.Task]string{}, kept: map[*playbook.Task]string{},
 	}
 }
 
@@ -86,11 +88,20 @@ func (hs *handlers) name(handler *playbook.Task) string {
 		}
 		name = value.String("")
 	}
-	hs.names[handler] = value.Text(name)
+	hs.names[handler], hs.kept[handler] = value.Text(name), value.Text(name)
+	if err != nil || eval.Touched().Has(value.Secret) {
+		hs.kept[handler] = handler.Name.S
+	}
 	return value.Text(name)
 }
 
 func (hs *handlers) title(handler *playbook.Task) string { return handler.Title(hs.name(handler)) }
+
+// keptTitle is the title as it is written, where rendering it takes a secret.
+func (hs *handlers) keptTitle(handler *playbook.Task) string {
+	hs.name(handler)
+	return hs.env.Bus.Mask(handler.Title(hs.kept[handler]))
+}
 
 // notify saves a task's notifications. Those of a handler make others due at once.
 func (hs *handlers) notify(step *executor.Step, h *vars.Host, notifications []string) error {

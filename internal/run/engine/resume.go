@@ -141,7 +141,7 @@ func (w *walker) onNotify(h *vars.Host, notifications []string) {
 	defer w.scheduler.walking.Unlock()
 	for _, notification := range notifications {
 		for _, handler := range w.handlers.reachedBy(notification) {
-			w.resume.Due(h.Name, w.env.Bus.Mask(w.handlers.title(handler)))
+			w.resume.Due(h.Name, w.handlers.keptTitle(handler))
 		}
 	}
 }
