@@ -52,7 +52,7 @@ func (p *project) fill(left int64) {
 func (p *project) free() int64 {
 	var info syscall.Statfs_t
 	_ = syscall.Statfs(filepath.Join(p.dir, "disk"), &info)
-	return int64(info.Bavail) * int64(info.Bsize)
+	return int64(info.Bavail) * info.Bsize
 }
 
 // serve starts `muster serve`, and returns a function that gets a page.
