@@ -165,11 +165,11 @@ func TestEveryFailureSaysWhy(t *testing.T) {
 
 // heldRun starts a run in which web1 gets through a task that holds the other hosts.
 func heldRun(t *testing.T, inventory string, args ...string) running {
-	p := slowProject(t, inventory, tasks(`
+	// A held command writes nothing once it has started, and ends when the project is removed.
+	p := newProject(t, map[string]string{"inventory": inventory, "site.yml": tasks(`
     - name: Hold {{ inventory_hostname }}
-      command: "{{ 'true' if inventory_hostname == 'web1' else 'sh ./slow x' }}"`))
+      shell: "[ {{ inventory_hostname }} = web1 ] || { echo x >>started; while [ -e site.yml -a ! -e go ]; do sleep 0.05; done; }"`)})
 	p.env = append(p.env, "MUSTER_HISTORY=true", "MUSTER_HISTORY_DIR=history")
-	t.Cleanup(func() { p.write("go", "") })
 	return p.start(args...)
 }
 
