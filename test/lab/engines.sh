@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the benchmarks. An ENGINE is a muster binary, with any flags after commas (bin/muster,--no-history), or
+# Sourced by the benchmarks. An ENGINE is a muster binary, with any flags or MUSTER_*=VALUE after commas (bin/muster,--no-history), or
 #   ansible   ansible-core 2.20 at its best: pipelining and ControlPersist
 #   mitogen   the same with Mitogen's strategy; MITOGEN names a checkout of github.com/mitogen-hq/mitogen
 # LATENCY=MS gives every link that round trip, through the relay in delay.py.
@@ -21,7 +21,13 @@ use_engine() {
     ansible) engine=("$reference/ansible-playbook") ;;
     mitogen) engine=(env ANSIBLE_STRATEGY=mitogen_linear "ANSIBLE_STRATEGY_PLUGINS=${MITOGEN:?}/ansible_mitogen/plugins/strategy"
       "$reference/ansible-playbook") ;;
-    *) IFS=, read -ra engine <<<"$1"; engine=("$(realpath "${engine[0]}")" playbook "${engine[@]:1}") ;;
+    *)
+      local words word
+      IFS=, read -ra words <<<"$1"
+      engine=("$(realpath "${words[0]}")" playbook)
+      for word in "${words[@]:1}"; do
+        if [[ $word == MUSTER_*=* ]]; then engine=(env "$word" "${engine[@]}"); else engine+=("$word"); fi
+      done ;;
   esac
 }
 

@@ -3,6 +3,8 @@ package journal
 import (
 	"math"
 	"math/big"
+	"slices"
+	"sync"
 	"time"
 
 	"muster/internal/base/value"
@@ -54,9 +56,13 @@ func (p Packed) Dict() *value.Dict {
 	return dict
 }
 
+var packers = sync.Pool{New: func() any { return new(encoder) }}
+
 // Pack returns the result as an Item holds it.
 func (r *Result) Pack() Packed {
-	e := encoder{bytes: make([]byte, 0, 16)}
+	e := packers.Get().(*encoder)
+	defer packers.Put(e)
+	e.bytes = e.bytes[:0]
 	e.flags(r.Changed, r.NoLog, r.Cacheable, r.DelegateFacts, r.InPython, r.OutOfRetries, r.OnController)
 	e.number(int(r.Purpose))
 	e.text(r.Delegate)
@@ -64,7 +70,7 @@ func (r *Result) Pack() Packed {
 	for _, dict := range [...]*value.Dict{r.Data, r.Layers, r.Verdicts, r.Args, r.LoopVars} {
 		e.dict(dict)
 	}
-	return e.bytes
+	return slices.Clone(e.bytes)
 }
 
 // Unpack returns the item's result.

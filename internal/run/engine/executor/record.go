@@ -197,9 +197,9 @@ func (m *Memory) ended(it *Item, o *Outcome) (journal.Item, journal.Urgency) {
 	}
 	when := journal.Soon
 	switch {
-	case n.begun || result.Changed && m.Entry.Step.Acts:
+	case n.begun && n.oneOff || result.Changed && (n.begun || m.Entry.Step.Acts):
 		when = journal.AtOnce
-	case result.Changed || result.Data != nil:
+	case n.begun || result.Changed || result.Data != nil:
 		when = journal.BeforeNextChange
 	}
 	m.urgency = max(m.urgency, when)
