@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -202,7 +203,7 @@ func (j *journaling) finish(ctx context.Context, failure error) (command, advice
 	}
 	own.SetRun(j.number(context.WithoutCancel(ctx)))
 	if err := own.Close(); err != nil {
-		return "", cannotResume(cmp.Or(failure, err), err)
+		return "", cannotResume(cmp.Or(failure, ErrHostsFailed), err)
 	}
 	words := j.session.Bus.MaskCommand(append(slices.Clone(j.Command), "--resume", own.Name()))
 	for i, word := range words {
@@ -214,7 +215,7 @@ func (j *journaling) finish(ctx context.Context, failure error) (command, advice
 
 func cannotResume(failure, cause error) string {
 	switch {
-	case failure == nil || cause == nil:
+	case cause == nil || !errors.Is(failure, ErrHostsFailed) && !errors.Is(failure, ErrHostsUnreachable) && !errors.Is(failure, ErrInterrupted):
 		return ""
 	case journal.LacksKey(cause):
 		return fmt.Sprintf("This run cannot be resumed: %v. To give later runs a key, set MUSTER_JOURNAL_KEY_FILE.", cause)

@@ -378,3 +378,46 @@ func TestTheFlagsOfResumingAreChecked(t *testing.T) {
 	p.logged("")
 	p.play("--u", "nobody").exits(0)
 }
+
+func TestTheNameOfAHandlerMayBeMended(t *testing.T) {
+	p := newResumable(t, "- hosts: all\n  tasks: [{NOTE(task), notify: Restrat}]\n  handlers: [{name: Restart, NOTE(restart)}]")
+	p.play().exits(1).says("was not found", "To finish this run")
+	p.edit("site.yml", "Restrat", "Restart")
+	p.resume().exits(0)
+	p.logged("task restart")
+}
+
+func TestAHostThatRanATaskForAllMustStay(t *testing.T) {
+	p := newResumable(t, tasks("  - {name: Migrate, NOTE(once), run_once: true}\n  - GATE(gate)"), "a-gate", "b-gate")
+	p.play().exits(2)
+	p.open("b-gate")
+	p.edit("inventory", "a\n", "\n")
+	p.resume("--accept-changes").exits(5).says("ran these tasks for all", "'Migrate' (site.yml:4:5) on a", "--limit '!HOST'")
+	p.edit("inventory", "\n", "a\n")
+	p.resume("--limit", "!a").exits(0)
+	p.logged("once", "gate")
+}
+
+// Each profile registers in a form of its own.
+func TestRegisteredResultsComeBackAsTheyWere(t *testing.T) {
+	for _, profile := range []string{"classic", "current", "next"} {
+		t.Run(profile, func(t *testing.T) {
+			p := newResumable(t, tasks(`
+  - {command: "echo {{ item }}", loop: [1, {a: b}], register: loop, changed_when: item == 1, failed_when: false}
+  - {command: "false", register: failed, ignore_errors: true, until: false, retries: 1, delay: 0}
+  - {command: "true", register: skipped, when: false}
+  - {command: "true", register: empty, loop: []}
+  - {stat: {path: /}, register: delegated, delegate_to: localhost}
+  - {set_fact: {drawn: "{{ drawn | d([]) + [99 | random, now(), 1.5, 2 ** 70, none] }}"}, loop: [1, 2]}
+  - {copy: {content: &all "{{ [loop, failed, skipped, empty, delegated, drawn] | string }}", dest: "before-{{ inventory_hostname }}"}}
+  - GATE(gate)
+  - {copy: {content: *all, dest: "after-{{ inventory_hostname }}"}}`), "b-gate")
+			p.play("--compat", profile).exits(2)
+			p.open("b-gate")
+			p.resume("--compat", profile).exits(0).omits("WARNING")
+			if before, after := p.read("before-b"), p.read("after-b"); before != after || !strings.Contains(before, "datetime") {
+				t.Errorf("before:\n%s\nafter:\n%s", before, after)
+			}
+		})
+	}
+}

@@ -3,6 +3,7 @@ package diag
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -46,7 +47,7 @@ func (p Pos) FileLine() string {
 	if p.Line == 0 {
 		return p.Path()
 	}
-	return fmt.Sprintf("%s:%d", p.Path(), p.Line)
+	return p.Path() + ":" + strconv.Itoa(int(p.Line))
 }
 
 // String returns "path:line:column", leaving out what is not known.
@@ -54,7 +55,7 @@ func (p Pos) String() string {
 	if p.Line == 0 || p.Col == 0 {
 		return p.FileLine()
 	}
-	return fmt.Sprintf("%s:%d", p.FileLine(), p.Col)
+	return p.FileLine() + ":" + strconv.Itoa(int(p.Col))
 }
 
 const (

@@ -56,7 +56,7 @@ func (w *interruptWatcher) watch(batch, run context.Context) (ended func()) {
 
 const (
 	dueHandlersTitle = "Handlers that were notified and have not run"
-	dueHandlersHelp  = "The next run notifies them only if their tasks change something again."
+	dueHandlersHelp  = "A resumed run runs them. A new one notifies them only if their tasks change something again."
 )
 
 // reportInterrupt returns the handlers that it has named.

@@ -37,8 +37,20 @@ func (a *Address) String() string { return a.On("") }
 // On spells the address out, as in "web"/"Add users"/<"user.yml">[2]/"Set key"#2. A host is at no address twice in a run.
 func (a *Address) On(host string) string { return string(a.appendTo(nil, host)) }
 
-// IsSameForAll reports whether On gives every host the same text.
-func (a *Address) IsSameForAll() bool { return a == nil || len(a.items) == 0 && a.outer.IsSameForAll() }
+// IsSameForAll reports whether On gives the same text to all the hosts that come there.
+func (a *Address) IsSameForAll() bool {
+	if a == nil {
+		return true
+	}
+	common := -1
+	for _, item := range a.items {
+		if common >= 0 && item != common {
+			return false
+		}
+		common = item
+	}
+	return a.outer.IsSameForAll()
+}
 
 func (a *Address) appendTo(text []byte, host string) []byte {
 	if a == nil {

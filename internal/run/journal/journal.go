@@ -53,6 +53,8 @@ type Step struct {
 	Checks, Acts bool
 	// Incidental is set for includes and the gathering of facts, a change to which shows only in other tasks.
 	Incidental bool
+	// ForAll is set where one host runs the task for others.
+	ForAll bool
 }
 
 // Task is what has been done of a step on one host.

@@ -59,7 +59,7 @@ func (e *encoder) step(s *Step) {
 		e.text(text)
 	}
 	e.word(uint64(s.Loop))
-	e.flags(s.Checks, s.Acts, s.Incidental)
+	e.flags(s.Checks, s.Acts, s.Incidental, s.ForAll)
 }
 
 func (d *decoder) step() *Step {
@@ -67,7 +67,7 @@ func (d *decoder) step() *Step {
 		Place: Place{d.text(), Identity{Digest(d.word()), d.number()}}, Play: d.number(),
 		Name: d.text(), Action: d.text(), Pos: d.text(), Loop: Digest(d.word()),
 	}
-	d.flags(&s.Checks, &s.Acts, &s.Incidental)
+	d.flags(&s.Checks, &s.Acts, &s.Incidental, &s.ForAll)
 	return s
 }
 

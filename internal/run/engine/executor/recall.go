@@ -3,11 +3,15 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"muster/internal/base/value"
+	"muster/internal/project/playbook"
 	"muster/internal/run/action"
+	"muster/internal/run/engine/keyword"
 	"muster/internal/run/event"
 	"muster/internal/run/journal"
+	"muster/internal/template/jinja"
 )
 
 // recall gives the execution the outcome that it had in an earlier run.
@@ -20,15 +24,25 @@ func (x *Execution) recall(ctx context.Context) {
 		x.work(ctx)
 	}
 	last := x.newItem(ctx, nil, nil)
+	restore := func(id journal.Digest) Outcome {
+		o := x.Env.restore(earlier.Item(id))
+		// The user may have mended the name of a handler. A template gives what it gave.
+		if setting := x.Step.Task.Setting(playbook.Notify); setting == nil {
+			o.Notify = nil
+		} else if names := keyword.Texts(setting.Value); !slices.ContainsFunc(names, jinja.IsTemplate) {
+			o.Notify = names
+		}
+		return o
+	}
 	if x.Outcome = &last.Outcome; earlier.Looped {
 		done := newSummary()
 		for _, id := range earlier.Parts {
-			done.add(new(x.Env.restore(earlier.Item(id))))
+			done.add(new(restore(id)))
 		}
 		x.Outcome = done.outcome()
 		x.Outcome.settle(x.Env.Profile)
 	} else {
-		*x.Outcome = x.Env.restore(earlier.Item(0))
+		*x.Outcome = restore(0)
 	}
 	// A register expression may have failed it afterwards.
 	x.Outcome.Status, x.Outcome.Ignored = earlier.Status, earlier.Ignored

@@ -208,7 +208,7 @@ func (m *Memory) ended(it *Item, o *Outcome) (journal.Item, journal.Urgency) {
 
 // rendered sums up what an item was given. How its host is reached has no part in that, as the user may have to mend it.
 func rendered(task *action.Task, o *Outcome) journal.Digest {
-	return journal.NewSummer().Values(o.Args).Texts(task.Action.Name, task.DelegateTo, task.Rendered).Texts(task.Env...).Texts(o.Notify...).Sum()
+	return journal.NewSummer().Values(o.Args).Texts(task.Action.Name, task.DelegateTo, task.Rendered).Texts(task.Env...).Sum()
 }
 
 // machine returns "" unless the item has reached its own host.

@@ -19,8 +19,8 @@ type Frame struct {
 
 	// The rest is worked out at the first need.
 	tasks map[*playbook.Task]*framed
-	// spelled has the address for each host, or under "" for all.
-	spelled map[string]string
+	// common is the address, unless hosts have come here by different items of a loop.
+	common string
 }
 
 type framed struct {
@@ -34,8 +34,10 @@ func NewFrame(address *event.Address, tasks iter.Seq[*playbook.Task]) *Frame {
 	return &Frame{address: address, all: tasks}
 }
 
-func (f *Frame) identify() {
-	f.tasks, f.spelled = map[*playbook.Task]*framed{}, map[string]string{}
+func (f *Frame) identify(host string) {
+	if f.tasks = map[*playbook.Task]*framed{}; f.address.IsSameForAll() {
+		f.common = f.address.On(host)
+	}
 	twins := map[journal.Digest]int{}
 	for t := range f.all {
 		digest := written(t)
@@ -44,24 +46,15 @@ func (f *Frame) identify() {
 	}
 }
 
-func (f *Frame) on(host string) string {
-	if f.address.IsSameForAll() {
-		host = ""
-	}
-	text, known := f.spelled[host]
-	if !known {
-		text = f.address.On(host)
-		f.spelled[host] = text
-	}
-	return text
-}
-
 // ref describes a step of a play as one host has it.
 func (f *Frame) ref(step *executor.Step, play int, host string) *journal.Ref {
 	if f.tasks == nil {
-		f.identify()
+		f.identify(host)
 	}
-	t, address := step.Task, f.on(host)
+	t, address := step.Task, f.common
+	if address == "" {
+		address = f.address.On(host)
+	}
 	own := f.tasks[t]
 	if own.ref != nil && own.ref.Frame == address {
 		return own.ref
@@ -80,7 +73,7 @@ func (f *Frame) ref(step *executor.Step, play int, host string) *journal.Ref {
 
 func nameOf(t *playbook.Task) string { return t.Title(t.Name.S) }
 
-// written sums up what a task does. Its name, its tags, how it reaches its host and what its failure means have no part in that.
+// written sums up what a task does. Its name and tags, how it reaches its host, what its failure means and whom it notifies have no part in that.
 // Neither have the loop and the variables of an include, since the tasks that it brings in speak for themselves.
 func written(t *playbook.Task) journal.Digest {
 	action := t.Resolved.Name
@@ -95,7 +88,7 @@ func written(t *playbook.Task) journal.Digest {
 	for _, list := range [...][]value.Value{t.When, t.ChangedWhen, t.FailedWhen, t.Until, t.Environment} {
 		sum.Values(list...)
 	}
-	for _, keyword := range [...]playbook.Keyword{playbook.Become, playbook.BecomeUser, playbook.CheckMode, playbook.DelegateTo, playbook.Notify, playbook.RunOnce} {
+	for _, keyword := range [...]playbook.Keyword{playbook.Become, playbook.BecomeUser, playbook.CheckMode, playbook.DelegateTo, playbook.RunOnce} {
 		var v value.Value
 		if setting := t.Setting(keyword); setting != nil {
 			v = setting.Value

@@ -36,7 +36,9 @@ type Review struct {
 	gone   []*journal.Task
 
 	blocking, harmless changes
-	moved              map[string]string
+	// orphaned are the tasks that a host which is gone has run for others, and moved has the addresses that hosts had.
+	orphaned changes
+	moved    map[string]string
 }
 
 type hostPlace struct {
@@ -139,6 +141,9 @@ func (r *Review) Conclude() {
 			t.Forget()
 			switch members, begun := r.members[t.Play]; {
 			case begun && !members[host]:
+				if t.ForAll && !t.Redone {
+					r.orphaned.add(t.Step, "", host)
+				}
 				continue
 			case t.Incidental || t.Status == event.Skipped:
 			case begun:
@@ -151,12 +156,16 @@ func (r *Review) Conclude() {
 	}
 }
 
-// Refusal returns nil if the run can be resumed. With accepted, only another machine under a host's name keeps it from that.
+// Refusal returns nil if the run can be resumed. With accepted, only a change to the inventory keeps it from that.
 func (r *Review) Refusal(run string, accepted bool) error {
 	if len(r.moved) > 0 {
 		host := slices.Min(slices.Collect(maps.Keys(r.moved)))
 		return diag.Errorf(diag.Pos{}, "Run %s cannot be resumed with this inventory: it reached %s at %s, and this one has it elsewhere.", run, host, r.moved[host]).
 			WithHelp("Give the inventory that the run had.")
+	}
+	if lines := r.orphaned.lines(); lines != nil {
+		return diag.Errorf(diag.Pos{}, "Run %s cannot be resumed without the hosts that ran these tasks for all:\n  %s", run, strings.Join(lines, "\n  ")).
+			WithHelp("Put them back in the inventory. To go on without reaching a host, give --limit '!HOST'.")
 	}
 	if accepted || len(r.blocking.all) == 0 {
 		return nil
