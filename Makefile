@@ -66,9 +66,9 @@ test-app:
 test-systems:
 	go test -tags integration -count=1 -timeout 60m -parallel 2 ./test/parity -run TestSystemCases -systems $(SYSTEMS)
 
-# Runs generated playbooks under muster and under the reference Ansibles, and with looking ahead on and off.
+# Runs generated playbooks under muster and under the reference Ansibles, with looking ahead on and off, and interrupted and resumed.
 test-generated:
-	go test -count=1 -timeout 0 ./test/generated -run 'TestAgainstAnsible|TestLookingAhead' -seeds $(SEEDS) -seeds-on-hosts $(SEEDS)
+	go test -count=1 -timeout 0 ./test/generated -run 'TestAgainstAnsible|TestLookingAhead|TestResuming' -seeds $(SEEDS) -seeds-on-hosts $(SEEDS)
 
 # Disturbs 200 runs with faults at random points and resumes each, and then 36 that are run again from their start.
 test-faults:

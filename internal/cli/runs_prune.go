@@ -10,6 +10,7 @@ import (
 	"muster/internal/project/config"
 	"muster/internal/record/history"
 	"muster/internal/record/report"
+	"muster/internal/run/journal"
 	"muster/internal/session"
 )
 
@@ -46,13 +47,13 @@ func (a *app) runsPruneCommand() *cobra.Command {
 			if flags.Changed("keep") && f.keep == 0 {
 				keep.Age = time.Nanosecond
 			}
-			return a.prune(store, names, keep, f.dryRun)
+			return a.prune(store, session.HistoryDir(settings), names, keep, f.dryRun)
 		})
 	}
 	return command
 }
 
-func (a *app) prune(store *history.Store, names []string, keep history.Retention, dryRun bool) (err error) {
+func (a *app) prune(store *history.Store, dir string, names []string, keep history.Retention, dryRun bool) (err error) {
 	var doomed []int64
 	if len(names) > 0 {
 		doomed, err = store.Finished(names)
@@ -65,6 +66,8 @@ func (a *app) prune(store *history.Store, names []string, keep history.Retention
 	if dryRun {
 		return a.Print(fmt.Sprintf("Would delete %s %v\n", report.Count(len(doomed), "run"), doomed))
 	}
+	// The journals go first, which makes room on a full disk.
+	journal.DiscardRuns(dir, doomed)
 	if err := store.Prune(doomed); err != nil {
 		return err
 	}

@@ -211,3 +211,14 @@ func TestPromptsAreNotAskedAgain(t *testing.T) {
 	p.resume().exits(0).omits("Word")
 	p.logged("typed gate typed", "")
 }
+
+func TestPruningARunDeletesItsJournal(t *testing.T) {
+	p := newResumable(t, tasks("  - GATE(gate)"), "b-gate")
+	p.env = append(p.env, "MUSTER_HISTORY=true")
+	p.play().exits(2)
+	p.play().exits(2)
+	p.run("runs", "prune", "2").exits(0)
+	p.play("--resume", "2").exits(5).says("Run 2 has no journal")
+	p.open("b-gate")
+	p.play("--resume", "last~0").exits(0).says("Resuming run 1")
+}

@@ -111,3 +111,17 @@ func (s *Shelf) Of(playbooks []string) iter.Seq[*Journal] {
 		}
 	}
 }
+
+// DiscardRuns deletes the journals in dir whose latest run has one of some numbers. Any that it cannot reach expire as before.
+func DiscardRuns(dir string, numbers []int64) {
+	s, err := OpenShelf(dir)
+	if err != nil {
+		return
+	}
+	defer s.Close()
+	for j := range s.Of(nil) {
+		if len(j.Runs) > 0 && slices.Contains(numbers, j.Runs[len(j.Runs)-1]) {
+			s.expire(j.name)
+		}
+	}
+}
