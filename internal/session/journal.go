@@ -210,7 +210,10 @@ func (j *journaling) finish(ctx context.Context, failure error) (command, advice
 		words[i] = shellwords.Quote(word)
 	}
 	command = strings.Join(words, " ")
-	return command, "To finish this run, without repeating what it has done:\n  " + command
+	if lines := j.walk.Uncertain(); lines != nil {
+		advice = j.session.Bus.Mask("It is uncertain whether these commands ran, so resuming will need --uncertain:\n  "+strings.Join(lines, "\n  ")) + "\n"
+	}
+	return command, advice + "To finish this run, without repeating what it has done:\n  " + command
 }
 
 func cannotResume(failure, cause error) string {

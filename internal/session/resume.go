@@ -19,14 +19,9 @@ func (j *journaling) find() (*journal.Journal, error) {
 	if j.Run == "last" {
 		return j.findLast()
 	}
-	number, err := strconv.ParseInt(j.Run, 10, 64)
-	if strings.HasPrefix(j.Run, "last~") {
-		if number, err = j.numberInHistory(); err != nil {
-			return nil, err
-		}
-	}
+	numbers := j.numbers()
 	for found := range j.shelf.Of(nil) {
-		if found.ID() != j.Run && (err != nil || !slices.Contains(found.Runs, number)) {
+		if found.ID() != j.Run && !slices.ContainsFunc(found.Runs, func(n int64) bool { return slices.Contains(numbers, n) }) {
 			continue
 		}
 		if !slices.Equal(found.Playbooks, j.playbooks) {
@@ -38,13 +33,22 @@ func (j *journaling) find() (*journal.Journal, error) {
 		WithHelp("Give the name that the failed run printed, or last. `muster runs list` shows how each run ended.")
 }
 
-func (j *journaling) numberInHistory() (int64, error) {
+// numbers returns that of the run which is named, and that of the one it has resumed, since a run that was refused is in no journal.
+func (j *journaling) numbers() []int64 {
+	number, _ := strconv.ParseInt(j.Run, 10, 64) // no run has zero
+	if !j.session.Config.History {
+		return []int64{number}
+	}
 	store, err := history.Open(HistoryDir(j.session.Config))
 	if err != nil {
-		return 0, err
+		return []int64{number}
 	}
-	run, err := store.Run(j.Run)
-	return run.ID, errors.Join(err, store.Close())
+	defer store.Close()
+	run, _ := store.Run(j.Run) // the history may have dropped it
+	if run.Resumes != nil {
+		return []int64{number, run.ID, *run.Resumes}
+	}
+	return []int64{number, run.ID}
 }
 
 // findLast prefers a run with the same inventory, though the user may have mended it in a copy.

@@ -65,6 +65,18 @@ func TestACommandUnderWayAtAKillNeedsConsent(t *testing.T) {
 	}
 }
 
+func TestACommandWhoseLinkWentIsUncertain(t *testing.T) {
+	p := newResumable(t, tasks(`
+  - {name: Cut, shell: "echo cut >>{{ playbook_dir }}/log-b; kill -9 $PPID", when: inventory_hostname == 'b'}
+  - {NOTE(after), args: {chdir: "{{ playbook_dir }}"}}`))
+	p.env = append(p.env, "PATH=/usr/bin:/bin")
+	p.edit("inventory", "ansible_connection=local", "ansible_ssh_executable="+testenv.FakeSSH(t))
+	p.play().exits(4).says("It is uncertain whether these commands ran", "'Cut' (site.yml:4:5) on b", "To finish this run")
+	p.resume().exits(5).says("1. 'Cut' (site.yml:4:5) on b")
+	p.resume("--uncertain", "b=done").exits(0).says("changed: [b]")
+	p.logged("after", "cut after", "after")
+}
+
 func TestAnInterruptLeavesNothingUncertain(t *testing.T) {
 	p, cmd := startHanging(t)
 	_ = cmd.Process.Signal(syscall.SIGINT)

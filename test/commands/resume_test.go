@@ -283,6 +283,7 @@ func TestThePrintedCommandResumesWithoutShowingVariables(t *testing.T) {
 	result{t, 0, command}.says("--keep-extra-vars", "--resume 1").omits("zebrafish")
 	p.play("--resume", "1").exits(5).says("needs a variable that is no longer defined")
 	p.play("--resume", "1", "--tags", "other").exits(5).says("--tags is not what run 1 had")
+	p.play("--resume", "2", "--tags", "other").exits(5).says("--tags is not what run 1 had")
 	p.open("b-gate")
 	// The first run's choice of hosts and tasks holds even if it is left out.
 	p.play("--resume", "1", "--keep-extra-vars", "--check").exits(0).says("TASK [shell]").omits("[a]", "[c]")

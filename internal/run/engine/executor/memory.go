@@ -43,8 +43,8 @@ type Memory struct {
 	// files are those that a quick task has read.
 	files []string
 	// urgency is the greatest among the items.
-	urgency   journal.Urgency
-	completed bool
+	urgency              journal.Urgency
+	completed, uncertain bool
 
 	// mu guards the two lists and the notes of their items, since a plugin's calls come from other goroutines.
 	mu sync.Mutex
@@ -57,6 +57,9 @@ func (x *Execution) IsLive() bool { return x.Memory == nil || x.Memory.Mode == L
 
 // Completed reports whether the task has come to an end without failing, even if the run was interrupted meanwhile.
 func (m *Memory) Completed() bool { return m.completed }
+
+// Uncertain reports whether the task has ended without word of a command that it had sent.
+func (m *Memory) Uncertain() bool { return m.uncertain }
 
 // Again returns the memory for another execution of the same task, which takes this one's place. m may be nil.
 func (m *Memory) Again() *Memory {

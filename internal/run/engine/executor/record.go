@@ -188,6 +188,7 @@ func (m *Memory) ended(it *Item, o *Outcome) (journal.Item, journal.Urgency) {
 	item, result := n.state(), o.forJournal(it.Task)
 	item.Ended, item.Status, item.Ignored, item.Result = true, o.Status, o.Ignored, result.Pack()
 	item.Uncertain = item.Uncertain && o.Status != event.OK && o.Status != event.Skipped
+	m.uncertain = m.uncertain || item.Uncertain && !o.Ignored && (o.Status != event.Failed || !it.Step.Rescued)
 	switch {
 	case n.task == nil && o.Status == event.Skipped:
 		item.Rendered = unmet

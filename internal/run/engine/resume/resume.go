@@ -28,9 +28,9 @@ type Walk struct {
 	hosts     map[string]*progress
 	play      *journal.Play
 	// allowed are the hosts of the Limit, and joined those that live tasks have added to the inventory.
-	allowed, joined map[string]bool
-	leftOut         bool
-	remarks         changes
+	allowed, joined    map[string]bool
+	leftOut            bool
+	remarks, uncertain changes
 }
 
 func (w *Walk) writer() *journal.Writer {
@@ -179,6 +179,9 @@ func (w *Walk) Executor(f *Frame, step *executor.Step, hosts []string) int {
 // Executed hears of an execution before it is committed. It reports whether a task that was redone has failed, as it had not.
 func (w *Walk) Executed(x *executor.Execution) (failedAnew bool) {
 	m := x.Memory
+	if m.Uncertain() {
+		w.uncertain.add(&m.Entry.Step.Step, "", x.Host.Name)
+	}
 	if m.Mode == executor.Live || x.Abort != nil {
 		return false
 	}

@@ -28,6 +28,9 @@ func ParseConsent(text string) (Consent, error) {
 	return Consent{Which: text[:max(at, 0)], Done: word == "done"}, nil
 }
 
+// Uncertain describes the commands of this run that have had no answer.
+func (w *Walk) Uncertain() []string { return w.uncertain.lines() }
+
 type doubt struct {
 	task *journal.Task
 	item *journal.Item
