@@ -29,7 +29,7 @@ func (j *journaling) find() (*journal.Journal, error) {
 		}
 		return found, nil
 	}
-	return nil, diag.Errorf(diag.Pos{}, "Run %s has no journal to resume from. It has completed, began over a week ago, or kept none.", j.Run).
+	return nil, diag.Errorf(diag.Pos{}, "Run %s has no journal to resume from. It has completed, ended over a week ago, or kept none.", j.Run).
 		WithHelp("Give the name that the failed run printed, or last. `muster runs list` shows how each run ended.")
 }
 

@@ -197,8 +197,7 @@ func TestAJournalIsDeletedAfterAWeek(t *testing.T) {
 	p := newResumable(t, tasks("  - GATE(gate)"), "b-gate")
 	p.play().exits(2)
 	for _, path := range p.journals() {
-		old := fmt.Sprintf("%016x", time.Now().Add(-7*24*time.Hour-time.Minute).UnixNano()) + filepath.Base(path)[16:]
-		if err := os.Rename(path, filepath.Join(filepath.Dir(path), old)); err != nil {
+		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-7*24*time.Hour-time.Minute)); err != nil {
 			t.Fatal(err)
 		}
 	}

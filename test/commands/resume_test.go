@@ -422,3 +422,11 @@ func TestRegisteredResultsComeBackAsTheyWere(t *testing.T) {
 		})
 	}
 }
+
+func TestABlockThatWasRolledBackIsNotTakenUpInItsMiddle(t *testing.T) {
+	p := newResumable(t, tasks("  - block: [{NOTE(deploy)}, {GATE(check)}]\n    rescue: [{NOTE(rollback)}, {fail: {msg: Rolled back}}]"), "b-check")
+	p.play().exits(2)
+	p.open("b-check")
+	p.resume().exits(2).says("'fail' (site.yml:5:", "on b: its rescue section has changed the host", "Rolled back")
+	p.logged("deploy check", "deploy rollback", "deploy check")
+}

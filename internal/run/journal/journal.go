@@ -68,6 +68,8 @@ type Task struct {
 	// Loop has the items of a loop that would not be the same again.
 	Loop Packed
 	Ending
+	// EndsRescue marks a failed check that passes on a failure, after a rescue section has changed the host.
+	EndsRescue bool
 
 	items map[Digest]*Item
 	// retried is set for a failure that ended the host's run.

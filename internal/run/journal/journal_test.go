@@ -191,7 +191,7 @@ func TestTheFirstVersionOpens(t *testing.T) {
 	dir := t.TempDir()
 	for _, suffix := range []string{recordsSuffix, notesSuffix} {
 		content, err := os.ReadFile("testdata/version-1" + suffix)
-		name := nameFor(playbooks, time.Now().Truncate(time.Hour*24)) + suffix
+		name := nameFor(playbooks, time.Unix(1, 0)) + suffix
 		if err := errors.Join(err, os.MkdirAll(dir+"/journals", 0o700), os.WriteFile(filepath.Join(dir, "journals", name), content, 0o600)); err != nil {
 			t.Fatal(err)
 		}

@@ -200,13 +200,18 @@ func (p *Past) settle() {
 // findFailures marks those that the host has not got past. A rescue section that has changed nothing and ends in
 // `fail` only reports the failure that led to it, so that one is marked too.
 func (p *Past) findFailures(tasks []*Task) {
+	var check *Task
 	onlyReports := false
 	for _, t := range slices.Backward(tasks) {
 		if p.finished(t) {
 			return
 		}
 		if t.Ended && t.Failed() && (!t.Rescued || onlyReports) {
-			t.retried, onlyReports = true, t.Checks
+			if t.retried, onlyReports, check = true, t.Checks, nil; t.Checks {
+				check = t
+			}
+		} else if t.Ended && t.Failed() && check != nil {
+			check.EndsRescue = true
 		} else if t.Changed || !t.Ended {
 			onlyReports = false
 		}

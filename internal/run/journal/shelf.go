@@ -6,19 +6,19 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"muster/internal/base/folder"
 )
 
-// Lifetime is how long after its first run began a journal is deleted.
-const Lifetime = 7 * 24 * time.Hour
+// lifetime is how long after it was last written a journal is deleted.
+const lifetime = 7 * 24 * time.Hour
 
 const (
 	recordsSuffix = ".journal"
 	notesSuffix   = ".notes"
+	nameLength    = 16 + 1 + 8
 )
 
 // Shelf is the folder of journals. A journal's name says when it began and for which playbooks, so that a run
@@ -47,10 +47,9 @@ func OpenShelf(dir string) (*Shelf, error) {
 	}
 	for _, file := range files {
 		name, kind, _ := strings.Cut(file, ".")
-		began, ours := beginning(name)
-		switch {
-		case !ours:
-		case time.Since(began) > Lifetime:
+		switch info, err := s.dir.Stat(file); {
+		case err != nil || len(name) != nameLength:
+		case time.Since(time.Unix(info.Mtim.Unix())) > lifetime:
 			s.expire(name)
 		case "."+kind == notesSuffix:
 			s.names = append(s.names, name)
@@ -75,12 +74,6 @@ func nameFor(playbooks []string, began time.Time) string {
 func tagOf(playbooks []string) string {
 	sum := sha256.Sum256([]byte(strings.Join(playbooks, "\x00")))
 	return fmt.Sprintf("%x", sum[:4])
-}
-
-func beginning(name string) (time.Time, bool) {
-	stamp, _, found := strings.Cut(name, "-")
-	nanoseconds, err := strconv.ParseInt(stamp, 16, 64)
-	return time.Unix(0, nanoseconds), found && err == nil && len(stamp) == 16
 }
 
 func (s *Shelf) expire(name string) {

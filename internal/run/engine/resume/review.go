@@ -241,7 +241,11 @@ func (r *Review) Stops() []string {
 	var stops changes
 	last := ""
 	for t := range r.past.Unfinished() {
-		if t.Host != last {
+		switch {
+		case t.Host == last:
+		case t.EndsRescue:
+			stops.add(t.Step, "its rescue section has changed the host, so only a run from the start tries the block again", t.Host)
+		default:
 			stops.add(t.Step, "", t.Host)
 		}
 		last = t.Host
