@@ -2,11 +2,9 @@ package executor
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"muster/internal/base/value"
-	"muster/internal/host/module"
 	"muster/internal/project/playbook"
 	"muster/internal/run/action"
 	"muster/internal/run/event"
@@ -60,111 +58,6 @@ func (m *Memory) loopItems(step *Step, list func() (*value.List, error)) (*value
 		m.Entry.Loop(items)
 	}
 	return items, err
-}
-
-// begin comes before an item's action. That it was under way matters for a command, and for a change that others hear of.
-func (m *Memory) begin(it *Item, task *action.Task, chosen action.Action) {
-	if !m.records() {
-		return
-	}
-	n := &it.note
-	if n.task, n.renders = task, chosen.Render != nil; it.Step.IsQuick() || task.Check || chosen.Traits.EffectWith(task.Args) == module.OnlyReads {
-		return
-	}
-	if n.oneOff = task.IsOneOff(); n.oneOff || len(it.Outcome.Notify) > 0 || it.Task.Registers() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.attempting = append(m.attempting, it)
-	}
-}
-
-func (m *Memory) end(it *Item) {
-	if !m.records() || it.note.task == nil {
-		return
-	}
-	if it.Step.IsQuick() {
-		m.files = append(m.files, it.note.task.Found...)
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if i := slices.Index(m.attempting, it); i >= 0 {
-		m.attempting = slices.Delete(m.attempting, i, i+1)
-	}
-}
-
-// Sending implements turn.Recorder.
-func (m *Memory) Sending() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sent = m.sent[:0]
-	for _, it := range m.attempting {
-		if !it.note.open {
-			it.note.open, it.note.begun, m.sent = true, true, append(m.sent, it)
-		}
-	}
-	if len(m.sent) == 0 {
-		m.Entry.Writer.BeforeChange()
-		return
-	}
-	m.writeStates(m.sent)
-}
-
-// NotRun implements turn.Recorder.
-func (m *Memory) NotRun() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sent = slices.DeleteFunc(m.sent, func(it *Item) bool { return !it.note.open || !slices.Contains(m.attempting, it) })
-	for _, it := range m.sent {
-		it.note.open = false
-	}
-	if len(m.sent) > 0 {
-		m.writeStates(m.sent)
-	}
-}
-
-func (m *Memory) writeStates(items []*Item) {
-	states := make([]*journal.Item, len(items))
-	for i, it := range items {
-		states[i] = new(it.note.state())
-	}
-	m.Entry.Write(journal.AtOnce, nil, states...)
-}
-
-// state describes an item that has not ended.
-func (n *note) state() journal.Item {
-	item := journal.Item{ID: n.id, Number: n.number, Touched: n.open || n.touched, Uncertain: n.open && n.oneOff}
-	if n.earlier != nil {
-		item.Touched, item.Uncertain = item.Touched || n.earlier.Touched, item.Uncertain || n.earlier.Uncertain && !n.answered
-	}
-	return item
-}
-
-// attempted follows each attempt, before it is judged.
-func (m *Memory) attempted(it *Item, err error) {
-	if m == nil || m.Mode != Live {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	n, data := &it.note, it.Outcome.Data
-	if n.answered = err == nil && !data.Flag("unreachable") && (it.Ctx.Err() == nil || !data.Flag("failed")); !n.answered {
-		return
-	}
-	// An earlier run may have made the change that this one finds made, and then handlers are owed.
-	if n.earlier != nil && n.earlier.Touched && !data.Flag("failed") && !data.Flag("skipped") {
-		data.Set("changed", value.Bool(true))
-	}
-	n.open, n.touched = false, n.touched || data.Flag("changed")
-}
-
-// waits comes before the delay between two attempts, in which nothing is under way.
-func (m *Memory) waits(it *Item) {
-	if m.records() && it.note.begun {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.writeStates([]*Item{it})
-	}
 }
 
 // isCutShort reports whether an interrupt may have had a part in the item's outcome.
@@ -257,54 +150,6 @@ func (x *Execution) record(last *Item) {
 		ending.Projected = journal.Pack(x.Projected)
 	}
 	m.Entry.Write(m.urgency, &ending, items...)
-}
-
-// quickItems keeps the outcome of a task that reaches no host only if working it out again might give another.
-// Includes and files of variables are read again, even if a lookup has found their name.
-func (x *Execution) quickItems(ending *journal.Ending) (items []*journal.Item) {
-	m, t := x.Memory, x.Step.Task
-	readsAnew := t.Kind != playbook.ActionTask || x.Step.Action.Traits.Purpose == action.LoadsVariables
-	if ending.Redone = !ending.Unchecked && (readsAnew || !m.witness.Saw(jinja.Data)); ending.Redone {
-		return nil
-	}
-	m.urgency = max(m.urgency, journal.BeforeNextChange)
-	for i, o := range x.quickParts() {
-		result := o.forJournal(t)
-		items = append(items, &journal.Item{ID: journal.Digest(i), Ended: true, Status: o.Status, Ignored: o.Ignored, Result: result.Pack()})
-		ending.Parts = append(ending.Parts, journal.Digest(i))
-	}
-	if len(items) > 0 {
-		items[0].Rendered, items[0].Files = x.whatItSets(), m.files
-		m.Entry.Writer.UseFiles(m.files)
-	}
-	return items
-}
-
-// quickParts joins the items of a set_fact, each of which may hold a copy of all that those before it have added.
-func (x *Execution) quickParts() (parts []*Outcome) {
-	joins := func(o *Outcome) bool {
-		return o.Status == event.OK && o.Purpose == action.SetsVariables && o.Delegate == nil && len(o.Notify) == 0 && !x.Step.Task.Registers()
-	}
-	for _, o := range x.Outcome.Parts() {
-		if n := len(parts); n > 0 && joins(o) && joins(parts[n-1]) && o.Cacheable == parts[n-1].Cacheable {
-			o.Data, parts = o.Data.Copy().Set("ansible_facts", parts[n-1].Facts().Copy().Update(o.Facts())), parts[:n-1]
-		}
-		parts = append(parts, o)
-	}
-	return parts
-}
-
-// whatItSets returns zero for a task that sets no variable and changes no inventory.
-func (x *Execution) whatItSets() journal.Digest {
-	if !x.Step.Action.Traits.Purpose.OnlySets() {
-		return 0
-	}
-	sum := journal.NewSummer()
-	for _, o := range x.quickParts() {
-		group, _ := o.Data.Get("add_group")
-		sum.Values(o.Facts(), o.Data.Dict("add_host"), group)
-	}
-	return sum.Sum()
 }
 
 // forJournal leaves out the data if nothing will read it.
