@@ -41,6 +41,10 @@ func (s *Session) record(ctx context.Context, info runInfo, run func() error) er
 	err = Conclude(ctx, s.Console, run())
 	command, advice := s.journaling.finish(ctx, err)
 	s.Bus.Emit(event.RunEnded{ExitCode: ExitStatus(err), Interrupted: ctx.Err() != nil, Resume: command})
+	// ansible-runner makes an event of each line, and its folder goes with the job.
+	if _, underRunner := s.Console.View().(*report.Runner); underRunner {
+		advice = ""
+	}
 	if recording.finish(ctx, s.Bus.Warn); advice != "" {
 		s.Console.Note(advice)
 	}

@@ -303,12 +303,13 @@ func TestALimitResumesSomeHostsAndKeepsTheRest(t *testing.T) {
 }
 
 func TestATaskThatRanWithoutALostHostIsNamed(t *testing.T) {
-	p := newResumable(t, tasks("  - GATE(gate)\n  - {name: Count, NOTE({{ ansible_play_hosts | length }})}\n  - GATE(end)"), "b-gate", "b-end")
+	p := newResumable(t, tasks("  - GATE(gate)\n  - {name: Count, NOTE({{ ansible_play_hosts | length }})}\n  - GATE(end)\n"+
+		"  - {name: Keep, set_fact: {left: '{{ ansible_play_hosts }}'}}"), "b-gate", "b-end")
 	p.play().exits(2)
 	p.open("b-gate")
 	p.resume().exits(2).says("'Count' (site.yml:5:5) on a, c: it ran while other hosts were out of the run")
 	p.open("b-end")
-	p.resume().exits(0)
+	p.resume().exits(0).says("'Keep' (site.yml:7:5) on a, c", "it would set other values").omits("'Count'")
 	p.logged("gate 2 end", "gate 3 end", "gate 2 end")
 }
 
@@ -429,4 +430,13 @@ func TestABlockThatWasRolledBackIsNotTakenUpInItsMiddle(t *testing.T) {
 	p.open("b-check")
 	p.resume().exits(2).says("'fail' (site.yml:5:", "on b: its rescue section has changed the host", "Rolled back")
 	p.logged("deploy check", "deploy rollback", "deploy check")
+}
+
+func TestALoopInARenamedIncludeIsNotStartedOver(t *testing.T) {
+	p := newResumable(t, tasks("  - {name: Old, include_tasks: more.yml}"), "a-2", "b-2", "c-2")
+	p.write("more.yml", "- {name: Loop, GATE({{ item }}), loop: [1, 2]}")
+	p.play().exits(2)
+	p.edit("site.yml", "Old", "New")
+	p.resume().exits(5).says("'Loop' (more.yml:1:3) on a, b, c: it is partly done")
+	p.logged("1")
 }

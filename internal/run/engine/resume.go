@@ -92,7 +92,6 @@ func (w *walker) remember(r *round, executions []*executor.Execution) ([]*execut
 		x.Memory = &memories[i]
 		verdict, err := w.resume.Decide(resume.Turn{
 			Frame: r.frame.addresses.journal, Step: r.step, Host: h.name, Detour: h.failed || h.at.cursor.Detours(), Independent: w.batch.independent,
-			ForAll: r.isForAll(),
 		}, x.Memory)
 		switch {
 		case err != nil:

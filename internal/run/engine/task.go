@@ -108,6 +108,7 @@ func (w *walker) newRound(s *stop, first *host) (*round, error) {
 	if b.independent {
 		return r, r.checkIndependent(env)
 	}
+	step.ForAll = r.isForAll()
 	return r, nil
 }
 

@@ -49,7 +49,7 @@ func (p *Past) Unfinished() iter.Seq[*Task] {
 	return func(yield func(*Task) bool) {
 		for _, host := range p.Hosts() {
 			for _, t := range p.hosts[host].Tasks {
-				if t.Unfinished() && !p.finished(t) && !yield(t) {
+				if t.Unfinished() && !t.dropped && !p.finished(t) && !yield(t) {
 					return
 				}
 			}

@@ -91,6 +91,8 @@ type Step struct {
 	SearchPath []string
 	// Rescued says that a rescue section follows a failure here, and Handling that handlers are running.
 	Rescued, Handling bool
+	// ForAll says that one host runs the task for others.
+	ForAll bool
 	// OnNotify hears of a change that notifies handlers as soon as it is made, for the sake of an interrupt.
 	OnNotify func(h *vars.Host, notifications []string)
 }

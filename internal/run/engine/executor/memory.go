@@ -90,8 +90,10 @@ func (m *Memory) watch(ctx context.Context) context.Context {
 func (m *Memory) reads(name string, step *Step) {
 	switch name {
 	case "ansible_play_hosts", "ansible_play_batch", "play_hosts", "ansible_current_hosts", "ansible_failed_hosts":
-		if m.Independent || step.IsQuick() {
+		if m.Independent || step.readsAnew() {
 			m.witness.Note(jinja.Moment)
+		} else {
+			m.witness.Note(jinja.Data)
 		}
 	case "hostvars", "groups":
 		if m.Independent {

@@ -9,11 +9,9 @@ import (
 )
 
 // quickItems keeps the outcome of a task that reaches no host only if working it out again might give another.
-// Includes and files of variables are read again, even if a lookup has found their name.
 func (x *Execution) quickItems(ending *journal.Ending) (items []*journal.Item) {
 	m, t := x.Memory, x.Step.Task
-	readsAnew := t.Kind != playbook.ActionTask || x.Step.Action.Traits.Purpose == action.LoadsVariables
-	if ending.Redone = !ending.Unchecked && (readsAnew || !m.witness.Saw(jinja.Data)); ending.Redone {
+	if ending.Redone = !ending.Unchecked && (x.Step.readsAnew() || !m.witness.Saw(jinja.Data)); ending.Redone {
 		return nil
 	}
 	m.urgency = max(m.urgency, journal.BeforeNextChange)
@@ -27,6 +25,11 @@ func (x *Execution) quickItems(ending *journal.Ending) (items []*journal.Item) {
 		m.Entry.Writer.UseFiles(m.files)
 	}
 	return items
+}
+
+// readsAnew is for includes and files of variables, which a resumed run reads again even if a lookup has found their name.
+func (s *Step) readsAnew() bool {
+	return s.Task.Kind != playbook.ActionTask || s.Action.Traits.Purpose == action.LoadsVariables
 }
 
 // quickParts joins the items of a set_fact, each of which may hold a copy of all that those before it have added.

@@ -63,7 +63,7 @@ func (f *Frame) ref(step *executor.Step, play int, host string) *journal.Ref {
 	own.ref = &journal.Ref{Step: journal.Step{
 		Place: journal.Place{Frame: address, Identity: own.Identity}, Play: play, Name: nameOf(t), Action: t.Resolved.Name, Pos: t.Pos.String(),
 		Checks: traits.Purpose == action.Checks, Acts: !step.IsQuick() && traits.EffectWith(t.Args) == module.ChangesAnything,
-		Incidental: t.Kind != playbook.ActionTask || traits.Purpose == action.GathersFacts,
+		Incidental: t.Kind != playbook.ActionTask || traits.Purpose == action.GathersFacts, ForAll: step.ForAll,
 	}}
 	if t.Loop != nil {
 		own.ref.Loop = journal.NewSummer().Texts(t.Loop.With).Values(t.Loop.Items).Sum()

@@ -1,6 +1,8 @@
 package resume
 
 import (
+	"slices"
+
 	"muster/internal/project/playbook"
 	"muster/internal/run/journal"
 )
@@ -10,6 +12,8 @@ type progress struct {
 	host  string
 	trail *journal.Trail
 	met   map[*journal.Task]bool
+	// frames are those that the host has come to.
+	frames map[string]bool
 	// seen is the order of the latest task that has been met, and last that of the last which has to be.
 	seen, last int
 	// live is set once the host has gone past the end of its trail, and halted if it is not to.
@@ -42,7 +46,7 @@ func newProgress(host string, trail *journal.Trail) *progress {
 	if trail == nil {
 		return p
 	}
-	p.met, p.vanished = map[*journal.Task]bool{}, map[string][]vanished{}
+	p.met, p.frames, p.vanished = map[*journal.Task]bool{}, map[string]bool{}, map[string][]vanished{}
 	for _, t := range trail.Tasks {
 		if t.Required() {
 			p.last = t.Order
@@ -66,11 +70,18 @@ func (p *progress) isBehind(play *journal.Play) bool {
 // isStale is for a task that a failure had led to, when the host has since done what the failure kept it from.
 func (p *progress) isStale(t *journal.Task) bool { return p.live || t.Order < p.seen }
 
+// wouldRepeat is for a task that is partly done, in a file or play that is now reached under another name, or not at all.
+func (p *progress) wouldRepeat(t *journal.Task) bool {
+	return t.Unfinished() && !t.Detour && !p.frames[t.Frame] &&
+		slices.ContainsFunc(t.Items(), func(item *journal.Item) bool { return item.Completed() || item.Uncertain })
+}
+
 // find returns what the host has done of a step, or of the task that the user has made it from. It may be nil.
 func (p *progress) find(f *Frame, step *journal.Step) *journal.Task {
 	if p.trail == nil {
 		return nil
 	}
+	p.frames[step.Frame] = true
 	if t := p.trail.At(step.Place); t != nil {
 		return t
 	}

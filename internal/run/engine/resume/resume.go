@@ -72,14 +72,11 @@ type Turn struct {
 	Host  string
 	// Detour says that a failure has sent the host here, and Independent that the hosts do not keep step.
 	Detour, Independent bool
-	// ForAll says that the host runs the task for others too.
-	ForAll bool
 }
 
 // Decide fills in the memory of an execution.
 func (w *Walk) Decide(turn Turn, m *executor.Memory) (Verdict, error) {
 	ref := turn.Frame.ref(turn.Step, w.play.Number, turn.Host)
-	ref.ForAll = turn.ForAll
 	m.Entry, m.Independent = journal.Entry{Writer: w.writer(), Step: ref, Host: turn.Host, Detour: turn.Detour}, turn.Independent
 	if w.Review == nil {
 		return Executes, nil

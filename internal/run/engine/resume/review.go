@@ -134,7 +134,7 @@ func (r *Review) Conclude() {
 	for _, host := range r.past.Hosts() {
 		p := r.walk.progress(host)
 		for _, t := range p.tasks() {
-			if p.met[t] || !t.Required() || p.astray {
+			if p.met[t] || !t.Required() && !p.wouldRepeat(t) || p.astray {
 				continue
 			}
 			t.Forget()
@@ -144,6 +144,8 @@ func (r *Review) Conclude() {
 					r.orphaned.add(t.Step, "", host)
 				}
 				continue
+			case t.Unfinished():
+				r.blocking.add(t.Step, "it is partly done, and its play or include has been removed or renamed", host)
 			case t.Incidental || t.Status == event.Skipped:
 			case begun:
 				r.note(p, t.Step, "it has been removed, or is no longer reached")
