@@ -67,7 +67,9 @@ func converge(t *testing.T, dir string, p Project, seed uint64, lookAhead bool, 
 		if cmd.ProcessState == nil {
 			t.Fatal(err)
 		}
-		console, _, _ := strings.Cut(string(output), "\nSLOWEST TASKS")
+		// The journal's name is another each time.
+		console, _, _ := strings.Cut(string(output), "To finish this run")
+		console, _, _ = strings.Cut(console, "\nSLOWEST TASKS")
 		console, profile, _ := strings.Cut(console, "\nROUND TRIPS")
 		if match := tripsLine.FindStringSubmatch(profile); match != nil {
 			made, _ := strconv.Atoi(match[1])
