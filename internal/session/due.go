@@ -17,7 +17,7 @@ const mostOlder = 10
 // warnOfOlder tells a run that starts over of the handlers which it may never notify.
 func (j *journaling) warnOfOlder(r *Runner) {
 	j.older = map[*journal.Journal][]journal.Handler{}
-	read := 0
+	read, named := 0, map[journal.Handler]bool{}
 	for other := range j.shelf.Of(j.playbooks) {
 		if read++; read > mostOlder {
 			return
@@ -30,7 +30,12 @@ func (j *journaling) warnOfOlder(r *Runner) {
 			inRun := among(r.Inventory, "all")
 			due = slices.DeleteFunc(all, func(h journal.Handler) bool { return !inRun(h.Host) })
 		}
-		if j.older[other] = due; len(due) == 0 {
+		// A playbook that fails again and again may leave the same ones each time.
+		j.older[other], due = due, slices.DeleteFunc(slices.Clone(due), func(h journal.Handler) bool { return named[h] })
+		for _, h := range due {
+			named[h] = true
+		}
+		if len(due) == 0 {
 			continue
 		}
 		help := "This run notifies them only if their tasks change something again."

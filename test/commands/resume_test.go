@@ -440,3 +440,14 @@ func TestALoopInARenamedIncludeIsNotStartedOver(t *testing.T) {
 	p.resume().exits(5).says("'Loop' (more.yml:1:3) on a, b, c: it is partly done")
 	p.logged("1")
 }
+
+func TestAHandlerThatManyRunsLeftDueIsNamedOnce(t *testing.T) {
+	p := newResumable(t, "- hosts: all\n  tasks: [{NOTE(task), notify: Restart}, {GATE(gate)}]\n  handlers: [{name: Restart, NOTE(restart)}]", "b-gate")
+	p.play().exits(2)
+	p.play().exits(2)
+	p.open("b-gate")
+	if output := p.play().exits(0).output; strings.Count(output, "left handlers due") != 1 {
+		t.Error(output)
+	}
+	p.play().exits(0).omits("WARNING")
+}

@@ -19,7 +19,10 @@ import (
 
 var countOnHosts = flag.Uint64("seeds-on-hosts", 16, "how many seeds TestLookingAhead takes")
 
-var tripsLine = regexp.MustCompile(`(\d+)  in all, after the login`)
+var (
+	tripsLine   = regexp.MustCompile(`(\d+)  in all, after the login`)
+	journalName = regexp.MustCompile(`\bj[0-9a-f]{8}\b`)
+)
 
 // TestLookingAhead runs each project twice with looking ahead and twice without. Output and files must be the same.
 func TestLookingAhead(t *testing.T) {
@@ -57,9 +60,10 @@ func converge(t *testing.T, dir string, p Project, seed uint64, lookAhead bool, 
 	// With one fork the hosts answer in their order, and every byte of the output can be compared.
 	inOrder := seed%2 == 0 && !p.Free
 	var record strings.Builder
+	own := []string{"XDG_STATE_HOME=" + t.TempDir(), "XDG_RUNTIME_DIR=" + t.TempDir()}
 	for range 2 {
 		cmd := command(t.Context(), dir, testenv.Muster(t), "playbook", "--profile", "--diff", "-i", "hosts.yml")
-		cmd.Env = append(cmd.Env, "MUSTER_HISTORY=false", fmt.Sprint("MUSTER_LOOK_AHEAD=", lookAhead), testenv.WatchRaces(t))
+		cmd.Env = append(append(cmd.Env, own...), "MUSTER_HISTORY=false", fmt.Sprint("MUSTER_LOOK_AHEAD=", lookAhead), testenv.WatchRaces(t))
 		if inOrder {
 			cmd.Env = append(cmd.Env, "ANSIBLE_FORKS=1")
 		}
@@ -67,9 +71,7 @@ func converge(t *testing.T, dir string, p Project, seed uint64, lookAhead bool, 
 		if cmd.ProcessState == nil {
 			t.Fatal(err)
 		}
-		// The journal's name is another each time.
-		console, _, _ := strings.Cut(string(output), "To finish this run")
-		console, _, _ = strings.Cut(console, "\nSLOWEST TASKS")
+		console, _, _ := strings.Cut(journalName.ReplaceAllString(string(output), "RUN"), "\nSLOWEST TASKS")
 		console, profile, _ := strings.Cut(console, "\nROUND TRIPS")
 		if match := tripsLine.FindStringSubmatch(profile); match != nil {
 			made, _ := strconv.Atoi(match[1])
