@@ -34,7 +34,12 @@ func (p *Project) readExtraVars() (*value.Dict, error) {
 	if given := p.options.SecretVariables; given != nil {
 		vars = p.overlay(vars, value.Mark(given, value.Secret).(*value.Dict))
 	}
-	// Whoever gave a credential here may ask `debug` for it, as for a generated one. The passwords of connections are never shown.
+	return p.hideCredentials(vars), nil
+}
+
+// hideCredentials marks the credentials among variables that came from no file, and returns vars.
+// Whoever gave one may ask `debug` for it, as for a generated one. The passwords of connections are never shown.
+func (p *Project) hideCredentials(vars *value.Dict) *value.Dict {
 	for key, v := range vars.Copy().All() {
 		name, marks := value.Text(key), value.Generated
 		if strings.HasPrefix(name, "ansible_") {
@@ -43,7 +48,7 @@ func (p *Project) readExtraVars() (*value.Dict, error) {
 		vars.SetKey(key, credential.MarkNamed(name, v, marks))
 	}
 	p.Bus.AddMarked(vars)
-	return vars, nil
+	return vars
 }
 
 func (p *Project) overlay(vars, more *value.Dict) *value.Dict {

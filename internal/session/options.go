@@ -31,8 +31,10 @@ type Options struct {
 	Verbosity int
 
 	Inventory []string
-	Limit     string
-	Slice     inventory.Slice
+	// Hosts are added to those of Inventory. Unless they are nil, the configured inventory does not stand in for that.
+	Hosts []inventory.Given
+	Limit string
+	Slice inventory.Slice
 	// ModulePath holds folders of modules to search first. One entry may have several, with colons between them.
 	ModulePath []string
 	FlushCache bool

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/fqcn"
@@ -120,8 +121,12 @@ func (p *Project) loadInventory(ctx context.Context) (err error) {
 		options.LocalPython = p.Core.Python
 	}
 	sources := p.options.Inventory
-	if sources == nil {
+	if sources == nil && p.options.Hosts == nil {
 		sources = p.Config.Inventory
+	}
+	options.Given = slices.Clone(p.options.Hosts)
+	for i, host := range options.Given {
+		options.Given[i].Vars = p.hideCredentials(host.Vars.Copy())
 	}
 	if p.Inventory, err = inventory.Load(ctx, sources, options); err != nil {
 		return err

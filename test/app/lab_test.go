@@ -35,6 +35,7 @@ func TestApplications(t *testing.T) {
 		"LostLock": lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 		"TerraformInterrupt": terraformInterrupt,
+		"TerraformHosts":     terraformHosts,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

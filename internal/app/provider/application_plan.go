@@ -78,7 +78,7 @@ func (p *planning) create(ctx context.Context) {
 	}
 	m, request := modelOf(p.written), p.written.request(ctx, app.Preview, p.plan.Name.ValueString())
 	if !known(ctx, p.written.Model, p.written.Constraints, p.written.Units) {
-		m.inventory, m.limit = []string{noHosts}, ""
+		m.inventory, m.hosts, m.limit = []string{noHosts}, "", ""
 	}
 	// muster learns a model's base from its hosts, and there may be none yet.
 	request.Base = cmp.Or(request.Base, m.base)

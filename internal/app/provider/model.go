@@ -5,11 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
+	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"muster/internal/app/fleet"
@@ -22,6 +25,8 @@ import (
 type model struct {
 	name, limit, constraints, base string
 	inventory                      []string
+	// hosts is inventory_hosts, packed.
+	hosts string
 }
 
 func (m model) id() string {
@@ -38,6 +43,7 @@ func (m model) id() string {
 	add("limit", m.limit)
 	add("constraints", m.constraints)
 	add("default_base", m.base)
+	add("hosts", m.hosts)
 	if settings == nil {
 		return m.name
 	}
@@ -47,13 +53,14 @@ func (m model) id() string {
 func parseModel(id string) (model, error) {
 	name, query, _ := strings.Cut(id, "?")
 	settings, err := url.ParseQuery(query)
-	m := model{name, settings.Get("limit"), settings.Get("constraints"), settings.Get("default_base"), settings["inventory"]}
+	m := model{name, settings.Get("limit"), settings.Get("constraints"), settings.Get("default_base"), settings["inventory"], settings.Get("hosts")}
 	for key := range settings {
-		if key != "inventory" && key != "limit" && key != "constraints" && key != "default_base" {
+		if !slices.Contains([]string{"inventory", "limit", "constraints", "default_base", "hosts"}, key) {
 			err = fmt.Errorf("a model has no setting %q", key)
 		}
 	}
-	if err = cmp.Or(err, checkModelName(name)); err != nil {
+	_, hostsErr := m.givenHosts()
+	if err = cmp.Or(err, checkModelName(name), hostsErr); err != nil {
 		return m, fmt.Errorf("%q is not the id of a muster_model: %w", id, err)
 	}
 	return m, nil
@@ -75,24 +82,31 @@ func (p *musterProvider) modelOptions(m model) session.Options {
 	if m.base != "" {
 		defaults.Set(fleet.BaseVariable, value.String(m.base))
 	}
-	return session.Options{Inventory: p.inventoryOr(m.inventory), Limit: m.limit, Variables: defaults}
+	hosts, _ := m.givenHosts() // parseModel has accepted them
+	return session.Options{Inventory: p.sourcesOf(m.inventory, hosts), Hosts: hosts, Limit: m.limit, Variables: defaults}
 }
 
 type modelResource struct{ provider *musterProvider }
 
 type modelState struct {
-	ID          types.String `tfsdk:"id"`
-	Name        types.String `tfsdk:"name"`
-	Inventory   types.List   `tfsdk:"inventory"`
-	Limit       types.String `tfsdk:"limit"`
-	Constraints types.String `tfsdk:"constraints"`
-	DefaultBase types.String `tfsdk:"default_base"`
+	ID             types.String  `tfsdk:"id"`
+	Name           types.String  `tfsdk:"name"`
+	Inventory      types.List    `tfsdk:"inventory"`
+	InventoryHosts types.Dynamic `tfsdk:"inventory_hosts"`
+	Limit          types.String  `tfsdk:"limit"`
+	Constraints    types.String  `tfsdk:"constraints"`
+	DefaultBase    types.String  `tfsdk:"default_base"`
 }
 
-func (s modelState) withID() modelState {
-	m := model{s.Name.ValueString(), s.Limit.ValueString(), s.Constraints.ValueString(), s.DefaultBase.ValueString(), texts(s.Inventory)}
+// identify sets the ID from settings that are all known.
+func (s *modelState) identify(ctx context.Context) (problems tfdiag.Diagnostics) {
+	hosts, err := packHosts(dataOf(ctx, s.InventoryHosts))
+	m := model{s.Name.ValueString(), s.Limit.ValueString(), s.Constraints.ValueString(), s.DefaultBase.ValueString(), texts(s.Inventory), hosts}
+	if _, unpackErr := m.givenHosts(); cmp.Or(err, unpackErr) != nil {
+		problems.AddAttributeError(path.Root(hostsName), "The hosts do not fit in an id", cmp.Or(err, unpackErr).Error())
+	}
 	s.ID = types.StringValue(m.id())
-	return s
+	return problems
 }
 
 func (modelResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -106,7 +120,8 @@ func (modelResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 		Attributes: map[string]schema.Attribute{
 			"id":           schema.StringAttribute{Computed: true, Description: "What a muster_application takes as its model."},
 			"name":         schema.StringAttribute{Required: true, Description: "Changing it replaces the model's applications."},
-			"inventory":    schema.ListAttribute{Optional: true, ElementType: types.StringType, Description: "Inventory sources. Defaults to the provider's."},
+			"inventory":    schema.ListAttribute{Optional: true, ElementType: types.StringType, Description: "Inventory sources. Without them or inventory_hosts, the provider's."},
+			hostsName:      hostsAttribute(),
 			"limit":        schema.StringAttribute{Optional: true, Description: "A host pattern that keeps part of the inventory."},
 			"constraints":  schema.StringAttribute{Optional: true, Description: "Such as \"arch=arm64 mem=4G\". Defaults to the inventory's " + fleet.ConstraintsVariable + "."},
 			"default_base": schema.StringAttribute{Optional: true, Description: "Such as debian@12. Defaults to the inventory's " + fleet.BaseVariable + "."},
@@ -122,27 +137,44 @@ func (modelResource) ValidateConfig(ctx context.Context, req resource.ValidateCo
 	validate(&resp.Diagnostics, path.Root("name"), s.Name, checkModelName)
 	validate(&resp.Diagnostics, path.Root("constraints"), s.Constraints, parses(spec.ParseConstraints))
 	validate(&resp.Diagnostics, path.Root("default_base"), s.DefaultBase, spec.CheckBase)
+	if err := refuseCredentials(validateHosts(ctx, &resp.Diagnostics, s.InventoryHosts)); err != nil {
+		resp.Diagnostics.AddAttributeError(path.Root(hostsName), "A model takes no credentials", err.Error())
+	}
 }
 
-// ModifyPlan makes the ID known, so that the model's applications can be checked before anything is created.
+// ModifyPlan makes the ID known if it can, so that the model's applications can be checked before anything is created.
+// A model that has not changed keeps its ID, however this release would pack its hosts.
 func (r modelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	var s modelState
-	if req.Plan.Raw.IsNull() || failed(&resp.Diagnostics, req.Plan.Get(ctx, &s)) {
+	var s, was modelState
+	problems := &resp.Diagnostics
+	if req.Plan.Raw.IsNull() || failed(problems, req.Plan.Get(ctx, &s)) || !req.State.Raw.IsNull() && failed(problems, req.State.Get(ctx, &was)) {
 		return
 	}
-	if req.Config.Raw.IsFullyKnown() {
-		s = s.withID()
+	if s.ID.IsUnknown() && req.Config.Raw.IsFullyKnown() && failed(problems, s.identify(ctx)) {
+		return
+	}
+	if gone := departed(dataOf(ctx, was.InventoryHosts), dataOf(ctx, s.InventoryHosts)); len(gone) > 0 {
+		problems.AddAttributeWarning(path.Root(hostsName), "Hosts leave the model "+s.Name.ValueString(), strings.Join(gone, ", ")+
+			": a unit on a host that leaves the model is left as it is, without its remove step. If the machine stays in use, remove its units first.")
 	}
 	r.provider.models.Store(s.Name.ValueString(), s.ID.ValueString())
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, s)...)
+	problems.Append(resp.Plan.Set(ctx, s)...)
 }
 
-func (modelResource) Create(_ context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	resp.State.Raw = req.Plan.Raw
+func (modelResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	resp.Diagnostics.Append(storeModel(ctx, req.Plan, &resp.State)...)
 }
 
-func (modelResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	resp.State.Raw = req.Plan.Raw
+func (modelResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	resp.Diagnostics.Append(storeModel(ctx, req.Plan, &resp.State)...)
+}
+
+func storeModel(ctx context.Context, plan tfsdk.Plan, state *tfsdk.State) (problems tfdiag.Diagnostics) {
+	var s modelState
+	if failed(&problems, plan.Get(ctx, &s)) || s.ID.IsUnknown() && failed(&problems, s.identify(ctx)) {
+		return problems
+	}
+	return state.Set(ctx, s)
 }
 
 // Read and Delete have nothing to do, since a model exists only in the state.
@@ -155,8 +187,12 @@ func (modelResource) ImportState(ctx context.Context, req resource.ImportStateRe
 		resp.Diagnostics.AddError("Cannot import the model", err.Error())
 		return
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, modelState{
-		Name: types.StringValue(m.name), Inventory: listOf(m.inventory), Limit: optional(m.limit),
+	s := modelState{
+		ID: types.StringValue(m.id()), Name: types.StringValue(m.name), Inventory: listOf(m.inventory), Limit: optional(m.limit),
 		Constraints: optional(m.constraints), DefaultBase: optional(m.base),
-	}.withID())...)
+	}
+	if hosts, _ := unpackHosts(m.hosts); m.hosts != "" {
+		s.InventoryHosts = types.DynamicValue(attributeOf(ctx, hosts))
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, s)...)
 }

@@ -18,6 +18,7 @@ type playbookResource struct{ provider *musterProvider }
 type playbookState struct {
 	Playbook           types.String  `tfsdk:"playbook"`
 	Inventory          types.List    `tfsdk:"inventory"`
+	InventoryHosts     types.Dynamic `tfsdk:"inventory_hosts"`
 	Hosts              types.List    `tfsdk:"hosts"`
 	Tags               types.List    `tfsdk:"tags"`
 	SkipTags           types.List    `tfsdk:"skip_tags"`
@@ -43,8 +44,9 @@ func (playbookResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 		Description: "Runs a playbook, and runs it again when its files or variables change or the hosts drift. Destroying it changes nothing.",
 		Attributes: map[string]schema.Attribute{
 			"playbook":  schema.StringAttribute{Required: true, Description: "The playbook's path."},
-			"inventory": list("Inventory sources. Defaults to the provider's."),
-			"hosts":     list("Patterns that limit the inventory or, when neither the resource nor the provider names one, the hosts' addresses."),
+			"inventory": list("Inventory sources. Without them or inventory_hosts, the provider's."),
+			hostsName:   hostsAttribute(),
+			"hosts":     list("Patterns that limit the inventory or, when there is none, the hosts' addresses."),
 			"tags":      list("Run only the tasks with these tags."),
 			"skip_tags": list("Leave out the tasks with these tags."),
 			"variables": schema.DynamicAttribute{Optional: true, Description: "An object of extra variables. They are data, never templates."},
@@ -64,10 +66,11 @@ func (playbookResource) ValidateConfig(ctx context.Context, req resource.Validat
 		return
 	}
 	for name, variables := range map[string]types.Dynamic{"variables": s.Variables, "sensitive_variables": s.SensitiveVariables} {
-		if _, err := variablesYAML(ctx, variables); err != nil && known(ctx, variables) {
-			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid value", err.Error())
+		if variablesOf(ctx, variables) == nil && !isAbsent(dataOf(ctx, variables)) {
+			resp.Diagnostics.AddAttributeError(path.Root(name), "Invalid value", "It must be an object, such as { port = 80 }.")
 		}
 	}
+	validateHosts(ctx, &resp.Diagnostics, s.InventoryHosts)
 }
 
 // ModifyPlan asks for a run when Terraform sees no change but there is one. It is the only step before
@@ -128,7 +131,7 @@ func (r playbookResource) apply(ctx context.Context, config tfsdk.Config, state 
 	}
 	name := s.Playbook.ValueString()
 	result, err := r.run(ctx, s, false)
-	files := watched(name, slices.Concat(r.provider.inventoryOr(texts(s.Inventory)), texts(s.Watch)), result.Files)
+	files := watched(name, slices.Concat(r.options(ctx, s).Inventory, texts(s.Watch)), result.Files)
 	var sum string
 	if err == nil {
 		sum, err = fingerprint(ctx, newSalt(), files, s.SensitiveVariables)

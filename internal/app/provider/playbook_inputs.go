@@ -20,79 +20,42 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/py/yaml"
 )
 
 // hashRounds makes it slow to guess a sensitive variable from the state.
 const hashRounds = 600_000
 
-// variablesYAML returns an object as YAML, or nil for null.
-func variablesYAML(ctx context.Context, variables types.Dynamic) ([]byte, error) {
-	raw, err := variables.ToTerraformValue(ctx)
-	if err != nil || raw.IsNull() {
-		return nil, err
-	}
-	if !isMapping(raw) {
-		return nil, errors.New("It must be an object, such as { port = 80 }.")
-	}
-	text, err := flowYAML(raw)
-	// The tag covers all that is inside, so that braces are never evaluated.
-	return []byte("!unsafe " + text), err
-}
-
 // variablesOf returns an object as muster's data, or nil for null.
-func variablesOf(ctx context.Context, variables types.Dynamic) (*value.Dict, error) {
-	text, err := variablesYAML(ctx, variables)
-	if err != nil || text == nil {
-		return nil, err
-	}
-	src := &diag.Source{Path: "<Terraform variables>", Text: string(text)}
-	data, err := yaml.Load(src, yaml.Options{})
-	src.Text = "" // it may hold secrets, so no error quotes it
-	dict, _ := data.(*value.Dict)
-	return dict, err
+func variablesOf(ctx context.Context, variables types.Dynamic) *value.Dict {
+	dict, _ := dataOf(ctx, variables).(*value.Dict)
+	return dict
 }
 
-func isMapping(v tftypes.Value) bool {
-	return v.Type().Is(tftypes.Object{}) || v.Type().Is(tftypes.Map{})
-}
-
-func flowYAML(v tftypes.Value) (string, error) {
+// flowYAML is the form in which a fingerprint takes known variables. Stored fingerprints depend on each byte of it.
+func flowYAML(v tftypes.Value) string {
+	var parts []string
 	switch {
 	case v.IsNull():
-		return "null", nil
+		return "null"
 	case v.Type().Is(tftypes.String):
-		text, err := as[string](v)
-		return strconv.QuoteToASCII(text), err
+		return strconv.QuoteToASCII(as[string](v))
 	case v.Type().Is(tftypes.Bool):
-		truth, err := as[bool](v)
-		return strconv.FormatBool(truth), err
+		return strconv.FormatBool(as[bool](v))
 	case v.Type().Is(tftypes.Number):
-		number, err := as[big.Float](v)
-		return number.Text('f', -1), err
+		number := as[big.Float](v)
+		return number.Text('f', -1)
 	case isMapping(v):
-		fields, err := as[map[string]tftypes.Value](v)
-		var parts []string
+		fields := as[map[string]tftypes.Value](v)
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			text, fieldErr := flowYAML(fields[key])
-			parts, err = append(parts, strconv.QuoteToASCII(key)+": "+text), errors.Join(err, fieldErr)
+			parts = append(parts, strconv.QuoteToASCII(key)+": "+flowYAML(fields[key]))
 		}
-		return "{" + strings.Join(parts, ", ") + "}", err
+		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	items, err := as[[]tftypes.Value](v)
-	var parts []string
-	for _, item := range items {
-		text, itemErr := flowYAML(item)
-		parts, err = append(parts, text), errors.Join(err, itemErr)
+	for _, item := range as[[]tftypes.Value](v) {
+		parts = append(parts, flowYAML(item))
 	}
-	return "[" + strings.Join(parts, ", ") + "]", err
-}
-
-func as[T any](v tftypes.Value) (result T, err error) {
-	err = v.As(&result)
-	return result, err
+	return "[" + strings.Join(parts, ", ") + "]"
 }
 
 // watched returns what a playbook depends on: the files that a run read, the whole of each role among them,
@@ -129,9 +92,13 @@ func newSalt() string { return rand.Text() }
 
 // fingerprint returns SALT:HASH. A path that is absent counts too, so that making it is a change.
 func fingerprint(ctx context.Context, salt string, paths []string, sensitive types.Dynamic) (string, error) {
-	secrets, err := variablesYAML(ctx, sensitive)
+	raw, err := sensitive.ToTerraformValue(ctx)
 	if err != nil {
 		return "", err
+	}
+	var secrets []byte
+	if !raw.IsNull() {
+		secrets = []byte("!unsafe " + flowYAML(raw))
 	}
 	sum := sha256.New()
 	for _, path := range paths {

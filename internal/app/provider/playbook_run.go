@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -16,29 +15,25 @@ func (r playbookResource) run(ctx context.Context, s playbookState, check bool) 
 	if !s.Hosts.IsNull() && len(texts(s.Hosts)) == 0 {
 		return new(session.Result), nil
 	}
-	plain, err := variablesOf(ctx, s.Variables)
-	sensitive, sensitiveErr := variablesOf(ctx, s.SensitiveVariables)
-	if err = cmp.Or(err, sensitiveErr); err != nil {
-		return new(session.Result), err
-	}
-	name := s.Playbook.ValueString()
-	options := session.Options{
-		Variables: plain, SecretVariables: sensitive, Tags: texts(s.Tags), SkipTags: texts(s.SkipTags), Check: check,
-		// Nobody reads the output. Naming a format keeps a stdout callback from being run for it.
-		Output: session.Output{Format: string(report.JSON), NoHistory: check},
-	}
-	options.Inventory, options.Limit = r.hosts(s)
+	name, options := s.Playbook.ValueString(), r.options(ctx, s)
+	// Nobody reads the output. Naming a format keeps a stdout callback from being run for it.
+	options.Check, options.Output = check, session.Output{Format: string(report.JSON), NoHistory: check}
 	options.Command = commandLine(options, "playbook", name)
 	return r.provider.withSession(ctx, options, func(opened *session.Session) error {
 		return opened.RunPlaybooks(ctx, session.Playbooks{Names: []string{name}, Survey: doctor.Survey})
 	})
 }
 
-// hosts takes the attribute of that name for a limit or, where there is no inventory, for addresses.
-func (r playbookResource) hosts(s playbookState) (inventory []string, limit string) {
-	sources, hosts := r.provider.inventoryOr(texts(s.Inventory)), strings.Join(texts(s.Hosts), ",")
-	if hosts != "" && len(sources) == 0 {
-		return []string{hosts + ","}, ""
+// options take the attribute hosts for a limit or, where there is no inventory, for addresses.
+func (r playbookResource) options(ctx context.Context, s playbookState) session.Options {
+	hosts, _ := parseHosts(dataOf(ctx, s.InventoryHosts)) // validation has accepted them
+	o := session.Options{
+		Inventory: r.provider.sourcesOf(texts(s.Inventory), hosts), Hosts: hosts, Limit: strings.Join(texts(s.Hosts), ","),
+		Variables: variablesOf(ctx, s.Variables), SecretVariables: variablesOf(ctx, s.SensitiveVariables),
+		Tags: texts(s.Tags), SkipTags: texts(s.SkipTags),
 	}
-	return sources, hosts
+	if o.Limit != "" && len(o.Inventory) == 0 && hosts == nil {
+		o.Inventory, o.Limit = []string{o.Limit + ","}, ""
+	}
+	return o
 }

@@ -8,16 +8,14 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/py/yaml"
 )
 
 func TestModelIDReadsBack(t *testing.T) {
 	for want, m := range map[string]model{
 		"prod": {name: "prod"},
 		"prod?inventory=a b/c%26d%25%2B%3B.ini&inventory=h1,&limit=web:%26eu&constraints=arch=arm64 cores=2&default_base=debian@12": {
-			"prod", "web:&eu", "arch=arm64 cores=2", "debian@12", []string{"a b/c&d%+;.ini", "h1,"},
+			"prod", "web:&eu", "arch=arm64 cores=2", "debian@12", []string{"a b/c&d%+;.ini", "h1,"}, "",
 		},
 	} {
 		if got, err := parseModel(m.id()); m.id() != want || err != nil || !reflect.DeepEqual(got, m) {
@@ -41,11 +39,12 @@ func TestVariablesStayData(t *testing.T) {
 	for _, item := range items {
 		tuple.ElementTypes = append(tuple.ElementTypes, item.Type())
 	}
-	written, err := flowYAML(tftypes.NewValue(tftypes.Map{ElementType: tuple}, map[string]tftypes.Value{"on": tftypes.NewValue(tuple, items)}))
-	got, loadErr := yaml.Load(&diag.Source{Text: "!unsafe " + written}, yaml.Options{Trusted: true})
-	want := value.From(map[string]any{"on": []any{text, "80", 80, 0.5, true, nil}})
-	if err != nil || loadErr != nil || value.Repr(got) != value.Repr(want) {
-		t.Errorf("%s (%v) loaded as %s (%v)", written, err, value.Repr(got), loadErr)
+	raw := tftypes.NewValue(tftypes.Map{ElementType: tuple}, map[string]tftypes.Value{"on": tftypes.NewValue(tuple, items)})
+	if got, want := rawData(raw), value.From(map[string]any{"on": []any{text, "80", 80, 0.5, true, nil}}); value.Repr(got) != value.Repr(want) {
+		t.Errorf("got %s", value.Repr(got))
+	}
+	if got := flowYAML(raw); got != `{"on": ["{{ 1 }} \"\u00e9\U0001f600\n\x00\\", "80", 80, 0.5, true, null]}` {
+		t.Errorf("a stored fingerprint no longer holds for %s", got)
 	}
 }
 

@@ -74,14 +74,6 @@ func lastLines(text string) string {
 	return strings.Join(lines[max(0, len(lines)-maxDetailLines):], "\n")
 }
 
-// inventoryOr returns the sources, or the provider's when there are none.
-func (p *musterProvider) inventoryOr(sources []string) []string {
-	if len(sources) == 0 {
-		return p.inventory
-	}
-	return sources
-}
-
 // commandLine describes a run to the history, as the command that comes nearest to it.
 func commandLine(o session.Options, words ...string) []string {
 	line := append([]string{"muster"}, words...)

@@ -28,6 +28,8 @@ type Options struct {
 	Loader  *datafile.Loader
 	Warn    diag.Warner
 	Slice   Slice
+	// Given are added to the hosts of the sources.
+	Given []Given
 	// Say hears how the sources are read, for -vvv.
 	Say func(text string)
 	// Templates and ExtraVars serve the constructed and generator plugins.
@@ -132,6 +134,7 @@ func (r *reader) readAll() error {
 			return err
 		}
 	}
+	r.readGiven()
 	switch {
 	case len(r.parsed) > 0:
 		return r.reconcile()
