@@ -36,6 +36,7 @@ func TestApplications(t *testing.T) {
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 		"TerraformInterrupt": terraformInterrupt,
 		"TerraformHosts":     terraformHosts,
+		"TerraformSecrets":   terraformSecrets,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

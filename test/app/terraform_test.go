@@ -73,7 +73,8 @@ resource "muster_application" "web" {
     name = "web"
     base = "ubuntu@20.04"
   }
-  config = { key = "opensesame" }
+  sensitive_config = { key = "opensesame" }
+  config = {}
 }`)
 	d.run(plan, 1, "does not support the base ubuntu@20.04; it supports debian@12")
 	d.edit(`base = "ubuntu@20.04"`, "# origin")
@@ -83,7 +84,7 @@ resource "muster_application" "web" {
 	// An unpinned revision stays, though its channel moves and other things change.
 	d.publish("web", "debian@12", "amd64,arm64", "stable")
 	d.run(plan, 0)
-	d.edit(`key =`, `word = "hi", key =`, "units = 1", "units = 2\n  constraints = \"mem=1M, arch=arm64\"", `["amd64"]`, `["inventory"]`)
+	d.edit(`config = {}`, `config = { word = "hi" }`, "units = 1", "units = 2\n  constraints = \"mem=1M, arch=arm64\"", `["amd64"]`, `["inventory"]`)
 	d.run(apply, 0, "1 changed, 0 destroyed")
 	d.ran("h1", "configure 1 amd64 hi")
 	d.ran("h3", "install 1 arm64 hi")

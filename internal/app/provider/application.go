@@ -14,10 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"muster/internal/app"
-	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
-	"muster/internal/record/report"
-	"muster/internal/session"
 )
 
 type applicationResource struct{ provider *musterProvider }
@@ -53,42 +50,6 @@ func (applicationResource) ValidateConfig(ctx context.Context, req resource.Vali
 	positive(inOrigin("revision"), s.Origin.Revision)
 }
 
-// status returns nil when the application has no unit.
-func (r applicationResource) status(ctx context.Context, m model, name string) (*app.Status, error) {
-	var found app.Report
-	_, err := r.provider.withSession(ctx, r.provider.modelOptions(m), func(s *session.Session) error {
-		return fleet.Read(ctx, s, func(manager *app.Manager) (err error) {
-			found, err = manager.Status(ctx, name)
-			return err
-		})
-	})
-	return onlyApplication(found), err
-}
-
-// change makes a change, and returns what it leads to. In check mode it only plans, and is not recorded.
-func (r applicationResource) change(ctx context.Context, m model, request app.Request, check bool) (*app.Status, error) {
-	request.Catalog = r.provider.catalog
-	options := r.provider.modelOptions(m)
-	options.Check, options.Output = check, session.Output{Format: string(report.Compact), NoHistory: check}
-	options.Command = commandLine(options, "app", string(request.Operation), request.Name)
-	var plan *app.Plan
-	_, err := r.provider.withSession(ctx, options, func(s *session.Session) (err error) {
-		plan, err = fleet.Change(ctx, s, func(*session.Project) (*app.Request, error) { return &request, nil })
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return onlyApplication(plan.Report()), nil
-}
-
-func onlyApplication(found app.Report) *app.Status {
-	if len(found.Applications) == 0 {
-		return nil
-	}
-	return &found.Applications[0]
-}
-
 // modelOf returns a model that validation, or an import, has accepted.
 func modelOf(s applicationState) model {
 	m, _ := parseModel(s.Model.ValueString())
@@ -113,12 +74,13 @@ func (r applicationResource) apply(ctx context.Context, operation app.Operation,
 	request := written.request(ctx, operation, planned.Name.ValueString())
 	// What the plan showed is what is deployed, even if the channel has moved since.
 	request.Revision = cmp.Or(int(planned.Origin.Revision.ValueInt64()), request.Revision)
-	found, err := r.change(ctx, modelOf(planned), request, false)
+	done, err := r.provider.change(ctx, modelOf(planned), request, false)
 	if err != nil {
 		problems.AddError(fmt.Sprintf("Cannot %s %s", operation, request.Name), err.Error())
 		return problems
 	}
-	planned.absorb(*found)
+	planned.SensitiveOptions = sensitiveOptions(optionNames(written.SensitiveConfig), nil)
+	planned.absorb(*statusIn(done.Report(), request.Name))
 	return state.Set(ctx, planned)
 }
 
@@ -127,7 +89,7 @@ func (r applicationResource) Read(ctx context.Context, req resource.ReadRequest,
 	if !r.provider.known || failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	found, err := r.status(ctx, modelOf(s), s.Name.ValueString())
+	found, err := r.provider.status(ctx, modelOf(s), s.Name.ValueString())
 	importing := s.Origin == nil
 	switch {
 	case errors.Is(err, app.ErrUnknownHosts) && !importing:
@@ -147,7 +109,7 @@ func (r applicationResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	if _, err := r.change(ctx, modelOf(s), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}, false); err != nil {
+	if _, err := r.provider.change(ctx, modelOf(s), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}, false); err != nil {
 		resp.Diagnostics.AddError("Cannot remove "+s.Name.ValueString(), err.Error())
 	}
 }

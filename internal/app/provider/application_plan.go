@@ -12,7 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"muster/internal/app"
+	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
+	"muster/internal/base/diag"
 )
 
 // noHosts is an inventory with which muster checks all that the catalog alone can tell.
@@ -31,14 +33,18 @@ func (r applicationResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if req.Plan.Raw.IsNull() || failed(p.problems, req.Config.Get(ctx, &p.written), req.Plan.Get(ctx, &p.plan)) {
 		return
 	}
-	if p.checkModel(); p.problems.HasError() {
+	p.checkModel()
+	if p.refuseTwice(); p.problems.HasError() {
 		return
 	}
 	p.plan.Status = types.StringValue(statusReady)
+	if !req.State.Raw.IsNull() && failed(p.problems, req.State.Get(ctx, &p.state)) {
+		return
+	}
 	if req.State.Raw.IsNull() {
 		p.create(ctx)
-	} else if failed(p.problems, req.State.Get(ctx, &p.state)) || req.Plan.Raw.Equal(req.State.Raw) && p.state.Status.Equal(p.plan.Status) {
-		return
+	} else if req.Plan.Raw.Equal(req.State.Raw) && p.state.Status.Equal(p.plan.Status) {
+		p.compareSecrets(ctx)
 	} else if resp.RequiresReplace = p.replacedBy(); resp.RequiresReplace == nil {
 		p.update(ctx)
 	}
@@ -73,7 +79,7 @@ func (p *planning) create(ctx context.Context) {
 	if p.written.Name.IsNull() {
 		p.plan.Name = p.written.Origin.Name
 	}
-	if !p.canCheck(ctx) {
+	if p.planSecrets(ctx, nil); !p.canCheck(ctx) {
 		return
 	}
 	m, request := modelOf(p.written), p.written.request(ctx, app.Preview, p.plan.Name.ValueString())
@@ -82,7 +88,7 @@ func (p *planning) create(ctx context.Context) {
 	}
 	// muster learns a model's base from its hosts, and there may be none yet.
 	request.Base = cmp.Or(request.Base, m.base)
-	p.check(ctx, m, request)
+	p.settleOrigin(ctx, p.check(ctx, m, request))
 }
 
 func (p *planning) update(ctx context.Context) {
@@ -93,13 +99,15 @@ func (p *planning) update(ctx context.Context) {
 		return
 	}
 	p.keepWhatStays()
-	if !p.canCheck(ctx) || p.written.Model.IsUnknown() {
-		return
+	var checked *app.Plan
+	if p.canCheck(ctx) && !p.written.Model.IsUnknown() {
+		checked = p.check(ctx, modelOf(p.written), p.written.request(ctx, app.Update, p.plan.Name.ValueString()))
 	}
-	found := p.check(ctx, modelOf(p.written), p.written.request(ctx, app.Update, p.plan.Name.ValueString()))
-	if found != nil && p.plan.Units.Equal(p.state.Units) {
-		p.plan.absorbUnits(*found)
+	if checked != nil && p.plan.Units.Equal(p.state.Units) {
+		p.plan.absorbUnits(*statusIn(checked.Report(), checked.Name))
 	}
+	p.planSecrets(ctx, checked)
+	p.settleOrigin(ctx, checked)
 }
 
 // keepWhatStays plans what an update leaves alone, whether or not the hosts can be asked.
@@ -121,19 +129,74 @@ func (p *planning) keepWhatStays() {
 	if written.Revision.IsNull() && !planned.Channel.IsUnknown() && asked == followed {
 		planned.Revision = was.Revision
 	}
+	if planned.Revision.Equal(was.Revision) {
+		planned.Digest = was.Digest
+	}
 }
 
-// check returns what the request would lead to, or nil. Hosts that are absent may be there by the time of the apply.
-func (p *planning) check(ctx context.Context, m model, request app.Request) *app.Status {
-	found, err := p.change(ctx, m, request, true)
+// check returns muster's plan for the request, or nil. Hosts that are absent may be there by the time of the apply.
+func (p *planning) check(ctx context.Context, m model, request app.Request) *app.Plan {
+	checked, err := p.provider.change(ctx, m, request, true)
 	switch unavailable := errors.Is(err, app.ErrUnknownHosts); {
 	case err == nil:
-		p.plan.Origin.absorb(found.Origin)
+		return checked
 	case unavailable && len(m.inventory) == 1 && m.inventory[0] == noHosts:
 	case unavailable || errors.Is(err, app.ErrTooFewHosts):
 		p.problems.AddWarning(fmt.Sprintf("%s needs hosts that are not there yet", request.Name), err.Error())
 	default:
 		p.problems.AddError("Cannot plan "+request.Name, err.Error())
 	}
-	return found
+	return nil
+}
+
+// settleOrigin plans the revision, and checks the config against it. Where the hosts could not be asked, the catalog is.
+func (p *planning) settleOrigin(ctx context.Context, checked *app.Plan) {
+	if p.problems.HasError() {
+		return
+	}
+	var origin app.Origin
+	if checked != nil {
+		origin = checked.Goal.Origin
+		p.plan.Origin.absorb(origin)
+	} else if origin = p.lookUp(ctx); origin.Digest == "" {
+		return
+	}
+	manifest, err := p.provider.manifest(ctx, origin)
+	if err != nil {
+		// Only the hosts may know the catalog. The apply plans again, and has them.
+		return
+	}
+	p.refuseSecrets(origin, manifest)
+}
+
+// lookUp plans the revision without the hosts. It has no digest where that cannot be done.
+func (p *planning) lookUp(ctx context.Context) app.Origin {
+	o := p.plan.Origin
+	if o.Digest.IsUnknown() && p.provider.catalogKnown && known(ctx, p.written.Origin.Name, p.written.Origin.Channel, p.written.Origin.Revision) {
+		if index, err := p.provider.index(ctx); err == nil {
+			p.lookUpIn(index)
+		}
+	}
+	return app.Origin{Name: o.Name.ValueString(), Revision: int(o.Revision.ValueInt64()), Digest: o.Digest.ValueString()}
+}
+
+func (p *planning) lookUpIn(index *catalog.Index) {
+	o := p.plan.Origin
+	entry := index.WithName(o.Name.ValueString())
+	if !o.ID.IsUnknown() {
+		entry = index.WithID(o.ID.ValueString())
+	}
+	if entry == nil {
+		return
+	}
+	channel, _ := spec.ParseChannel(o.Channel.ValueString()) // validation has read it
+	revision, err := entry.Resolve(channel)
+	if !o.Revision.IsUnknown() {
+		revision, err = entry.Revision(int(o.Revision.ValueInt64()))
+	}
+	if err != nil {
+		p.problems.AddError("Cannot plan "+p.plan.Name.ValueString(), diag.Render(err))
+		return
+	}
+	o.ID, o.Revision, o.Digest = types.StringValue(entry.ID), types.Int64Value(int64(revision.Number)), types.StringValue(revision.Digest)
 }

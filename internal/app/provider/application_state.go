@@ -14,6 +14,9 @@ import (
 	"muster/internal/app/spec"
 )
 
+// applicationVersion is that of an application's state. Version 1 has secret options in config.
+const applicationVersion = 2
+
 // The values of an application's status.
 const (
 	statusReady      = "ready"
@@ -29,6 +32,10 @@ type applicationState struct {
 	Config      types.Map    `tfsdk:"config"`
 	Hosts       types.List   `tfsdk:"hosts"`
 	Status      types.String `tfsdk:"status"`
+
+	// SensitiveConfig is null in all but the configuration. SensitiveOptions has its names.
+	SensitiveConfig  types.Map `tfsdk:"sensitive_config"`
+	SensitiveOptions types.Map `tfsdk:"sensitive_options"`
 }
 
 type originState struct {
@@ -41,20 +48,29 @@ type originState struct {
 }
 
 func (applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = applicationSchema()
+}
+
+func applicationSchema() schema.Schema {
 	defaulted := func(description string) schema.Attribute {
 		return schema.StringAttribute{Optional: true, Computed: true, Description: description}
 	}
-	resp.Schema = schema.Schema{
-		Version:     stateVersion,
+	return schema.Schema{
+		Version:     applicationVersion,
 		Description: "An application from the catalog, deployed on some hosts of a model.",
 		Attributes: map[string]schema.Attribute{
 			"model":       schema.StringAttribute{Required: true, Description: "The id of a muster_model."},
 			"name":        defaulted("The application's name in the model. Defaults to that of its origin. Changing it replaces the application."),
 			"units":       schema.Int64Attribute{Optional: true, Computed: true, Description: "Defaults to one on every host that fits when it is deployed."},
 			"constraints": schema.StringAttribute{Optional: true, Description: "What the hosts of new units need, such as \"arch=arm64 cores=2 mem=4G\"."},
-			"config":      schema.MapAttribute{Optional: true, ElementType: types.StringType, Description: "The options that differ from their defaults."},
+			"config":      schema.MapAttribute{Optional: true, ElementType: types.StringType, Description: "The options that differ from their defaults. A secret one is refused."},
 			"hosts":       schema.ListAttribute{Computed: true, ElementType: types.StringType, Description: "The units' hosts."},
 			"status":      schema.StringAttribute{Computed: true, Description: "ready, or incomplete after a change that did not finish."},
+
+			"sensitive_config": schema.MapAttribute{Optional: true, Sensitive: true, WriteOnly: true, ElementType: types.StringType,
+				Description: "More options, whose values reach no plan, state or history. The secret ones must be given here."},
+			"sensitive_options": schema.MapAttribute{Computed: true, ElementType: types.StringType,
+				Description: "Has \"set\" for each option of sensitive_config. In a plan, those whose value changes are unknown."},
 		},
 		Blocks: map[string]schema.Block{"origin": schema.SingleNestedBlock{
 			Description: "Where the application comes from. Required.",
@@ -70,18 +86,18 @@ func (applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, r
 	}
 }
 
+// configRequest asks for a configuration's options, and for nothing else.
+func (s applicationState) configRequest(ctx context.Context, operation app.Operation, name string) app.Request {
+	config := options(s.Config)
+	maps.Copy(config, options(s.SensitiveConfig))
+	return app.Request{Operation: operation, Name: name, Config: config, WholeConfig: true, ConfigUnknown: !known(ctx, s.Config, s.SensitiveConfig)}
+}
+
 // request asks for what a configuration says. What it leaves out, or does not know yet, stays as it is.
 func (s applicationState) request(ctx context.Context, operation app.Operation, name string) app.Request {
-	r := app.Request{
-		Operation: operation, Name: name, Source: s.Origin.Name.ValueString(), Channel: s.Origin.Channel.ValueString(),
-		Revision: int(s.Origin.Revision.ValueInt64()), Base: s.Origin.Base.ValueString(), Units: int(s.Units.ValueInt64()),
-		Config: map[string]string{}, WholeConfig: true, ConfigUnknown: !known(ctx, s.Config),
-	}
-	for name, v := range s.Config.Elements() {
-		if !v.IsNull() {
-			r.Config[name] = v.(types.String).ValueString()
-		}
-	}
+	r := s.configRequest(ctx, operation, name)
+	r.Source, r.Channel, r.Base = s.Origin.Name.ValueString(), s.Origin.Channel.ValueString(), s.Origin.Base.ValueString()
+	r.Revision, r.Units = int(s.Origin.Revision.ValueInt64()), int(s.Units.ValueInt64())
 	if !s.Constraints.IsUnknown() {
 		r.Constraints = new(s.Constraints.ValueString())
 	}
@@ -121,13 +137,14 @@ func (s *applicationState) absorbUnits(found app.Status) {
 	s.Hosts, s.Units = listOf(hosts), types.Int64Value(int64(len(hosts)))
 }
 
-// absorbConfig keeps the secret options as they are, since muster does not tell their values.
+// absorbConfig leaves out what was given in sensitive_config, even if the hosts no longer call it secret.
 func (s *applicationState) absorbConfig(found app.Status) {
-	config := map[string]attr.Value{}
-	maps.Copy(config, s.Config.Elements())
-	maps.DeleteFunc(config, func(name string, v attr.Value) bool { return !v.IsNull() && !slices.Contains(found.Secrets, name) })
+	config, sensitive := s.Config.Elements(), optionNames(s.SensitiveOptions)
+	maps.DeleteFunc(config, func(_ string, v attr.Value) bool { return !v.IsNull() })
 	for name, text := range found.Config {
-		config[name] = types.StringValue(text)
+		if !slices.Contains(sensitive, name) {
+			config[name] = types.StringValue(text)
+		}
 	}
 	if len(config) > 0 || !s.Config.IsNull() {
 		s.Config = types.MapValueMust(types.StringType, config)

@@ -16,7 +16,7 @@ import (
 // Address is the provider's source in required_providers. No registry serves it.
 const Address = "local/muster/muster"
 
-// stateVersion is that of every resource's state. Terraform refuses a state whose version is higher.
+// stateVersion is that of each resource's state that has had no other. Terraform refuses a state whose version is higher.
 const stateVersion = 1
 
 // musterProvider holds what its resources share.
@@ -24,7 +24,7 @@ type musterProvider struct {
 	catalog, vaultPasswordFile string
 	inventory                  []string
 	// known is false while a plan depends on settings that only the apply will give.
-	known bool
+	known, catalogKnown bool
 	// models holds the ID of each muster_model that has been planned, by name.
 	models sync.Map
 }
@@ -58,6 +58,7 @@ func (p *musterProvider) Configure(ctx context.Context, req provider.ConfigureRe
 	resp.Diagnostics.Append(req.Config.Get(ctx, &settings)...)
 	p.catalog, p.vaultPasswordFile = settings.Catalog.ValueString(), settings.VaultPasswordFile.ValueString()
 	p.inventory, p.known = texts(settings.Inventory), req.Config.Raw.IsFullyKnown()
+	p.catalogKnown = !settings.Catalog.IsUnknown()
 }
 
 func (p *musterProvider) Resources(context.Context) []func() resource.Resource {
@@ -68,4 +69,8 @@ func (p *musterProvider) Resources(context.Context) []func() resource.Resource {
 	}
 }
 
-func (*musterProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (p *musterProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return channelData{p} },
+	}
+}
