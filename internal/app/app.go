@@ -29,6 +29,9 @@ const (
 	Update   Operation = "update"
 	Rollback Operation = "rollback"
 	Remove   Operation = "remove"
+	// Relate and Unrelate concern two applications. Asked again, either only finishes what is left.
+	Relate   Operation = "relate"
+	Unrelate Operation = "unrelate"
 )
 
 // Request is a change to one application. What is left at zero stays as it is, or takes its default.
@@ -53,13 +56,25 @@ type Request struct {
 	Serial int
 	// Force forgets the units without running their remove step.
 	Force bool
+
+	// Endpoint, of Name, and Other are the ends of a Relate or an Unrelate.
+	Endpoint string
+	Other    End
 }
 
 // Model is an inventory, with the defaults of its applications.
 type Model struct {
-	Hosts       []string
-	Constraints spec.Constraints
-	Base        string
+	// LeftOut are the inventory's hosts that a limit keeps out of Hosts.
+	Hosts, LeftOut []string
+	Constraints    spec.Constraints
+	Base           string
+}
+
+// Address is where other units reach a host.
+type Address struct {
+	Text string
+	// Secret says that it came from a vault.
+	Secret bool
 }
 
 // The errors that have an exit code of their own.
@@ -84,7 +99,8 @@ func (e statusError) ExitStatus() int { return e.status }
 
 // Unit is a host's part in an application.
 type Unit struct {
-	Host string
+	Host    string
+	Address Address
 	Record
 	// Busy says that a controller holds the application's lock on the host.
 	Busy bool
@@ -92,11 +108,14 @@ type Unit struct {
 
 // Job is one unit's part in a step.
 type Job struct {
-	Host  string
-	Setup *Setup
-	Build *catalog.Build
-	// Config is typed, and has the defaults. Previous is the revision that was last installed, or 0.
-	Config   *value.Dict
+	Host    string
+	Address Address
+	Setup   *Setup
+	Build   *catalog.Build
+	View    *View
+	// Config is typed, and has the defaults, as do the Params of an action.
+	Config, Params *value.Dict
+	// Previous is the revision that was last installed, or 0.
 	Previous int
 }
 
@@ -105,11 +124,15 @@ type Fleet interface {
 	Model(ctx context.Context) (Model, error)
 	// Lock keeps other controllers from changing the application, until the Fleet's owner closes it.
 	Lock(ctx context.Context, name string) error
-	// CheckLocks returns an ErrLockLost that names the hosts whose locks have ended since, or nil.
+	// CheckLocks returns an ErrLockLost that names the hosts where any lock has ended since, or nil.
 	CheckLocks(name string) error
 	// Units returns the units of the named application, or of all for "", by application and in the hosts' order.
 	Units(ctx context.Context, name string) (map[string][]*Unit, error)
 	Machines(ctx context.Context, hosts []string) (map[string]spec.Machine, error)
+	// Addresses returns one for each host, also with an error.
+	Addresses(ctx context.Context, hosts []string) ([]Address, error)
+	// Render returns the data of some endpoints for each job.
+	Render(ctx context.Context, name string, jobs []Job, endpoints []string) ([]map[string]Data, error)
 	// Save stores the units' records, and Forget removes them with the units' files.
 	Save(ctx context.Context, name string, units []*Unit) error
 	Forget(ctx context.Context, name string, units []*Unit) error
@@ -117,6 +140,8 @@ type Fleet interface {
 	Prepare(name string, step spec.Step, build *catalog.Build) error
 	// Run runs a step on some units at once, and returns the hosts where it did not succeed.
 	Run(ctx context.Context, name string, step spec.Step, jobs []Job) (failed []string, err error)
+	// Act runs an action on one unit, and returns what it gave to set_stats, or ErrStepFailed.
+	Act(ctx context.Context, name string, step spec.Step, job Job) (*value.Dict, error)
 }
 
 // Manager plans and rolls out changes. It closes nothing that it is given.
@@ -131,6 +156,9 @@ type Manager struct {
 func (r *Request) check() error {
 	_, channelErr := spec.ParseChannel(r.Channel)
 	err := cmp.Or(spec.CheckName(r.Name), channelErr)
+	if r.relates() {
+		err = cmp.Or(err, spec.CheckName(r.Other.Application))
+	}
 	if r.Base != "" {
 		err = cmp.Or(err, spec.CheckBase(r.Base))
 	}
@@ -147,6 +175,23 @@ func (r *Request) check() error {
 }
 
 func (r *Request) deploys() bool { return r.Operation == Deploy || r.Operation == Preview }
+
+func (r *Request) relates() bool { return r.Operation == Relate || r.Operation == Unrelate }
+
+// locate gives the units their addresses.
+func (m *Manager) locate(ctx context.Context, s *stack) error {
+	var units []*Unit
+	for _, d := range s.applications {
+		units = append(units, d.units...)
+	}
+	hosts := union(HostsOf(units), nil)
+	addresses, err := m.Fleet.Addresses(ctx, hosts)
+	for _, u := range units {
+		i, _ := slices.BinarySearch(hosts, u.Host)
+		u.Address = addresses[i]
+	}
+	return err
+}
 
 // goalOf returns the goal that counts among some units, of which there must be one.
 func goalOf(units []*Unit) Goal {

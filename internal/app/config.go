@@ -108,7 +108,7 @@ func (p *planner) configChanges(ctx context.Context, changes []Change) (found []
 		return nil
 	}
 	for _, c := range changes {
-		if c.unit.Installed == nil || c.Step == spec.Remove {
+		if c.unit.Installed == nil || c.Step == spec.Remove || c.reasons != nil {
 			continue
 		}
 		was := c.unit.Installed
@@ -151,17 +151,38 @@ func (p *planner) valuesOf(ctx context.Context, s *Setup) map[string]*string {
 	return values
 }
 
-// announceSecrets includes the values that a plan replaces, which a step's diff would show.
-func (p *planner) announceSecrets(units []*Unit) {
-	setups := []*Setup{&p.goal.Setup}
-	for _, u := range slices.Concat(p.existing, units) {
-		setups = append(append(setups, &u.Goal.Setup), u.Setups()...)
+// announceSecrets includes the values that a plan replaces, which a step's diff would show, and those of related applications.
+func (p *planner) announceSecrets() {
+	secrets := map[string]bool{}
+	for _, s := range []*stack{p.found, p.planned} {
+		for _, d := range s.applications {
+			for _, u := range d.units {
+				u.addSecrets(secrets)
+			}
+		}
 	}
-	for _, s := range setups {
+	for _, text := range slices.Sorted(maps.Keys(secrets)) {
+		p.OnSecret(text)
+	}
+}
+
+func (r *Record) addSecrets(secrets map[string]bool) {
+	for _, s := range append(r.Setups(), &r.Goal.Setup) {
 		for name, text := range s.Config {
 			if slices.Contains(s.Secrets, name) || credential.Name(name) {
-				p.OnSecret(text)
+				secrets[text] = true
 			}
+		}
+	}
+	all := slices.AppendSeq(slices.Collect(maps.Values(r.Data)), maps.Values(r.Seen.Data))
+	for _, members := range r.Seen.Relations {
+		for _, m := range members {
+			all = append(all, m.Data)
+		}
+	}
+	for _, data := range all {
+		for _, text := range data.Secrets {
+			secrets[text] = true
 		}
 	}
 }

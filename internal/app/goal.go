@@ -186,6 +186,7 @@ func (p *planner) completeGoal(ctx context.Context) (err error) {
 	if p.content, err = p.contentOf(ctx, p.goal.Origin); err != nil {
 		return err
 	}
+	p.goal.Reads = p.content.Reads
 	if p.Constraints != nil {
 		constraints, _ := spec.ParseConstraints(*p.Constraints) // check has read them
 		p.goal.Constraints = constraints.String()

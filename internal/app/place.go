@@ -14,13 +14,9 @@ import (
 // maxReasons limits the hosts that an error explains.
 const maxReasons = 20
 
-// place returns copies of the existing units, some perhaps Leaving, and the new ones.
+// place marks the units that are Leaving, or adds new ones.
 // The goal is settled by now, so new units are chosen by the new constraints.
-func (p *planner) place(ctx context.Context) ([]*Unit, error) {
-	units := make([]*Unit, len(p.existing))
-	for i, u := range p.existing {
-		units[i] = new(*u)
-	}
+func (p *planner) place(ctx context.Context, units []*Unit) ([]*Unit, error) {
 	if p.Units == 0 && p.deploys() && (len(units) == 0 || p.resumesDeploy()) {
 		return p.grow(ctx, units, 0)
 	}
@@ -126,7 +122,7 @@ func (p *planner) tooFew(found, wanted int) error {
 }
 
 // shrink keeps the wanted number of units. The first to go are those already leaving, then those that no longer meet
-// the constraints, then those with an unfinished step, then the last in the inventory.
+// the constraints, then those with an unfinished step, then the last in the inventory that do not lead.
 func (p *planner) shrink(ctx context.Context, units []*Unit, wanted int) error {
 	constraints, err := p.constraints()
 	var machines map[string]spec.Machine
@@ -136,8 +132,9 @@ func (p *planner) shrink(ctx context.Context, units []*Unit, wanted int) error {
 	if err != nil {
 		return err
 	}
+	leader := p.found.leader(p.found.get(p.Name))
 	dispensable := func(u *Unit) int {
-		flaws := []bool{u.Leaving, constraints.Unmet(machines[u.Host]) != "", u.Installed == nil || u.Attempt != nil}
+		flaws := []bool{u.Leaving, constraints.Unmet(machines[u.Host]) != "", u.Installed == nil || u.Attempt != nil, u.Host != leader}
 		if worst := slices.Index(flaws, true); worst >= 0 {
 			return len(flaws) - worst
 		}

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -17,22 +18,36 @@ import (
 type Plan struct {
 	Name string
 	Goal Goal
+	// Relation is the one that a Relate or an Unrelate is about, if it has found one.
+	Relation *Relation
 	// Changes are in the order in which they happen.
 	Changes []Change
 	Config  []ConfigChange
-	// PassedOver says why hosts were not made units.
-	PassedOver []string
+	// PassedOver says why hosts were not made units, and Notes which related units are not told.
+	PassedOver, Notes []string
 
 	request *Request
-	// units hold the records as they are to be before the first step, and outdated those that differ on their hosts.
-	units, outdated []*Unit
+	// parts are the request's application, and then those related to it.
+	parts []*part
+}
+
+// part is one application of a plan. Its units hold the records as they are to be before the first step.
+type part struct {
+	*deployment
+	view *View
+	// outdated are the units whose records differ on their hosts.
+	outdated []*Unit
 }
 
 // Change is a step on a unit.
 type Change struct {
-	Step spec.Step
+	Application string
+	Step        spec.Step
 	Job
 	unit *Unit
+	// seen is recorded once the step has succeeded, and reasons say how it differs from the last.
+	seen    Seen
+	reasons []string
 }
 
 // planner is the making of one Plan.
@@ -40,25 +55,37 @@ type planner struct {
 	*Manager
 	*Request
 	model Model
-	// existing are the units as they were found, and goal starts as theirs.
+	// found is what the records say, and planned the same once the plan is carried out.
+	found, planned *stack
+	// changing names the applications that the plan may write to.
+	changing []string
+	// existing are the units of the request's application as they were found, and goal starts as theirs.
 	existing []*Unit
 	goal     Goal
 	// content is that of the goal's revision.
 	content  *catalog.Content
 	contents map[string]*catalog.Content
 
-	passedOver []string
+	relation          *Relation
+	passedOver, notes []string
+}
+
+func (m *Manager) newPlanner(ctx context.Context, r *Request) (*planner, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	model, err := m.Fleet.Model(ctx)
+	return &planner{Manager: m, Request: r, model: model, found: newStack(model), contents: map[string]*catalog.Content{}}, err
 }
 
 // Plan checks a request and changes nothing. To be rolled out, a plan has to be made with lock set.
 func (m *Manager) Plan(ctx context.Context, r *Request, lock bool) (*Plan, error) {
-	if err := r.check(); err != nil {
+	p, err := m.newPlanner(ctx, r)
+	if err != nil {
 		return nil, err
 	}
-	p := &planner{Manager: m, Request: r, contents: map[string]*catalog.Content{}}
-	var err error
-	if p.model, err = m.Fleet.Model(ctx); err != nil {
-		return nil, err
+	if r.relates() {
+		return p.planRelation(ctx, lock)
 	}
 	// A deploy that the catalog alone can refuse never connects to a host.
 	if r.deploys() {
@@ -69,79 +96,94 @@ func (m *Manager) Plan(ctx context.Context, r *Request, lock bool) (*Plan, error
 	if err := p.findUnits(ctx, lock); err != nil {
 		return nil, err
 	}
-	var units []*Unit
-	if r.Operation == Remove {
-		units = p.dismissAll()
-	} else if err = p.settleGoal(ctx); err == nil {
-		units, err = p.place(ctx)
-	}
+	own, err := p.settleOwn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return p.finish(ctx, units)
+	all := []*deployment{own}
+	for _, name := range p.found.get(p.Name).neighbours() {
+		all = append(all, following(p.found.get(name)))
+	}
+	return p.finish(ctx, all...)
 }
 
 func (p *planner) findUnits(ctx context.Context, lock bool) error {
 	if err := p.model.requireHosts(); err != nil || p.Operation == Preview {
 		return err
 	}
-	if lock {
-		if err := p.Fleet.Lock(ctx, p.Name); err != nil {
-			return err
-		}
+	if err := p.readStack(ctx, lock, p.Name); err != nil {
+		return err
 	}
-	found, err := p.Fleet.Units(ctx, p.Name)
-	if p.existing = found[p.Name]; err == nil && len(p.existing) == 0 && p.Operation != Deploy && p.Operation != Remove {
+	own := p.found.get(p.Name)
+	if p.existing = own.units; len(p.existing) == 0 && p.Operation != Deploy && p.Operation != Remove {
 		return NotDeployed(p.Name)
 	}
-	return err
+	if err := p.readStack(ctx, lock, own.neighbours()...); err != nil {
+		return err
+	}
+	return p.readBeyond(ctx)
 }
+
+// ErrNotDeployed is what NotDeployed wraps.
+var ErrNotDeployed = errors.New("is not deployed")
 
 // NotDeployed is the error for an application that has no unit.
 func NotDeployed(name string) error {
-	return diag.Errorf(diag.Pos{}, "%s is not deployed on any host of the model", name).WithHelp("'muster app status' lists what is.")
+	return diag.Errorf(diag.Pos{}, "%s %w on any host of the model", name, ErrNotDeployed).WithHelp("'muster app status' lists what is.")
 }
 
-func (p *planner) dismissAll() (units []*Unit) {
-	if len(p.existing) > 0 {
-		p.goal = goalOf(p.existing)
+// settleOwn returns the request's application with the goal and the units that it is to have.
+func (p *planner) settleOwn(ctx context.Context) (d *deployment, err error) {
+	recorded := p.found.get(p.Name).goal
+	d = &deployment{name: p.Name, goal: recorded, units: copies(p.existing), reaches: func(*Unit) bool { return true }}
+	if p.Operation == Remove {
+		for _, u := range d.units {
+			u.Leaving = true
+		}
+		return d, p.checkRelations()
 	}
-	for _, u := range p.existing {
-		leaving := *u
-		leaving.Leaving = true
-		units = append(units, &leaving)
+	if err := p.settleGoal(ctx); err != nil {
+		return nil, err
 	}
-	return units
+	if err := p.checkRelations(); err != nil {
+		return nil, err
+	}
+	d.units, err = p.place(ctx, d.units)
+	d.goal = p.goal
+	d.goal.Leader, d.goal.Relations = recorded.Leader, recorded.Relations
+	return d, err
 }
 
-// finish gives the units the goal, and works out their steps.
-func (p *planner) finish(ctx context.Context, units []*Unit) (*Plan, error) {
-	if len(p.existing) == 0 || !sameGoal(p.goal, goalOf(p.existing)) {
-		p.goal.Serial++
+// isOwn tells the application that the request changes from those that only follow.
+func (p *planner) isOwn(d *deployment) bool { return d.name == p.Name && !p.relates() }
+
+// finish gives each application's units their goal and data, and works out their steps.
+func (p *planner) finish(ctx context.Context, all ...*deployment) (*Plan, error) {
+	p.planned = &stack{applications: maps.Clone(p.found.applications), limited: p.found.limited}
+	for _, d := range all {
+		p.planned.applications[d.name] = d
 	}
-	plan := &Plan{Name: p.Name, Goal: p.goal, PassedOver: p.passedOver, request: p.Request, units: units}
-	p.announceSecrets(units)
-	found := map[string]*Unit{}
-	for _, u := range p.existing {
-		found[u.Host] = u
+	if err := cmp.Or(p.locate(ctx, p.found), p.locate(ctx, p.planned)); err != nil {
+		return nil, err
 	}
-	for _, u := range units {
-		if p.Operation != Remove {
-			u.adopt(p.goal)
-		}
-		if was := found[u.Host]; was == nil || !reflect.DeepEqual(was.Record, u.Record) {
-			plan.outdated = append(plan.outdated, u)
-		}
-		change, err := p.changeFor(ctx, u)
-		if err != nil {
+	for _, d := range all {
+		p.completeRecords(d)
+	}
+	p.announceSecrets()
+	for _, d := range all {
+		if err := p.renderData(ctx, d); err != nil {
 			return nil, err
 		}
-		if change.Step != "" {
-			plan.Changes = append(plan.Changes, change)
+	}
+	p.announceSecrets()
+	plan := &Plan{Name: p.Name, Goal: all[0].goal, Relation: p.relation, PassedOver: p.passedOver, request: p.Request}
+	for _, d := range all {
+		if err := p.addPart(ctx, plan, d); err != nil {
+			return nil, err
 		}
 	}
-	slices.SortStableFunc(plan.Changes, func(a, b Change) int { return slices.Compare(a.rank(), b.rank()) })
-	plan.Config = p.configChanges(ctx, plan.Changes)
+	p.order(plan.Changes)
+	plan.Config, plan.Notes = p.configChanges(ctx, plan.Changes), p.notes
 	if p.Operation == Deploy && p.isRedeploy(plan) {
 		return nil, diag.Errorf(diag.Pos{}, "%s is already deployed, at revision %d", p.Name, goalOf(p.existing).Origin.Revision).
 			WithHelp("Change it with 'muster app refresh', 'config' or 'scale', or import it into Terraform.")
@@ -149,9 +191,52 @@ func (p *planner) finish(ctx context.Context, units []*Unit) (*Plan, error) {
 	return plan, nil
 }
 
+// completeRecords settles who leads and which relations stand, and gives the units the goal.
+func (p *planner) completeRecords(d *deployment) {
+	if p.isOwn(d) && p.Operation == Remove {
+		return
+	}
+	d.goal.Leader, d.goal.Relations = p.planned.leader(d), p.planned.relations(d)
+	was := p.found.get(d.name).goal
+	if !sameGoal(d.goal, was) || d.goal.Leader != was.Leader || !slices.Equal(d.goal.Relations, was.Relations) {
+		d.goal.Serial++
+	}
+	for _, u := range d.units {
+		u.adopt(d.goal)
+	}
+}
+
+func (p *planner) addPart(ctx context.Context, plan *Plan, d *deployment) error {
+	added, changeFor := &part{deployment: d, view: p.planned.view(d)}, p.follow
+	if p.isOwn(d) {
+		changeFor = p.changeFor
+	}
+	found := map[string]*Unit{}
+	for _, u := range p.found.get(d.name).units {
+		found[u.Host] = u
+	}
+	for _, u := range d.units {
+		if was := found[u.Host]; was == nil || !reflect.DeepEqual(was.Record, u.Record) {
+			added.outdated = append(added.outdated, u)
+		}
+		change, err := changeFor(ctx, d, u, added.view)
+		if err != nil {
+			return err
+		}
+		if change.Step != "" {
+			plan.Changes = append(plan.Changes, change)
+		}
+	}
+	if plan.parts = append(plan.parts, added); p.isOwn(d) {
+		return p.checkReach(d)
+	}
+	return nil
+}
+
+// sameGoal compares what a request can ask of one application.
 func sameGoal(a, b Goal) bool {
-	return a.Origin == b.Origin && maps.Equal(a.Config, b.Config) && a.Constraints == b.Constraints && a.RolledBack == b.RolledBack &&
-		reflect.DeepEqual(a.Previous, b.Previous)
+	return a.Origin == b.Origin && maps.Equal(a.Config, b.Config) && slices.Equal(a.Secrets, b.Secrets) && a.Constraints == b.Constraints &&
+		a.RolledBack == b.RolledBack && reflect.DeepEqual(a.Previous, b.Previous)
 }
 
 // adopt sets the goal. A new channel or name for the revision that a unit has needs no step.
@@ -166,50 +251,50 @@ func (u *Unit) adopt(goal Goal) {
 
 // isRedeploy tells a deploy that would change a running application from one that repeats or resumes itself.
 func (p *planner) isRedeploy(plan *Plan) bool {
-	return len(p.existing) > 0 && !p.resumesDeploy() && len(plan.outdated)+len(plan.Changes) > 0
+	return len(p.existing) > 0 && !p.resumesDeploy() && (!sameGoal(plan.Goal, goalOf(p.existing)) || len(plan.Changes) > 0)
 }
 
 func (p *planner) resumesDeploy() bool {
 	return p.deploys() && slices.ContainsFunc(p.existing, func(u *Unit) bool { return u.Founding && u.Installed == nil })
 }
 
-// rank puts running units before new ones, and those before removals. A unit that failed goes first among its kind,
-// so that a second try risks no healthy one.
-func (c Change) rank() []int {
-	kind := slices.Index([]spec.Step{spec.Install, spec.Remove}, c.Step)
-	if c.unit.Attempt != nil {
-		return []int{kind, 0}
-	}
-	return []int{kind, 1}
-}
-
-func (p *planner) changeFor(ctx context.Context, u *Unit) (Change, error) {
-	c := Change{Step: u.stepToward(&p.goal.Setup), Job: Job{Host: u.Host, Setup: &p.goal.Setup}, unit: u}
-	if u.Installed != nil {
-		c.Previous = u.Installed.Origin.Revision
-	}
+func (p *planner) changeFor(ctx context.Context, d *deployment, u *Unit, view *View) (c Change, err error) {
+	setup := &d.goal.Setup
+	c = Change{Application: d.name, Step: u.stepToward(setup), unit: u, seen: view.seenBy(u, setup, u.Data)}
 	if u.Leaving {
 		setups := u.Setups()
 		if c.Step = spec.Remove; len(setups) == 0 || p.Force {
-			c.Setup = nil
+			c.Job = Job{Host: u.Host, View: view}
 			return c, nil
 		}
-		c.Setup = setups[len(setups)-1]
+		setup = setups[len(setups)-1]
 	}
 	if c.Step == "" {
-		return c, nil
+		if c.reasons = u.Seen.differences(c.seen); c.reasons == nil {
+			return c, nil
+		}
+		c.Step = spec.Configure
 	}
-	content, err := p.contentOf(ctx, c.Setup.Origin)
-	if err != nil {
-		return c, err
-	}
-	if c.Build, err = content.Build(ctx, c.Setup.Origin.Base, u.Arch); err != nil {
-		return c, fmt.Errorf("%s cannot have %s: %w", u.Host, c.Setup.Origin, err)
-	}
-	if !p.ConfigUnknown {
-		c.Config, err = content.Options.Values(c.Setup.Config, c.Setup.Secrets)
-	}
+	c.Job, err = p.job(ctx, d, u, setup, view)
 	return c, err
+}
+
+func (p *planner) job(ctx context.Context, d *deployment, u *Unit, setup *Setup, view *View) (Job, error) {
+	job := Job{Host: u.Host, Address: u.Address, Setup: setup, View: view}
+	if u.Installed != nil {
+		job.Previous = u.Installed.Origin.Revision
+	}
+	content, err := p.contentFor(ctx, d, setup.Origin)
+	if err != nil {
+		return job, err
+	}
+	if job.Build, err = content.Build(ctx, setup.Origin.Base, u.Arch); err != nil {
+		return job, fmt.Errorf("%s cannot have %s: %w", u.Host, setup.Origin, err)
+	}
+	if !p.ConfigUnknown || !p.isOwn(d) {
+		job.Config, err = content.Options.Values(setup.Config, setup.Secrets)
+	}
+	return job, err
 }
 
 func (p *planner) contentOf(ctx context.Context, o Origin) (_ *catalog.Content, err error) {
@@ -227,16 +312,3 @@ func (m *Manager) readContent(ctx context.Context, location string, o Origin) (*
 	}
 	return c.Content(ctx, o.Digest)
 }
-
-// Describe says what the step does to the unit.
-func (c Change) Describe() string {
-	switch {
-	case c.Setup == nil:
-		return "its record and files only"
-	case c.Step == spec.Refresh:
-		return fmt.Sprintf("revision %d to %d, %s", c.Previous, c.Setup.Origin.Revision, c.unit.Arch)
-	}
-	return fmt.Sprintf("revision %d, %s", c.Setup.Origin.Revision, c.unit.Arch)
-}
-
-func (o Origin) String() string { return fmt.Sprintf("revision %d of %s", o.Revision, o.Name) }

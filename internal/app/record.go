@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,7 +9,7 @@ import (
 	"muster/internal/app/spec"
 )
 
-const recordVersion = 1
+const recordVersion = 2
 
 // Origin says exactly where an application came from.
 type Origin struct {
@@ -28,6 +29,12 @@ type Setup struct {
 	// Config holds what was given, without the defaults. Secrets names the options that are never shown.
 	Config  map[string]string `json:"config,omitempty"`
 	Secrets []string          `json:"secrets,omitempty"`
+	// Reads is the revision's. It is kept here, since status never asks the catalog.
+	Reads []spec.Field `json:"reads,omitempty"`
+}
+
+func (s *Setup) same(other *Setup) bool {
+	return s.Origin.Digest == other.Origin.Digest && maps.Equal(s.Config, other.Config)
 }
 
 // FilesKey names the folder of the revision's files on a unit.
@@ -40,6 +47,9 @@ type Goal struct {
 	Serial int `json:"serial"`
 	Setup
 	Constraints string `json:"constraints,omitempty"`
+	// Leader is the host of the unit that leads. Version 1 has none, and then the first unit does.
+	Leader    string     `json:"leader,omitempty"`
+	Relations []Relation `json:"relations,omitempty"`
 	// Previous is what a rollback returns to. RolledBack says that the goal is the result of one.
 	Previous   *Setup `json:"previous,omitempty"`
 	RolledBack bool   `json:"rolled_back,omitempty"`
@@ -63,6 +73,9 @@ type Record struct {
 	// Installed is nil until the install step has succeeded.
 	Installed *Setup   `json:"installed,omitempty"`
 	Attempt   *Attempt `json:"attempt,omitempty"`
+	// Data goes with the goal, and has an entry for each endpoint that is related. Seen goes with Installed.
+	Data map[string]Data `json:"data,omitempty"`
+	Seen Seen            `json:"seen,omitzero"`
 	// Founding marks a unit that came with the deploy, and Leaving one that is to be removed.
 	Founding bool `json:"founding,omitempty"`
 	Leaving  bool `json:"leaving,omitempty"`
@@ -79,9 +92,14 @@ func ParseRecord(text string) (*Record, error) {
 		}
 		err = json.Unmarshal([]byte(text), &r)
 	}
+	// These names come from a host, and become paths on the others.
+	for _, name := range deploymentOf("", []*Unit{{Record: r}}).neighbours() {
+		err = cmp.Or(err, spec.CheckName(name))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the unit record is damaged: %w", err)
 	}
+	r.Version = recordVersion // each version has only added to the one before
 	return &r, nil
 }
 
@@ -94,6 +112,11 @@ func (r *Record) Setups() (setups []*Setup) {
 		setups = append(setups, &r.Attempt.Setup)
 	}
 	return setups
+}
+
+// canConfigure reports whether configure can be run as the unit is installed, and would leave nothing unfinished.
+func (r *Record) canConfigure() bool {
+	return r.Installed != nil && !r.Leaving && (r.Attempt == nil || r.Attempt.Step == spec.Configure && r.Attempt.same(r.Installed))
 }
 
 // stepToward returns the step that brings the unit to a setup, or "" when it is there.

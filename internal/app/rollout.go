@@ -21,23 +21,19 @@ func (m *Manager) Roll(ctx context.Context, plan *Plan) error {
 // roll leaves it to Roll to say which locks are lost.
 func (m *Manager) roll(ctx context.Context, plan *Plan) error {
 	for _, c := range plan.Changes {
-		if c.Build == nil {
-			continue
-		}
-		if err := c.Build.Fetch(ctx); err != nil {
+		if err := m.prepare(ctx, c.Application, c.Step, c.Job); err != nil {
 			return err
-		}
-		if err := m.Fleet.Prepare(plan.Name, c.Step, c.Build); err != nil {
-			return fmt.Errorf("the role of %s: %w", c.Setup.Origin, err)
 		}
 	}
 	if m.Fleet.CheckLocks(plan.Name) != nil {
 		return nil
 	}
 	// Running units learn of the goal, new constraints included, before any new unit exists.
-	for _, running := range []bool{true, false} {
-		if err := m.Fleet.Save(ctx, plan.Name, those(plan.outdated, func(u *Unit) bool { return (u.Installed != nil) == running })); err != nil {
-			return err
+	for _, part := range plan.parts {
+		for _, running := range []bool{true, false} {
+			if err := m.Fleet.Save(ctx, part.name, those(part.outdated, func(u *Unit) bool { return (u.Installed != nil) == running })); err != nil {
+				return err
+			}
 		}
 	}
 	for rest := plan.Changes; len(rest) > 0 && m.Fleet.CheckLocks(plan.Name) == nil; {
@@ -50,45 +46,39 @@ func (m *Manager) roll(ctx context.Context, plan *Plan) error {
 	return nil
 }
 
-// batchSize counts the first changes that can share a play. Units that serve nobody yet, or no longer, all go at once.
-func batchSize(changes []Change, serial int) int {
-	first := changes[0]
-	if first.Step != spec.Install && first.Step != spec.Remove {
-		changes = changes[:min(serial, len(changes))]
+func (m *Manager) prepare(ctx context.Context, name string, step spec.Step, job Job) error {
+	if job.Build == nil {
+		return nil
 	}
-	if size := slices.IndexFunc(changes, func(c Change) bool { return c.Step != first.Step || c.role() != first.role() }); size > 0 {
-		return size
+	if err := job.Build.Fetch(ctx); err != nil {
+		return err
 	}
-	return len(changes)
-}
-
-func (c Change) role() string {
-	if c.Build == nil {
-		return ""
+	if err := m.Fleet.Prepare(name, step, job.Build); err != nil {
+		return fmt.Errorf("the role of %s: %w", job.Setup.Origin, err)
 	}
-	return c.Build.Role.Digest.String()
+	return nil
 }
 
 func (m *Manager) runBatch(ctx context.Context, plan *Plan, batch []Change) error {
-	step := batch[0].Step
+	name, step := batch[0].Application, batch[0].Step
 	units, jobs := make([]*Unit, len(batch)), make([]Job, len(batch))
 	for i, c := range batch {
 		units[i], jobs[i] = c.unit, c.Job
 	}
 	if batch[0].Build == nil {
-		return m.Fleet.Forget(ctx, plan.Name, units)
+		return m.Fleet.Forget(ctx, name, units)
 	}
 	for _, c := range batch {
 		c.unit.Attempt = &Attempt{Step: step, Setup: *c.Setup}
 	}
-	if err := m.Fleet.Save(ctx, plan.Name, units); err != nil {
+	if err := m.Fleet.Save(ctx, name, units); err != nil {
 		return err
 	}
-	failed, err := m.Fleet.Run(ctx, plan.Name, step, jobs)
+	failed, err := m.Fleet.Run(ctx, name, step, jobs)
 	if err != nil {
 		return err
 	}
-	err = m.recordOutcome(ctx, plan.Name, units, failed)
+	err = m.recordOutcome(ctx, name, batch, failed)
 	if len(failed) == 0 {
 		return err
 	}
@@ -96,12 +86,17 @@ func (m *Manager) runBatch(ctx context.Context, plan *Plan, batch []Change) erro
 	if step == spec.Refresh && plan.Goal.Previous != nil {
 		help += fmt.Sprintf(" 'muster app refresh %s --rollback' returns to revision %d.", plan.Name, plan.Goal.Previous.Origin.Revision)
 	}
-	return errors.Join(diag.Errorf(diag.Pos{}, "the %s %w on %s", step, ErrStepFailed, strings.Join(failed, ", ")).WithHelp("%s", help), err)
+	where := strings.Join(failed, ", ")
+	if len(plan.parts) > 1 {
+		where += ", for " + name
+	}
+	return errors.Join(diag.Errorf(diag.Pos{}, "the %s %w on %s", step, ErrStepFailed, where).WithHelp("%s", help), err)
 }
 
-func (m *Manager) recordOutcome(ctx context.Context, name string, units []*Unit, failed []string) error {
+func (m *Manager) recordOutcome(ctx context.Context, name string, batch []Change, failed []string) error {
 	var kept, gone []*Unit
-	for _, u := range units {
+	for _, c := range batch {
+		u := c.unit
 		switch {
 		case slices.Contains(failed, u.Host):
 			u.Attempt.Failed = true
@@ -109,7 +104,7 @@ func (m *Manager) recordOutcome(ctx context.Context, name string, units []*Unit,
 			gone = append(gone, u)
 			continue
 		default:
-			u.Installed, u.Attempt = &u.Attempt.Setup, nil
+			u.Installed, u.Seen, u.Attempt = &u.Attempt.Setup, c.seen, nil
 		}
 		kept = append(kept, u)
 	}

@@ -142,7 +142,8 @@ func (w *world) checkStatusIsTrue() {
 
 func TestRecordsOfOtherFormats(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"version": 2, "goal": []}`: "the unit record has format version 2", `{}`: "no format version", `{"version": 1, "go`: "damaged",
+		`{"version": 2, "goal": {"relations": [{"with": {"application": "../x"}}]}}`: "damaged",
+		`{"version": 3, "goal": []}`: "the unit record has format version 3", `{}`: "no format version", `{"version": 1, "go`: "damaged",
 	} {
 		if _, err := ParseRecord(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)

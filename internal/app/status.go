@@ -1,12 +1,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"muster/internal/app/spec"
+	"muster/internal/base/credential"
 	"muster/internal/base/diag"
 )
 
@@ -26,9 +29,18 @@ type Status struct {
 	Name string `json:"name"`
 	Setup
 	Constraints string `json:"constraints"`
-	// Ready says that every unit has reached the goal.
-	Ready bool         `json:"ready"`
-	Units []UnitStatus `json:"units"`
+	// Ready says that every unit has reached the goal, and has seen the other units as they are now.
+	Ready     bool             `json:"ready"`
+	Leader    string           `json:"leader"`
+	Units     []UnitStatus     `json:"units"`
+	Relations []RelationStatus `json:"relations"`
+}
+
+// RelationStatus is a relation that stands. Its data is never shown.
+type RelationStatus struct {
+	Relation
+	// Ready says that each of this application's running units has seen the other side as it is now.
+	Ready bool `json:"ready"`
 }
 
 // State is how far a unit is from the goal.
@@ -46,8 +58,10 @@ const (
 
 // UnitStatus is one unit.
 type UnitStatus struct {
-	Host string `json:"host"`
-	Arch string `json:"architecture"`
+	Host    string `json:"host"`
+	Address string `json:"address"`
+	Leader  bool   `json:"leader"`
+	Arch    string `json:"architecture"`
 	// Origin is what was last installed with success, if anything.
 	Origin *Origin `json:"origin"`
 	State  State   `json:"state"`
@@ -72,9 +86,17 @@ func (m *Manager) Status(ctx context.Context, name string) (Report, error) {
 	if err != nil {
 		return report, err
 	}
-	found, err := m.Fleet.Units(ctx, name)
-	for _, name := range slices.Sorted(maps.Keys(found)) {
-		report.Applications = append(report.Applications, statusOf(name, goalOf(found[name]), found[name]))
+	found := newStack(model)
+	err = found.read(ctx, m.Fleet, name)
+	names := slices.Sorted(maps.Keys(found.applications))
+	if err == nil {
+		err = found.read(ctx, m.Fleet, found.get(name).neighbours()...)
+	}
+	err = cmp.Or(err, m.locate(ctx, found))
+	for _, name := range names {
+		if d := found.get(name); len(d.units) > 0 {
+			report.Applications = append(report.Applications, statusOf(d, d.units, found.view(d), found.relations(d)))
+		}
 	}
 	return report, err
 }
@@ -86,33 +108,56 @@ func (m Model) requireHosts() error {
 	return nil
 }
 
-// Report describes the units that stay. Before the rollout they are waiting, and after it they are ready.
+// Report describes the units that stay, of the request's application and then of related ones.
+// Before the rollout they are waiting, and after it they are ready.
 func (p *Plan) Report() Report {
 	report := Report{Version: ReportVersion, Applications: []Status{}, ConfigChanges: p.Config}
-	if staying := those(p.units, func(u *Unit) bool { return !u.Leaving }); len(staying) > 0 {
-		report.Applications = append(report.Applications, statusOf(p.Name, p.Goal, staying))
+	for _, part := range p.parts {
+		if staying := part.staying(); len(staying) > 0 {
+			report.Applications = append(report.Applications, statusOf(part.deployment, staying, part.view, part.goal.Relations))
+		}
 	}
 	return report
 }
 
 // ChangesRecords reports whether the plan has anything to tell the hosts, steps aside.
-func (p *Plan) ChangesRecords() bool { return len(p.outdated) > 0 }
+func (p *Plan) ChangesRecords() bool {
+	return slices.ContainsFunc(p.parts, func(part *part) bool { return len(part.outdated) > 0 })
+}
 
-func statusOf(name string, goal Goal, units []*Unit) Status {
-	s := Status{Name: name, Setup: goal.Setup, Constraints: goal.Constraints, Ready: true}
-	s.Config = maps.Clone(s.Config)
+func statusOf(d *deployment, units []*Unit, view *View, relations []Relation) Status {
+	s := Status{Name: d.name, Setup: d.goal.Setup, Constraints: d.goal.Constraints, Ready: true, Leader: view.Leader, Relations: []RelationStatus{}}
+	s.Config, s.Reads = maps.Clone(s.Config), nil
 	for _, secret := range s.Secrets {
 		delete(s.Config, secret)
 	}
 	for _, u := range units {
-		status := u.status(goal)
+		status := u.status(d.goal, view, only(endpointsOf(relations), u.Data))
 		s.Units, s.Ready = append(s.Units, status), s.Ready && status.State == Ready
+	}
+	for _, r := range relations {
+		now := of(r.With.Application, view.Relations[r.Endpoint])
+		behind := func(u *Unit) bool {
+			_, told := u.Seen.Data[r.Endpoint]
+			return u.Installed != nil && !u.Leaving && (!told || !reflect.DeepEqual(of(r.With.Application, u.Seen.Relations[r.Endpoint]), now))
+		}
+		ready := !slices.ContainsFunc(units, behind)
+		s.Relations, s.Ready = append(s.Relations, RelationStatus{r, ready}), s.Ready && ready
 	}
 	return s
 }
 
-func (u *Unit) status(goal Goal) UnitStatus {
-	s := UnitStatus{Host: u.Host, Arch: u.Arch, State: Waiting, Step: u.stepToward(&goal.Setup), Target: goal.Origin.Revision, Leaving: u.Leaving}
+func (u *Unit) status(goal Goal, view *View, data map[string]Data) UnitStatus {
+	s := UnitStatus{
+		Host: u.Host, Address: u.Address.Text, Leader: u.Host == view.Leader, Arch: u.Arch,
+		State: Waiting, Step: u.stepToward(&goal.Setup), Target: goal.Origin.Revision, Leaving: u.Leaving,
+	}
+	if u.Address.Secret {
+		s.Address = credential.Mask
+	}
+	if s.Step == "" && u.Seen.differences(view.seenBy(u, &goal.Setup, data)) != nil {
+		s.Step = spec.Configure
+	}
 	if u.Installed != nil {
 		s.Origin = &u.Installed.Origin
 	}

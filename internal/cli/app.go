@@ -34,6 +34,7 @@ func (a *app) applicationCommand() *cobra.Command {
 	command.AddCommand(
 		a.initCommand(), a.publishCommand(), a.releaseCommand(), a.closeCommand(), a.renameCommand(), a.infoCommand(),
 		a.deployCommand(), a.refreshCommand(), a.configCommand(), a.scaleCommand(), a.statusCommand(), a.removeCommand(),
+		a.relateCommand(), a.unrelateCommand(), a.actionCommand(),
 	)
 	return command
 }
@@ -221,7 +222,7 @@ func channelMap(entry *catalog.Application) string {
 func (a *app) infoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "info [NAME]",
-		Short: "List the catalog's applications, or show one's channels, revisions and options",
+		Short: "List the catalog's applications, or show one's channels, revisions, options, endpoints and actions",
 		Args:  cobra.MaximumNArgs(1),
 	}
 	asJSON := command.Flags().Bool("json", false, "print the catalog's index as JSON")
@@ -266,9 +267,31 @@ func (a *app) printApplication(ctx context.Context, c *catalog.Catalog, entry *c
 	}
 	sections := []string{strings.TrimSpace(fmt.Sprintf("%s (ID %s)\n%s", entry.Name, entry.ID, content.Summary)) + "\n", channelMap(entry), apps.Columns(revisions)}
 	if len(content.Options) > 0 {
-		sections = append(sections, optionTable(content.Options, "DEFAULT", defaultOf))
+		sections = append(sections, optionTable(content.Options, "OPTION", "DEFAULT", defaultOf))
+	}
+	if names := content.EndpointNames(); len(names) > 0 {
+		rows := []string{"ENDPOINT\tSIDE\tINTERFACE"}
+		for _, name := range names {
+			endpoint, provides, _ := content.Endpoint(name)
+			rows = append(rows, strings.Join([]string{name, apps.Verb(provides), endpoint.Interface}, "\t"))
+		}
+		sections = append(sections, apps.Columns(rows))
+	}
+	for _, name := range content.Actions.Names() {
+		sections = append(sections, describeAction(name, content.Actions[name]))
 	}
 	return a.printText("%s", strings.Join(sections, "\n"))
+}
+
+func describeAction(name string, action spec.Action) string {
+	text := strings.TrimSuffix("Action "+name+": "+strings.Join(strings.Fields(action.Description), " "), ": ") + "\n"
+	if len(action.Params) > 0 {
+		text += optionTable(action.Params, "PARAMETER", "DEFAULT", defaultOf)
+	}
+	if len(action.Results) > 0 {
+		text += optionTable(action.Results, "RESULT", "DEFAULT", defaultOf)
+	}
+	return text
 }
 
 func defaultOf(_ string, o spec.Option) string {
@@ -278,8 +301,8 @@ func defaultOf(_ string, o spec.Option) string {
 	return strconv.Quote(*o.Default)
 }
 
-func optionTable(options spec.Options, heading string, show func(string, spec.Option) string) string {
-	rows := []string{"OPTION\tTYPE\t" + heading + "\tDESCRIPTION"}
+func optionTable(options spec.Options, kind, heading string, show func(string, spec.Option) string) string {
+	rows := []string{kind + "\tTYPE\t" + heading + "\tDESCRIPTION"}
 	for _, name := range options.Names() {
 		o := options[name]
 		rows = append(rows, strings.Join([]string{name, o.Type, show(name, o), strings.Join(strings.Fields(o.Description), " ")}, "\t"))

@@ -62,6 +62,10 @@ func (f *changeFlags) registerConfigFile() {
 
 func (f *changeFlags) registerRolling() {
 	f.set.StringArrayVar(&f.request.Reset, "reset", nil, "return this `option` to its default; may be repeated")
+	f.registerSerial()
+}
+
+func (f *changeFlags) registerSerial() {
 	f.set.IntVar(&f.request.Serial, "serial", 1, "change this `number` of units at once")
 }
 
@@ -84,18 +88,25 @@ func (f *changeFlags) completeRequest(p *session.Project) (*apps.Request, error)
 	if f.set.Changed("constraints") {
 		r.Constraints = &f.constraints
 	}
-	r.Config = map[string]string{}
-	if err := readConfigFile(p.Keyring, f.configFile, r.Config); err != nil {
+	var err error
+	r.Config, err = readValues(p.Keyring, f.configFile, f.config, "config value number %d is not of the form OPTION=VALUE")
+	return r, err
+}
+
+// readValues lays NAME=VALUE pairs over a file's values. A bad pair may be a secret, so its error takes only its number.
+func readValues(keyring *vault.Keyring, path string, pairs []string, badPair string) (map[string]string, error) {
+	values := map[string]string{}
+	if err := readConfigFile(keyring, path, values); err != nil {
 		return nil, err
 	}
-	for i, pair := range f.config {
+	for i, pair := range pairs {
 		name, text, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, session.BadOptions("config value number %d is not of the form OPTION=VALUE", i+1)
+			return nil, session.BadOptions(badPair, i+1)
 		}
-		r.Config[name] = text
+		values[name] = text
 	}
-	return r, nil
+	return values, nil
 }
 
 func readConfigFile(keyring *vault.Keyring, path string, into map[string]string) error {
@@ -114,7 +125,7 @@ func readConfigFile(keyring *vault.Keyring, path string, into map[string]string)
 			v, err = keyring.DecryptValue(given)
 		case value.Str, value.Int, value.Float, value.Bool:
 		default:
-			err = diag.Errorf(options.KeyPos(name), "the option %s must be text, a number or a boolean, not a %s", name, v.TypeName())
+			err = diag.Errorf(options.KeyPos(name), "the value of %s must be text, a number or a boolean, not a %s", name, v.TypeName())
 		}
 		if err != nil {
 			return err

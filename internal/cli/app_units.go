@@ -161,7 +161,7 @@ func (a *app) showConfig(ctx context.Context, f *changeFlags) error {
 		if err != nil {
 			return err
 		}
-		return a.printText("%s", optionTable(options, "VALUE", func(name string, o spec.Option) string {
+		return a.printText("%s", optionTable(options, "OPTION", "VALUE", func(name string, o spec.Option) string {
 			if text, set := status.Config[name]; set {
 				return strconv.Quote(text)
 			} else if o.Secret || slices.Contains(status.Secrets, name) {

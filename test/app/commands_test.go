@@ -140,7 +140,7 @@ func killAndRace(d *desk) {
 	d.run("muster app refresh web -i amd64 && muster app status -i amd64", 0, "h2 amd64 2 ready")
 	d.ran("h1", "refresh 2 amd64 none")
 
-	d.Sh(d.T, "h1", `sed -i 's/"version": 1/"version": 2/' `+d.root()+"/web/unit.json")
-	d.run("muster app remove web -i amd64", 1, "unit.json: the unit record has format version 2")
+	d.Sh(d.T, "h1", `sed -i 's/"version": 2/"version": 3/' `+d.root()+"/web/unit.json")
+	d.run("muster app remove web -i amd64", 1, "unit.json: the unit record has format version 3")
 	d.ran("h1")
 }

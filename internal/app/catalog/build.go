@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	buildVersion   = 1
+	buildVersion   = 2
 	baseAnnotation = "dev.muster.base"
 )
 
@@ -30,6 +30,15 @@ type buildConfig struct {
 	Base        string         `json:"base"`
 	Arch        string         `json:"architecture"`
 	Application *spec.Manifest `json:"application"`
+}
+
+// versionFor returns the lowest version that can describe an application, so that a folder which was published
+// before keeps its digest, and with that its revision.
+func versionFor(m *spec.Manifest) int {
+	if len(m.Provides)+len(m.Requires)+len(m.Actions)+len(m.Reads) == 0 {
+		return 1
+	}
+	return buildVersion
 }
 
 // Content is what a revision is made of.
@@ -111,49 +120,60 @@ func (c *Content) Unsupported(format string, args ...any) error {
 		strings.Join(c.Bases, ", "), strings.Join(c.Architectures, ", "))
 }
 
+// FetchRole brings the role into the store.
+func (b *Build) FetchRole(ctx context.Context) error {
+	return b.catalog.problem(b.catalog.fetch(ctx, b.Role))
+}
+
 // Fetch brings the role and the files into the store.
 func (b *Build) Fetch(ctx context.Context) error {
-	if err := b.catalog.fetch(ctx, b.Role); err != nil {
-		return b.catalog.problem(err)
+	if err := b.FetchRole(ctx); err != nil {
+		return err
 	}
-	err := b.catalog.fetch(ctx, b.Files)
+	err, empty := b.catalog.fetch(ctx, b.Files), true
 	if err == nil {
+		err = b.readLayer(b.Files, func(*tar.Header, io.Reader) error {
+			empty = false
+			return io.EOF
+		})
+	}
+	if err == nil && !empty {
 		b.archive, err = b.catalog.store.File(b.Files.Digest.String())
 	}
 	return b.catalog.problem(err)
 }
 
-// FilesArchive returns the path of the files, as a tar.gz, once they have been fetched.
+// FilesArchive returns the path of the files, as a tar.gz, once they have been fetched. It is "" if there are none.
 func (b *Build) FilesArchive() string { return b.archive }
 
 // UnpackRole writes the fetched role into an empty folder.
 func (b *Build) UnpackRole(dir string) error {
-	content, _, err := b.catalog.store.Open(b.Role.Digest.String())
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	unzipped, err := gzip.NewReader(content)
-	if err != nil {
-		return err
-	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for archive := tar.NewReader(unzipped); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = unpack(root, header, archive)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot unpack the role %s: %w", b.Role.Digest, err)
+	return b.readLayer(b.Role, func(header *tar.Header, content io.Reader) error { return unpack(root, header, content) })
+}
+
+// readLayer visits the members of a fetched layer, until visit returns io.EOF.
+func (b *Build) readLayer(layer v1.Descriptor, visit func(*tar.Header, io.Reader) error) error {
+	content, _, err := b.catalog.store.Open(layer.Digest.String())
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	unzipped, err := gzip.NewReader(content)
+	for archive := tar.NewReader(unzipped); err == nil; {
+		var header *tar.Header
+		if header, err = archive.Next(); err == nil {
+			err = visit(header, archive)
 		}
 	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("cannot unpack the layer %s: %w", layer.Digest, err)
 }
 
 func unpack(root *os.Root, header *tar.Header, content io.Reader) error {

@@ -60,7 +60,7 @@ func (p *packer) build(folder *spec.Folder, base, arch string) (v1.Descriptor, e
 	if err != nil {
 		return v1.Descriptor{}, err
 	}
-	return p.manifest(buildFormat(), buildConfig{Version: buildVersion, Base: base, Arch: arch, Application: folder.Manifest}, role, files)
+	return p.manifest(buildFormat(), buildConfig{Version: versionFor(folder.Manifest), Base: base, Arch: arch, Application: folder.Manifest}, role, files)
 }
 
 func (p *packer) manifest(kind format, config any, layers ...v1.Descriptor) (v1.Descriptor, error) {

@@ -44,22 +44,31 @@ func joinProblems(problems []error) error {
 
 // Fleet implements app.Fleet. It borrows the session's pool of connections, and never closes or resets one.
 type Fleet struct {
-	run   *session.Run
-	pool  *remote.Pool
-	bus   *event.Bus
-	names []string
-	hosts map[string]host
+	run  *session.Run
+	pool *remote.Pool
+	bus  *event.Bus
+	// leftOut are the inventory's hosts that the limit keeps out of names.
+	names, leftOut []string
+	hosts          map[string]*host
 	// workDir takes the unpacked roles.
 	workDir string
 	locks   *locks
-	// saved holds the text of the record that was last written to each host.
-	saved sync.Map
+	// known holds the text of each record as it was last read or written, by place.
+	known sync.Map
+	// playing names the application whose steps ran last, and members is what they were shown.
+	playing string
+	members memberValues
 }
+
+// place is where a unit is, or could be.
+type place struct{ host, application string }
 
 type host struct {
 	target remote.Target
 	// root holds a folder for each application.
 	root string
+	// gathered says that its facts are among its variables.
+	gathered bool
 }
 
 // Model implements app.Fleet, from the inventory alone.
@@ -84,7 +93,7 @@ func (f *Fleet) Model(ctx context.Context) (app.Model, error) {
 	if err != nil {
 		return app.Model{}, fmt.Errorf("the model's defaults: %w", err)
 	}
-	return app.Model{Hosts: f.names, Constraints: constraints, Base: first[1]}, nil
+	return app.Model{Hosts: f.names, LeftOut: f.leftOut, Constraints: constraints, Base: first[1]}, nil
 }
 
 // readHost notes how to reach a host, and returns what it says the model's constraints and base are.
@@ -104,7 +113,7 @@ func (f *Fleet) readHost(ctx context.Context, name string) (defaults [2]string, 
 	if err == nil && !path.IsAbs(root) {
 		err = fmt.Errorf("%s is %q, which is not an absolute path", rootVariable, root)
 	}
-	f.hosts[name] = host{target, root}
+	f.hosts[name] = &host{target: target, root: root}
 	return defaults, err
 }
 
@@ -158,6 +167,9 @@ func (f *Fleet) Units(ctx context.Context, name string) (map[string][]*app.Unit,
 	byHost := make([]map[string]*app.Unit, len(f.names))
 	err := each("read the units", f.names, func(i int, host string) (err error) {
 		byHost[i], err = f.unitsOf(ctx, host, name)
+		for name, u := range byHost[i] {
+			f.known.Store(place{host, name}, recordText(u))
+		}
 		return err
 	})
 	all := map[string][]*app.Unit{}
@@ -227,7 +239,11 @@ func (f *Fleet) Save(ctx context.Context, name string, units []*app.Unit) error 
 	})
 }
 
+// recordText is "" for no unit.
 func recordText(u *app.Unit) string {
+	if u == nil {
+		return ""
+	}
 	text, _ := json.MarshalIndent(u.Record, "", "  ") // a record is only text, numbers and booleans
 	return string(text) + "\n"
 }
@@ -241,10 +257,10 @@ func (f *Fleet) Forget(ctx context.Context, name string, units []*app.Unit) erro
 
 func (f *Fleet) write(ctx context.Context, host, name, record string, keep []string) error {
 	// Without the lock, what is there may be someone else's by now.
-	if f.locks.lost(host) != nil {
+	if f.locks.lost(place{host, name}) != nil {
 		return app.ErrLockLost
 	}
-	f.saved.Store(host, record)
+	f.known.Store(place{host, name}, record)
 	_, err := f.call(ctx, host, request(unit.WriteName, map[string]any{
 		"dir": f.dir(host, name), "holder": f.locks.holder, "record": record, "keep": keep,
 	}))

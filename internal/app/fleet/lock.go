@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -28,9 +29,11 @@ type locks struct {
 	holder   string
 	released chan struct{}
 	calls    sync.WaitGroup
+	// names are the applications that are locked.
+	names []string
 
-	mu     sync.Mutex
-	byHost map[string]hostLock
+	mu      sync.Mutex
+	byPlace map[place]hostLock
 }
 
 // hostLock is a context that lasts as long as the call that holds one host's lock. Its cause is why that ended.
@@ -42,7 +45,7 @@ type hostLock struct {
 func newLocks() *locks {
 	controller, _ := os.Hostname() // it only informs
 	holder := fmt.Sprintf("process %d on %s, since %s (%.8s)", os.Getpid(), controller, time.Now().UTC().Format(time.RFC3339), rand.Text())
-	return &locks{holder: holder, released: make(chan struct{}), byHost: map[string]hostLock{}}
+	return &locks{holder: holder, released: make(chan struct{}), byPlace: map[place]hostLock{}}
 }
 
 // release lets go of the locks. It comes before the connections are closed.
@@ -51,21 +54,21 @@ func (l *locks) release() {
 	l.calls.Wait()
 }
 
-func (l *locks) set(host string, held hostLock) {
+func (l *locks) set(at place, held hostLock) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.byHost[host] = held
+	l.byPlace[at] = held
 }
 
-func (l *locks) of(host string) hostLock {
+func (l *locks) of(at place) hostLock {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byHost[host]
+	return l.byPlace[at]
 }
 
 // lost returns why a lock that was taken is no longer held, or nil.
-func (l *locks) lost(host string) error {
-	if held := l.of(host); held.Context != nil {
+func (l *locks) lost(at place) error {
+	if held := l.of(at); held.Context != nil {
 		return context.Cause(held)
 	}
 	return nil
@@ -80,6 +83,7 @@ func (f *Fleet) Lock(ctx context.Context, name string) error {
 	for _, host := range f.names {
 		f.pool.Warm(ctx, f.hosts[host].target)
 	}
+	f.locks.names = append(f.locks.names, name)
 	ordered := slices.Sorted(slices.Values(f.names))
 	lock := func(_ int, host string) error { return f.lock(ctx, host, name) }
 	if err := each("lock "+name, ordered[:1], lock); err != nil {
@@ -104,7 +108,7 @@ func (f *Fleet) lock(ctx context.Context, host, name string) error {
 		}
 		end(err)
 	})
-	f.locks.set(host, hostLock{holding, end})
+	f.locks.set(place{host, name}, hostLock{holding, end})
 	select {
 	case <-acquired:
 	case <-ctx.Done():
@@ -118,7 +122,11 @@ func (f *Fleet) lock(ctx context.Context, host, name string) error {
 func (f *Fleet) CheckLocks(name string) error {
 	var lost []error
 	for _, host := range f.names {
-		if cause := f.locks.lost(host); cause != nil {
+		var cause error
+		for _, locked := range f.locks.names {
+			cause = cmp.Or(cause, f.locks.lost(place{host, locked}))
+		}
+		if cause != nil {
 			lost = append(lost, fmt.Errorf("%s: %w", host, cause))
 		}
 	}
@@ -130,29 +138,37 @@ func (f *Fleet) CheckLocks(name string) error {
 		WithHelp("See 'muster app status %s' for what the hosts have now, and run the same command to go on from there.", name)
 }
 
-// relock takes a host's lock again if the step that has just succeeded there ended it, as a reboot does.
-// Where that cannot be done safely, the lock counts as lost.
+// relock takes a host's locks again if the step that has just succeeded there ended them, as a reboot does.
+// Where that cannot be done safely, a lock counts as lost.
 func (f *Fleet) relock(ctx context.Context, host, name string) {
 	// The call that holds the lock may not have noticed a reboot yet, so the host is asked.
 	found, err := f.unitsOf(ctx, host, name)
-	if ctx.Err() != nil || err == nil && found[name] != nil && found[name].Busy && f.locks.lost(host) == nil {
+	if ctx.Err() != nil || err == nil && found[name] != nil && found[name].Busy && f.locks.lost(place{host, name}) == nil {
 		return
 	}
-	if err == nil {
-		f.locks.of(host).end(nil)
-		err = f.lock(ctx, host, name)
+	for _, locked := range f.locks.names {
+		if err == nil {
+			err = f.lockAgain(ctx, place{host, locked})
+		}
+		if err != nil {
+			f.locks.of(place{host, locked}).end(err)
+		}
 	}
 	if err == nil {
-		found, err = f.unitsOf(ctx, host, name)
+		f.bus.Warn(diag.Warning{Msg: fmt.Sprintf("The lock of %s on %s ended during its step, as it does in a reboot, and has been taken again.", name, host)})
 	}
-	if saved, _ := f.saved.Load(host); err == nil && (found[name] == nil || recordText(found[name]) != saved) {
-		err = errors.New("its unit has been changed by someone else since")
+}
+
+func (f *Fleet) lockAgain(ctx context.Context, at place) error {
+	f.locks.of(at).end(nil)
+	if err := f.lock(ctx, at.host, at.application); err != nil {
+		return err
 	}
-	if err != nil {
-		f.locks.of(host).end(err)
-		return
+	found, err := f.unitsOf(ctx, at.host, at.application)
+	if known, _ := f.known.LoadOrStore(at, ""); err == nil && recordText(found[at.application]) != known {
+		return errors.New("its unit has been changed by someone else since")
 	}
-	f.bus.Warn(diag.Warning{Msg: fmt.Sprintf("The lock of %s on %s ended during its step, as it does in a reboot, and has been taken again.", name, host)})
+	return err
 }
 
 // signal tells of the one write that it is given.

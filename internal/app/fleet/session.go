@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"muster/internal/app"
@@ -31,7 +32,7 @@ func Change(ctx context.Context, s *session.Session, request func(*session.Proje
 			if err != nil {
 				return err
 			}
-			s.Bus.Emit(event.RunNamed{Name: fmt.Sprintf("%s %s", r.Operation, r.Name)})
+			s.Bus.Emit(event.RunNamed{Name: strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Operation, r.Name, r.Other.Application))})
 			if plan, err = m.Plan(ctx, r, !s.CheckMode()); err != nil {
 				return err
 			}
@@ -44,6 +45,31 @@ func Change(ctx context.Context, s *session.Session, request func(*session.Proje
 		})
 	})
 	return plan, err
+}
+
+// Act is Change for an action. It returns the results of the units where that succeeded.
+func Act(ctx context.Context, s *session.Session, request func(*session.Project) (*app.ActionRequest, error)) (results []app.ActionResult, err error) {
+	err = s.Record(ctx, func() error {
+		return with(ctx, s, func(p *session.Project, f *Fleet, m *app.Manager) error {
+			r, err := request(p)
+			if err != nil {
+				return err
+			}
+			s.Bus.Emit(event.RunNamed{Name: fmt.Sprintf("run %s %s", r.Name, r.Action)})
+			plan, err := m.PlanAction(ctx, r, !s.CheckMode())
+			if err != nil {
+				return err
+			}
+			s.Bus.Emit(event.Message{Text: strings.TrimSuffix(plan.Text(), "\n")})
+			if s.CheckMode() {
+				return nil
+			}
+			defer f.run.Engine.Recap()
+			results, err = m.Act(ctx, plan)
+			return err
+		})
+	})
+	return results, err
 }
 
 // with owns all that the work opens: each thing is opened when it is first needed, shared, and closed here.
@@ -62,12 +88,21 @@ func with(ctx context.Context, s *session.Session, use func(*session.Project, *F
 	if err != nil {
 		return err
 	}
+	all, err := p.Inventory.Match([]string{"all"})
+	if err != nil {
+		return err
+	}
 	runner, err := p.Connect(ctx, s.Unpinned())
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	f := &Fleet{run: runner.NewRun(ctx), pool: runner.Pool, bus: s.Bus, names: inventory.Names(hosts), hosts: map[string]host{}, workDir: workDir, locks: newLocks()}
+	f := &Fleet{run: runner.NewRun(ctx), pool: runner.Pool, bus: s.Bus, names: inventory.Names(hosts), hosts: map[string]*host{}, workDir: workDir, locks: newLocks()}
+	selected := slices.Sorted(slices.Values(f.names))
+	f.leftOut = slices.DeleteFunc(inventory.Names(all), func(name string) bool {
+		_, found := slices.BinarySearch(selected, name)
+		return found
+	})
 	defer f.locks.release()
 	open := func(location string) (*catalog.Catalog, error) {
 		return OpenCatalog(s.Config, runner.Artifacts, location)

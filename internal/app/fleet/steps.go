@@ -13,7 +13,6 @@ import (
 	"muster/internal/app/spec"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
-	"muster/internal/host/module/unit"
 	"muster/internal/project/playbook"
 	"muster/internal/run/event"
 )
@@ -29,11 +28,16 @@ func (f *Fleet) Prepare(name string, step spec.Step, build *catalog.Build) error
 
 // Run implements app.Fleet.
 func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app.Job) ([]string, error) {
+	f.turnTo(name)
 	var hosts []string
 	for _, job := range jobs {
 		hosts = append(hosts, job.Host)
+		described, err := f.describeWithRelations(name, step, job)
+		if err != nil {
+			return nil, err
+		}
 		vars := f.run.Vars.Host(job.Host)
-		vars.Set("app", f.describe(name, step, job))
+		vars.Set("app", described)
 		vars.Set(archiveVariable, value.String(job.Build.FilesArchive()))
 		o := job.Setup.Origin
 		f.bus.Emit(event.ArtifactUsed{
@@ -63,20 +67,40 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	return failed, nil
 }
 
-// describe is the variable `app`.
-func (f *Fleet) describe(name string, step spec.Step, job app.Job) value.Value {
-	o := job.Setup.Origin
-	return value.From(struct {
-		Name     string      `key:"name"`
-		Step     string      `key:"step"`
-		Revision int         `key:"revision"`
-		Previous int         `key:"previous_revision"`
-		Channel  string      `key:"channel"`
-		Base     string      `key:"base"`
-		Arch     string      `key:"arch"`
-		Files    string      `key:"files"`
-		Config   *value.Dict `key:"config"`
-	}{name, string(step), o.Revision, job.Previous, o.Channel, o.Base, job.Build.Arch, unit.FilesDir(f.dir(job.Host, name), job.Setup.FilesKey()), job.Config})
+// Act implements app.Fleet.
+func (f *Fleet) Act(ctx context.Context, name string, step spec.Step, job app.Job) (*value.Dict, error) {
+	failed, err := f.Run(ctx, name, step, []app.Job{job})
+	stats := f.run.Engine.TakeStats()
+	if err != nil {
+		return nil, err
+	} else if failed != nil {
+		return nil, app.ErrStepFailed
+	}
+	set := stats.Dict("_run").Copy().Update(stats.Dict(job.Host))
+	for _, result := range set.Names() {
+		if v, _ := set.Get(result); !resultsOf(step, job.Build)[result].Secret {
+			set.Set(result, f.bus.MaskValue(v))
+		}
+	}
+	return set, nil
+}
+
+// resultsOf returns none for a step that is no action.
+func resultsOf(step spec.Step, build *catalog.Build) spec.Options {
+	if name, isAction := step.Action(); isAction {
+		return build.Application.Actions[name].Results
+	}
+	return nil
+}
+
+// turnTo keeps what one application's steps have set from those of another on the same host.
+func (f *Fleet) turnTo(name string) {
+	if f.playing != name {
+		for _, host := range f.names {
+			f.run.Vars.Host(host).Unset()
+		}
+	}
+	f.playing = name
 }
 
 func (f *Fleet) play(name string, step spec.Step, build *catalog.Build, title string, hosts []string) (*playbook.Play, error) {
@@ -91,17 +115,22 @@ func (f *Fleet) play(name string, step spec.Step, build *catalog.Build, title st
 	if step == spec.Install || step == spec.Refresh {
 		tasks = []value.Value{
 			task("Make room for the revision's files", "file", "path", "{{ app.files }}", "state", "directory", "mode", "0755"),
-			task("Deliver the revision's files", "unarchive", "src", "{{ "+archiveVariable+" }}", "dest", "{{ app.files }}"),
+			task("Deliver the revision's files", "unarchive", "src", "{{ "+archiveVariable+" }}", "dest", "{{ app.files }}").
+				Set("when", value.Written(archiveVariable+" != ''", diag.Pos{})),
 			importing(step), importing(spec.Configure),
 		}
 	}
 	fields := value.NewDict().Set("name", value.String(title)).Set("hosts", value.Strings(hosts)).
 		Set("become", value.Bool(true)).Set("gather_facts", value.Bool(true)).Set("tasks", value.NewList(tasks...))
+	// Nothing tells in which task a secret result first turns up.
+	if len(resultsOf(step, build).Secrets()) > 0 {
+		fields.Set("no_log", value.Bool(true))
+	}
 	return f.run.Loader.LoadPlay(fields, dir)
 }
 
 // task calls a builtin module. args are names and values in turn.
-func task(title, action string, args ...string) value.Value {
+func task(title, action string, args ...string) *value.Dict {
 	given := value.NewDict()
 	for i := 0; i < len(args); i += 2 {
 		given.Set(args[i], value.Written(args[i+1], diag.Pos{}))

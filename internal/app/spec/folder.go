@@ -46,15 +46,22 @@ func OpenFolder(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir, Manifest: manifest}
 	for _, path := range f.StepFiles() {
 		if _, err := os.Stat(path); err != nil {
-			return nil, diag.Errorf(diag.Pos{}, "a step is missing: %w", err).WithHelp("A step that has nothing to do is a file that holds [].")
+			return nil, diag.Errorf(diag.Pos{}, "a step is missing: %w", err).WithHelp("Each step and action has a task file. One that has nothing to do holds [].")
 		}
+	}
+	if f.Reads, err = fieldsRead(filepath.Join(dir, RoleDir)); err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, RoleDir), err)
 	}
 	return f, f.checkFiles()
 }
 
-// StepFiles returns the paths of the role's four task files.
+// StepFiles returns the paths of the task files of the four steps and the actions.
 func (f *Folder) StepFiles() []string {
-	return []string{Install.file(f.Dir), Configure.file(f.Dir), Refresh.file(f.Dir), Remove.file(f.Dir)}
+	files := []string{Install.file(f.Dir), Configure.file(f.Dir), Refresh.file(f.Dir), Remove.file(f.Dir)}
+	for _, name := range f.Actions.Names() {
+		files = append(files, ActionStep(name).file(f.Dir))
+	}
+	return files
 }
 
 func platformNames(base, arch string) []string { return []string{"all", base, arch, base + "-" + arch} }

@@ -5,9 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
@@ -31,6 +29,12 @@ type Manifest struct {
 	Bases         []string `json:"bases"`
 	Architectures []string `json:"architectures"`
 	Options       Options  `json:"config,omitempty"`
+
+	Provides Endpoints `json:"provides,omitempty"`
+	Requires Endpoints `json:"requires,omitempty"`
+	Actions  Actions   `json:"actions,omitempty"`
+	// Reads is not written in app.yaml, but found in the role.
+	Reads []Field `json:"reads,omitempty"`
 }
 
 // CheckVersion refuses a stored format that a newer muster wrote.
@@ -73,11 +77,10 @@ func ParseManifest(src *diag.Source) (*Manifest, error) {
 	var problem error
 	top := section{problem: &problem}.open(data, ManifestFile, diag.Pos{Src: src, Line: 1, Col: 1})
 	top.checkFormat()
-	top.allow("format", "name", "summary", "bases", "architectures", "config")
+	top.allow("format", "name", "summary", "bases", "architectures", "config", "provides", "requires", "actions")
 	m := &Manifest{
 		Name: top.text("name"), Summary: top.text("summary"),
 		Bases: top.list("bases", CheckBase), Architectures: top.list("architectures", checkArchitecture),
-		Options: Options{},
 	}
 	if m.Name == "" {
 		top.failf("name", "%s has no name", ManifestFile)
@@ -86,60 +89,14 @@ func ParseManifest(src *diag.Source) (*Manifest, error) {
 	if len(m.Bases) > maxBases {
 		top.failf("bases", "there are more than %d bases", maxBases)
 	}
-	config := top.child("config")
-	for _, key := range config.fields.Keys() {
-		name := value.Text(key)
-		if _, isText := key.(value.Str); !isText || !isWord(name, "_-") {
-			config.failf(name, "%s is not a name for an option: use lower-case letters, digits, _ and -", value.Repr(key))
+	m.Options, m.Actions = top.child("config").options("an option"), top.child("actions").actions()
+	m.Provides, m.Requires = top.child("provides").endpoints(), top.child("requires").endpoints()
+	for _, name := range m.EndpointNames() {
+		if m.Provides[name] != (Endpoint{}) && m.Requires[name] != (Endpoint{}) {
+			top.child("requires").failf(name, "%s is the name of an endpoint in provides too", name)
 		}
-		m.Options[name] = config.child(name).option()
 	}
 	return m, problem
-}
-
-// section is a mapping of app.yaml. Sections share the first problem that any of them finds.
-type section struct {
-	name    string
-	pos     diag.Pos
-	fields  *value.Dict
-	problem *error
-}
-
-func (s section) open(v value.Value, name string, pos diag.Pos) section {
-	fields, ok := v.(*value.Dict)
-	opened := section{name: name, pos: pos, fields: fields, problem: s.problem}
-	if !ok {
-		opened.fields = value.NewDict()
-	}
-	if !ok && !value.IsNone(v) {
-		opened.failf("", "%s must be a mapping, not a %s", name, v.TypeName())
-	}
-	return opened
-}
-
-func (s section) get(key string) value.Value {
-	if v, found := s.fields.Get(key); found {
-		return v
-	}
-	return value.None
-}
-
-func (s section) child(key string) section { return s.open(s.get(key), key, s.fields.KeyPos(key)) }
-
-func (s section) fail(key string, err error) {
-	if *s.problem == nil && err != nil {
-		*s.problem = diag.At(s.fields.KeyPos(key).Or(s.pos), err)
-	}
-}
-
-func (s section) failf(key, format string, args ...any) { s.fail(key, fmt.Errorf(format, args...)) }
-
-func (s section) allow(keys ...string) {
-	for _, key := range s.fields.Keys() {
-		if name := value.Text(key); !slices.Contains(keys, name) {
-			s.fail(name, diag.Errorf(diag.Pos{}, "%s has no key %q", s.name, name).WithHelp("Its keys are %s.", strings.Join(keys, ", ")))
-		}
-	}
 }
 
 func (s section) checkFormat() {
@@ -149,59 +106,4 @@ func (s section) checkFormat() {
 	} else if !value.IsNone(given) {
 		s.failf("format", "format must be a whole number")
 	}
-}
-
-func (s section) text(key string) string {
-	v := s.get(key)
-	text, ok := v.(value.Str)
-	if !ok && !value.IsNone(v) {
-		s.fail(key, diag.Errorf(diag.Pos{}, "%s must be text, not a %s", key, v.TypeName()).WithHelp("Put quotes around it."))
-	}
-	return text.S
-}
-
-func (s section) list(key string, check func(string) error) (texts []string) {
-	items, ok := s.get(key).(*value.List)
-	if !ok || items.Len() == 0 {
-		s.failf(key, "%s must be a list with at least one entry", key)
-		return nil
-	}
-	for _, item := range items.Items() {
-		text := value.Text(item)
-		err := check(text)
-		if slices.Contains(texts, text) {
-			err = fmt.Errorf("%s lists %s twice", key, text)
-		}
-		if err != nil {
-			s.fail(key, diag.At(value.PosOf(item), err))
-			return nil
-		}
-		texts = append(texts, text)
-	}
-	return texts
-}
-
-func (s section) option() Option {
-	s.allow("type", "default", "description", "secret")
-	o := Option{Type: s.text("type"), Description: s.text("description")}
-	if !slices.Contains(optionTypes(), o.Type) {
-		s.failf("type", "the option %s needs a type: %s", s.name, strings.Join(optionTypes(), ", "))
-	}
-	if secret := s.get("secret"); !value.IsNone(secret) {
-		var ok bool
-		if o.Secret, ok = value.ParseBool(secret); !ok {
-			s.failf("secret", "secret must be true or false")
-		}
-	}
-	given := s.get("default")
-	if value.IsNone(given) {
-		return o
-	}
-	o.Default = new(value.Text(given))
-	if o.Type == "string" {
-		s.text("default") // YAML has already turned 1.10 into 1.1, and no into False
-	} else if _, ok := o.parse(*o.Default); !ok {
-		s.failf("default", "the default of %s is not of type %s", s.name, o.Type)
-	}
-	return o
 }

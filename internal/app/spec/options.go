@@ -59,24 +59,37 @@ func (o Options) Secrets() []string {
 	return names
 }
 
+// optionKind words the errors of config options, parameters and results, which are typed alike.
+type optionKind struct{ noun, howToGive string }
+
+const configOption = "config option"
+
 // CheckName refuses a name that is not an option's.
 func (o Options) CheckName(name string) error {
 	if _, known := o[name]; known {
 		return nil
 	}
-	err := diag.Errorf(diag.Pos{}, "there is no config option %q", name)
-	if len(o) == 0 {
-		return err.WithHelp("This revision has no options.")
+	return unknownName(configOption, name, o.Names())
+}
+
+func unknownName(noun, name string, known []string) error {
+	err := diag.Errorf(diag.Pos{}, "there is no %s %q", noun, name)
+	if len(known) == 0 {
+		return err.WithHelp("This revision declares none.")
 	}
-	return err.WithHelp("%s", strings.TrimSpace(diag.DidYouMean(name, o.Names())+" The options are "+strings.Join(o.Names(), ", ")+"."))
+	return err.WithHelp("%s", strings.TrimSpace(fmt.Sprintf("%s The %ss are %s.", diag.DidYouMean(name, known), noun, strings.Join(known, ", "))))
 }
 
 // Values returns every option with its type: the given ones, and the defaults of the rest.
 // secrets names the values that are secret whether or not their options are.
 func (o Options) Values(given map[string]string, secrets []string) (*value.Dict, error) {
+	return o.typed(optionKind{configOption, "Set it in the application's config."}, given, secrets)
+}
+
+func (o Options) typed(kind optionKind, given map[string]string, secrets []string) (*value.Dict, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if err := o.CheckName(name); err != nil {
-			return nil, err
+		if _, known := o[name]; !known {
+			return nil, unknownName(kind.noun, name, o.Names())
 		}
 	}
 	values := value.NewDict()
@@ -85,14 +98,13 @@ func (o Options) Values(given map[string]string, secrets []string) (*value.Dict,
 		option.Secret = option.Secret || slices.Contains(secrets, name)
 		text, set := given[name]
 		if !set && option.Default == nil {
-			return nil, diag.Errorf(diag.Pos{}, "the config option %s has no default and was not given", name).
-				WithHelp("Set it in the application's config.")
+			return nil, diag.Errorf(diag.Pos{}, "the %s %s has no default and was not given", kind.noun, name).WithHelp("%s", kind.howToGive)
 		} else if !set {
 			text = *option.Default
 		}
 		v, ok := option.parse(text)
 		if !ok {
-			return nil, fmt.Errorf("the config option %s is of type %s, which %s is not", name, option.Type, option.show(text))
+			return nil, fmt.Errorf("the %s %s is of type %s, which %s is not", kind.noun, name, option.Type, option.show(text))
 		}
 		values.Set(name, v)
 	}
@@ -104,4 +116,37 @@ func (o Option) show(text string) string {
 		return "the secret that was given"
 	}
 	return strconv.Quote(text)
+}
+
+func (s section) options(ofWhat string) Options {
+	all := Options{}
+	for _, name := range s.names(ofWhat) {
+		all[name] = s.child(name).option()
+	}
+	return all
+}
+
+func (s section) option() Option {
+	s.allow("type", "default", "description", "secret")
+	o := Option{Type: s.text("type"), Description: s.text("description")}
+	if !slices.Contains(optionTypes(), o.Type) {
+		s.failf("type", "%s needs a type: %s", s.name, strings.Join(optionTypes(), ", "))
+	}
+	if secret := s.get("secret"); !value.IsNone(secret) {
+		var ok bool
+		if o.Secret, ok = value.ParseBool(secret); !ok {
+			s.failf("secret", "secret must be true or false")
+		}
+	}
+	given := s.get("default")
+	if value.IsNone(given) {
+		return o
+	}
+	o.Default = new(value.Text(given))
+	if o.Type == "string" {
+		s.text("default") // YAML has already turned 1.10 into 1.1, and no into False
+	} else if _, ok := o.parse(*o.Default); !ok {
+		s.failf("default", "the default of %s is not of type %s", s.name, o.Type)
+	}
+	return o
 }

@@ -95,6 +95,13 @@ func (h *Host) SetAll(vars *value.Dict) {
 	h.set.Update(vars)
 }
 
+// Unset drops what set_fact, register and include_vars have stored.
+func (h *Host) Unset() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.included, h.set = value.NewDict(), value.NewDict()
+}
+
 // Include stores the variables of an include_vars.
 func (h *Host) Include(vars *value.Dict) {
 	h.mu.Lock()

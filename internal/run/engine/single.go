@@ -30,6 +30,15 @@ func (e *Engine) Recap() {
 	}
 }
 
+// TakeStats returns what set_stats has set since the last call, by host or under _run, and keeps it out of the recap.
+func (e *Engine) TakeStats() *value.Dict {
+	taken := e.stats.byOwner.Copy()
+	for _, owner := range taken.Names() {
+		e.stats.byOwner.Delete(owner)
+	}
+	return taken
+}
+
 // Outside returns a host's variables and its connection settings as they are outside any play.
 func (e *Engine) Outside(ctx context.Context, host *vars.Host, k remote.Keywords) (value.Scope, remote.Target, error) {
 	scope, err := e.env.Vars.Scope(ctx, nil, nil, host)
