@@ -38,9 +38,21 @@ func Lab(t testing.TB, specs ...string) *Fleet {
 // Newest returns the folder of test/lab/newest, with Debian unstable's ssh, containerd and Docker.
 func Newest(t testing.TB) string {
 	t.Helper()
+	return downloaded(t, "test/lab/newest")
+}
+
+// PostgreSQL returns the folder of test/lab/postgresql, an apt repository for Debian 12 hosts.
+func PostgreSQL(t testing.TB) string {
+	t.Helper()
+	return downloaded(t, "test/lab/postgresql")
+}
+
+// downloaded runs a script that fills a folder once, and prints its path.
+func downloaded(t testing.TB, script string) string {
+	t.Helper()
 	NeedRoot(t)
 	needLabFile(t, filepath.Join(must(t, labDir), "image-amd64.done"))
-	return must(t, func() (string, error) { return output(exec.Command(filepath.Join(Root(t), "test/lab/newest"))) })
+	return must(t, func() (string, error) { return output(exec.Command(filepath.Join(Root(t), script))) })
 }
 
 // Command returns a command that runs as the controller, from where the hosts can be reached.
