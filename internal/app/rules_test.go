@@ -139,3 +139,15 @@ func TestModelConstraintsFillInTheApplications(t *testing.T) {
 	w.model.Constraints = spec.Constraints{Arch: "arm64", Cores: 4}
 	w.does(Request{Operation: Deploy, Constraints: new("arch=amd64")}, "install h3 r1 debian@12 amd64")
 }
+
+func TestAGroupChoosesTheHosts(t *testing.T) {
+	w := newWorld(t, small, small, small)
+	for host, group := range map[string]string{"h1": "db", "h2": "front", "h3": "front"} {
+		m := w.machines[host]
+		m.Groups = []string{group}
+		w.machines[host] = m
+	}
+	w.publish("web", "debian@12", "amd64", "stable")
+	w.does(Request{Operation: Deploy, Units: 1, Constraints: new("group=front")}, "install h2 r1 debian@12 amd64")
+	w.refuses(Request{Operation: Update, Units: 3}, "h1 is not in the group front")
+}

@@ -19,6 +19,7 @@ import (
 	"muster/internal/connect/remote"
 	"muster/internal/host/module"
 	"muster/internal/host/module/unit"
+	"muster/internal/project/inventory"
 	"muster/internal/run/event"
 	"muster/internal/session"
 )
@@ -206,9 +207,13 @@ func (f *Fleet) Machines(ctx context.Context, hosts []string) (map[string]spec.M
 		subset := []string{"!all", "!min", "platform", "distribution", "hardware"}
 		result, err := f.call(ctx, host, request("ansible.builtin.setup", map[string]any{"gather_subset": subset}))
 		if err == nil {
+			machine := machineOf(result.Dict("ansible_facts"))
+			f.run.Vars.ReadInventory(func(inv *inventory.Inventory) {
+				machine.Groups = append(inv.GroupNames(inv.Host(host)), inventory.All)
+			})
 			mu.Lock()
 			defer mu.Unlock()
-			machines[host] = machineOf(result.Dict("ansible_facts"))
+			machines[host] = machine
 		}
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,12 +18,15 @@ type Constraints struct {
 	Arch     string
 	Cores    int
 	MemoryMB int
+	// Group is a group of the inventory.
+	Group string
 }
 
-// Machine is what a host's facts say about it.
+// Machine is what a host's facts and the inventory say about it.
 type Machine struct {
 	Base, Arch      string
 	Cores, MemoryMB int
+	Groups          []string
 }
 
 // ParseConstraints reads pairs such as "arch=arm64 cores=2 mem=4G", parted by spaces or commas.
@@ -31,7 +35,7 @@ func ParseConstraints(text string) (Constraints, error) {
 	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		if err := c.set(pair); err != nil {
 			return Constraints{}, diag.Errorf(diag.Pos{}, "%q is not a constraint: %w", pair, err).
-				WithHelp("Write some of arch=arm64, cores=2 and mem=4G.")
+				WithHelp("Write some of arch=arm64, cores=2, mem=4G and group=web.")
 		}
 	}
 	return c, nil
@@ -52,6 +56,11 @@ func (c *Constraints) set(pair string) (err error) {
 	case "mem", "memory":
 		repeated = c.MemoryMB != 0
 		c.MemoryMB, err = parseMegabytes(text)
+	case "group":
+		repeated = c.Group != ""
+		if c.Group = text; text == "" {
+			err = errors.New("group is the name of a group in the inventory")
+		}
 	default:
 		return fmt.Errorf("there is none named %q", key)
 	}
@@ -73,12 +82,14 @@ func parseMegabytes(text string) (int, error) {
 
 // Or fills what c leaves open from the defaults.
 func (c Constraints) Or(defaults Constraints) Constraints {
-	return Constraints{cmp.Or(c.Arch, defaults.Arch), cmp.Or(c.Cores, defaults.Cores), cmp.Or(c.MemoryMB, defaults.MemoryMB)}
+	return Constraints{cmp.Or(c.Arch, defaults.Arch), cmp.Or(c.Cores, defaults.Cores), cmp.Or(c.MemoryMB, defaults.MemoryMB), cmp.Or(c.Group, defaults.Group)}
 }
 
 // Unmet says how a machine falls short, and is empty when it does not.
 func (c Constraints) Unmet(m Machine) string {
 	switch {
+	case c.Group != "" && !slices.Contains(m.Groups, c.Group):
+		return "is not in the group " + c.Group
 	case c.Arch != "" && m.Arch != c.Arch:
 		return fmt.Sprintf("is %s, not %s", m.Arch, c.Arch)
 	case m.Cores < c.Cores:
@@ -99,6 +110,9 @@ func (c Constraints) String() string {
 	}
 	if c.MemoryMB != 0 {
 		pairs = append(pairs, fmt.Sprintf("mem=%dM", c.MemoryMB))
+	}
+	if c.Group != "" {
+		pairs = append(pairs, "group="+c.Group)
 	}
 	return strings.Join(pairs, " ")
 }

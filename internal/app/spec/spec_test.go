@@ -47,6 +47,7 @@ func TestConstraints(t *testing.T) {
 		"": "", " mem=1.5G,cores=2  arch=arm64": "arch=arm64 cores=2 mem=1536M", "memory=512": "mem=512M", "mem=1t": "mem=1048576M",
 		"arch=x86_64": "error: not an architecture", "arch": "error: not an architecture", "cores=0": "error: from 1", "cores=two": "error: from 1",
 		"mem=4GB": "error: M, G or T", "mem=-1": "error: positive", "mem=NaN": "error: positive", "mem=1e30": "error: positive", "mem=1GG": "error: positive",
+		"group=web cores=2": "cores=2 group=web", "group": "error: name of a group", "group=a,group=b": "error: twice",
 		"cpu=2": `error: none named "cpu"`, "cores=1 cores=2": "error: twice",
 	}, func(text string) string {
 		c, err := ParseConstraints(text)
