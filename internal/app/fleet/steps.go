@@ -15,6 +15,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/run/event"
+	"muster/internal/template/jinja"
 )
 
 // archiveVariable holds the controller's path of a unit's files.
@@ -52,6 +53,10 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	play, err := f.play(name, step, jobs[0].Build, title, hosts)
 	if err != nil {
 		return nil, err
+	}
+	// An empty list of units is the usual state of a new application, and a file made from it must be empty, not an error.
+	if m := jobs[0].Build.Application; len(m.EndpointNames()) > 0 || slices.Contains(m.Reads, spec.Peers) {
+		ctx = jinja.BlankIsText(ctx)
 	}
 	failed, err := f.run.Engine.RunPlay(ctx, play, hosts)
 	if err != nil {

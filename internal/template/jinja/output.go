@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"context"
 	"strings"
 
 	"muster/internal/base/value"
@@ -19,6 +20,16 @@ type output struct {
 	muted bool
 	// final tells that nothing runs after the first value.
 	final bool
+	// sawNone tells a template that gave None from one that printed nothing.
+	sawNone bool
+}
+
+type blankIsTextKey struct{}
+
+// BlankIsText returns a context in which a template that prints nothing, such as a loop over an empty list,
+// gives empty text in every profile. Since ansible-core 2.19 it gives None.
+func BlankIsText(ctx context.Context) context.Context {
+	return context.WithValue(ctx, blankIsTextKey{}, true)
 }
 
 func (r *renderer) print(out *output, v value.Value) error {
@@ -30,7 +41,7 @@ func (r *renderer) print(out *output, v value.Value) error {
 		return err
 	}
 	if value.IsNone(v) {
-		if !r.env.Profile.RendersToText {
+		if out.sawNone = true; !r.env.Profile.RendersToText {
 			return nil
 		}
 		if !r.env.Native || !r.readsBack {
@@ -74,6 +85,8 @@ func (r *renderer) result(out *output) (value.Value, error) {
 	switch {
 	case r.env.Profile.RendersToText && (!r.env.Native || !r.readsBack):
 		return r.textResult(v)
+	case v == nil && !out.sawNone && r.ctx.Value(blankIsTextKey{}) != nil:
+		return value.String(""), nil
 	case v == nil:
 		return value.None, nil
 	}
