@@ -35,8 +35,8 @@ func TestApplications(t *testing.T) {
 		"LostLock": lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 		"TerraformInterrupt": terraformInterrupt,
-		"TerraformHosts":     terraformHosts,
-		"TerraformSecrets":   terraformSecrets,
+		"TerraformHosts":     terraformHosts, "TerraformStats": terraformStats, "TerraformSettings": terraformSettings, "TerraformUpgrade": terraformUpgrade,
+		"TerraformSecrets": terraformSecrets,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

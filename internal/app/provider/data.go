@@ -27,6 +27,12 @@ func dataOf(ctx context.Context, attribute attr.Value) value.Value {
 	return rawData(raw)
 }
 
+// variablesOf returns an object as muster's data, or nil for anything else.
+func variablesOf(ctx context.Context, variables types.Dynamic) *value.Dict {
+	dict, _ := dataOf(ctx, variables).(*value.Dict)
+	return dict
+}
+
 func rawData(v tftypes.Value) value.Value {
 	switch {
 	case !v.IsKnown():

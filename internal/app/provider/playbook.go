@@ -27,8 +27,10 @@ type playbookState struct {
 	Watch              types.List    `tfsdk:"watch"`
 	DetectDrift        types.Bool    `tfsdk:"detect_drift"`
 
-	Files       types.List   `tfsdk:"files"`
-	Fingerprint types.String `tfsdk:"fingerprint"`
+	Files       types.List    `tfsdk:"files"`
+	Fingerprint types.String  `tfsdk:"fingerprint"`
+	Stats       types.Dynamic `tfsdk:"stats"`
+	HostStats   types.Dynamic `tfsdk:"host_stats"`
 }
 
 func (playbookResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -55,7 +57,9 @@ func (playbookResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 			"watch":        list("More files and folders whose changes run the playbook again."),
 			"detect_drift": schema.BoolAttribute{Optional: true, Description: "Whether each plan runs the playbook in check mode. Defaults to true."},
 			"files":        schema.ListAttribute{Computed: true, ElementType: types.StringType, Description: "The files and folders that are watched."},
-			"fingerprint":  schema.StringAttribute{Computed: true, Description: "A slow, salted hash of those files and the sensitive variables."},
+			"fingerprint":  schema.StringAttribute{Computed: true, Description: "Salted hashes of those files and the sensitive variables, as the last run had them."},
+			"stats":        schema.DynamicAttribute{Computed: true, Description: "What set_stats gave in the last run, with secrets masked."},
+			"host_stats":   schema.DynamicAttribute{Computed: true, Description: "The same by host, for set_stats with per_host."},
 		},
 	}
 }
@@ -73,75 +77,55 @@ func (playbookResource) ValidateConfig(ctx context.Context, req resource.Validat
 	validateHosts(ctx, &resp.Diagnostics, s.InventoryHosts)
 }
 
-// ModifyPlan asks for a run when Terraform sees no change but there is one. It is the only step before
-// an apply that is given the sensitive variables, which is why drift is found here and not in Read.
-func (r playbookResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	var written, state playbookState
-	if req.Plan.Raw.IsNull() || !req.Plan.Raw.Equal(req.State.Raw) || failed(&resp.Diagnostics, req.Config.Get(ctx, &written), req.State.Get(ctx, &state)) {
-		return
-	}
-	if !r.provider.known || !known(ctx, written.SensitiveVariables) || r.isStale(ctx, written, state, &resp.Diagnostics) {
-		state.Files, state.Fingerprint = types.ListUnknown(types.StringType), types.StringUnknown()
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, state)...)
-	}
-}
-
-func (r playbookResource) isStale(ctx context.Context, written, state playbookState, problems *tfdiag.Diagnostics) bool {
-	name, recorded := written.Playbook.ValueString(), state.Fingerprint.ValueString()
-	salt, _, _ := strings.Cut(recorded, ":")
-	now, err := fingerprint(ctx, salt, texts(state.Files), written.SensitiveVariables)
-	if err != nil {
-		problems.AddError("Cannot read the files of "+name, err.Error())
-	}
-	if err != nil || now != recorded {
-		return true
-	}
-	if written.DetectDrift.Equal(types.BoolValue(false)) {
-		return false
-	}
-	result, err := r.run(ctx, written, true)
-	if err != nil {
-		problems.AddWarning("Check mode did not finish for "+name, err.Error())
-	}
-	var changes []string
-	for _, change := range result.Changes {
-		changes = append(changes, change.Host+": "+change.Task)
-	}
-	if changes != nil {
-		problems.AddWarning("The hosts have drifted from "+name, lastLines(strings.Join(changes, "\n")))
-	}
-	return changes != nil
-}
-
 func (r playbookResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	resp.Diagnostics.Append(r.apply(ctx, req.Config, &resp.State)...)
 }
 
 // Update keeps the old state when the run fails, less its fingerprint: the hosts are then in neither state.
 func (r playbookResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	if failed(&resp.Diagnostics, r.apply(ctx, req.Config, &resp.State)) {
+	var planned types.String
+	if failed(&resp.Diagnostics, req.Plan.GetAttribute(ctx, path.Root("fingerprint"), &planned)) {
+		return
+	}
+	if !planned.IsUnknown() { // no run is planned
+		resp.State.Raw = req.Plan.Raw
+	} else if failed(&resp.Diagnostics, r.apply(ctx, req.Config, &resp.State)) {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("fingerprint"), "")...)
 	}
 }
 
 func (r playbookResource) apply(ctx context.Context, config tfsdk.Config, state *tfsdk.State) (problems tfdiag.Diagnostics) {
 	var s playbookState
-	if failed(&problems, config.Get(ctx, &s)) {
+	if failed(&problems, config.Get(ctx, &s)) || failed(&problems, r.runAndRecord(ctx, &s)) {
 		return problems
 	}
+	return append(problems, state.Set(ctx, s)...)
+}
+
+// runAndRecord turns a configuration into the state that its run leaves.
+func (r playbookResource) runAndRecord(ctx context.Context, s *playbookState) (problems tfdiag.Diagnostics) {
 	name := s.Playbook.ValueString()
-	result, err := r.run(ctx, s, false)
-	files := watched(name, slices.Concat(r.options(ctx, s).Inventory, texts(s.Watch)), result.Files)
+	result, err := r.run(ctx, *s, false)
 	var sum string
 	if err == nil {
-		sum, err = fingerprint(ctx, newSalt(), files, s.SensitiveVariables)
+		given := slices.Concat(r.options(ctx, *s).Inventory, texts(s.Watch))
+		if result.read != nil {
+			given = append(given, result.read.varsFolders...)
+		}
+		s.Files = listOf(watched(name, given, result.Files))
+		sum, err = newFingerprint(ctx, *s, result.read)
 	}
 	if err != nil {
 		problems.AddError("The playbook "+name+" failed", err.Error())
 		return problems
 	}
-	s.Files, s.Fingerprint, s.SensitiveVariables = listOf(files), types.StringValue(sum), types.DynamicNull()
-	return state.Set(ctx, s)
+	if result.masked != nil {
+		problems.AddWarning("Secrets are masked in the stats of "+name, "The state is no place for them. Masked in whole or in part: "+
+			lastLines(strings.Join(slices.Compact(slices.Sorted(slices.Values(result.masked))), ", ")))
+	}
+	s.Fingerprint, s.SensitiveVariables = types.StringValue(sum), types.DynamicNull()
+	s.setStats(ctx, result.stats)
+	return problems
 }
 
 // Read and Delete have nothing to do: ModifyPlan finds drift, and a playbook cannot be undone.

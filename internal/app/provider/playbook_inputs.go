@@ -1,65 +1,18 @@
 package provider
 
 import (
-	"context"
-	"crypto/pbkdf2"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
-	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"muster/internal/base/value"
 )
 
-// hashRounds makes it slow to guess a sensitive variable from the state.
-const hashRounds = 600_000
-
-// variablesOf returns an object as muster's data, or nil for null.
-func variablesOf(ctx context.Context, variables types.Dynamic) *value.Dict {
-	dict, _ := dataOf(ctx, variables).(*value.Dict)
-	return dict
-}
-
-// flowYAML is the form in which a fingerprint takes known variables. Stored fingerprints depend on each byte of it.
-func flowYAML(v tftypes.Value) string {
-	var parts []string
-	switch {
-	case v.IsNull():
-		return "null"
-	case v.Type().Is(tftypes.String):
-		return strconv.QuoteToASCII(as[string](v))
-	case v.Type().Is(tftypes.Bool):
-		return strconv.FormatBool(as[bool](v))
-	case v.Type().Is(tftypes.Number):
-		number := as[big.Float](v)
-		return number.Text('f', -1)
-	case isMapping(v):
-		fields := as[map[string]tftypes.Value](v)
-		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			parts = append(parts, strconv.QuoteToASCII(key)+": "+flowYAML(fields[key]))
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	for _, item := range as[[]tftypes.Value](v) {
-		parts = append(parts, flowYAML(item))
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
-}
-
 // watched returns what a playbook depends on: the files that a run read, the whole of each role among them,
-// the folders in which Ansible looks beside a playbook or an inventory, and the given paths.
+// the folders in which Ansible looks beside a playbook, and the given paths.
 // They are relative, so that a state holds for another checkout.
 func watched(playbook string, given, read []string) []string {
 	home, _ := filepath.Abs(filepath.Dir(playbook)) // without a working folder, no run has succeeded
@@ -74,13 +27,7 @@ func watched(playbook string, given, read []string) []string {
 	}
 	// A list of hosts with commas is no file.
 	paths = append(paths, slices.DeleteFunc(slices.Clone(given), func(path string) bool { return strings.Contains(path, ",") })...)
-	here, _ := os.Getwd()
-	for i, path := range paths {
-		if relative, err := filepath.Rel(here, path); err == nil {
-			path = relative
-		}
-		paths[i] = filepath.Clean(path)
-	}
+	paths = relative(paths)
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
@@ -88,35 +35,31 @@ func watched(playbook string, given, read []string) []string {
 	})
 }
 
-func newSalt() string { return rand.Text() }
-
-// fingerprint returns SALT:HASH. A path that is absent counts too, so that making it is a change.
-func fingerprint(ctx context.Context, salt string, paths []string, sensitive types.Dynamic) (string, error) {
-	raw, err := sensitive.ToTerraformValue(ctx)
-	if err != nil {
-		return "", err
-	}
-	var secrets []byte
-	if !raw.IsNull() {
-		secrets = []byte("!unsafe " + flowYAML(raw))
-	}
-	sum := sha256.New()
+// relative returns paths as seen from the working folder.
+func relative(paths []string) (all []string) {
+	here, _ := os.Getwd()
 	for _, path := range paths {
-		if err := hashTree(sum, path); err != nil {
-			return "", err
+		if fromHere, err := filepath.Rel(here, path); err == nil {
+			path = fromHere
 		}
+		all = append(all, filepath.Clean(path))
 	}
-	rounds := hashRounds
-	if secrets == nil {
-		rounds = 1
-	}
-	key, err := pbkdf2.Key(sha256.New, string(sum.Sum(secrets)), []byte(salt), rounds, sha256.Size)
-	return fmt.Sprintf("%s:%x", salt, key), err
+	return all
 }
 
-func hashTree(sum io.Writer, root string) error {
+// hashTrees calls hash for each path or, for a folder, all that is in it.
+func hashTrees(sum io.Writer, paths []string, hash func(io.Writer, string) error) error {
+	for _, root := range paths {
+		if err := hashTree(sum, root, hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hashTree(sum io.Writer, root string, hash func(io.Writer, string) error) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return hashFile(sum, root)
+		return hash(sum, root)
 	}
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -125,7 +68,7 @@ func hashTree(sum io.Writer, root string) error {
 		case entry.IsDir() && slices.Contains([]string{".git", ".terraform", "__pycache__"}, entry.Name()):
 			return fs.SkipDir
 		}
-		return hashFile(sum, filepath.Join(root, name))
+		return hash(sum, filepath.Join(root, name))
 	})
 }
 

@@ -58,6 +58,8 @@ type Group struct {
 type Inventory struct {
 	options Options
 	sources []string
+	// parsed are the files and lists among the sources, and in their folders, that a plugin has read.
+	parsed []string
 	// sourceDirs holds, for each source that is a path, the folder that its group_vars and host_vars are in.
 	sourceDirs map[string]string
 	limit      []string
@@ -83,6 +85,12 @@ func (inv *Inventory) Version() int { return inv.version }
 
 // Sources returns the sources, with their paths made absolute.
 func (inv *Inventory) Sources() []string { return inv.sources }
+
+// Parsed returns the files and lists of hosts that were read as inventories.
+func (inv *Inventory) Parsed() []string { return inv.parsed }
+
+// SourceDirs returns the folders whose group_vars and host_vars belong to the sources.
+func (inv *Inventory) SourceDirs() []string { return inv.newStack(inv.sources, "").inventoryDirs }
 
 // Hosts returns every listed host, in the order they were added.
 func (inv *Inventory) Hosts() []*Host { return slices.Clip(inv.hostOrder) }

@@ -105,6 +105,7 @@ func (inv *Inventory) Reload(ctx context.Context) error {
 
 func (inv *Inventory) reset() {
 	inv.version++
+	inv.parsed = nil
 	inv.hosts, inv.hostOrder = map[string]*Host{}, nil
 	inv.groups, inv.groupOrder = map[string]*Group{}, nil
 	inv.groupsValue, inv.varsFolders = nil, map[folderKey]varsFolder{}
@@ -123,9 +124,8 @@ type reader struct {
 	Options
 	ctx      context.Context
 	previous map[string]*Host
-	// source is the one being read, and parsed are those that have been.
+	// source is the one being read.
 	source string
-	parsed []string
 }
 
 func (r *reader) readAll() error {
