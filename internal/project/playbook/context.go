@@ -108,6 +108,21 @@ func (c *Context) LoopThatSets(name string) *Loop {
 	return nil
 }
 
+// Way returns the places of the imports and includes that have led here, innermost first, and the variables that
+// those and the blocks on the way have given.
+func (c *Context) Way() (sites []diag.Pos, given []*value.Dict) {
+	for link := c.includedBy; link != nil; link = link.outer {
+		sites = append(sites, link.site)
+	}
+	for _, layer := range slices.Concat(c.Vars, c.Params) {
+		given = append(given, layer.Vars)
+	}
+	for _, loop := range c.loops {
+		given = append(given, loop.vars)
+	}
+	return sites, given
+}
+
 // Setting returns a keyword's innermost value, or nil.
 func (c *Context) Setting(k Keyword) *Setting { return c.settings[k] }
 

@@ -19,7 +19,9 @@ import (
 
 // inclusion is a link in the chain of files that led to a task.
 type inclusion struct {
-	path   string
+	path string
+	// site is where the file was asked for.
+	site   diag.Pos
 	static bool
 	depth  int
 	outer  *inclusion
@@ -242,7 +244,7 @@ func exists(path string) bool {
 
 // enter adds a file to the chain of inclusions, refusing a cycle of imports and runaway recursion.
 func (c *Context) enter(path string, static bool, pos diag.Pos) error {
-	link := &inclusion{path: path, static: static, outer: c.includedBy}
+	link := &inclusion{path: path, site: pos, static: static, outer: c.includedBy}
 	if link.outer != nil {
 		link.depth = link.outer.depth + 1
 	}

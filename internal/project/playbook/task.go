@@ -70,6 +70,13 @@ type Task struct {
 // OwnVars returns the variables that the task itself sets, and not a block or a role around it.
 func (t *Task) OwnVars() *value.Dict { return t.ownVars }
 
+// DelegatedTo returns a copy of the task that acts on another host.
+func (t *Task) DelegatedTo(host string) *Task {
+	delegated := *t
+	delegated.set(DelegateTo, value.String(host), t.Pos)
+	return &delegated
+}
+
 // RegisteredNames lists the variables that `register` sets.
 func (t *Task) RegisteredNames() []string {
 	if t.Register != "" {

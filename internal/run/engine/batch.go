@@ -38,6 +38,9 @@ func (e *Engine) newWalker(ctx context.Context, b *batch) *walker {
 		ctx: ctx, env: e.env, loader: e.loader, selection: e.selection, once: e.once, ids: e.ids, resume: e.resume,
 		batch: b, roster: b.roster, handlers: handlers, scheduler: newScheduler(e.env.Config, e.limits),
 	}
+	if e.memory != nil {
+		w.pass = e.memory.Begin(e.once, b.play.Dir)
+	}
 	w.committer = &committer{ctx: ctx, env: e.env, roster: b.roster, handlers: handlers, once: e.once, stats: e.stats, next: w.next, resume: e.resume}
 	return w
 }
@@ -83,5 +86,8 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 		err = context.Cause(ctx)
 	}
 	w.leaveBatch(err != nil || b.abandoned)
-	return err
+	if err != nil {
+		return err
+	}
+	return w.endPass()
 }

@@ -65,6 +65,8 @@ type Engine struct {
 	stats     customStats
 	once      *runonce.Planner
 	ledger    *staging.Ledger
+	// memory is that of the play in hand, if its caller has given one.
+	memory *runonce.Memory
 	// limits is nil when the user has chosen the number of forks, which then bounds whole tasks.
 	limits    *turn.Limits
 	impatient <-chan struct{}

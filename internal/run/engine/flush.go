@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"muster/internal/project/playbook"
+	"muster/internal/run/engine/runonce"
 )
 
 // flushes is what the flushes of a batch share, for as long as the play has the same handlers.
@@ -34,6 +35,7 @@ func (w *walker) flush(h *host, from *stop) {
 	if f == nil {
 		f = from.frame.inner()
 		f.handling, f.addresses = true, newAddresses(from.frame.addresses.of(from.task), slices.Values(w.handlers.all()))
+		f.way = runonce.Way{Flush: from.task}
 		w.batch.flushes.frames[from] = f
 	}
 	w.handlers.startFlush(h.vars)

@@ -90,6 +90,7 @@ func (w *walker) include(r *round, executions []*executor.Execution) error {
 		w.announce(r, inc)
 		f, entering := w.includeFrame(r, inc)
 		f.once = f.once || len(executions) == 1 && executions[0].Once != nil
+		f.way = r.turn.Inside(f.way)
 		blocks := (&outliner{walker: w}).file(f, inc.loaded.Steps)
 		all = append(all, blocks...)
 		for _, h := range entering {

@@ -6,6 +6,7 @@ import (
 	"muster/internal/base/value"
 	"muster/internal/project/playbook"
 	"muster/internal/run/engine/route"
+	"muster/internal/run/engine/runonce"
 	"muster/internal/run/engine/uncertain"
 )
 
@@ -50,6 +51,8 @@ type frame struct {
 	// included are the steps of the innermost include, and once says that a run_once include has led here.
 	included []playbook.Step
 	once     bool
+	// way is kept only where run_once spans plays.
+	way runonce.Way
 
 	// doubtful are the hosts that may never come to this include. rescueOf is the block, if this is its rescue section.
 	doubtful map[*host]uncertain.Branch

@@ -30,6 +30,8 @@ type round struct {
 	shown                   bool
 	runOnce, anyErrorsFatal bool
 	throttle                int
+	// turn is set for a task that runs once for several plays.
+	turn *runonce.Turn
 }
 
 func (w *walker) task(s *stop, hosts, left []*host) error {
@@ -129,7 +131,11 @@ func (w *walker) run(r *round, hosts []*host) error {
 	if executions, err = w.remember(r, executions); err != nil {
 		return err
 	}
-	if err := w.execute(r, executions); err != nil {
+	if err := w.recall(r); err != nil {
+		return err
+	}
+	// What has succeeded is remembered even after an interrupt.
+	if err := cmp.Or(w.execute(r, executions), r.turn.End(w.ctx)); err != nil {
 		return err
 	}
 	w.scheduler.work.committing(executions)
@@ -153,14 +159,29 @@ func (w *walker) run(r *round, hosts []*host) error {
 
 // assign decides which hosts execute the task, and for whom.
 func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) {
-	members := w.roster.members
-	if r.runOnce {
-		return w.once.Plan(templatefile.UnderNoLog(w.ctx, r.step.Task.UnderNoLog()), runonce.Request{
-			Step: r.step, Hosts: varsOf(hosts), Included: r.frame.included, Marks: r.frame.marks,
-			Reachable: varsOf(those(members, func(h *host) bool { return !h.unreachable })), Active: varsOf(those(members, (*host).active)),
-		})
+	switch {
+	case w.pass != nil:
+		return w.assignRemembering(r, hosts)
+	case r.runOnce:
+		return w.once.Plan(w.planning(r), w.request(r, hosts))
 	}
-	own := varsOf(hosts)
+	return w.assignEach(r, varsOf(hosts)), nil
+}
+
+func (w *walker) planning(r *round) context.Context {
+	return templatefile.UnderNoLog(w.ctx, r.step.Task.UnderNoLog())
+}
+
+func (w *walker) request(r *round, hosts []*host) runonce.Request {
+	members := w.roster.members
+	return runonce.Request{
+		Step: r.step, Hosts: varsOf(hosts), Included: r.frame.included, Marks: r.frame.marks,
+		Reachable: varsOf(those(members, func(h *host) bool { return !h.unreachable })), Active: varsOf(those(members, (*host).active)),
+	}
+}
+
+// assignEach is for a task that is not run_once.
+func (w *walker) assignEach(r *round, own []*vars.Host) []*executor.Execution {
 	if r.step.Action.Once {
 		own = []*vars.Host{w.executorAmong(r, own)}
 	}
@@ -170,9 +191,9 @@ func (w *walker) assign(r *round, hosts []*host) ([]*executor.Execution, error) 
 		executions[i] = &storage[i]
 	}
 	if r.frame.once {
-		executions[0].Once = runonce.Included(own[0], varsOf(members))
+		executions[0].Once = runonce.Included(own[0], varsOf(w.roster.members))
 	}
-	return executions, nil
+	return executions
 }
 
 func (w *walker) execute(r *round, executions []*executor.Execution) error {

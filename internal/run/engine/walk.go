@@ -22,6 +22,8 @@ type walker struct {
 	once      *runonce.Planner
 	ids       *eventIDs
 	resume    *resume.Walk
+	// pass is nil unless run_once spans plays.
+	pass *runonce.Pass
 
 	batch     *batch
 	roster    *roster

@@ -32,6 +32,8 @@ type rendering struct {
 	fetches bool
 	marks   value.Marks
 	read    []reading
+	// written is the text of the template file, if there is one.
+	written string
 }
 
 type renderedItem struct {
@@ -47,9 +49,13 @@ type part struct {
 	opaque bool
 	// drawn says that the part takes a random value, or runs a command.
 	drawn bool
+	marks value.Marks
 }
 
-const conditionPart = "when"
+const (
+	conditionPart = "when"
+	filesPart     = "the files that it reads"
+)
 
 func (g *rendering) text(conditions bool) string {
 	var out strings.Builder
@@ -124,7 +130,8 @@ func (g *renderer) loop() {
 // add renders one part. Where its text cannot be had, the values that go into it, as it is written, stand in.
 func (g *renderer) add(name string, scope value.Scope, written value.Value, render func(*jinja.Evaluator) (value.Value, error)) (value.Value, bool) {
 	eval := pureEvaluator(g.ctx, g.env, scope)
-	before := len(g.blend.read)
+	before, others := len(g.blend.read), g.marks
+	g.marks = 0
 	v, err := render(eval)
 	p := part{name: name}
 	unknown, open := value.FindUnknown(v)
@@ -142,7 +149,8 @@ func (g *renderer) add(name string, scope value.Scope, written value.Value, rend
 		p.text = value.Text(v)
 	}
 	p.read, p.opaque = g.blend.read[before:], open || err != nil || eval.Touched().Has(value.Secret)
-	g.marks, g.parts = g.marks|eval.Touched(), append(g.parts, p)
+	p.marks = g.marks | eval.Touched()
+	g.marks, g.parts = others|p.marks, append(g.parts, p)
 	if err != nil {
 		return nil, open
 	}
@@ -253,7 +261,7 @@ func (g *renderer) template(scope value.Scope, args *value.Dict) {
 	var written value.Value
 	if path, err := content.FindFile(g.step.SearchPath, "templates", args.Text("src")); err == nil {
 		if src, err := g.env.Files.Source(path); err == nil {
-			written = value.Written(src.Text, diag.Pos{})
+			written, g.written = value.Written(src.Text, diag.Pos{}), src.Text
 		}
 	}
 	g.add("the template", scope, written, func(eval *jinja.Evaluator) (value.Value, error) {
@@ -267,7 +275,7 @@ func (g *renderer) files(use staging.Use) string {
 	versions, known := g.env.Ledger().Versions(executor.StagingHost(g.blend.reader.host), use, g.step.Play.Dir, find)
 	if known {
 		g.blend.Lookup(readerVariable)
-		g.parts = append(g.parts, part{name: "the files that it reads", text: versions, opaque: true})
+		g.parts = append(g.parts, part{name: filesPart, text: versions, opaque: true})
 	}
 	return versions
 }

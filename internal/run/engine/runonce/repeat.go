@@ -26,55 +26,81 @@ func (c *comparison) kind() staging.Kind {
 	return kind
 }
 
+// rule says for which differences a task is repeated.
+type rule uint8
+
+const (
+	never rule = iota
+	forAnyDifference
+	// forOtherFiles leaves out the hosts that would fetch the same, or merely want nothing.
+	forOtherFiles
+	forOtherPaths
+	forPlatform
+)
+
 // repeats groups the variants by the runs that the task is to have: one, unless it is harmless to repeat.
 func (c *comparison) repeats(asked bool) [][]*variant {
-	once, each := [][]*variant{c.variants}, c.each()
-	kind := c.kind()
-	switch {
-	case len(c.variants) == 1:
-		return once
-	case !slices.ContainsFunc(c.variants, (*variant).runs) && (kind != staging.Download && kind != staging.Unpack || len(c.shared()) == 0):
-		return once
-	case asked:
-		return each
-	case c.draws():
+	once, kind := [][]*variant{c.variants}, c.kind()
+	if len(c.variants) == 1 ||
+		!slices.ContainsFunc(c.variants, (*variant).runs) && (kind != staging.Download && kind != staging.Unpack || len(c.shared()) == 0) {
 		return once
 	}
-	switch kind {
-	case staging.Download, staging.Unpack:
+	switch rule, named := c.rule(asked); rule {
+	case forAnyDifference:
+		return c.each()
+	case forOtherFiles:
 		return c.withRiders()
+	case forOtherPaths:
+		return c.groupBy((*variant).destinations)
+	case forPlatform:
+		return c.byPlatform(named)
+	}
+	return once
+}
+
+// rule also returns the variables that count like the platform.
+func (c *comparison) rule(asked bool) (_ rule, named map[string]bool) {
+	switch {
+	case asked:
+		return forAnyDifference, nil
+	case c.draws():
+		return never, nil
+	}
+	switch kind := c.kind(); kind {
+	case staging.Download, staging.Unpack:
+		return forOtherFiles, nil
 	case staging.Checkout:
 		if len(c.shared()) == 0 || !c.isDelegated() && !c.actsOnController() {
-			return c.withRiders()
+			return forOtherFiles, nil
 		}
 	case staging.Folder, staging.Look, staging.Read:
 		if c.isDelegated() && c.actsOnController() {
 			if kind == staging.Folder {
-				return c.groupBy((*variant).destinations)
+				return forOtherPaths, nil
 			}
-			return each
+			return forAnyDifference, nil
 		}
 		fallthrough
 	case staging.Request, staging.Assertion:
 		around := c.downloadVariables()
 		if around != nil || c.followsVariants() || kind != staging.Folder && kind != staging.Assertion {
-			return c.byPlatform(around)
+			return forPlatform, around
 		}
 	case staging.Remove:
 		if !slices.ContainsFunc(c.variants[1:], c.removesOtherFiles) {
-			return each
+			return forAnyDifference, nil
 		}
 	case staging.Write:
 		if c.isDelegated() && c.actsOnController() || c.step.Action.Traits.WritesOnController && c.followsVariants() {
-			return c.byPlatform(nil)
+			return forPlatform, nil
 		}
 	case staging.Variables:
 		// Each variant would overwrite the variables of the one delegate.
 		if !c.step.Task.Says(playbook.DelegateFacts, false) || !c.isDelegated() {
-			return c.byPlatform(nil)
+			return forPlatform, nil
 		}
 	}
-	return once
+	return never, nil
 }
 
 // destinations is the same for variants that would undo each other's work.

@@ -44,6 +44,14 @@ type Request struct {
 	Marks    value.Marks
 }
 
+// among returns the request for some of its hosts.
+func (r Request) among(hosts []*vars.Host) Request {
+	left := func(h *vars.Host) bool { return slices.Contains(r.Hosts, h) && !slices.Contains(hosts, h) }
+	r.Reachable, r.Active = slices.DeleteFunc(slices.Clone(r.Reachable), left), slices.DeleteFunc(slices.Clone(r.Active), left)
+	r.Hosts = hosts
+	return r
+}
+
 // RefusedError says that the task has variants, and that the mode is strict.
 type RefusedError struct {
 	Hosts []*vars.Host
