@@ -36,6 +36,7 @@ func TestApplications(t *testing.T) {
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 		"TerraformInterrupt": terraformInterrupt,
 		"TerraformHosts":     terraformHosts, "TerraformStats": terraformStats, "TerraformSettings": terraformSettings, "TerraformUpgrade": terraformUpgrade,
+		"TerraformMirror":  terraformMirror,
 		"TerraformSecrets": terraformSecrets,
 	} {
 		t.Run(name, func(t *testing.T) {

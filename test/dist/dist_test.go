@@ -20,6 +20,18 @@ const playbook = `
     - copy: {content: "{{ ansible_facts.architecture }}", dest: "/srv/{{ source }}"}
 `
 
+const configuration = `
+terraform {
+  required_providers {
+    muster = { source = "local/muster/muster" }
+  }
+}
+resource "muster_playbook" "site" {
+  playbook  = "site.yml"
+  inventory = ["inventory"]
+  variables = { source = "mirror", ansible_timeout = 90 }
+}`
+
 func sh(t *testing.T, cmd *exec.Cmd, dir string) string {
 	t.Helper()
 	cmd.Dir = dir
@@ -66,6 +78,16 @@ func TestInstall(t *testing.T) {
 	t.Run("archive", func(t *testing.T) {
 		sh(t, fleet.Command("sh", "-ec", "tar -xf "+dist+"/muster_*_linux_amd64.tar.gz; muster_*/bin/muster playbook"+play("archive")), outside)
 		played(t, "archive")
+	})
+	t.Run("mirror", func(t *testing.T) {
+		tofu := testenv.NeedProgram(t, "tofu")
+		if err := os.WriteFile(outside+"/main.tf", []byte(configuration), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		sh(t, fleet.Command("sh", "-ec", `export HOME=$PWD; mkdir -p ~/.terraform.d/plugins
+			tar -xf "$1"/muster_*_terraform-mirror.tar.gz -C ~/.terraform.d/plugins --strip-components=1
+			"$0" init; "$0" apply -auto-approve`, tofu, dist), outside)
+		played(t, "mirror")
 	})
 	t.Run("clone", func(t *testing.T) {
 		sh(t, exec.Command("git", "clone", "--quiet", "file://"+testenv.Root(t), "clone"), outside)
