@@ -4,7 +4,6 @@ package app_test
 
 import (
 	"encoding/json"
-	"maps"
 	"strings"
 )
 
@@ -12,8 +11,7 @@ import (
 func (d *desk) machines() string {
 	byName := map[string]map[string]string{}
 	for _, name := range []string{"h1", "h2"} {
-		byName[name] = maps.Clone(d.Vars(d.T, name))
-		byName[name]["muster_app_root"] = d.root()
+		byName[name] = d.Vars(d.T, name)
 	}
 	text, err := json.Marshal(byName)
 	if err != nil {
@@ -34,17 +32,20 @@ locals {
 `
 }
 
-// terraformHosts follows an application while its model's machines are made, reached in another way, and replaced.
+// terraformHosts follows an application while its model's machines are made, are reached in another way, and leave.
 func terraformHosts(d *desk) {
 	d.publish("web", "debian@12", "amd64", "stable")
+	d.write("vars/group_vars/web.yml", "muster_app_root: "+d.root())
 	d.write("main.tf", preamble+d.machines()+`
 provider "muster" { inventory = ["inventory"] }
 resource "muster_model" "prod" {
   name            = "prod"
+  inventory       = ["vars"]
   inventory_hosts = local.hosts
 }
 resource "muster_application" "web" {
   model = muster_model.prod.id
+  units = 1
   origin { name = "web" }
 }
 output "model" { value = muster_model.prod.id }`)
@@ -61,8 +62,19 @@ output "model" { value = muster_model.prod.id }`)
 	if output := d.run(apply, 0, "1 added, 2 changed, 0 destroyed"); strings.Contains(output, "moved-key") {
 		d.Fatalf("a sensitive value is shown:\n%s", output)
 	}
-	d.run(`id=$(tofu output -raw model); tofu state rm muster_application.web muster_model.prod
-		tofu import muster_model.prod "$id"; tofu import muster_application.web "$id:web"; `+plan, 0)
+	d.write("import.tf", `import {
+  to = muster_application.web
+  id = "${muster_model.prod.id}:web"
+}`)
+	d.run(`id=$(tofu output -raw model); tofu state rm muster_application.web muster_model.prod; tofu import muster_model.prod "$id"`, 0)
+	d.run(apply+"; rm import.tf", 0, "1 imported, 0 added, 0 changed")
 	d.ran("h1")
 	d.ran("h2")
+
+	d.edit("units = 1", "units = 2")
+	d.run(apply, 0)
+	d.edit(`["h1", "h2"]`, `["h2"]`, "units = 2", "units = 1")
+	d.run(apply+" && "+plan, 0, "Hosts leave the model prod", "h1: a unit on a host")
+	d.ran("h1")
+	d.ran("h2", "install 1 amd64 none")
 }
