@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -77,19 +78,31 @@ const platforms = "bases: [debian@12]\narchitectures: [amd64]\n"
 
 func TestManifestErrorsSayWhere(t *testing.T) {
 	const head = "name: a\n" + platforms
+	const endpoint = head + "provides: {a: {interface: x, data: "
 	checkAll(t, map[string]string{
 		head: "a", "": "error: bases must be a list", platforms: "error: has no name", "[]": "error: must be a mapping",
-		"name: A\n" + platforms:                               "error: not a name for an application\nOrigin: app.yaml:1",
-		head + "base: x":                                      "error: no key \"base\"\nOrigin: app.yaml:4",
-		head + "name: b":                                      "error: app.yaml:4",
-		"format: 2\nnovelty: 1\n" + head:                      "error: format version 2, and this muster reads up to version 1",
-		"name: a\narchitectures: [amd64]\nbases:\n- focal":    "error: not a base\nOrigin: app.yaml:4",
-		"name: a\nbases: [a@1]\narchitectures: [386, 386]":    "error: lists 386 twice",
-		head + "config: {p: {type: integer}}":                 "error: needs a type",
-		head + "config: {p: 80}":                              "error: p must be a mapping",
-		head + "config: {on: {type: int}}":                    "error: True is not a name",
-		head + "config:\n p:\n  type: int\n  default: eighty": "error: not of type int\nOrigin: app.yaml:7",
-		head + "config: {v: {type: string, default: 1.10}}":   "error: Put quotes around it",
+		"name: A\n" + platforms:                                               "error: not a name for an application\nOrigin: app.yaml:1",
+		head + "base: x":                                                      "error: no key \"base\"\nOrigin: app.yaml:4",
+		head + "name: b":                                                      "error: app.yaml:4",
+		"format: 2\nnovelty: 1\n" + head:                                      "error: format version 2, and this muster reads up to version 1",
+		"name: a\narchitectures: [amd64]\nbases:\n- focal":                    "error: not a base\nOrigin: app.yaml:4",
+		"name: a\nbases: [a@1]\narchitectures: [386, 386]":                    "error: lists 386 twice",
+		head + "config: {p: {type: integer}}":                                 "error: needs a type",
+		head + "config: {p: 80}":                                              "error: p must be a mapping",
+		head + "config: {on: {type: int}}":                                    "error: True is not a name",
+		head + "config:\n p:\n  type: int\n  default: eighty":                 "error: not of type int\nOrigin: app.yaml:7",
+		head + "config: {v: {type: string, default: 1.10}}":                   "error: Put quotes around it",
+		head + "provides: {sql: }":                                            "error: sql needs an interface\nOrigin: app.yaml:4",
+		head + "provides: [sql]":                                              "error: provides must be a mapping",
+		head + "requires: {SQL: {interface: x}}":                              "error: not a name for an endpoint",
+		head + "provides: {a: {interface: x}}\nrequires: {a: {interface: x}}": "error: in provides too\nOrigin: app.yaml:5",
+		endpoint + "[1]}}":                                                    "error: data must be a mapping",
+		endpoint + "{no: 1}}}":                                                "error: the key False of the data is not text",
+		endpoint + "\n  {a: ['{{ x']}}}":                                      "error: app.yaml:5",
+		endpoint + "{a: !unsafe '{{ x }}'}}}":                                 "error: raw",
+		endpoint + "{a: " + strings.Repeat("x", MaxData) + "}}}":              "error: larger than 64 KiB",
+		head + "actions: {backup: {parameters: {}}}":                          "error: Its keys are description, params, results",
+		head + "actions: {backup: {results: {size: {}}}}":                     "error: size needs a type",
 	}, func(text string) string {
 		m, err := ParseManifest(&diag.Source{Path: ManifestFile, Text: text})
 		return outcome(m, err, func(m *Manifest) string { return m.Name })
@@ -123,6 +136,22 @@ func TestOptionValues(t *testing.T) {
 		}
 		values, err := options.Values(given, nil)
 		return outcome(values, err, func(d *value.Dict) string { return value.Repr(d) })
+	})
+}
+
+func TestFieldsThatARoleReads(t *testing.T) {
+	const all = "[address leader peers]"
+	checkAll(t, map[string]string{
+		"{{ app.config.leader }} {{ app['name'] }} the app, and its peers": "[]", "ps | grep app | wc; {{ myapp.peers }}": "[]",
+		"when: app.leader": "[leader]", "{{ app['peers'] }}{{ app.get(\"address\") }}": "[address peers]",
+		"{{app}}": all, "{{ app | to_json }}": all, "{% set a = app %}": all, "{{ x | combine(app) }}": all, "{{ app[name] }}": all,
+	}, func(text string) string {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "a.j2"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		fields, err := fieldsRead(dir)
+		return outcome(fields, err, func(fields []Field) string { return fmt.Sprint(fields) })
 	})
 }
 
