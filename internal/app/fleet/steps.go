@@ -46,7 +46,7 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 			Digest: job.Build.Files.Digest.String(), Size: job.Build.Files.Size, Hosts: []string{job.Host},
 		})
 	}
-	title := fmt.Sprintf("%s %s, revision %d", step, name, jobs[0].Setup.Origin.Revision)
+	title := fmt.Sprintf("%s %s, revision %d", filepath.Base(string(step)), name, jobs[0].Setup.Origin.Revision)
 	if len(hosts) == 1 {
 		title += ", on " + hosts[0]
 	}
