@@ -47,6 +47,8 @@ type Request struct {
 	// Reset lists options that return to their defaults. With WholeConfig, all do that are not in Config.
 	Reset       []string
 	WholeConfig bool
+	// Secrets names options of Config to treat as secret, though their revision may not.
+	Secrets []string
 	// ConfigUnknown checks all else, for a plan that is made before the config is known.
 	ConfigUnknown bool
 

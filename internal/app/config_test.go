@@ -61,6 +61,23 @@ func (w *world) plans(r Request, want ...string) {
 	}
 }
 
+func TestARequestMakesAnyOptionSecret(t *testing.T) {
+	w := refreshed(t, config{"port": "91"})
+	withholds := func(want ...string) {
+		t.Helper()
+		if s := w.status(); !slices.Equal(s.Withheld, want) || len(s.Config)+len(want) != 2 {
+			t.Errorf("status withholds %v and shows %v, want it to withhold %v", s.Withheld, s.Config, want)
+		}
+	}
+	whole := Request{Operation: Update, WholeConfig: true, Config: config{"key": "first", "port": "91"}, Secrets: []string{"port"}}
+	w.does(whole)
+	withholds("key", "port")
+	w.plans(Request{Operation: Update, Config: config{"port": "rotated"}, Secrets: whole.Secrets}, "port: a secret changes")
+	whole.Secrets = nil
+	w.does(whole)
+	withholds("key")
+}
+
 func TestRollbackKeepsConfigSetSinceTheRefresh(t *testing.T) {
 	w := refreshed(t, config{"port": "91"})
 	w.plans(Request{Operation: Update, Config: config{"key": "rotated"}}, "key: a secret changes")

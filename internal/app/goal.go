@@ -169,9 +169,10 @@ func (p *planner) rollBack(ctx context.Context) error {
 		return diag.Errorf(diag.Pos{}, "%s has not been refreshed, so there is nothing to roll back", p.Name).
 			WithHelp("Name any revision with --revision.")
 	}
-	current := p.goal.Origin
+	current, secrets := p.goal.Origin, p.goal.Secrets
 	p.goal = Goal{Serial: p.goal.Serial, Setup: p.returnSetup(ctx, p.goal), Constraints: p.goal.Constraints, RolledBack: true}
 	p.goal.Origin.Catalog, p.goal.Origin.Name = current.Catalog, current.Name
+	p.goal.Secrets = union(p.goal.Secrets, secrets)
 	content, err := p.contentOf(ctx, p.goal.Origin)
 	if err != nil {
 		return err
@@ -247,12 +248,12 @@ func (p *planner) changeConfig() error {
 	if len(config) == 0 {
 		config = nil // as a record reads back
 	}
-	// A value that was given as a secret stays one, under a revision that does not call it so.
+	// A value that was given as a secret stays one, under a revision that does not call it so. A whole config says so itself.
 	stillSecret := slices.DeleteFunc(slices.Clone(p.goal.Secrets), func(name string) bool {
 		text, set := config[name]
-		return !set || text != p.goal.Config[name]
+		return !set || text != p.goal.Config[name] || p.WholeConfig
 	})
-	p.goal.Config, p.goal.Secrets = config, union(options.Secrets(), stillSecret)
+	p.goal.Config, p.goal.Secrets = config, union(options.Secrets(), slices.Concat(stillSecret, p.Request.Secrets))
 	_, err := options.Values(config, p.goal.Secrets)
 	if err != nil && p.Operation == Rollback {
 		return diag.Errorf(diag.Pos{}, "%w", err).WithHelp("Config that was set since the refresh stays. Add --config or --reset for that option.")

@@ -34,6 +34,8 @@ type Status struct {
 	Leader    string           `json:"leader"`
 	Units     []UnitStatus     `json:"units"`
 	Relations []RelationStatus `json:"relations"`
+	// Withheld names the secret options that are set. Neighbours are the applications that a change locks too.
+	Withheld, Neighbours []string `json:"-"`
 }
 
 // RelationStatus is a relation that stands. Its data is never shown.
@@ -127,8 +129,11 @@ func (p *Plan) ChangesRecords() bool {
 
 func statusOf(d *deployment, units []*Unit, view *View, relations []Relation) Status {
 	s := Status{Name: d.name, Setup: d.goal.Setup, Constraints: d.goal.Constraints, Ready: true, Leader: view.Leader, Relations: []RelationStatus{}}
-	s.Config, s.Reads = maps.Clone(s.Config), nil
+	s.Config, s.Reads, s.Neighbours = maps.Clone(s.Config), nil, d.neighbours()
 	for _, secret := range s.Secrets {
+		if _, set := s.Config[secret]; set {
+			s.Withheld = append(s.Withheld, secret)
+		}
 		delete(s.Config, secret)
 	}
 	for _, u := range units {
