@@ -34,6 +34,7 @@ func TestApplications(t *testing.T) {
 		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace, "Secrets": secrets,
 		"LostLock": lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
+		"TerraformIntegration": terraformIntegration, "TerraformStack": terraformStack,
 		"TerraformInterrupt": terraformInterrupt,
 		"TerraformHosts":     terraformHosts, "TerraformStats": terraformStats, "TerraformSettings": terraformSettings, "TerraformUpgrade": terraformUpgrade,
 		"TerraformMirror":  terraformMirror,

@@ -93,6 +93,13 @@ resource "muster_application" "web" {
 	d.planLacks("saved", "hush")
 	d.run("muster app config web -i local key=other; "+plan, 2, mayChange)
 
+	// Any option can be sensitive. It stays out of the state when it is set by hand, and at an import.
+	d.edit("key = var.key", `key = var.key, word = "${var.key}-word"`)
+	d.run(apply+" && muster app status -i local --json > status && ! grep -r hush status state", 0)
+	d.run("muster app config web -i local word=hush-drift; "+apply+" -refresh-only && ! grep hush terraform.tfstate && "+apply, 0, `"word" = "set" -> (known after apply)`)
+	d.run("tofu state rm muster_application.web; tofu import muster_application.web prod:web && ! grep hush terraform.tfstate && "+plan, 0)
+	d.edit(`, word = "${var.key}-word"`, "")
+
 	// A revision that makes an option secret, where the channel leads.
 	d.edit(given, given+"\n  config = { word = \"hello\" }")
 	d.run("sed -i 's/default: none/default: none, secret: true/' probe/app.yaml; muster app publish probe --release stable", 0)

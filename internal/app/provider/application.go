@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -50,12 +49,6 @@ func (applicationResource) ValidateConfig(ctx context.Context, req resource.Vali
 	positive(inOrigin("revision"), s.Origin.Revision)
 }
 
-// modelOf returns a model that validation, or an import, has accepted.
-func modelOf(s applicationState) model {
-	m, _ := parseModel(s.Model.ValueString())
-	return m
-}
-
 // Create stores nothing when it fails, and the next apply goes on with the units that it left. A tainted
 // resource would be removed instead, and might be the deploy of whoever held the lock.
 func (r applicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -74,13 +67,15 @@ func (r applicationResource) apply(ctx context.Context, operation app.Operation,
 	request := written.request(ctx, operation, planned.Name.ValueString())
 	// What the plan showed is what is deployed, even if the channel has moved since.
 	request.Revision = cmp.Or(int(planned.Origin.Revision.ValueInt64()), request.Revision)
-	done, err := r.provider.change(ctx, modelOf(planned), request, false)
+	done, err := r.provider.change(ctx, modelOf(planned.Model), request)
 	if err != nil {
 		problems.AddError(fmt.Sprintf("Cannot %s %s", operation, request.Name), err.Error())
 		return problems
 	}
 	planned.SensitiveOptions = sensitiveOptions(optionNames(written.SensitiveConfig), nil)
 	planned.absorb(*statusIn(done.Report(), request.Name))
+	// All its steps have run. What a related application has yet to do is for that resource.
+	planned.Status = statusText(true)
 	return state.Set(ctx, planned)
 }
 
@@ -89,16 +84,13 @@ func (r applicationResource) Read(ctx context.Context, req resource.ReadRequest,
 	if !r.provider.known || failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	found, err := r.provider.status(ctx, modelOf(s), s.Name.ValueString())
-	importing := s.Origin == nil
+	found, err := r.provider.status(ctx, modelOf(s.Model), s.Name.ValueString())
 	switch {
-	case errors.Is(err, app.ErrUnknownHosts) && !importing:
-		resp.Diagnostics.AddWarning(fmt.Sprintf("The state of %s may be out of date", s.Name.ValueString()), err.Error())
-	case err != nil:
-		resp.Diagnostics.AddError("Cannot read "+s.Name.ValueString(), err.Error())
+	case unread(&resp.Diagnostics, s.Name.ValueString(), err, s.Origin == nil):
 	case found == nil:
 		resp.State.RemoveResource(ctx)
 	default:
+		s.absorbSecrets(*found)
 		s.absorb(*found)
 		resp.Diagnostics.Append(resp.State.Set(ctx, s)...)
 	}
@@ -109,7 +101,7 @@ func (r applicationResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if failed(&resp.Diagnostics, req.State.Get(ctx, &s)) {
 		return
 	}
-	if _, err := r.provider.change(ctx, modelOf(s), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}, false); err != nil {
+	if _, err := r.provider.change(ctx, modelOf(s.Model), app.Request{Operation: app.Remove, Name: s.Name.ValueString()}); err != nil {
 		resp.Diagnostics.AddError("Cannot remove "+s.Name.ValueString(), err.Error())
 	}
 }

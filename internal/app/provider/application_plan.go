@@ -12,9 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"muster/internal/app"
-	"muster/internal/app/catalog"
 	"muster/internal/app/spec"
-	"muster/internal/base/diag"
 )
 
 // noHosts is an inventory with which muster checks all that the catalog alone can tell.
@@ -25,6 +23,8 @@ type planning struct {
 	applicationResource
 	written, state, plan applicationState
 	problems             *tfdiag.Diagnostics
+	// origin is the planned one. It has no digest while that is unknown.
+	origin app.Origin
 }
 
 // ModifyPlan has muster check the change, so that what would fail at apply fails here.
@@ -33,38 +33,33 @@ func (r applicationResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if req.Plan.Raw.IsNull() || failed(p.problems, req.Config.Get(ctx, &p.written), req.Plan.Get(ctx, &p.plan)) {
 		return
 	}
-	p.checkModel()
+	r.provider.checkModel(p.problems, p.written.Model)
 	if p.refuseTwice(); p.problems.HasError() {
 		return
 	}
-	p.plan.Status = types.StringValue(statusReady)
+	p.plan.Status = statusText(true)
 	if !req.State.Raw.IsNull() && failed(p.problems, req.State.Get(ctx, &p.state)) {
 		return
 	}
 	if req.State.Raw.IsNull() {
 		p.create(ctx)
 	} else if req.Plan.Raw.Equal(req.State.Raw) && p.state.Status.Equal(p.plan.Status) {
+		p.origin = p.plan.Origin.known()
 		p.compareSecrets(ctx)
 	} else if resp.RequiresReplace = p.replacedBy(); resp.RequiresReplace == nil {
 		p.update(ctx)
 	}
+	r.provider.planned.addApplication(ticketOf(ctx, req, resp), plannedApplication{
+		model: refTo(p.written.Model, p.state.Model), name: p.plan.Name.ValueString(), origin: p.origin, isNew: req.State.Raw.IsNull(),
+	})
 	p.problems.Append(resp.Plan.Set(ctx, p.plan)...)
-}
-
-// checkModel refuses a model's name where that would lose its settings. With none, the name is the ID.
-func (p *planning) checkModel() {
-	name := p.written.Model.ValueString()
-	if id, planned := p.provider.models.Load(name); planned && name != "" && id != name {
-		p.problems.AddAttributeError(path.Root("model"), "Use the model's id",
-			fmt.Sprintf("The model %s has settings of its own, which only its id carries. Write muster_model.NAME.id.", name))
-	}
 }
 
 func (p *planning) replacedBy() (causes path.Paths) {
 	if !p.written.Name.IsNull() && !p.written.Name.Equal(p.state.Name) {
 		causes.Append(path.Root("name"))
 	}
-	if !p.written.Model.IsUnknown() && modelOf(p.written).name != modelOf(p.state).name {
+	if modelMoves(p.state.Model, p.written.Model) {
 		causes.Append(path.Root("model"))
 	}
 	return causes
@@ -80,9 +75,10 @@ func (p *planning) create(ctx context.Context) {
 		p.plan.Name = p.written.Origin.Name
 	}
 	if p.planSecrets(ctx, nil); !p.canCheck(ctx) {
+		p.settleOrigin(ctx, nil)
 		return
 	}
-	m, request := modelOf(p.written), p.written.request(ctx, app.Preview, p.plan.Name.ValueString())
+	m, request := modelOf(p.written.Model), p.written.request(ctx, app.Preview, p.plan.Name.ValueString())
 	if !known(ctx, p.written.Model, p.written.Constraints, p.written.Units) {
 		m.inventory, m.hosts, m.limit = []string{noHosts}, "", ""
 	}
@@ -101,7 +97,7 @@ func (p *planning) update(ctx context.Context) {
 	p.keepWhatStays()
 	var checked *app.Plan
 	if p.canCheck(ctx) && !p.written.Model.IsUnknown() {
-		checked = p.check(ctx, modelOf(p.written), p.written.request(ctx, app.Update, p.plan.Name.ValueString()))
+		checked = p.check(ctx, modelOf(p.written.Model), p.written.request(ctx, app.Update, p.plan.Name.ValueString()))
 	}
 	if checked != nil && p.plan.Units.Equal(p.state.Units) {
 		p.plan.absorbUnits(*statusIn(checked.Report(), checked.Name))
@@ -136,67 +132,18 @@ func (p *planning) keepWhatStays() {
 
 // check returns muster's plan for the request, or nil. Hosts that are absent may be there by the time of the apply.
 func (p *planning) check(ctx context.Context, m model, request app.Request) *app.Plan {
-	checked, err := p.provider.change(ctx, m, request, true)
+	checked, err := p.provider.preview(ctx, m, request)
 	switch unavailable := errors.Is(err, app.ErrUnknownHosts); {
 	case err == nil:
 		return checked
 	case unavailable && len(m.inventory) == 1 && m.inventory[0] == noHosts:
 	case unavailable || errors.Is(err, app.ErrTooFewHosts):
 		p.problems.AddWarning(fmt.Sprintf("%s needs hosts that are not there yet", request.Name), err.Error())
+	case errors.Is(err, app.ErrRelated):
+		// An integration that stays fails the plan itself. One that goes is destroyed before this update.
+		p.problems.AddWarning(request.Name+" cannot change unless this apply ends a relation first", err.Error())
 	default:
 		p.problems.AddError("Cannot plan "+request.Name, err.Error())
 	}
 	return nil
-}
-
-// settleOrigin plans the revision, and checks the config against it. Where the hosts could not be asked, the catalog is.
-func (p *planning) settleOrigin(ctx context.Context, checked *app.Plan) {
-	if p.problems.HasError() {
-		return
-	}
-	var origin app.Origin
-	if checked != nil {
-		origin = checked.Goal.Origin
-		p.plan.Origin.absorb(origin)
-	} else if origin = p.lookUp(ctx); origin.Digest == "" {
-		return
-	}
-	manifest, err := p.provider.manifest(ctx, origin)
-	if err != nil {
-		// Only the hosts may know the catalog. The apply plans again, and has them.
-		return
-	}
-	p.refuseSecrets(origin, manifest)
-}
-
-// lookUp plans the revision without the hosts. It has no digest where that cannot be done.
-func (p *planning) lookUp(ctx context.Context) app.Origin {
-	o := p.plan.Origin
-	if o.Digest.IsUnknown() && p.provider.catalogKnown && known(ctx, p.written.Origin.Name, p.written.Origin.Channel, p.written.Origin.Revision) {
-		if index, err := p.provider.index(ctx); err == nil {
-			p.lookUpIn(index)
-		}
-	}
-	return app.Origin{Name: o.Name.ValueString(), Revision: int(o.Revision.ValueInt64()), Digest: o.Digest.ValueString()}
-}
-
-func (p *planning) lookUpIn(index *catalog.Index) {
-	o := p.plan.Origin
-	entry := index.WithName(o.Name.ValueString())
-	if !o.ID.IsUnknown() {
-		entry = index.WithID(o.ID.ValueString())
-	}
-	if entry == nil {
-		return
-	}
-	channel, _ := spec.ParseChannel(o.Channel.ValueString()) // validation has read it
-	revision, err := entry.Resolve(channel)
-	if !o.Revision.IsUnknown() {
-		revision, err = entry.Revision(int(o.Revision.ValueInt64()))
-	}
-	if err != nil {
-		p.problems.AddError("Cannot plan "+p.plan.Name.ValueString(), diag.Render(err))
-		return
-	}
-	o.ID, o.Revision, o.Digest = types.StringValue(entry.ID), types.Int64Value(int64(revision.Number)), types.StringValue(revision.Digest)
 }

@@ -55,14 +55,24 @@ func (p *planning) refuseTwice() {
 	}
 }
 
+// absorbSecrets takes in which secrets the hosts have. An option that was given in sensitive_config and has since been set
+// by hand is no secret there, but stays out of config.
+func (s *applicationState) absorbSecrets(found app.Status) {
+	exposed := slices.DeleteFunc(optionNames(s.SensitiveOptions), func(name string) bool {
+		_, set := found.Config[name]
+		return !set
+	})
+	s.SensitiveOptions = sensitiveOptions(slices.Concat(found.Withheld, exposed), nil)
+}
+
 // refuseSecrets keeps a revision's secret options out of config, and so out of plans and the state.
-func (p *planning) refuseSecrets(origin app.Origin, manifest *spec.Manifest) {
+func (p *planning) refuseSecrets(manifest *spec.Manifest) {
 	secrets := slices.DeleteFunc(optionNames(p.written.Config), func(name string) bool { return !manifest.Options[name].Secret })
 	if len(secrets) > 0 {
 		p.problems.AddError("A secret option is in config", fmt.Sprintf(
 			"Plans and the state would hold it. Move these from the config of %s to sensitive_config, since they are secret in %s: %s.\n\n"+
 				"Write sensitive_config = { %s = var.NAME }, with a variable that is ephemeral. The same value runs no step.",
-			p.plan.Name.ValueString(), origin, strings.Join(secrets, ", "), secrets[0]))
+			p.plan.Name.ValueString(), p.origin, strings.Join(secrets, ", "), secrets[0]))
 	}
 }
 
@@ -85,7 +95,7 @@ func (p *planning) compareSecrets(ctx context.Context) {
 	var checked *app.Plan
 	if len(optionNames(p.written.SensitiveConfig)) > 0 && p.provider.known {
 		name := p.state.Name.ValueString()
-		if checked = p.check(ctx, modelOf(p.written), p.written.configRequest(ctx, app.Update, name)); checked == nil && !p.problems.HasError() {
+		if checked = p.check(ctx, modelOf(p.written.Model), p.written.configRequest(ctx, app.Update, name)); checked == nil && !p.problems.HasError() {
 			p.problems.AddWarning(fmt.Sprintf("Cannot tell whether the sensitive_config of %s has changed", name),
 				"Only the hosts have the values, so an update is planned. It runs no step if they are the same.")
 		}

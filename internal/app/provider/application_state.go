@@ -17,11 +17,13 @@ import (
 // applicationVersion is that of an application's state. Version 1 has secret options in config.
 const applicationVersion = 2
 
-// The values of an application's status.
-const (
-	statusReady      = "ready"
-	statusIncomplete = "incomplete"
-)
+// statusText is the value of a status attribute.
+func statusText(ready bool) types.String {
+	if ready {
+		return types.StringValue("ready")
+	}
+	return types.StringValue("incomplete")
+}
 
 type applicationState struct {
 	Model       types.String `tfsdk:"model"`
@@ -90,7 +92,10 @@ func applicationSchema() schema.Schema {
 func (s applicationState) configRequest(ctx context.Context, operation app.Operation, name string) app.Request {
 	config := options(s.Config)
 	maps.Copy(config, options(s.SensitiveConfig))
-	return app.Request{Operation: operation, Name: name, Config: config, WholeConfig: true, ConfigUnknown: !known(ctx, s.Config, s.SensitiveConfig)}
+	return app.Request{
+		Operation: operation, Name: name, Config: config, Secrets: optionNames(s.SensitiveConfig),
+		WholeConfig: true, ConfigUnknown: !known(ctx, s.Config, s.SensitiveConfig),
+	}
 }
 
 // request asks for what a configuration says. What it leaves out, or does not know yet, stays as it is.
@@ -102,6 +107,11 @@ func (s applicationState) request(ctx context.Context, operation app.Operation, 
 		r.Constraints = new(s.Constraints.ValueString())
 	}
 	return r
+}
+
+// known returns as much of the revision as is known.
+func (o *originState) known() app.Origin {
+	return app.Origin{Name: o.Name.ValueString(), Revision: int(o.Revision.ValueInt64()), Digest: o.Digest.ValueString()}
 }
 
 func (o *originState) absorb(found app.Origin) {
@@ -122,9 +132,7 @@ func (s *applicationState) absorb(found app.Status) {
 	s.Constraints = spelled(s.Constraints, found.Constraints, spec.ParseConstraints)
 	s.absorbUnits(found)
 	s.absorbConfig(found)
-	if s.Status = types.StringValue(statusIncomplete); found.Ready {
-		s.Status = types.StringValue(statusReady)
-	}
+	s.Status = statusText(found.Ready)
 }
 
 func (s *applicationState) absorbUnits(found app.Status) {

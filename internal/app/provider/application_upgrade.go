@@ -50,7 +50,7 @@ func (r applicationResource) secretsOf(ctx context.Context, s applicationState) 
 	origin := app.Origin{Digest: s.Origin.Digest.ValueString()}
 	if r.provider.known {
 		// Any host that answers will do.
-		if found, _ := r.provider.status(ctx, modelOf(s), s.Name.ValueString()); found != nil {
+		if found, _ := r.provider.status(ctx, modelOf(s.Model), s.Name.ValueString()); found != nil {
 			names, told, origin.Catalog = found.Secrets, found.Origin.Digest == origin.Digest, found.Origin.Catalog
 		}
 	}

@@ -1,4 +1,4 @@
-// Package provider is the Terraform provider: muster_model, muster_application and muster_playbook.
+// Package provider is the Terraform provider: muster_model, muster_application, muster_integration and muster_playbook, and two data sources.
 // It decides nothing that muster can decide, and asks it through a session in its own process.
 package provider
 
@@ -26,11 +26,13 @@ type musterProvider struct {
 	// known is false while a plan depends on settings that only the apply will give.
 	known, catalogKnown bool
 	// models holds the ID of each muster_model that has been planned, by name.
-	models sync.Map
+	models  sync.Map
+	planned *planned
+	queue   queue
 }
 
 // New returns the provider.
-func New() provider.Provider { return new(musterProvider) }
+func New() provider.Provider { return &musterProvider{planned: newPlanned(), queue: newQueue()} }
 
 func (*musterProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = "muster"
@@ -65,12 +67,14 @@ func (p *musterProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return modelResource{p} },
 		func() resource.Resource { return applicationResource{p} },
+		func() resource.Resource { return integrationResource{p} },
 		func() resource.Resource { return playbookResource{p} },
 	}
 }
 
 func (p *musterProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
+		func() datasource.DataSource { return applicationData{p} },
 		func() datasource.DataSource { return channelData{p} },
 	}
 }

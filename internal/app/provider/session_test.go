@@ -62,7 +62,7 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 
 func TestAModelWithoutHostsGivesATypedError(t *testing.T) {
 	workHere(t, "")
-	_, err := new(musterProvider).status(t.Context(), model{inventory: []string{"absent"}}, "web")
+	_, err := New().(*musterProvider).status(t.Context(), model{inventory: []string{"absent"}}, "web")
 	if !errors.Is(err, app.ErrUnknownHosts) || !strings.Contains(err.Error(), "Warning: Unable to parse") {
 		t.Errorf("got %v", err)
 	}
