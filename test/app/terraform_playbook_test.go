@@ -37,11 +37,12 @@ func terraformStats(d *desk) {
     - `+countRuns+`
     - set_stats: {per_host: true, data: {own: "{{ own }}", in: "{{ group_names }}"}}
     - set_stats: {data: {count: 1}}
+    - {command: "echo {{ word }} {{ vaulted }}", register: echoed, changed_when: false}
     - run_once: true
       set_stats:
         data:
           shapes: [0.1, null, true, {}, [], {1: 2}]
-          hidden: ["is {{ word }}", "{{ vaulted }}", "{{ pin }}", "{{ word | b64encode }}", "{{ {word: 1} }}"]
+          hidden: ["is {{ word }}", "{{ vaulted }}", "{{ pin }}", "{{ word | b64encode }}", "{{ {word: 1} }}", "{{ echoed.stdout | d }}"]
     - {set_stats: {data: {quiet: unlogged}}, no_log: true, run_once: true}`)
 	d.write("main.tf", preamble+`
 provider "muster" { vault_password_file = "password" }
@@ -61,7 +62,7 @@ resource "terraform_data" "user" { input = muster_playbook.site.stats.count }
 output "all" { value = [terraform_data.user.output, muster_playbook.site.stats, muster_playbook.site.host_stats] }`)
 	d.edit("# more", `inventory = ["inv/hosts"]`+"\n"+`hosts = ["a", "web"]`)
 	d.run(apply, 0, "Masked in whole or in part: hidden, quiet")
-	const want = `[2,{"count":2,"hidden":["is ********","********","********","********",{"******** (1)":1}],"quiet":"********",` +
+	const want = `[2,{"count":2,"hidden":["is ********","********","********","********",{"******** (1)":1},"******** ********"],"quiet":"********",` +
 		`"shapes":[0.1,null,true,{},[],{"1":2}]},` +
 		`{"a":{"in":["ungrouped"],"own":{"list":["{{ 1 }}",2]}},"b":{"in":["db","web"],"own":"from the group"}}]`
 	if got := strings.TrimSpace(d.run("tofu output -json all", 0)); got != want {
