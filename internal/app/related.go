@@ -142,7 +142,7 @@ func (p *planner) checkReach(d *deployment) error {
 			continue
 		}
 		if len(other.units) == 0 {
-			return diag.Errorf(diag.Pos{}, "%s would miss this change of %s, since it has no unit on the model's hosts", other.name, d.name).
+			return diag.Errorf(diag.Pos{}, "%s would miss this change of %s, since %w", other.name, d.name, ErrOtherSideGone).
 				WithHelp("Add its hosts to the inventory and the limit. If it is gone, run 'muster app unrelate %s'.", r.pair(d.name))
 		}
 		for _, host := range slices.Sorted(maps.Keys(d.rememberedAt(r))) {

@@ -13,6 +13,9 @@ import (
 // ErrRelated refuses a change that would take away what a related application uses.
 var ErrRelated = errors.New("is related")
 
+// ErrOtherSideGone refuses a change that a related application could not be told of.
+var ErrOtherSideGone = errors.New("it has no unit on the model's hosts")
+
 // End is one side of a relation. In a request the endpoint may be "", for the only one that fits.
 type End struct {
 	Application string `json:"application"`

@@ -106,6 +106,7 @@ func terraformStack(d *desk) {
 	d.run(apply+" && rm hosts/a.log", 0, `web = "a/1/ready/true"`)
 
 	d.edit(`key = "one"`, `key = "two"`)
+	d.refuses("password =", "pasword =", `there is no config option "pasword"`)
 	d.run(apply, 0, "muster_integration.sql will be updated in-place", "0 added", "0 destroyed")
 	d.ranLocally("a")
 
@@ -113,6 +114,11 @@ func terraformStack(d *desk) {
 	d.publishEndpoints("web", "requires: {database: {interface: postgresql}, spare: {interface: postgresql}}")
 	d.edit(`["a"]`, `["a", "b"]`, "units = 1", "units = 2", "revision = 1", "revision = 2", "hush-one", "hush-two")
 	d.run(apply+" && grep -q hush-two hosts/b/web/unit.json && "+plan, 0, "0 added", "0 destroyed", `web = "a/2/ready/true b/2/ready/false"`)
+
+	// The database's only machine is replaced, and its client is the first to notice.
+	const after = "\n  depends_on = [muster_application.web]"
+	d.edit(`["a", "b"]`, `["c", "b"]`, `origin { name = "db" }`, `origin { name = "db" }`+after)
+	d.run(apply+" && "+plan+" && tail -1 hosts/c.log | grep 'web 2 sees b'", 0, "db is to be deployed afresh")
 
 	d.publishEndpoints("web", "")
 	d.edit("revision = 2", "revision = 3")

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -60,14 +61,21 @@ func (r applicationResource) Update(ctx context.Context, req resource.UpdateRequ
 }
 
 func (r applicationResource) apply(ctx context.Context, operation app.Operation, config tfsdk.Config, plan tfsdk.Plan, state *tfsdk.State) (problems tfdiag.Diagnostics) {
-	var written, planned applicationState
+	var written, planned, before applicationState
 	if failed(&problems, config.Get(ctx, &written), plan.Get(ctx, &planned)) {
 		return problems
 	}
 	request := written.request(ctx, operation, planned.Name.ValueString())
 	// What the plan showed is what is deployed, even if the channel has moved since.
 	request.Revision = cmp.Or(int(planned.Origin.Revision.ValueInt64()), request.Revision)
-	done, err := r.provider.change(ctx, modelOf(planned.Model), request)
+	moved := operation == app.Update && !failed(&problems, state.Get(ctx, &before)) && machinesDiffer(before, planned)
+	m := modelOf(planned.Model)
+	done, err := r.provider.change(ctx, m, request)
+	if moved && errors.Is(err, app.ErrNotDeployed) {
+		done, err = r.provider.change(ctx, m, planned.afresh(app.Deploy, request))
+	} else if moved && errors.Is(err, app.ErrOtherSideGone) {
+		done, err = r.changeWithoutTheGone(ctx, m, request)
+	}
 	if err != nil {
 		problems.AddError(fmt.Sprintf("Cannot %s %s", operation, request.Name), err.Error())
 		return problems

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -27,9 +28,14 @@ func (p *planning) settleOrigin(ctx context.Context, checked *app.Plan) {
 		// Only the hosts may know the catalog. The apply plans again, and has them.
 		return
 	}
-	p.refuseSecrets(manifest)
-	// An integration that does not refer to the application may have been planned before it.
 	name := p.plan.Name.ValueString()
+	p.refuseSecrets(manifest)
+	if r := p.written.configRequest(ctx, app.Update, name); checked == nil && !r.ConfigUnknown {
+		if _, err := manifest.Options.Values(r.Config, r.Secrets); err != nil {
+			p.problems.AddError("Cannot plan "+name, diag.Render(fmt.Errorf("%s: %w", p.origin, err)))
+		}
+	}
+	// An integration that does not refer to the application may have been planned before it.
 	for _, r := range p.provider.planned.claimed(refTo(p.written.Model, p.state.Model).id) {
 		if !r.survives(name, manifest) {
 			p.problems.AddError("Cannot plan "+name, lostEndpoint(name, p.origin, r))

@@ -133,6 +133,11 @@ func (p *planning) keepWhatStays() {
 // check returns muster's plan for the request, or nil. Hosts that are absent may be there by the time of the apply.
 func (p *planning) check(ctx context.Context, m model, request app.Request) *app.Plan {
 	checked, err := p.provider.preview(ctx, m, request)
+	moved := request.Operation == app.Update && machinesDiffer(p.state, p.written)
+	if moved && errors.Is(err, app.ErrNotDeployed) {
+		p.problems.AddWarning(request.Name+" is to be deployed afresh", "None of the model's new hosts has a unit of it. Its data is not carried over.")
+		checked, err = p.provider.preview(ctx, m, p.plan.afresh(app.Preview, request))
+	}
 	switch unavailable := errors.Is(err, app.ErrUnknownHosts); {
 	case err == nil:
 		return checked
@@ -142,6 +147,8 @@ func (p *planning) check(ctx context.Context, m model, request app.Request) *app
 	case errors.Is(err, app.ErrRelated):
 		// An integration that stays fails the plan itself. One that goes is destroyed before this update.
 		p.problems.AddWarning(request.Name+" cannot change unless this apply ends a relation first", err.Error())
+	case moved && errors.Is(err, app.ErrOtherSideGone):
+		p.problems.AddWarning(request.Name+" loses a related application with its hosts", "The update ends that relation, and a muster_integration makes it again.")
 	default:
 		p.problems.AddError("Cannot plan "+request.Name, err.Error())
 	}

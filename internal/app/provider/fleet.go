@@ -43,7 +43,7 @@ func (p *musterProvider) change(ctx context.Context, m model, request app.Reques
 		plan, err = p.send(ctx, m, request, false)
 		return err
 	}
-	entangled := request.Operation == app.Relate
+	entangled := request.Other.Application != ""
 	if !entangled {
 		// Nothing in this process can relate the application during this turn.
 		err = p.queue.turn(ctx, beside, func() error {
