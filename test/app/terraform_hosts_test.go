@@ -77,4 +77,10 @@ output "model" { value = muster_model.prod.id }`)
 	d.run(apply+" && "+plan, 0, "Hosts leave the model prod", "h1: a unit on a host")
 	d.ran("h1")
 	d.ran("h2", "install 1 amd64 none")
+
+	// A new machine takes the place of the last one.
+	d.Sh(d.T, "h1", "rm -r "+d.root())
+	d.edit(`["h2"]`, `["h1"]`)
+	d.run(apply, 0, "web is to be deployed afresh")
+	d.ran("h1", "install 1 amd64 none")
 }
