@@ -106,6 +106,9 @@ func terraformStack(d *desk) {
 	d.run(apply+" && rm hosts/a.log", 0, `web = "a/1/ready/true"`)
 
 	d.edit(`key = "one"`, `key = "two"`)
+	d.edit(`name = "prod"`, `name = "live"`)
+	d.run(plan, 2, "muster_application.db must be replaced", "muster_integration.sql must be replaced")
+	d.edit(`name = "live"`, `name = "prod"`)
 	d.refuses("password =", "pasword =", `there is no config option "pasword"`)
 	d.run(apply, 0, "muster_integration.sql will be updated in-place", "0 added", "0 destroyed")
 	d.ranLocally("a")

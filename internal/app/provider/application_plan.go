@@ -59,7 +59,7 @@ func (p *planning) replacedBy() (causes path.Paths) {
 	if !p.written.Name.IsNull() && !p.written.Name.Equal(p.state.Name) {
 		causes.Append(path.Root("name"))
 	}
-	if modelMoves(p.state.Model, p.written.Model) {
+	if p.provider.modelMoves(p.state.Model, p.written.Model) {
 		causes.Append(path.Root("model"))
 	}
 	return causes

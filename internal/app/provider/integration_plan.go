@@ -63,7 +63,7 @@ func (r integrationResource) ModifyPlan(ctx context.Context, req resource.Modify
 
 // keeps reports whether a relation that exists can stay. It has to go first if an application is replaced, or loses its endpoint.
 func (p *relating) keeps(ctx context.Context, kept relation, modelID types.String) bool {
-	if !known(ctx, p.written.Applications) || !kept.joins(p.written.ends()) || modelMoves(modelID, p.written.Model) {
+	if !known(ctx, p.written.Applications) || !kept.joins(p.written.ends()) || p.provider.modelMoves(modelID, p.written.Model) {
 		return false
 	}
 	for _, name := range []string{kept.provider.Application, kept.requirer.Application} {

@@ -157,6 +157,9 @@ func (r modelResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		problems.AddAttributeWarning(path.Root(hostsName), "Hosts leave the model "+s.Name.ValueString(), strings.Join(gone, ", ")+
 			": a unit on a host that leaves the model is left as it is, without its remove step. If the machine stays in use, remove its units first.")
 	}
+	if !was.Name.IsNull() && !s.Name.IsUnknown() && !s.Name.Equal(was.Name) {
+		r.provider.renamed.Store(was.Name.ValueString(), true)
+	}
 	r.provider.models.Store(s.Name.ValueString(), s.ID.ValueString())
 	problems.Append(resp.Plan.Set(ctx, s)...)
 }

@@ -15,8 +15,12 @@ func modelOf(id types.String) model {
 }
 
 // modelMoves tells another model from other settings of the same one.
-func modelMoves(stored, written types.String) bool {
-	return !written.IsUnknown() && modelOf(written).name != modelOf(stored).name
+func (p *musterProvider) modelMoves(stored, written types.String) bool {
+	if written.IsUnknown() {
+		_, renamed := p.renamed.Load(modelOf(stored).name)
+		return renamed
+	}
+	return modelOf(written).name != modelOf(stored).name
 }
 
 // checkModel refuses a model's name where that would lose its settings. With none, the name is the ID.

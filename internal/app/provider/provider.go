@@ -25,10 +25,10 @@ type musterProvider struct {
 	inventory                  []string
 	// known is false while a plan depends on settings that only the apply will give.
 	known, catalogKnown bool
-	// models holds the ID of each muster_model that has been planned, by name.
-	models  sync.Map
-	planned *planned
-	queue   queue
+	// models holds the ID of each muster_model that has been planned, by name, and renamed the names that they give up.
+	models, renamed sync.Map
+	planned         *planned
+	queue           queue
 }
 
 // New returns the provider.
