@@ -7,7 +7,9 @@ import (
 )
 
 // The configure step of db and web notes what it sees in ROOT.log, and fails on seeing anything while ROOT.fail exists.
+// After ROOT.slow is made, one step outlasts the second for which a lock is awaited.
 const noteRelations = `- shell: |
+    ! rm {{ muster_app_root }}.slow || sleep 2
     echo {{ app.name }} {{ app.revision }} sees {{ app.relations.values() | flatten | map(attribute='host') | join(',') }} >> {{ muster_app_root }}.log
     [ {{ app.relations.values() | flatten | length }} = 0 ] || [ ! -e {{ muster_app_root }}.fail ]
 `
@@ -114,6 +116,7 @@ func terraformStack(d *desk) {
 	d.ranLocally("a")
 
 	// Both changes lock both applications.
+	d.write("hosts/a.slow", "")
 	d.publishEndpoints("web", "requires: {database: {interface: postgresql}, spare: {interface: postgresql}}")
 	d.edit(`["a"]`, `["a", "b"]`, "units = 1", "units = 2", "revision = 1", "revision = 2", "hush-one", "hush-two")
 	d.run(apply+" && grep -q hush-two hosts/b/web/unit.json && "+plan, 0, "0 added", "0 destroyed", `web = "a/2/ready/true b/2/ready/false"`)
