@@ -227,6 +227,17 @@ func TestOneUnitLeadsAndGoesFirst(t *testing.T) {
 	w.sees("h3", "*h3")
 }
 
+func TestTheLeaderStaysUnderAnotherHostName(t *testing.T) {
+	w := newWorld(t, small, small)
+	w.role = "when: app.leader"
+	w.offer("web", "")
+	w.must(Request{Operation: Deploy})
+	w.model.Hosts, w.records["renamed"] = []string{"h2", "renamed"}, w.records["h1"]
+	if w.runs(Request{Operation: Update}); w.status().Leader != "renamed" {
+		t.Errorf("%s leads", w.status().Leader)
+	}
+}
+
 func TestOnlyARoleThatReadsItsPeersFollowsThem(t *testing.T) {
 	w := newWorld(t, small, small, small)
 	w.role = "{% for peer in app.peers %}"

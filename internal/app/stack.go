@@ -124,6 +124,10 @@ func (s *stack) leader(d *deployment) string {
 	if len(candidates) == 0 || slices.Contains(HostsOf(candidates), recorded) || recorded != "" && !found && s.outOfSight(recorded, d) {
 		return recorded
 	}
+	// The inventory may have renamed its host.
+	if i := slices.IndexFunc(candidates, func(u *Unit) bool { return u.Seen.Leader }); i >= 0 {
+		return candidates[i].Host
+	}
 	return candidates[max(0, slices.IndexFunc(candidates, func(u *Unit) bool { return u.Installed != nil && u.Attempt == nil }))].Host
 }
 
