@@ -59,9 +59,10 @@ func (m *Manager) PlanAction(ctx context.Context, r *ActionRequest, lock bool) (
 	p.announceSecrets()
 	plan, view := &ActionPlan{Name: r.Name, Action: r.Action}, p.found.view(d)
 	units, err := r.units(d, view.Leader)
+	rollout := &Rollout{Units: units}
 	for _, u := range units {
 		job, err := p.job(ctx, d, u, u.Installed, view)
-		if err == nil {
+		if job.Rollout = rollout; err == nil {
 			job.Params, err = m.params(r, job)
 		}
 		if err != nil {

@@ -115,6 +115,7 @@ type Job struct {
 	Setup   *Setup
 	Build   *catalog.Build
 	View    *View
+	Rollout *Rollout
 	// Config is typed, and has the defaults, as do the Params of an action.
 	Config, Params *value.Dict
 	// Previous is the revision that was last installed, or 0.

@@ -35,6 +35,7 @@ type Plan struct {
 type part struct {
 	*deployment
 	view *View
+	once *keeping
 	// outdated are the units whose records differ on their hosts.
 	outdated []*Unit
 }
@@ -45,6 +46,7 @@ type Change struct {
 	Step        spec.Step
 	Job
 	unit *Unit
+	once *keeping
 	// seen is recorded once the step has succeeded, and reasons say how it differs from the last.
 	seen    Seen
 	reasons []string
@@ -211,6 +213,7 @@ func (p *planner) addPart(ctx context.Context, plan *Plan, d *deployment) error 
 	if p.isOwn(d) {
 		changeFor = p.changeFor
 	}
+	added.once = p.newKeeping(d, added.view)
 	found := map[string]*Unit{}
 	for _, u := range p.found.get(d.name).units {
 		found[u.Host] = u
@@ -224,6 +227,7 @@ func (p *planner) addPart(ctx context.Context, plan *Plan, d *deployment) error 
 			return err
 		}
 		if change.Step != "" {
+			change.once, change.Rollout = added.once, &added.once.Rollout
 			plan.Changes = append(plan.Changes, change)
 		}
 	}

@@ -76,6 +76,7 @@ type Record struct {
 	// Data goes with the goal, and has an entry for each endpoint that is related. Seen goes with Installed.
 	Data map[string]Data `json:"data,omitempty"`
 	Seen Seen            `json:"seen,omitzero"`
+	Once *Once           `json:"run_once,omitempty"`
 	// Founding marks a unit that came with the deploy, and Leaving one that is to be removed.
 	Founding bool `json:"founding,omitempty"`
 	Leaving  bool `json:"leaving,omitempty"`

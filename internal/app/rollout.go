@@ -28,6 +28,11 @@ func (m *Manager) roll(ctx context.Context, plan *Plan) error {
 	if m.Fleet.CheckLocks(plan.Name) != nil {
 		return nil
 	}
+	for _, part := range plan.parts {
+		if err := m.Fleet.Save(ctx, part.name, part.once.outdated); err != nil {
+			return err
+		}
+	}
 	// Running units learn of the goal, new constraints included, before any new unit exists.
 	for _, part := range plan.parts {
 		for _, running := range []bool{true, false} {
@@ -36,12 +41,20 @@ func (m *Manager) roll(ctx context.Context, plan *Plan) error {
 			}
 		}
 	}
-	for rest := plan.Changes; len(rest) > 0 && m.Fleet.CheckLocks(plan.Name) == nil; {
+	for rest := plan.Changes; len(rest) > 0; {
+		if m.Fleet.CheckLocks(plan.Name) != nil {
+			return nil
+		}
 		size := batchSize(rest, max(plan.request.Serial, 1))
 		if err := m.runBatch(ctx, plan, rest[:size]); err != nil {
 			return err
 		}
 		rest = rest[size:]
+	}
+	for _, part := range plan.parts {
+		if err := part.once.finish(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -66,7 +79,7 @@ func (m *Manager) runBatch(ctx context.Context, plan *Plan, batch []Change) erro
 		units[i], jobs[i] = c.unit, c.Job
 	}
 	if batch[0].Build == nil {
-		return m.Fleet.Forget(ctx, name, units)
+		return batch[0].once.forget(ctx, units)
 	}
 	for _, c := range batch {
 		c.unit.Attempt = &Attempt{Step: step, Setup: *c.Setup}
@@ -108,5 +121,5 @@ func (m *Manager) recordOutcome(ctx context.Context, name string, batch []Change
 		}
 		kept = append(kept, u)
 	}
-	return errors.Join(m.Fleet.Save(ctx, name, kept), m.Fleet.Forget(ctx, name, gone))
+	return errors.Join(m.Fleet.Save(ctx, name, kept), batch[0].once.forget(ctx, gone))
 }

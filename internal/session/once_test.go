@@ -270,9 +270,11 @@ func (s spanning) run(t *testing.T) *desk {
 			Alike: []string{"roles/web/tasks/install.yml", "roles/web/tasks/refresh.yml"},
 			Hosts: []staging.Host{{Name: "a", CPU: "amd64"}, {Name: "b", CPU: "arm64"}, {Name: "c", CPU: "amd64"}, {Name: "d", CPU: "arm64"}},
 		}
-		memory.Save = func(context.Context, string) (err error) {
-			stored, err = memory.Encode()
-			return err
+		memory.Save = func(context.Context, string) {
+			var err error
+			if stored, err = memory.Encode(); err != nil {
+				t.Error(err)
+			}
 		}
 		if stored != nil {
 			if err := memory.Decode(stored); err != nil {
@@ -320,7 +322,7 @@ func (s spanning) command(d *desk, plays []string, memory *runonce.Memory) (fail
 				if err != nil {
 					return err
 				}
-				unfinished, err := run.Engine.RunPlayWith(ctx, play, strings.Split(hosts, ","), memory)
+				unfinished, err := run.Engine.RunPlay(ctx, play, strings.Split(hosts, ","), memory)
 				if failed = unfinished != nil; failed || err != nil {
 					return err
 				}

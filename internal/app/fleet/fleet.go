@@ -20,6 +20,7 @@ import (
 	"muster/internal/host/module"
 	"muster/internal/host/module/unit"
 	"muster/internal/project/inventory"
+	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 	"muster/internal/session"
 )
@@ -52,8 +53,9 @@ type Fleet struct {
 	names, leftOut []string
 	hosts          map[string]*host
 	// workDir takes the unpacked roles.
-	workDir string
-	locks   *locks
+	workDir  string
+	memories map[*app.Rollout]*runonce.Memory
+	locks    *locks
 	// known holds the text of each record as it was last read or written, by place.
 	known sync.Map
 	// playing names the application whose steps ran last, and members is what they were shown.

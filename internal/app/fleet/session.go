@@ -14,6 +14,7 @@ import (
 	"muster/internal/artifact/registry"
 	"muster/internal/project/config"
 	"muster/internal/project/inventory"
+	"muster/internal/run/engine/runonce"
 	"muster/internal/run/event"
 	"muster/internal/session"
 )
@@ -98,6 +99,8 @@ func with(ctx context.Context, s *session.Session, use func(*session.Project, *F
 	}
 	defer runner.Close()
 	f := &Fleet{run: runner.NewRun(ctx), pool: runner.Pool, bus: s.Bus, names: inventory.Names(hosts), hosts: map[string]*host{}, workDir: workDir, locks: newLocks()}
+	f.memories = map[*app.Rollout]*runonce.Memory{}
+	defer f.run.Engine.Close()
 	selected := slices.Sorted(slices.Values(f.names))
 	f.leftOut = slices.DeleteFunc(inventory.Names(all), func(name string) bool {
 		_, found := slices.BinarySearch(selected, name)

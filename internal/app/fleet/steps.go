@@ -58,7 +58,11 @@ func (f *Fleet) Run(ctx context.Context, name string, step spec.Step, jobs []app
 	if m := jobs[0].Build.Application; len(m.EndpointNames()) > 0 || slices.Contains(m.Reads, spec.Peers) {
 		ctx = jinja.BlankIsText(ctx)
 	}
-	failed, err := f.run.Engine.RunPlay(ctx, play, hosts)
+	memory, err := f.memoryOf(name, jobs[0].Rollout)
+	if err != nil {
+		return nil, err
+	}
+	failed, err := f.run.Engine.RunPlay(ctx, play, hosts, memory)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ func (f *Fleet) describe(name string, step spec.Step, job app.Job) (*value.Dict,
 		name, string(step), o.Revision, job.Previous, o.Channel, o.Base, job.Build.Arch, unit.FilesDir(f.dir(job.Host, name), job.Setup.FilesKey()),
 		job.Config, job.Address.Text, job.Host == job.View.Leader, value.NewList(peers...),
 	}).(*value.Dict)
+	// The marks tell a run_once task's variants from a mere difference of hosts.
+	described.Set("arch", value.String(job.Build.Arch).Marked(value.CPU)).Set("address", value.String(job.Address.Text).Marked(value.Identity))
 	if action, isAction := step.Action(); isAction {
 		described.Set("step", value.String("action")).Set("action", value.String(action)).Set("params", job.Params)
 	}

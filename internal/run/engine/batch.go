@@ -86,8 +86,8 @@ func (e *Engine) runBatch(run context.Context, b *batch) error {
 		err = context.Cause(ctx)
 	}
 	w.leaveBatch(err != nil || b.abandoned)
-	if err != nil {
-		return err
+	if err == nil {
+		w.endPass()
 	}
-	return w.endPass()
+	return err
 }

@@ -44,6 +44,7 @@ func (w *walker) recall(r *round) error {
 		}
 		for _, part := range recalled.Parts {
 			storeFacts(x, part)
+			w.committer.stats.add(part.Data.Dict("ansible_stats"), x.StandsFor)
 			if err := w.handlers.notify(r.step, x.Host, part.Notify); err != nil {
 				return err
 			}
@@ -59,11 +60,9 @@ func (w *walker) recall(r *round) error {
 	return nil
 }
 
-func (w *walker) endPass() error {
-	if w.pass == nil || w.batch.abandoned || slices.ContainsFunc(w.roster.members, func(h *host) bool {
-		return h.failed || h.unreachable || h.at.cursor.Failed()
-	}) {
-		return nil
+func (w *walker) endPass() {
+	unfinished := func(h *host) bool { return h.failed || h.unreachable || h.at.cursor.Failed() }
+	if w.pass != nil && !w.batch.abandoned && !slices.ContainsFunc(w.roster.members, unfinished) {
+		w.pass.Finish(w.ctx)
 	}
-	return w.pass.Finish(w.ctx)
 }

@@ -12,12 +12,8 @@ import (
 
 // RunPlay runs one play, for a caller that chooses the next by its outcome and ends with Recap.
 // It returns those of the named hosts that failed, were lost, or were stopped by another's failure.
-func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []string) (unfinished []string, err error) {
-	return e.RunPlayWith(ctx, play, hosts, nil)
-}
-
-// RunPlayWith is RunPlay for one of several plays in which a run_once task is to run only once. The memory may be nil.
-func (e *Engine) RunPlayWith(ctx context.Context, play *playbook.Play, hosts []string, memory *runonce.Memory) (unfinished []string, err error) {
+// A run_once task that the memory has is not run again. The memory may be nil.
+func (e *Engine) RunPlay(ctx context.Context, play *playbook.Play, hosts []string, memory *runonce.Memory) (unfinished []string, err error) {
 	e.memory = memory
 	defer func() { e.memory = nil }()
 	if _, err := e.runPlay(ctx, play); err != nil {

@@ -134,8 +134,9 @@ func (w *walker) run(r *round, hosts []*host) error {
 	if err := w.recall(r); err != nil {
 		return err
 	}
+	err = w.execute(r, executions)
 	// What has succeeded is remembered even after an interrupt.
-	if err := cmp.Or(w.execute(r, executions), r.turn.End(w.ctx)); err != nil {
+	if r.turn.End(w.ctx); err != nil {
 		return err
 	}
 	w.scheduler.work.committing(executions)

@@ -293,7 +293,7 @@ func namesWhole(text, name string) bool {
 }
 
 // Finish is for a batch whose hosts have all succeeded. What none of its tasks has needed, no later batch will.
-func (p *Pass) Finish(ctx context.Context) error {
+func (p *Pass) Finish(ctx context.Context) {
 	ran := ""
 	for _, r := range p.own {
 		for _, f := range r.Files {
@@ -302,8 +302,5 @@ func (p *Pass) Finish(ctx context.Context) error {
 			}
 		}
 	}
-	if ran == "" {
-		return nil
-	}
-	return p.save(ctx, ran)
+	p.save(ctx, ran)
 }

@@ -24,8 +24,8 @@ type Memory struct {
 	Hosts []staging.Host
 	// Alike are task files, relative to a play's folder, of which a host runs only one. What several of them include counts once.
 	Alike []string
-	// Save, if set, is called whenever there is more to Encode, with the host that has run a task. An error ends the play.
-	Save func(ctx context.Context, host string) error
+	// Save, if set, is called whenever there is more to Encode, with the host that has run a task.
+	Save func(ctx context.Context, host string)
 
 	runs []*run
 }
@@ -78,11 +78,10 @@ func (m *Memory) enter(r, redone *run) {
 	}
 }
 
-func (m *Memory) save(ctx context.Context, host string) error {
-	if m.Save == nil {
-		return nil
+func (m *Memory) save(ctx context.Context, host string) {
+	if m.Save != nil && host != "" {
+		m.Save(context.WithoutCancel(ctx), host)
 	}
-	return m.Save(context.WithoutCancel(ctx), host)
 }
 
 // Pass is one batch's use of a Memory.
@@ -129,6 +128,10 @@ func (p *Pass) key(t *playbook.Task, way Way, hosts []*vars.Host) string {
 		sites, given = slices.Concat(sites, flushSites, []diag.Pos{way.Flush.Pos}), append(given, flushGiven...)
 	}
 	place := []string{t.Pos.String()}
+	// The plays may have different revisions of a file.
+	if t.Pos.IsValid() {
+		place = append(place, t.Pos.Src.Text)
+	}
 	for _, site := range sites {
 		if file, _ := filepath.Rel(p.dir, site.Path()); site.IsValid() && !slices.Contains(p.Alike, file) {
 			place = append(place, site.String())

@@ -18,7 +18,7 @@ import (
 type Recalled struct {
 	// Execution has not run. It has the hosts, and in Projected the variables that they are to have.
 	Execution *executor.Execution
-	// Parts have the facts and the notifications.
+	// Parts have the facts, the statistics and the notifications.
 	Parts []*executor.Outcome
 	RanOn string
 	// Inner says that the result is of a task that this one has included.
@@ -39,13 +39,16 @@ func pack(x *executor.Execution) (packed journal.Packed, secrets []event.Lesson)
 	}
 	for _, o := range x.Outcome.Parts() {
 		notifies := len(o.Notify) > 0 && x.Outcome.Changed()
-		if x.Outcome.Status != event.OK || o.Facts().Len() == 0 && o.Layers == nil && !notifies {
+		if x.Outcome.Status != event.OK || o.Facts().Len() == 0 && o.Layers == nil && !o.Data.Has("ansible_stats") && !notifies {
 			continue
 		}
 		part := value.NewDict().Set("purpose", value.Int(o.Purpose)).Set("cacheable", value.Bool(o.Cacheable)).Set("no_log", value.Bool(o.NoLog)).
 			Set("ansible_facts", o.Facts().Copy()).Set("delegate_facts", value.Bool(o.DelegateFacts))
 		if o.Layers != nil {
 			part.Set("layers", o.Layers)
+		}
+		if stats := o.Data.Dict("ansible_stats"); stats != nil {
+			part.Set("ansible_stats", stats)
 		}
 		if o.Delegate != nil {
 			part.Set("delegate", value.String(o.Delegate.Name))

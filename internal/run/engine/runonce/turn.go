@@ -251,9 +251,9 @@ func (t *Turn) Inside(way Way) Way {
 }
 
 // End remembers the executions that have succeeded, before their results count. t may be nil.
-func (t *Turn) End(ctx context.Context) error {
+func (t *Turn) End(ctx context.Context) {
 	if t == nil {
-		return nil
+		return
 	}
 	p, ran := t.pass, ""
 	for _, x := range t.Executions {
@@ -279,10 +279,7 @@ func (t *Turn) End(ctx context.Context) error {
 			p.noteNeeds(k.variant, x.Step.Task, r)
 		}
 	}
-	if ran == "" {
-		return nil
-	}
-	return diag.At(t.comparison.step.Task.Pos, p.save(ctx, ran))
+	p.save(ctx, ran)
 }
 
 func (t *Turn) newRun(x *executor.Execution, k *candidate) *run {
