@@ -23,7 +23,8 @@ type spanning struct {
 	// BREAK fails on the host that a command names after "!", and HOME is a folder that outlasts the commands.
 	main, handlers string
 	files          map[string]string
-	// commands have a word for each play, with its hosts and, after a colon, a file other than main.yml. "wipe" empties HOME/tmp.
+	// commands have a word for each play, with its hosts and, after a colon, a file other than main.yml. "wipe" empties HOME/tmp,
+	// and "anew" drops the memory.
 	commands []string
 	// failure is in the output of the last command, if that is to fail.
 	log, failure string
@@ -86,10 +87,15 @@ var spannings = []spanning{
 		commands: []string{"a:refresh b,c:install"}, log: "a migrate, a c",
 	},
 	{name: "a delegate", main: "- {LOG(migrate), register: m, " + here + "}\n" + seeIt, commands: []string{"a b", "c"}, log: sawAll},
+	{name: "no_log", main: "- {LOG(migrate), register: m, run_once: true, no_log: true}\n" + seeIt, commands: []string{"a", "b c"}, log: sawAll},
 	{name: "a template", main: "- {LOG(x), run_once: '{{ true }}'}\n- {LOG(y), run_once: '{{ false }}'}", commands: []string{"a b"}, log: "a x, a y, b y"},
 	{
 		name: "a handler", main: "- {debug: {}, changed_when: true, notify: h}\n- meta: flush_handlers\n- {debug: {}, changed_when: true, notify: h}",
 		handlers: "- {name: h, LOG(h), run_once: true}", commands: []string{"a b", "c"}, log: "a h, a h",
+	},
+	{
+		name: "a handler that includes", main: "- {debug: {}, changed_when: true, notify: h}", handlers: "- {name: h, include_tasks: m.yml, run_once: true}",
+		files: map[string]string{"m.yml": "- LOG(one)\n- BREAK\n- LOG(two)"}, commands: []string{"a !a", "a b", "c"}, log: "a one, a two",
 	},
 	{
 		name: "only its own host is notified, also after a failure", main: "- {LOG(x), run_once: true, notify: h}\n- BREAK",
@@ -120,6 +126,15 @@ var spannings = []spanning{
 	{name: "a download", main: download + deliver, commands: []string{"a b c d"}, log: ownTools},
 	{name: "a download in batches", main: download + deliver, commands: []string{"a b,c d"}, log: ownTools},
 	{name: "a download in later commands", main: download + deliver, commands: []string{"a", "b", "c d"}, log: ownTools},
+	{name: "a download over another rollout's", main: download + deliver, commands: []string{"a", "anew", "b", "anew", "c d"}, log: ownTools},
+	{
+		name: "a download that differs by a variable", main: strings.Replace(download, "ansible_architecture", "flavour", 1) + deliver,
+		commands: []string{"a c d b a c", "c a"}, log: "a x86_64, c aarch64, d aarch64, b x86_64, a x86_64, c aarch64, c aarch64, a x86_64",
+	},
+	{
+		name: "what is read of a download", commands: []string{"a b c", "d"}, log: ownTools,
+		main: download + "- {slurp: {src: HOME/tmp/tool}, register: s, " + here + "}\n- LOG({{ s.content | b64decode }})",
+	},
 	{name: "a download that is gone", main: download + deliver, commands: []string{"a b", "wipe", "c d"}, log: ownTools},
 	{
 		name: "a download counts as changed for all", main: download + "- {LOG(install), when: got is changed}",
@@ -168,6 +183,15 @@ var spannings = []spanning{
 		main: "- {shell: 'echo done > HOME/tmp/report; echo {{ inventory_hostname }} migrate >> HOME/log', " + here + "}\n- {file: {path: HOME/tmp/report, state: absent}}",
 	},
 	{
+		name: "a command's file that has been replaced", commands: []string{"a", "c:other", "c"}, log: "a made, c made",
+		main:  "- {shell: 'echo made > HOME/tmp/tool', " + here + "}\n" + deliver,
+		files: map[string]string{"other.yml": "- shell: echo other > HOME/tmp/tool"},
+	},
+	{
+		name: "a command's file that has been added to", commands: []string{"a !a", "a"}, log: "a migrate, a later, a later",
+		main: "- {shell: 'echo a migrate | tee -a HOME/log', " + here + "}\n- LOG(later)\n- BREAK",
+	},
+	{
 		name: "a command's file is not for another architecture", main: "- {shell: 'echo {{ ansible_architecture }} > HOME/tmp/tool', " + here + "}\n" + deliver,
 		commands: []string{"a c b"}, log: "a x86_64, c x86_64", failure: "is not for b (arm64)",
 	},
@@ -183,7 +207,7 @@ var spannings = []spanning{
 }
 
 const mixedHosts = "a ansible_architecture=x86_64 leader=True\nb ansible_architecture=aarch64\nc ansible_architecture=x86_64\nd ansible_architecture=aarch64\n" +
-	"[all:vars]\nleader=False\n"
+	"[all:vars]\nleader=False\nflavour={{ 'x86_64' if inventory_hostname < 'c' else 'aarch64' }}\n"
 
 func TestRunOnceSpansPlays(t *testing.T) {
 	for _, s := range spannings {
@@ -255,6 +279,10 @@ func (s spanning) run(t *testing.T) *desk {
 	}
 	var stored []byte
 	for i, command := range s.commands {
+		if command == "anew" {
+			stored = nil
+			continue
+		}
 		if command == "wipe" {
 			if err := cmp.Or(os.RemoveAll(d.path("tmp")), os.Mkdir(d.path("tmp"), 0o700)); err != nil {
 				t.Fatal(err)

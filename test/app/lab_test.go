@@ -32,8 +32,8 @@ func TestApplications(t *testing.T) {
 	l.startRegistry(t)
 	for name, test := range map[string]func(*desk){
 		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace, "Secrets": secrets,
-		"RelatedKill": relatedKill,
-		"LostLock":    lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
+		"RelatedKill": relatedKill, "RunOnce": runOnce,
+		"LostLock": lostLock, "RebootingStep": rebootingStep, "InterruptKeepsLock": interruptKeepsLock,
 		"TerraformManual": terraformManual, "TerraformApplication": terraformApplication, "TerraformPlaybook": terraformPlaybook,
 		"TerraformIntegration": terraformIntegration, "TerraformStack": terraformStack,
 		"TerraformInterrupt": terraformInterrupt,

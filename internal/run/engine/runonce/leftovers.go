@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +29,9 @@ import (
 type file struct {
 	Path string `json:"path"`
 	Made bool   `json:"made,omitempty"`
-	// Sum is that of a regular file that was made.
-	Sum string `json:"sum,omitempty"`
+	// Size and Sum are those of a regular file that was made.
+	Size int64  `json:"size,omitempty"`
+	Sum  string `json:"sum,omitempty"`
 	// Remote says that the file is not the controller's, and Spare that a whole play has had no use for it.
 	Remote bool `json:"remote,omitempty"`
 	Spare  bool `json:"spare,omitempty"`
@@ -136,7 +139,7 @@ func (t *Turn) filesOf(x *executor.Execution, k *candidate) (files []*file) {
 		f := &file{Path: path, Made: !looks, Remote: !t.controller, used: k.rule == forOtherFiles || kind == staging.Folder}
 		if files = append(files, f); t.controller && !looks && k.rule != forOtherFiles {
 			own, _ := x.Env.Ledger().Source(executor.StagingHost(x.Host), t.pass.dir, path)
-			f.Sum = sumOf(own)
+			f.Sum, f.Size = sumOf(own, math.MaxInt64)
 		}
 	}
 	if kind == staging.Remove || !t.controller && !kind.Fetches() {
@@ -196,13 +199,27 @@ func (t *Turn) search(folder string, found func(path string)) {
 	})
 }
 
-// sumOf returns "" for anything but a regular file that can be read.
-func sumOf(path string) string {
-	sum := sha256.New()
-	if !fileops.IsFile(path) || fileops.ReadInto(context.Background(), sum, path) != nil {
-		return ""
+// sumOf reads the start of a file. It returns "" for anything but a regular one that can be read.
+func sumOf(path string, most int64) (sum string, size int64) {
+	if !fileops.IsFile(path) {
+		return "", 0
 	}
-	return fileops.Hex(sum)
+	content, err := os.Open(path)
+	if err != nil {
+		return "", 0
+	}
+	defer content.Close()
+	hash := sha256.New()
+	if size, err = io.Copy(hash, io.LimitReader(content, most)); err != nil {
+		return "", 0
+	}
+	return fileops.Hex(hash), size
+}
+
+// isReplaced is false for a file that has only been added to, as a log is.
+func (f *file) isReplaced(path string) bool {
+	sum, _ := sumOf(path, f.Size)
+	return f.Sum != "" && sum != f.Sum
 }
 
 // isGone reports whether a run has left something that a host needs, and cannot have.
@@ -215,7 +232,7 @@ func (p *Pass) isGone(r *run, h *vars.Host) bool {
 		if f.Remote {
 			return false
 		}
-		if !exists(path) || r.earlier && !r.adopted && f.Sum != "" && f.Sum != sumOf(path) {
+		if !exists(path) || r.earlier && !r.adopted && f.isReplaced(path) {
 			return !f.Spare
 		}
 		_, err := p.planner.env.Ledger().Source(executor.StagingHost(h), p.dir, path)
@@ -232,8 +249,8 @@ func (p *Pass) admit(r *run, step *executor.Step, hosts []*vars.Host) {
 			paths = append(paths, p.moved(r, f))
 		}
 	}
-	if r.earlier && !r.adopted && paths != nil && !p.isGone(r, hosts[0]) {
-		r.adopted = true
+	adopts := r.earlier && !r.adopted && !p.isGone(r, hosts[0])
+	if r.adopted = r.adopted || adopts; adopts && paths != nil {
 		task := staging.Task{Name: step.Event.Name, Written: t.Title(t.Name.S), Pos: t.Pos.String()}
 		ledger.Adopt(task, r.Host, p.Hosts, paths, r.Marks.Has(value.CPU))
 	}
