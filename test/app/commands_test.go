@@ -6,24 +6,29 @@ import (
 	"strings"
 )
 
-// walkThrough runs the manual's commands in one shell. Each must print the lines that the manual shows after it.
-func walkThrough(d *desk) {
+// follow runs the commands of a console block in one shell. Each must print the lines that the block shows after it.
+func (d *desk) follow(block string) {
+	d.Helper()
 	const marker = "@@@\n"
 	var script string
 	var shown []string
-	for line := range strings.Lines(strings.Join(d.blocks("applications.md", "console"), "")) {
+	for line := range strings.Lines(block) {
 		if command, ok := strings.CutPrefix(line, "$ "); ok {
 			script, shown = script+"echo "+marker+command, append(shown, "")
 		} else {
 			shown[len(shown)-1] += line
 		}
 	}
-	d.env = append(d.env, "UNIT="+d.Vars(d.T, "h3")["ansible_host"])
 	for i, output := range strings.Split(d.run(script, 0), marker)[1:] {
 		if !strings.Contains(output, shown[i]) {
 			d.Errorf("the manual shows\n%s\nwhere the command prints\n%s", shown[i], output)
 		}
 	}
+}
+
+func walkThrough(d *desk) {
+	d.env = append(d.env, "UNIT="+d.Vars(d.T, "h3")["ansible_host"])
+	d.follow(strings.Join(d.blocks("applications.md", "console"), ""))
 	d.Sh(d.T, "h3", "! id hello; test ! -e /etc/hello.json; test -z \"$(ls -A "+d.root()+")\"")
 }
 

@@ -23,12 +23,19 @@ type lab struct {
 	bin, tofu, cache string
 }
 
-func TestApplications(t *testing.T) {
+// newLab builds muster and the provider while no other test uses them, and then starts hosts beside the other tests.
+func newLab(t *testing.T, hosts ...string) *lab {
 	l := &lab{tofu: testenv.NeedProgram(t, "tofu"), bin: filepath.Dir(testenv.Muster(t)), cache: t.TempDir()}
 	if output, err := exec.Command("make", "-C", testenv.Root(t), "provider").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	l.Fleet = testenv.Lab(t, "2", "1:arm64")
+	t.Parallel()
+	l.Fleet = testenv.Lab(t, hosts...)
+	return l
+}
+
+func TestApplications(t *testing.T) {
+	l := newLab(t, "2", "1:arm64")
 	l.startRegistry(t)
 	for name, test := range map[string]func(*desk){
 		"WalkThrough": walkThrough, "Rules": rules, "Connections": connections, "KillAndRace": killAndRace, "Secrets": secrets,

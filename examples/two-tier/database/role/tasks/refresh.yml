@@ -1,0 +1,2 @@
+# configure, which follows, does all that a new revision needs.
+[]
