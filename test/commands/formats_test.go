@@ -103,5 +103,21 @@ func TestTheFirstCatalogAndUnitRecordOpen(t *testing.T) {
 	p := firstRelease(t, "MUSTER_CATALOG=./catalog")
 	p.write("inventory", "solo ansible_connection=local ansible_become=false muster_app_root="+p.dir+"/units\n")
 	p.run("app", "info", "demo").exits(0).says("ID 3lamynsjtfu6ngqq52sfwmgvl4", "latest/stable", "amd64,arm64", "sha256:8e2f35aa0576", "greeting")
-	p.run("app", "status", "-i", "inventory").exits(0).says("revision 1 of demo, channel latest/stable, base debian@12", "solo", "ready")
+	p.run("app", "status", "-i", "inventory").exits(0).says("revision 1 of demo, channel latest/stable, base debian@12", "solo", "ready", "leader")
+	p.run("app", "config", "demo", "greeting=Again", "-i", "inventory", "--catalog", "./catalog").exits(0).says("configure  solo")
+	result{t, 0, p.read("units/demo/unit.json")}.says(`"version": 2`, "3lamynsjtfu6ngqq52sfwmgvl4", `"leader": "solo"`, "Again")
+}
+
+// The sample has db related to web, whose refresh has run its migration and then failed on the second unit.
+func TestTheSecondBuildsAndUnitRecordsOpen(t *testing.T) {
+	p := newProject(t, nil)
+	if err := os.CopyFS(p.dir, os.DirFS("testdata/formats-2/related")); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, "ANSIBLE_INVENTORY=inventory")
+	p.write("inventory", "a\nb\n[all:vars]\nansible_connection=local\nansible_become=false\nmuster_app_root="+p.dir+"/units/{{ inventory_hostname }}\n")
+	p.app("status").exits(0).says("db:sql provides postgresql, related to web:database", "leader", "failed: refresh to revision 2")
+	p.app("refresh web --catalog ./catalog -e who=second").exits(0).
+		says("migrated by first", "leader False, 1 peer", "5432").omits("migrated by second", "sample-password", "[a]")
+	p.app("run db backup --catalog ./catalog").exits(0).says("kept    7")
 }
