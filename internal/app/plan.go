@@ -151,7 +151,8 @@ func (p *planner) settleOwn(ctx context.Context) (d *deployment, err error) {
 	}
 	d.units, err = p.place(ctx, d.units)
 	d.goal = p.goal
-	d.goal.Leader, d.goal.Relations = recorded.Leader, recorded.Relations
+	// A leader that is gone is succeeded among the units that were found. A new unit on its host has none of its data.
+	d.goal.Leader, d.goal.Relations = p.found.leader(p.found.get(p.Name)), recorded.Relations
 	return d, err
 }
 

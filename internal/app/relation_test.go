@@ -238,6 +238,16 @@ func TestTheLeaderStaysUnderAnotherHostName(t *testing.T) {
 	}
 }
 
+func TestANewUnitOnTheLeadersWipedHostDoesNotLead(t *testing.T) {
+	w := newWorld(t, small, small)
+	w.role = "when: app.leader"
+	w.offer("web", "")
+	w.must(Request{Operation: Deploy})
+	delete(w.records, "h1")
+	w.runs(scale("web", 2), "configure h2", "install h1")
+	w.sees("h1", "*h2 h1")
+}
+
 func TestOnlyARoleThatReadsItsPeersFollowsThem(t *testing.T) {
 	w := newWorld(t, small, small, small)
 	w.role = "{% for peer in app.peers %}"
