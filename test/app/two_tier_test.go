@@ -64,6 +64,12 @@ func TestTwoTier(t *testing.T) {
 	d.imports()
 	d.hostsHidePasswords()
 
+	d.run("sed -i /web_units/d terraform.tfvars; tofu apply", 0)
+	d.settled("Jottings\n"+bothNotes, "h2")
+	if d.logsIn("h3", secondPassword) {
+		t.Fatal("the database still admits a host whose unit has gone")
+	}
+
 	d.follow(destroy)
 	for host := range d.address {
 		d.Sh(t, host, `test -z "$(ls -A /var/lib/muster/apps; ps -eo args | grep -e '[n]otes.py' -e '[b]in/postgres'; getent passwd muster-web)"`)
