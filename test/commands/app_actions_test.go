@@ -35,6 +35,7 @@ actions:
 	p.write("params.yml", "{keep: 4, phrase: hush-param}")
 	p.app("run db backup --params-file params.yml --unit b -v").exits(0).says(`"b/4********"`).omits("hush-", "[a]")
 	p.app("run db backup keep=1 phrase=hush-typed").exits(0)
+	p.app("run db backup keep=1 size=987654 phrase=987654").exits(0).says(`bytes   "********"`)
 	p.app("run db token -v").exits(0).says(`"made-up"`)
 	p.historyOmits("hush-given", "hush-param", "hush-typed", "made-up")
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/base/credential"
 	"muster/internal/base/diag"
 	"muster/internal/base/value"
 )
@@ -44,16 +45,20 @@ func (a Action) ParamValues(given map[string]string) (*value.Dict, error) {
 }
 
 // ResultValues checks what an action's tasks have set, and returns every result with its type.
+// One in which a secret has been masked is text, whatever its type.
 func (a Action) ResultValues(set *value.Dict) (*value.Dict, error) {
-	texts := map[string]string{}
+	texts, results := map[string]string{}, maps.Clone(a.Results)
 	for name, v := range set.Fields() {
 		switch v.(type) {
 		case *value.List, *value.Dict, value.NoneType:
 			return nil, diag.Errorf(diag.Pos{}, "the result %s is a %s", name, v.TypeName()).WithHelp("A result is text, a number or a boolean.")
 		}
 		texts[name] = value.Text(v)
+		if _, declared := results[name]; declared && strings.Contains(texts[name], credential.Mask) {
+			results[name] = Option{Type: "string"}
+		}
 	}
-	return a.Results.typed(optionKind{"result", "The action's tasks must set it with set_stats."}, texts, nil)
+	return results.typed(optionKind{"result", "The action's tasks must set it with set_stats."}, texts, nil)
 }
 
 func (s section) actions() Actions {
