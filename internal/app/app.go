@@ -54,6 +54,8 @@ type Request struct {
 
 	Constraints *string
 	Units       int
+	// MakeUp stands in for Units. It adds units up to that number as far as hosts fit, and removes none.
+	MakeUp int
 	// Serial is how many running units change at once.
 	Serial int
 	// Force forgets the units without running their remove step.

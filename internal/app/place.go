@@ -24,6 +24,8 @@ func (p *planner) place(ctx context.Context, units []*Unit) ([]*Unit, error) {
 	switch {
 	case wanted == 0:
 		return nil, diag.Errorf(diag.Pos{}, "%s is half removed", p.Name).WithHelp("Finish with 'muster app remove %s'.", p.Name)
+	case p.Units == 0 && wanted == len(units) && wanted < p.MakeUp:
+		return p.grow(ctx, units, p.MakeUp)
 	case p.Units == 0:
 		return units, nil
 	case wanted > len(units):
@@ -32,7 +34,7 @@ func (p *planner) place(ctx context.Context, units []*Unit) ([]*Unit, error) {
 	return units, p.shrink(ctx, units, wanted)
 }
 
-// grow adds units up to the wanted number or, for 0, on every host that fits.
+// grow adds units up to the wanted number or, for 0, on every host that fits. Only the request's Units have to be reached.
 func (p *planner) grow(ctx context.Context, units []*Unit, wanted int) ([]*Unit, error) {
 	taken := map[string]bool{}
 	for _, u := range units {
@@ -62,8 +64,8 @@ func (p *planner) grow(ctx context.Context, units []*Unit, wanted int) ([]*Unit,
 		}
 		units = append(units, &Unit{Host: host, Record: Record{Version: recordVersion, Arch: machines[host].Arch, Founding: p.deploys()}})
 	}
-	if len(units) < max(wanted, 1) {
-		return nil, p.tooFew(len(units), max(wanted, 1))
+	if needed := max(p.Units, 1); len(units) < needed {
+		return nil, p.tooFew(len(units), needed)
 	}
 	return units, nil
 }

@@ -248,6 +248,15 @@ func TestANewUnitOnTheLeadersWipedHostDoesNotLead(t *testing.T) {
 	w.sees("h1", "*h2 h1")
 }
 
+func TestUnitsAreMadeUpAsFarAsHostsFit(t *testing.T) {
+	w := newWorld(t, small, small, small)
+	w.offer("web", "")
+	w.must(Request{Operation: Deploy, Units: 1})
+	w.runs(Request{Operation: Update, MakeUp: 2}, "install h2")
+	w.runs(Request{Operation: Update, MakeUp: 1})
+	w.runs(Request{Operation: Update, MakeUp: 9}, "install h3")
+}
+
 func TestOnlyARoleThatReadsItsPeersFollowsThem(t *testing.T) {
 	w := newWorld(t, small, small, small)
 	w.role = "{% for peer in app.peers %}"

@@ -126,6 +126,10 @@ func terraformStack(d *desk) {
 	d.edit(`["a", "b"]`, `["c", "b"]`, `origin { name = "db" }`, `origin { name = "db" }`+after)
 	d.run(apply+" && "+plan+" && tail -1 hosts/c.log | grep 'web 2 sees b'", 0, "db is to be deployed afresh")
 
+	// With units left open, a replaced machine's unit is made up.
+	d.edit(`["c", "b"]`, `["d", "b"]`, `units = 2`, "")
+	d.run(apply+" && ls hosts/d/web/unit.json", 0)
+
 	d.publishEndpoints("web", "")
 	d.edit("revision = 2", "revision = 3")
 	d.run(plan, 1, "web has no endpoints", "revision 3 of web")

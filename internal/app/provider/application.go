@@ -69,6 +69,10 @@ func (r applicationResource) apply(ctx context.Context, operation app.Operation,
 	// What the plan showed is what is deployed, even if the channel has moved since.
 	request.Revision = cmp.Or(int(planned.Origin.Revision.ValueInt64()), request.Revision)
 	moved := operation == app.Update && !failed(&problems, state.Get(ctx, &before)) && machinesDiffer(before, planned)
+	// Without this, an application that leaves its units open would lose one with each machine that is replaced.
+	if moved && planned.Units.IsUnknown() {
+		request.MakeUp = int(before.Units.ValueInt64())
+	}
 	m := modelOf(planned.Model)
 	done, err := r.provider.change(ctx, m, request)
 	if moved && errors.Is(err, app.ErrNotDeployed) {
