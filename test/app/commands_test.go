@@ -97,26 +97,17 @@ func secrets(d *desk) {
 
 // connections is rule 7. Every ssh that starts is noted, and so is its end.
 func connections(d *desk) {
-	d.write("ssh", "#!/bin/sh\necho open >> ssh.log\nssh \"$@\"\nstatus=$?\necho closed $status >> ssh.log\n")
+	// muster ends a connection that is idle with SIGTERM, which this script must outlive to note the end.
+	d.write("ssh", "#!/bin/sh\ntrap : TERM\necho open >> ssh.log\nssh \"$@\"\nstatus=$?\necho closed $status >> ssh.log\n")
 	d.run("chmod +x ssh; echo ansible_ssh_executable=$PWD/ssh >> amd64", 0)
 	d.publish("web", "debian@12", "amd64", "stable")
-	// muster exits without waiting for an idle connection's end.
-	const allClosed = `[ "$(grep -c open ssh.log)" = "$(grep -c closed ssh.log)" ]`
-	tally := func(want string) {
-		d.Helper()
-		d.eventually(allClosed)
-		d.run("echo begin; sort ssh.log | uniq -c; echo end; : > ssh.log", 0, "begin "+want+" end")
-	}
 	// The first login may find the agent absent, and have to send it.
 	d.run("muster app status -i amd64", 0, "No application is deployed")
-	d.eventually(allClosed)
-	d.run(": > ssh.log; muster app deploy web -i amd64 --config wrod=1 || muster app deploy web -i amd64 --channel a/b || true", 0, "no config option", "not a channel")
-	tally("")
-	d.run("muster app deploy web -i amd64", 0)
-	tally("2 closed 0 2 open")
+	const tally = "; sort ssh.log | uniq -c; echo end"
+	d.run(": > ssh.log; muster app deploy web -i amd64 --config wrod=1 || muster app deploy web -i amd64 --channel a/b || true"+tally, 0, "no config option", "not a channel", "edge. end")
+	d.run(": > ssh.log; muster app deploy web -i amd64"+tally, 0, "2 closed 0 2 open end")
 	d.publish("web", "debian@12", "amd64", "stable")
-	d.run("muster app refresh web -i amd64", 0)
-	tally("2 closed 0 2 open")
+	d.run(": > ssh.log; muster app refresh web -i amd64"+tally, 0, "2 closed 0 2 open end")
 	d.ran("h2", "install 1 amd64 none", "refresh 2 amd64 none")
 
 	d.run("sed -i 's/^# h3 .*/h3 ansible_host=127.0.0.1/' amd64", 0)
