@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"golang.org/x/text/unicode/norm"
 
 	"muster/internal/base/value"
 )
@@ -110,4 +111,7 @@ func attributeOf(ctx context.Context, data value.Value) attr.Value {
 	return types.StringValue(validText(data))
 }
 
-func validText(v value.Value) string { return strings.ToValidUTF8(value.Text(v), "\uFFFD") }
+// validText returns text as Terraform holds it.
+func validText(v value.Value) string {
+	return norm.NFC.String(strings.ToValidUTF8(value.Text(v), "\uFFFD"))
+}

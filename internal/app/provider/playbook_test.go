@@ -29,6 +29,13 @@ func writeFile(t *testing.T, path, text string) {
 	}
 }
 
+// OpenTofu composes a key in the value and not in its type, and then refuses the pair.
+func TestKeysOfStatsAreComposed(t *testing.T) {
+	if got := dynamicOf(t, `{"e\u0301": 1}`); !got.Equal(dynamicOf(t, `{"\u00e9": 1}`)) {
+		t.Errorf("got %+q", got)
+	}
+}
+
 func barePlaybook() playbookState {
 	none := listOf(nil)
 	return playbookState{Playbook: types.StringValue("site.yml"), Inventory: none, Hosts: none, Tags: none, SkipTags: none, Watch: none}
