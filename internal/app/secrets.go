@@ -13,7 +13,9 @@ func (p *planner) announceSecrets() {
 	for _, s := range []*stack{p.found, p.planned} {
 		for _, d := range s.applications {
 			for _, u := range d.units {
-				u.addSecrets(secrets)
+				if u.addSecrets(secrets); u.Address.Secret {
+					secrets[u.Address.Text] = true
+				}
 			}
 		}
 	}

@@ -117,7 +117,7 @@ func TestDataFromASecretStaysSecret(t *testing.T) {
 provides:
   sql:
     interface: postgresql
-    data: {plain: "{{ app.config.word }}", coded: "{{ app.config.word | b64encode }}", nested: {dsn: "host=db word={{ app.config.word | upper }}"}, user: open}
+    data: {plain: "{{ app.config.word }}", coded: "{{ app.config.word | b64encode }}", nested: {dsn: "host=db word={{ app.config.word | upper }}"}, user: open, token: 918273645}
 `, nil).exits(0)
 	p.publish("web", "requires: {database: {interface: postgresql}}", map[string]string{"tasks/configure.yml": writesView + `
 - {debug: {var: item}, loop: "{{ app.relations.database }}"}
@@ -125,10 +125,14 @@ provides:
 - {command: "cat {{ here }}/web-{{ inventory_hostname }}", register: seen}
 - debug: {var: seen.stdout}
 `}).exits(0)
+	p.write("password", "sesame")
+	p.write("host_vars/a.yml", sealed(t, "muster_app_address: hidden", "sesame"))
+	p.env = append(p.env, "ANSIBLE_VAULT_PASSWORD_FILE=password")
 	var forms []string
 	for _, word := range []string{"hush-first", "hush-second"} {
 		forms = append(forms, word, strings.ToUpper(word), base64.StdEncoding.EncodeToString([]byte(word)))
 	}
+	forms = append(forms, "918273645", `"address": "hidden"`)
 	p.app("deploy db --units 1 --config word=hush-first").exits(0)
 	p.app("deploy web --units 1").exits(0)
 	for _, line := range []string{"relate web db", "config db word=hush-second", "scale web 2"} {

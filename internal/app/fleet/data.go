@@ -139,6 +139,7 @@ func (f *Fleet) render(ctx context.Context, name string, job app.Job, role *vars
 		}
 		return s
 	})
+	data.Secrets = append(data.Secrets, credential.NamedNumbers(rendered)...)
 	if data.JSON, err = value.JSON(rendered, value.JSONOptions{ASCII: true}); len(data.JSON) > spec.MaxData {
 		err = fmt.Errorf("it is larger than %d KiB", spec.MaxData>>10)
 	}

@@ -31,6 +31,21 @@ func MarkNamed(name string, v value.Value, marks value.Marks) value.Value {
 	return ChangeNamed(name, v, func(text value.Str) value.Str { return text.Marked(marks) })
 }
 
+// NamedNumbers returns the whole numbers in v that have a credential's name and are long enough to be searched for.
+// They cannot be marked.
+func NamedNumbers(v value.Value) (texts []string) {
+	walk(false, v, func(named value.Value) (value.Value, bool) {
+		switch named.(type) {
+		case value.Int, value.BigInt:
+			if text := value.Text(named); len(text) >= 4 {
+				texts = append(texts, text)
+			}
+		}
+		return nil, false
+	})
+	return texts
+}
+
 // walk offers replace each value that has a credential's name, and looks inside those that it leaves.
 // The items of a list have the list's name. Only what changes is copied.
 func walk(named bool, v value.Value, replace func(value.Value) (value.Value, bool)) (_ value.Value, changed bool) {
