@@ -81,14 +81,15 @@ func endpointsOf(relations []Relation) (endpoints []string) {
 }
 
 // renderData gives the units the data of their related endpoints. An application that only follows keeps what it has,
-// so that a change never spreads beyond those that it has locked.
+// so that a change never spreads beyond those that it has locked. If it has moved, all that relate to it are behind already.
 func (p *planner) renderData(ctx context.Context, d *deployment) error {
 	endpoints, view := endpointsOf(d.goal.Relations), p.planned.view(d)
+	afresh := p.isOwn(d) || p.Operation != Unrelate && p.hasMoved(d, view)
 	var units []*Unit
 	var jobs []Job
 	for _, u := range d.staying() {
 		u.Data = only(endpoints, u.Data)
-		if len(endpoints) == 0 || p.ConfigUnknown || !d.reaches(u) || !p.isOwn(d) && len(u.Data) == len(endpoints) {
+		if len(endpoints) == 0 || p.ConfigUnknown || !d.reaches(u) || !afresh && len(u.Data) == len(endpoints) {
 			continue
 		}
 		job, err := p.job(ctx, d, u, &d.goal.Setup, view)
@@ -105,12 +106,23 @@ func (p *planner) renderData(ctx context.Context, d *deployment) error {
 		return err
 	}
 	for i, u := range units {
-		if !p.isOwn(d) {
+		if !afresh {
 			maps.Copy(rendered[i], u.Data)
 		}
 		u.Data = rendered[i]
 	}
 	return nil
+}
+
+// hasMoved reports whether a related application has last seen other hosts, addresses or another leader. Data is often made of those.
+func (p *planner) hasMoved(d *deployment, view *View) bool {
+	return slices.ContainsFunc(d.goal.Relations, func(r Relation) bool {
+		seen := slices.Collect(maps.Values(p.found.get(r.With.Application).rememberedAt(r.mirrored(d.name))))
+		sortMembers(seen)
+		return seen != nil && !slices.EqualFunc(seen, view.Units, func(was, is Member) bool {
+			return was.Host == is.Host && was.Address == is.Address && was.Leader == is.Leader
+		})
+	})
 }
 
 // follow returns the configure that shows a related application's unit what has changed, if it needs and can take one.

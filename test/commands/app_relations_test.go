@@ -110,6 +110,23 @@ provides:
 	p.app("refresh db").exits(1).says("cannot render the data of db:sql for a", "nowhere", "app.yaml of revision 1 of db").omits("PLAY")
 }
 
+func TestAClientsChangeRendersTheDataOfUnitsThatHaveMoved(t *testing.T) {
+	t.Parallel()
+	p := newModel(t)
+	p.publish("db", `provides: {sql: {interface: postgresql, data: {url: "pg://{{ app.address }}", primary: "{{ app.leader }}"}}}`, nil).exits(0)
+	p.publish("web", "requires: {database: {interface: postgresql}}", map[string]string{"tasks/configure.yml": writesView}).exits(0)
+	p.app("deploy db --units 2").exits(0)
+	p.app("deploy web --limit c").exits(0)
+	p.app("relate web db").exits(0)
+
+	p.write("host_vars/b.yml", "muster_app_address: moved")
+	p.app("scale web 1").exits(0)
+	result{t, 0, p.read("web-c")}.says(`{"url": "pg://moved", "primary": false}`)
+	p.write("inventory", strings.TrimPrefix(p.read("inventory"), "a\n"))
+	p.app("scale web 1").exits(0)
+	result{t, 0, p.read("web-c")}.says(`{"url": "pg://moved", "primary": true}`)
+}
+
 func TestDataFromASecretStaysSecret(t *testing.T) {
 	t.Parallel()
 	p := newModel(t)
