@@ -16,6 +16,8 @@ type Once struct {
 	// Rollout sums up what the steps are given. Of two copies, the one with the higher Serial counts.
 	Rollout string `json:"rollout"`
 	Serial  int    `json:"serial"`
+	// Refresh is the digest of the revision that the rollout moves units to, if it does.
+	Refresh string `json:"refresh,omitempty"`
 	// Memory is the Fleet's own, and may hold secrets.
 	Memory []byte `json:"memory"`
 }
@@ -38,7 +40,10 @@ type keeping struct {
 	goal  *Setup
 	// units are those that have not been forgotten.
 	units []*Unit
-	id    string
+	// id and refresh go into the Once.
+	id, refresh string
+	// aside, if set, is for the steps that come between those of a rollout that has stopped. No record keeps it.
+	aside *Rollout
 	// whole says that the plan sees every unit that there may be.
 	whole  bool
 	keeper *Unit
@@ -48,14 +53,26 @@ type keeping struct {
 }
 
 // newKeeping goes on with the memory that was found, unless the plan starts another rollout.
+// That of a refresh lasts until every unit has the revision, whatever else changes, so that a migration is not repeated.
 func (p *planner) newKeeping(d *deployment, view *View) *keeping {
 	k := &keeping{fleet: p.Fleet, name: d.name, goal: &d.goal.Setup, units: d.units, id: rolloutID(&d.goal.Setup, view), whole: len(p.model.LeftOut) == 0}
+	if slices.ContainsFunc(d.staying(), func(u *Unit) bool { return u.stepToward(k.goal) == spec.Refresh }) {
+		k.refresh = k.goal.Origin.Digest
+	}
 	found := p.found.get(d.name).units
 	scales := !slices.EqualFunc(found, d.units, func(was, is *Unit) bool { return was.Host == is.Host && was.Leaving == is.Leaving })
+	same := func(once *Once) bool { return once.Rollout == k.id && !scales }
+	lasts := func(once *Once) bool { return once.Refresh == k.goal.Origin.Digest && (k.refresh != "" || !k.whole) }
 	for _, u := range d.units {
-		if u.Once != nil && u.Once.Rollout == k.id && !scales && (k.keeper == nil || u.Once.Serial > k.keeper.Once.Serial) {
+		if u.Once != nil && (same(u.Once) || lasts(u.Once)) && (k.keeper == nil || u.Once.Serial > k.keeper.Once.Serial) {
 			k.keeper = u
 		}
+	}
+	if k.keeper != nil && !same(k.keeper.Once) || slices.ContainsFunc(d.units, func(u *Unit) bool { return !d.reaches(u) }) {
+		k.aside = &Rollout{Units: d.units}
+	}
+	if k.keeper != nil {
+		k.id, k.refresh = k.keeper.Once.Rollout, k.keeper.Once.Refresh
 	}
 	for _, u := range d.units {
 		if u.Once != nil && u != k.keeper {
@@ -67,6 +84,14 @@ func (p *planner) newKeeping(d *deployment, view *View) *keeping {
 		k.Memory, k.Keeper = k.keeper.Once.Memory, k.keeper.Host
 	}
 	return k
+}
+
+// rolloutOf returns what a step shares its run_once tasks with.
+func (k *keeping) rolloutOf(step spec.Step) *Rollout {
+	if k.aside != nil && step != spec.Refresh && (step != spec.Install || k.refresh == "") {
+		return k.aside
+	}
+	return &k.Rollout
 }
 
 // rolloutID leaves out what needs no step, such as the channel, and what a limit changes.
@@ -84,7 +109,7 @@ func rolloutID(setup *Setup, view *View) string {
 
 // keep prefers the unit that has the memory already, and then one that stays.
 func (k *keeping) keep(ctx context.Context, host string, memory []byte) error {
-	once := &Once{Rollout: k.id, Serial: 1, Memory: memory}
+	once := &Once{Rollout: k.id, Serial: 1, Refresh: k.refresh, Memory: memory}
 	var candidates []*Unit
 	if k.keeper != nil {
 		once.Serial, candidates = k.keeper.Once.Serial+1, []*Unit{k.keeper}

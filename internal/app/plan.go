@@ -227,7 +227,7 @@ func (p *planner) addPart(ctx context.Context, plan *Plan, d *deployment) error 
 			return err
 		}
 		if change.Step != "" {
-			change.once, change.Rollout = added.once, &added.once.Rollout
+			change.once, change.Rollout = added.once, added.once.rolloutOf(change.Step)
 			plan.Changes = append(plan.Changes, change)
 		}
 	}

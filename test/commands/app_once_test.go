@@ -64,12 +64,12 @@ func TestRunOnceIsForOneRollout(t *testing.T) {
 	result{t, 0, p.read("web-b")}.says("web refresh a")
 	p.keepers("", "a", "b")
 
-	// Each of these gives up the unfinished rollout for a new one.
+	// The rollback gives up the unfinished rollout for a new one, which the scale finishes.
 	p.failsOn("b", "config web port=2")
 	p.failsOn("a", "refresh web --rollback")
 	p.failsOn("c", "scale web 3")
 	p.app("scale web 3").exits(0)
-	p.migrated("web configure a", "web refresh b", "web refresh a")
+	p.migrated("web configure a", "web refresh b")
 
 	// The units that a limit has left out belong to the same rollout.
 	p.app("refresh web --limit a").exits(0)
@@ -110,4 +110,31 @@ func TestADamagedMemoryOfRunOnceStopsTheRollout(t *testing.T) {
 	p.write("units/a/web/unit.json", strings.Replace(p.read("units/a/web/unit.json"), `"memory": "`, `"memory": "AAAA`, 1))
 	p.app("deploy web").exits(1).says("the record of web on a is damaged", "take run_once out of")
 	p.migrated("web install a")
+}
+
+func TestAStoppedRefreshKeepsItsMigrationThroughOtherChanges(t *testing.T) {
+	t.Parallel()
+	p := newModel(t)
+	const manifest = "config: {port: {type: int, default: 1}}\nrequires: {database: {interface: sql}}\n"
+	role := map[string]string{"tasks/configure.yml": "- shell: test ! -e {{ here }}/broken-early" + migrating}
+	p.publish("db", "config: {v: {type: int, default: 1}}\nprovides: {sql: {interface: sql, data: {v: '{{ app.config.v }}'}}}", nil).exits(0)
+	p.publish("web", manifest, role).exits(0)
+	for _, line := range []string{"deploy db --units 1", "deploy web --units 2", "relate web db"} {
+		p.app(line).exits(0)
+	}
+	p.migrated("web install a", "web configure a")
+
+	// What the old revision runs meanwhile does not stand for the new one's migration.
+	p.publish("web", manifest+"summary: two", role).exits(0)
+	p.failsOn("early", "refresh web")
+	p.app("config db v=2").exits(0)
+	p.failsOn("b", "refresh web")
+	p.migrated("web configure b", "web refresh a")
+
+	// Each change runs configure once, and none repeats the refresh's task.
+	p.app("config db v=3").exits(0)
+	p.failsOn("b", "config web port=2")
+	p.app("scale web 3").exits(0).says("already run on a")
+	p.migrated("web configure a", "web configure a")
+	p.keepers("", "a", "b", "c")
 }

@@ -168,6 +168,7 @@ func TestStepsSeeTheirPeers(t *testing.T) {
 	p.publish("ring", "", map[string]string{"tasks/configure.yml": `
 - copy: {dest: "{{ here }}/ring-{{ app.address }}", content: "{% for peer in app.peers %}{{ peer.host }}={{ peer.leader }} {% endfor %}"}
 - {shell: "echo {{ inventory_hostname }} >> {{ here }}/leaders", when: app.leader}`}).exits(0)
+	p.app("deploy ring -e app=mine").exits(1).says("the extra variable app").omits("PLAY")
 	p.app("deploy ring --units 1").exits(0)
 	p.app("scale ring 3").exits(0).says("configure  a", "for a change in peers", "install    b")
 	if got := p.read("ring-a") + "| " + p.read("ring-c") + "| " + p.read("leaders"); got != "b=False c=False | a=True b=False | a\na\n" {
