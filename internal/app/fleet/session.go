@@ -12,7 +12,6 @@ import (
 	"muster/internal/app/catalog"
 	"muster/internal/artifact"
 	"muster/internal/artifact/registry"
-	"muster/internal/base/diag"
 	"muster/internal/project/config"
 	"muster/internal/project/inventory"
 	"muster/internal/run/engine/runonce"
@@ -85,9 +84,6 @@ func with(ctx context.Context, s *session.Session, use func(*session.Project, *F
 	p, err := s.Load(ctx, workDir)
 	if err != nil {
 		return err
-	}
-	if p.ExtraVars.Has("app") {
-		return diag.Errorf(diag.Pos{}, "the extra variable app would hide the one that describes the unit to its steps").WithHelp("Give it another name.")
 	}
 	hosts, err := p.Inventory.Select([]string{"all"}, "")
 	if err != nil {

@@ -23,6 +23,9 @@ const archiveVariable = "muster_app_archive"
 
 // Prepare implements app.Fleet.
 func (f *Fleet) Prepare(name string, step spec.Step, build *catalog.Build) error {
+	if f.run.Vars.Extra.Has("app") {
+		return diag.Errorf(diag.Pos{}, "its steps need the variable app, which the extra variable app would hide").WithHelp("Give the extra variable another name.")
+	}
 	_, err := f.play(name, step, build, "", []string{"all"})
 	return err
 }
