@@ -75,20 +75,20 @@ func (m *Manager) PlanAction(ctx context.Context, r *ActionRequest, lock bool) (
 
 // units returns those that the request means, with the leader first.
 func (r *ActionRequest) units(d *deployment, leader string) ([]*Unit, error) {
-	hosts := r.Hosts
+	hosts, all := r.Hosts, HostsOf(d.units)
 	if r.All {
 		hosts = HostsOf(d.staying())
 	} else if hosts == nil {
 		hosts = []string{leader}
 	}
 	for _, host := range hosts {
-		if !slices.Contains(HostsOf(d.units), host) {
+		if !slices.Contains(all, host) {
 			return nil, diag.Errorf(diag.Pos{}, "%s has no unit on %s among the model's hosts", d.name, host).
-				WithHelp("Name one with --unit: %s.", strings.Join(HostsOf(d.units), ", "))
+				WithHelp("Name one with --unit: %s.", strings.Join(all, ", "))
 		}
 	}
-	units := those(d.units, func(u *Unit) bool { return u.Host == leader && slices.Contains(hosts, leader) })
-	units = append(units, those(d.units, func(u *Unit) bool { return u.Host != leader && slices.Contains(hosts, u.Host) })...)
+	units := those(d.units, func(u *Unit) bool { return slices.Contains(hosts, u.Host) })
+	slices.SortStableFunc(units, func(a, b *Unit) int { return firstIf(a.Host == leader) - firstIf(b.Host == leader) })
 	for _, u := range units {
 		if u.Installed == nil {
 			return nil, diag.Errorf(diag.Pos{}, "%s is not yet installed on %s", d.name, u.Host).WithHelp("Finish the command that began it.")

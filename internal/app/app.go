@@ -184,10 +184,12 @@ func (r *Request) deploys() bool { return r.Operation == Deploy || r.Operation =
 func (r *Request) relates() bool { return r.Operation == Relate || r.Operation == Unrelate }
 
 // locate gives the units their addresses.
-func (m *Manager) locate(ctx context.Context, s *stack) error {
+func (m *Manager) locate(ctx context.Context, stacks ...*stack) error {
 	var units []*Unit
-	for _, d := range s.applications {
-		units = append(units, d.units...)
+	for _, s := range stacks {
+		for _, d := range s.applications {
+			units = append(units, d.units...)
+		}
 	}
 	hosts := union(HostsOf(units), nil)
 	addresses, err := m.Fleet.Addresses(ctx, hosts)

@@ -36,13 +36,12 @@ func (p *planner) stages(changes []Change) map[string]int {
 	}
 	stages := map[string]int{}
 	for _, name := range p.changing {
-		stages[name] = clients
-	}
-	for _, provides := range []bool{false, true} {
-		for _, r := range own.goal.Relations {
-			if r.Provides == provides {
-				stages[r.With.Application] = map[bool]int{false: providers, true: clients}[provides]
-			}
+		// One that both provides and requires counts as a client.
+		is := func(provider bool) bool {
+			return slices.ContainsFunc(own.goal.Relations, func(r Relation) bool { return r.With.Application == name && r.Provides != provider })
+		}
+		if stages[name] = clients; is(true) && !is(false) {
+			stages[name] = providers
 		}
 	}
 	if stages[p.Name] = ownSteps; p.Operation == Unrelate {
@@ -68,8 +67,15 @@ func (c Change) dropsProvider() bool {
 // rank puts running units before new ones. Among each, a unit that failed goes first, so that a second try risks no healthy one,
 // and then the leader. A role that tells the leader from the rest counts on its being the very first.
 func (c Change) rank() []int {
-	first := func(is bool) int { return slices.Index([]bool{true, false}, is) }
-	return []int{first(c.leadsAlone()), first(c.Step != spec.Install), first(c.unit.Attempt != nil), first(c.Host == c.View.Leader)}
+	return []int{firstIf(c.leadsAlone()), firstIf(c.Step != spec.Install), firstIf(c.unit.Attempt != nil), firstIf(c.Host == c.View.Leader)}
+}
+
+// firstIf is a key that sorts true before false.
+func firstIf(is bool) int {
+	if is {
+		return 0
+	}
+	return 1
 }
 
 func (c Change) leadsAlone() bool {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -165,7 +164,7 @@ func (p *planner) finish(ctx context.Context, all ...*deployment) (*Plan, error)
 	for _, d := range all {
 		p.planned.applications[d.name] = d
 	}
-	if err := cmp.Or(p.locate(ctx, p.found), p.locate(ctx, p.planned)); err != nil {
+	if err := p.locate(ctx, p.found, p.planned); err != nil {
 		return nil, err
 	}
 	for _, d := range all {

@@ -27,9 +27,8 @@ type Member struct {
 
 // sortMembers gives an order that no inventory or limit changes, with each application's leader first.
 func sortMembers(members []Member) {
-	follower := func(m Member) int { return slices.Index([]bool{true, false}, m.Leader) }
 	slices.SortStableFunc(members, func(a, b Member) int {
-		return cmp.Or(cmp.Compare(a.Application, b.Application), follower(a)-follower(b), cmp.Compare(a.Host, b.Host))
+		return cmp.Or(cmp.Compare(a.Application, b.Application), firstIf(a.Leader)-firstIf(b.Leader), cmp.Compare(a.Host, b.Host))
 	})
 }
 

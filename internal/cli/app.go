@@ -14,7 +14,6 @@ import (
 	"muster/internal/app/catalog"
 	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
-	"muster/internal/artifact"
 	"muster/internal/base/diag"
 	"muster/internal/project/config"
 	"muster/internal/project/datafile"
@@ -76,13 +75,7 @@ func (a *app) catalogCommand(command *cobra.Command, run func(context.Context, *
 	location := command.Flags().String("catalog", "", "the catalog: a registry's `repository`, or a folder's path (default: the setting catalog)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return a.withSession(command.Context(), new(sessionFlags), func(s *session.Session) error {
-			fetcher := artifact.New(artifact.OptionsFrom(s.Config))
-			defer fetcher.Close()
-			c, err := fleet.OpenCatalog(s.Config, fetcher, *location)
-			if err != nil {
-				return err
-			}
-			return run(command.Context(), c, args)
+			return fleet.WithCatalog(s.Config, *location, func(c *catalog.Catalog) error { return run(command.Context(), c, args) })
 		})
 	}
 	return command

@@ -22,6 +22,8 @@ func (f *Fleet) describe(name string, step spec.Step, job app.Job) (*value.Dict,
 		peers = slices.Delete(peers, i, i+1)
 	}
 	o := job.Setup.Origin
+	// The marks tell a run_once task's variants from a mere difference of hosts.
+	arch, address := value.String(job.Build.Arch).Marked(value.CPU), value.String(job.Address.Text).Marked(value.Identity)
 	described := value.From(struct {
 		Name     string      `key:"name"`
 		Step     string      `key:"step"`
@@ -29,18 +31,16 @@ func (f *Fleet) describe(name string, step spec.Step, job app.Job) (*value.Dict,
 		Previous int         `key:"previous_revision"`
 		Channel  string      `key:"channel"`
 		Base     string      `key:"base"`
-		Arch     string      `key:"arch"`
+		Arch     value.Str   `key:"arch"`
 		Files    string      `key:"files"`
 		Config   *value.Dict `key:"config"`
-		Address  string      `key:"address"`
+		Address  value.Str   `key:"address"`
 		Leader   bool        `key:"leader"`
 		Peers    *value.List `key:"peers"`
 	}{
-		name, string(step), o.Revision, job.Previous, o.Channel, o.Base, job.Build.Arch, unit.FilesDir(f.dir(job.Host, name), job.Setup.FilesKey()),
-		job.Config, job.Address.Text, job.Host == job.View.Leader, value.NewList(peers...),
+		name, string(step), o.Revision, job.Previous, o.Channel, o.Base, arch, unit.FilesDir(f.dir(job.Host, name), job.Setup.FilesKey()),
+		job.Config, address, job.Host == job.View.Leader, value.NewList(peers...),
 	}).(*value.Dict)
-	// The marks tell a run_once task's variants from a mere difference of hosts.
-	described.Set("arch", value.String(job.Build.Arch).Marked(value.CPU)).Set("address", value.String(job.Address.Text).Marked(value.Identity))
 	if action, isAction := step.Action(); isAction {
 		described.Set("step", value.String("action")).Set("action", value.String(action)).Set("params", job.Params)
 	}

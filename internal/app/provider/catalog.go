@@ -8,20 +8,13 @@ import (
 	"muster/internal/app/catalog"
 	"muster/internal/app/fleet"
 	"muster/internal/app/spec"
-	"muster/internal/artifact"
 	"muster/internal/session"
 )
 
 // withCatalog opens the provider's catalog, else the one that an application has recorded, else that of muster's settings.
 func (p *musterProvider) withCatalog(ctx context.Context, recorded string, use func(*catalog.Catalog) error) error {
 	_, err := p.withSession(ctx, session.Options{}, func(s *session.Session) error {
-		fetcher := artifact.New(artifact.OptionsFrom(s.Config))
-		defer fetcher.Close()
-		c, err := fleet.OpenCatalog(s.Config, fetcher, cmp.Or(p.catalog, recorded))
-		if err != nil {
-			return err
-		}
-		return use(c)
+		return fleet.WithCatalog(s.Config, cmp.Or(p.catalog, recorded), use)
 	})
 	return err
 }

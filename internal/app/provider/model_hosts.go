@@ -67,7 +67,7 @@ func (m model) givenHosts() ([]inventory.Given, error) {
 func refuseCredentials(hosts []inventory.Given) error {
 	for _, host := range hosts {
 		for name, v := range host.Vars.Fields() {
-			if holdsCredential(name, v) {
+			if holdsCredential([]string{name}, v) {
 				return fmt.Errorf("The variable %s of the host %q looks like a credential, and a model's id, which plans show, carries its hosts. "+
 					"Name a key by its path, in ansible_ssh_private_key_file. Put a password in a vaulted host_vars or group_vars file, "+
 					"in a folder that inventory names, and an application's secret in its sensitive_config.", name, host.Name)
@@ -77,25 +77,28 @@ func refuseCredentials(hosts []inventory.Given) error {
 	return nil
 }
 
-func holdsCredential(name string, v value.Value) bool {
+// holdsCredential judges a value by each of the names that it is under.
+func holdsCredential(names []string, v value.Value) bool {
 	switch v := v.(type) {
 	case value.NoneType, value.Bool:
 		return false
 	case value.Str:
-		// A password for a connection is one, whatever it looks like.
-		harmless := v.S == "" || credential.Harmless(v.S) && !strings.HasPrefix(name, "ansible_")
-		return credential.Name(name) && !harmless || len(credential.Find(v.S)) > 0
+		return len(credential.Find(v.S)) > 0 || slices.ContainsFunc(names, func(name string) bool {
+			// A password for a connection is one, whatever it looks like.
+			harmless := v.S == "" || credential.Harmless(v.S) && !strings.HasPrefix(name, "ansible_")
+			return credential.Name(name) && !harmless
+		})
 	case *value.List:
-		return slices.ContainsFunc(v.Items(), func(item value.Value) bool { return holdsCredential(name, item) })
+		return slices.ContainsFunc(v.Items(), func(item value.Value) bool { return holdsCredential(names, item) })
 	case *value.Dict:
 		for key, item := range v.Fields() {
-			if holdsCredential(key, item) || holdsCredential(name, item) {
+			if holdsCredential(append(names, key), item) {
 				return true
 			}
 		}
 		return false
 	}
-	return credential.Name(name)
+	return slices.ContainsFunc(names, credential.Name)
 }
 
 // departed returns the names of the hosts that were given and are no longer.
